@@ -1,6 +1,5 @@
 #include "gpu/cuda_backend.h"
 
-#include "core/base/overloaded.h"
 #include "gpu/copy_batch.h"
 #include "gpu/wave.h"
 
@@ -10,22 +9,14 @@
 namespace sonoloom::gpu {
 namespace {
 
-// Tasks share a wave only if this is equal.
-int fftShapeOf(const Task* task) {
-    return std::visit(Overloaded{
-                          [](const Convolve& op) { return int(op.block()); },
-                          [](const Resample& op) { return op.oversampling; },
-                          [](const Stretch& op) { return op.window; },
-                          [](const Mel& op) { return op.fftSize; },
-                          [](const auto&) { return 0; },
-                      },
-                      *task->op);
+int waveKindOf(const Task* task) {
+    return std::visit([](const auto& op) { return cudaLayout::waveKind(op); }, *task->op);
 }
 
 std::size_t firstWaveSize(std::span<const Task* const> tasks) {
     std::size_t bytes = cudaLayout::taskBytes(*tasks[0]);
     std::size_t count = 1;
-    for (; count < tasks.size() && fftShapeOf(tasks[count]) == fftShapeOf(tasks[0]); ++count) {
+    for (; count < tasks.size() && waveKindOf(tasks[count]) == waveKindOf(tasks[0]); ++count) {
         bytes += cudaLayout::taskBytes(*tasks[count]);
         if (bytes > cudaLayout::waveBytes)
             break;
@@ -50,7 +41,7 @@ public:
         sorted.reserve(tasks.size());
         for (const Task& task : tasks)
             sorted.push_back(&task);
-        std::ranges::stable_sort(sorted, {}, fftShapeOf);
+        std::ranges::stable_sort(sorted, {}, waveKindOf);
         m_queue.timed(elapsedMs, [&] {
             for (std::span<const Task* const> rest = sorted; !rest.empty();) {
                 Wave wave(rest.first(firstWaveSize(rest)), scratch, m_queue, m_plans);

@@ -34,8 +34,8 @@ std::size_t scratchBytes(const Resample& op, const Task& task);
 std::size_t scratchBytes(const Stretch& op, const Task& task);
 std::size_t scratchBytes(const Mel& op, const Task& task);
 
-template <class Kind>
-std::size_t scratchBytes(const Kind& /*op*/, const Task& /*task*/) {
+std::size_t scratchBytes(const OneOf<Map, Noise, Splice, Reduce, Envelope, PeakDecay, Interpolate, Remix, Mask> auto&,
+                         const Task&) {
     return 0;
 }
 

@@ -55,6 +55,15 @@ void measureWindows(const Reduce& op, const View& input, double* results) {
                 energyOf(input.at(row, begin), std::min(op.window, input.range.end - begin));
 }
 
+void findNonFinite(const View& input, double* results) {
+    for (int row = 0; row < input.rows; ++row) {
+        const std::span samples(input.row(row), std::size_t(input.range.size()));
+        const auto found = std::ranges::find_if(samples, [](float sample) { return !std::isfinite(sample); });
+        if (results[row] == 0 && found != samples.end())
+            results[row] = double(input.range.begin + (found - samples.begin()) + 1);
+    }
+}
+
 constexpr hn::RebindToUnsigned<Floats> words;
 // Neighbours often share their top digit, and several counters for each let the increments overlap.
 constexpr int topCounters = 4;
@@ -149,7 +158,9 @@ bool runReduce(const Reduce& op, const Task& task) {
         measureWindows(op, input, results);
     if (op.measure == Digits)
         countDigits(op, input, task.scalars, results);
-    if (op.measure == Windows || op.measure == Digits)
+    if (op.measure == NonFinite)
+        findNonFinite(input, results);
+    if (op.measure == Windows || op.measure == Digits || op.measure == NonFinite)
         return false;
     const auto measure = op.measure == Energy ? energyOf : op.measure == Sum ? totalOf : peakOf;
     bool finite = true;

@@ -40,4 +40,47 @@ inline constexpr std::size_t waveBytes = std::size_t{64} << 20;
 std::size_t fixedBytes(const Op& op);
 std::size_t taskBytes(const Task& task);
 
+// Each op states three things. Tasks share a wave only if their waveKind() is equal. A wave needs tableBytes() once,
+// and arrayBytes() for each task. Exact counts jump about as block sizes change; these are bounds that only ever grow.
+double arrayBytes(const Map& op, const Task& task);
+double arrayBytes(const Noise& op, const Task& task);
+double arrayBytes(const Splice& op, const Task& task);
+double arrayBytes(const Biquads& op, const Task& task);
+double arrayBytes(const Convolve& op, const Task& task);
+double arrayBytes(const Resample& op, const Task& task);
+double arrayBytes(const Stretch& op, const Task& task);
+double arrayBytes(const Reduce& op, const Task& task);
+double arrayBytes(const Envelope& op, const Task& task);
+double arrayBytes(const PeakDecay& op, const Task& task);
+double arrayBytes(const Interpolate& op, const Task& task);
+double arrayBytes(const Remix& op, const Task& task);
+double arrayBytes(const Mel& op, const Task& task);
+double arrayBytes(const Mask& op, const Task& task);
+
+int waveKind(const Convolve& op);
+std::size_t tableBytes(const Convolve& op);
+int waveKind(const Resample& op);
+std::size_t tableBytes(const Resample& op);
+int waveKind(const Stretch& op);
+std::size_t tableBytes(const Stretch& op);
+int waveKind(const Mel& op);
+std::size_t tableBytes(const Mel& op);
+
+// Ops with no tables, all of whose tasks can share a wave.
+template <class Kind>
+concept Uniform = OneOf<Kind, Map, Noise, Splice, Biquads, Reduce, Envelope, PeakDecay, Interpolate, Remix, Mask>;
+
+int waveKind(const Uniform auto&) {
+    return 0;
+}
+
+std::size_t tableBytes(const Uniform auto&) {
+    return 0;
+}
+
+// cuFFT slots for that many samples in all.
+inline double slotBytes(double samples) {
+    return samples * sizeof(float) * (1 + 2.0 / smallestFft);
+}
+
 } // namespace sonoloom::cudaLayout

@@ -4,6 +4,7 @@
 #include "core/ops/biquads.h"
 #include "core/ops/convolve.h"
 #include "core/ops/envelope.h"
+#include "core/ops/formula.h"
 #include "core/ops/interpolate.h"
 #include "core/ops/map.h"
 #include "core/ops/mask.h"
@@ -17,6 +18,7 @@
 #include "core/ops/stretch.h"
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -25,6 +27,10 @@ namespace sonoloom {
 
 using Op = std::variant<Map, Noise, Splice, Biquads, Convolve, Resample, Stretch, Reduce, Envelope, PeakDecay,
                         Interpolate, Remix, Mel, Mask>;
+
+// For an answer that several ops share. A new op is not among them until someone lists it.
+template <class Kind, class... Kinds>
+concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
 
 // One op over one non-empty range of its output.
 struct Task {
@@ -37,6 +43,30 @@ struct Task {
     std::array<double, 2> scalars{};
     // carryBytes() of state that the task before left. It holds rubbish when the output begins at frame 0.
     void* carry = nullptr;
+
+    // Only for a device that works out formulas. One that is not empty takes the place of scalars[0], scalars[1] or the
+    // gain. A term's Reduce left its results at measurements[term.measurement], in the device's memory.
+    std::array<std::span<const Term>, 3> formulas;
+    std::span<const double* const> measurements;
+
+    // Only where the device's Fusion for the op says so, and the task covers its whole signal.
+    double gain = 1;             // Input 0 is first multiplied by this, in float, as Map::Formula::Scale would.
+    double* energies = nullptr;  // Gets Reduce::Measure::Energy of the output.
+    double* nonFinite = nullptr; // Gets Reduce::Measure::NonFinite of input 0, before the gain.
+};
+
+// The work of neighbouring ops that a kernel can take on, which saves each a pass over memory. See Task.
+struct Fusion {
+    bool gain = false;
+    bool energies = false;
+    bool nonFinite = false; // Asked for only if inputRange() covers the whole input.
+};
+
+// Output frame n comes from input frame firstInput + n * step, unless there are pieces, which then say.
+struct Retiming {
+    double step = 1;
+    Frames firstInput = 0;
+    const std::vector<Piece>* pieces = nullptr;
 };
 
 std::string_view nameOf(const Op& op);
@@ -55,5 +85,11 @@ bool readsInOrder(const Op& op, std::size_t slot);
 
 // Whether the output may be the very memory of input 0.
 bool worksInPlace(const Op& op);
+
+// Nothing if every moment of input 0 stays where it is.
+std::optional<Retiming> retiming(const Op& op);
+
+// Whether the op can make that output of those inputs. A Reduce's output is the shape that it measures.
+bool fits(const Op& op, std::span<const Shape> inputs, const Shape& output);
 
 } // namespace sonoloom

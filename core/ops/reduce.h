@@ -11,11 +11,12 @@ struct Reduce {
     static constexpr Frames grain = 4096;
 
     enum class Measure {
-        Energy,  // Each row's sum of squares.
-        Peak,    // Each row's largest magnitude.
-        Sum,     // Each row's sum.
-        Windows, // Each row's energy in each window, row after row. The last window may be short.
-        Digits,  // Two histograms over all rows, which find an exact rank in three passes. See below.
+        Energy,    // Each row's sum of squares.
+        Peak,      // Each row's largest magnitude.
+        Sum,       // Each row's sum.
+        Windows,   // Each row's energy in each window, row after row. The last window may be short.
+        Digits,    // Two histograms over all rows, which find an exact rank in three passes. See below.
+        NonFinite, // For each row, one more than the first frame that is NaN or infinite; 0 if none is.
     };
     Measure measure = Measure::Energy;
 
@@ -44,7 +45,7 @@ struct Reduce {
         return bits < signBit || ofMagnitude ? bits | signBit : ~bits;
     }
 
-    static float sampleOf(std::uint32_t key) {
+    SONOLOOM_SHARED static float sampleOf(std::uint32_t key) {
         const std::uint32_t bits = key >= signBit ? key - signBit : ~key;
         float sample = 0;
         memcpy(&sample, &bits, sizeof sample);

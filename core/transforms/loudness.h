@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ops/biquads.h"
+#include "core/ops/loudness.h"
 
 #include <algorithm>
 #include <span>
@@ -9,17 +10,13 @@
 
 namespace sonoloom::loudness {
 
-// Blocks of 400 ms, every 100 ms.
-inline constexpr std::size_t windowsPerBlock = 4;
-
 inline Frames windowFrames(int rate) {
     return std::max(1, (rate + 5) / 10);
 }
 
 std::vector<Biquad> kWeighting(int rate);
 
-// From each row's weighted energy in each window, row after row. As an amplitude, whose decibels are LUFS; 0 where
-// nothing passes the gate. A clip shorter than a block is one block.
+// With the windows that the rate calls for.
 double gatedLevel(std::span<const double> energies, const Shape& shape);
 
 } // namespace sonoloom::loudness
