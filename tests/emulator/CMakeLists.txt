@@ -2,8 +2,8 @@ find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
 pkg_check_modules(fftw3 REQUIRED IMPORTED_TARGET fftw3)
 
-add_library(sonoloom_emulator STATIC card.cpp fft.cpp page_trace.cpp streams.cpp threads.cpp
-    ${PROJECT_SOURCE_DIR}/core/base/text.cpp)
+add_library(sonoloom_emulator STATIC card.cpp confinement.cpp counts_file.cpp fft.cpp launches.cpp page_trace.cpp
+    ranges.cpp streams.cpp threads.cpp ${PROJECT_SOURCE_DIR}/core/base/text.cpp)
 target_include_directories(sonoloom_emulator PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(sonoloom_emulator PRIVATE Boost::context fmt::fmt PkgConfig::fftw3)
 # Kernels view one buffer as several types, as CUDA allows.

@@ -18,6 +18,17 @@ constexpr std::size_t alignment = 256;
 constexpr std::byte rubbish{0xFF};
 
 thread_local bool cardIsCurrent = false;
+thread_local cudaStreamCaptureMode captureMode = cudaStreamCaptureModeGlobal;
+
+// A forked child inherits the counts, and must not write them over its parent's.
+const struct CountsAtExit {
+    pid_t loadedIn = getpid();
+
+    ~CountsAtExit() {
+        if (getpid() == loadedIn)
+            writeCountsFile();
+    }
+} countsAtExit;
 
 std::size_t pageSize() {
     return std::size_t(sysconf(_SC_PAGESIZE));
@@ -36,6 +47,23 @@ std::mutex& cardMutex() {
     return mutex;
 }
 
+// Returns what is wrong with the choice, for the call that describes the card to throw.
+std::string chooseKernels(Card& card) {
+    static const auto* const names = new std::map<std::string_view, Kernels>{
+        {"", Kernels::Host}, {"host", Kernels::Host}, {"ptx", Kernels::Ptx}, {"none", Kernels::None}};
+    const char* variable = std::getenv("SONOLOOM_EMULATED_KERNELS");
+    const auto named = names->find(variable != nullptr ? variable : "");
+    if (card.settings.kernels != Kernels::FromEnvironment)
+        card.kernels = card.settings.kernels;
+    else if (named != names->end())
+        card.kernels = named->second;
+    else
+        return std::string("SONOLOOM_EMULATED_KERNELS: \"") + variable + "\" is not host, ptx or none.";
+    if (card.kernels == Kernels::Ptx)
+        return "SONOLOOM_EMULATED_KERNELS: ptx needs a build that found nvcc, and this one did not.";
+    return {};
+}
+
 void configure(const Settings& settings) {
     const Access card(false);
     const Counters& old = card->counters;
@@ -46,7 +74,10 @@ void configure(const Settings& settings) {
                       .peakDeviceBytes = old.deviceBytes,
                       .peakPlans = old.livePlans};
     card->settings = settings;
+    card->moreCounters = {};
+    card->rangeNames.clear();
     card->failed = false;
+    chooseKernels(Access::card());
 }
 
 } // namespace
@@ -58,17 +89,31 @@ void require(bool holds, std::string_view rule) {
     std::abort();
 }
 
-void* MemorySpace::allocate(std::size_t bytes) {
+void requireNoCapture() {
+    require(!Access::card().settings.capturesGraph || captureMode == cudaStreamCaptureModeRelaxed,
+            "while a graph is captured, only a thread in relaxed mode allocates, frees, queries or waits");
+}
+
+bool skipsKernels() {
+    const Access card(false);
+    chooseKernels(Access::card());
+    return card->skipsKernels();
+}
+
+void* MemorySpace::allocate(std::size_t bytes, bool guarded) {
     const std::size_t pageBytes = roundedUp(bytes, pageSize());
-    void* mapping = mmap(nullptr, pageBytes + 2 * pageSize(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* mapping = mmap(nullptr, pageBytes + 2 * pageSize(), guarded ? PROT_NONE : PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | (guarded ? 0 : MAP_NORESERVE), -1, 0);
     require(mapping != MAP_FAILED, "the host has as much memory as the emulated card uses");
     std::byte* pages = static_cast<std::byte*>(mapping) + pageSize();
-    mprotect(pages, pageBytes, PROT_READ | PROT_WRITE);
-    std::memset(pages, int(rubbish), pageBytes);
-    if (m_hidden)
-        mprotect(pages, pageBytes, PROT_NONE);
+    if (guarded) {
+        mprotect(pages, pageBytes, PROT_READ | PROT_WRITE);
+        std::memset(pages, int(rubbish), pageBytes);
+        if (m_hidden)
+            mprotect(pages, pageBytes, PROT_NONE);
+    }
     std::byte* memory = pages + pageBytes - roundedUp(bytes, alignment);
-    m_blocks[memory] = {pages, pageBytes, bytes};
+    m_blocks[memory] = {.pages = pages, .pageBytes = pageBytes, .bytes = bytes, .guarded = guarded};
     return memory;
 }
 
@@ -88,21 +133,31 @@ bool MemorySpace::holds(const void* memory, std::size_t bytes) const {
     return std::size_t(begin - block->first) + bytes <= block->second.bytes;
 }
 
+std::span<const std::byte> MemorySpace::allocationAt(const void* address) const {
+    if (!holds(address, 1))
+        return {};
+    const auto block = std::prev(m_blocks.upper_bound(static_cast<const std::byte*>(address)));
+    return {block->first, block->second.bytes};
+}
+
 void MemorySpace::open() {
     for (const auto& [memory, block] : m_blocks)
-        mprotect(block.pages, block.pageBytes, PROT_READ | PROT_WRITE);
+        if (block.guarded)
+            mprotect(block.pages, block.pageBytes, PROT_READ | PROT_WRITE);
 }
 
 void MemorySpace::close() {
     for (const auto& [memory, block] : m_blocks)
-        require(untouched(block.pages, memory) && untouched(memory + block.bytes, block.pages + block.pageBytes),
-                "a kernel writes only within an allocation");
+        if (block.guarded)
+            require(untouched(block.pages, memory) && untouched(memory + block.bytes, block.pages + block.pageBytes),
+                    "a kernel writes only within an allocation");
     hide();
 }
 
 void MemorySpace::hide() {
     for (const auto& [memory, block] : m_blocks)
-        mprotect(block.pages, block.pageBytes, PROT_NONE);
+        if (block.guarded)
+            mprotect(block.pages, block.pageBytes, PROT_NONE);
 }
 
 std::size_t Card::totalBytes() const {
@@ -130,7 +185,11 @@ Access::Access(bool needsCurrentCard) : m_lock(cardMutex()) {
 
 Card& Access::card() {
     // Never destroyed, so that a device may be closed while the process exits.
-    static Card* const card = new Card;
+    static Card* const card = [] {
+        auto* made = new Card;
+        chooseKernels(*made);
+        return made;
+    }();
     return *card;
 }
 
@@ -175,6 +234,8 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
     const Access card(false);
+    if (const std::string problem = emulator::chooseKernels(Access::card()); !problem.empty())
+        throw sonoloom::DeviceError(problem);
     *properties = {"CUDA emulator", card->totalBytes(), card->settings.capability / 10, card->settings.capability % 10};
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
@@ -184,13 +245,19 @@ cudaError_t cudaSetDevice(int device) {
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+    std::swap(*mode, emulator::captureMode);
+    return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
     const Access card;
+    emulator::requireNoCapture();
     if (card->failed)
         return card->status();
     if (!card->grant(bytes))
         return cudaErrorMemoryAllocation;
-    *memory = bytes > 0 ? card->device.allocate(bytes) : nullptr;
+    *memory = bytes > 0 ? card->device.allocate(bytes, !card->skipsKernels()) : nullptr;
     card->counters.liveAllocations += bytes > 0 ? 1 : 0;
     card->counters.deviceBytes += bytes;
     card->counters.peakDeviceBytes = std::max(card->counters.peakDeviceBytes, card->counters.deviceBytes);
@@ -200,11 +267,13 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 // The manual only says that freeing may wait for queued work, so here it does not.
 cudaError_t cudaFree(void* memory) {
     const Access card;
+    emulator::requireNoCapture();
     if (memory != nullptr) {
         card->counters.deviceBytes -= card->device.release(memory);
         --card->counters.liveAllocations;
+        ++card->moreCounters.frees;
     }
-    return card->status();
+    return card->settings.failsFrees ? cudaErrorInvalidValue : card->status();
 }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
@@ -213,7 +282,7 @@ cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) 
         return card->status();
     if (!card->grant(0))
         return cudaErrorMemoryAllocation;
-    *memory = card->pinned.allocate(bytes);
+    *memory = card->pinned.allocate(bytes, !card->skipsKernels());
     ++card->counters.liveAllocations;
     card->counters.pinnedBytes += bytes;
     return cudaSuccess;
@@ -234,6 +303,11 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 }
 
 extern "C" const emulator::Control* sonoloomEmulatorControl() {
-    static constexpr emulator::Control control{emulator::configure, [] { return Access(false)->counters; }};
+    static constexpr emulator::Control control{
+        .configure = emulator::configure,
+        .counters = [] { return Access(false)->counters; },
+        .moreCounters = [] { return Access(false)->moreCounters; },
+        .rangeNames = [] { return Access(false)->rangeNames; },
+    };
     return &control;
 }

@@ -5,6 +5,7 @@
 
 #include <cuda_runtime.h>
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -19,12 +20,16 @@ class MemorySpace {
 public:
     explicit MemorySpace(bool hiddenFromHost) : m_hidden(hiddenFromHost) {}
 
-    void* allocate(std::size_t bytes);
+    // Without guards the memory is zeros that stay open, and no page is touched.
+    void* allocate(std::size_t bytes, bool guarded);
 
     // Returns the size.
     std::size_t release(void* memory);
 
     bool holds(const void* memory, std::size_t bytes) const;
+
+    // Empty if the address is in none.
+    std::span<const std::byte> allocationAt(const void* address) const;
 
     // Hidden memory faults on any access except between these two. close() also checks the bytes round each block.
     void open();
@@ -38,6 +43,7 @@ private:
         std::byte* pages;
         std::size_t pageBytes;
         std::size_t bytes;
+        bool guarded;
     };
 
     std::map<const std::byte*, Block> m_blocks;
@@ -46,13 +52,18 @@ private:
 
 struct Card {
     Settings settings;
+    Kernels kernels = Kernels::Host; // What the settings and the environment come to.
     Counters counters;
+    MoreCounters moreCounters;
+    std::vector<std::string> rangeNames;
+    std::map<const void*, std::size_t> sharedLimits; // By kernel, from cudaFuncSetAttribute().
     MemorySpace device{true};
     MemorySpace pinned{false};
     std::size_t planBytes = 0; // cuFFT's tables, which the driver's figure includes.
     bool failed = false;
 
     cudaError_t status() const { return failed ? cudaErrorLaunchFailure : cudaSuccess; }
+    bool skipsKernels() const { return kernels == Kernels::None; }
     std::size_t totalBytes() const;
     std::size_t freeBytes() const;
 
@@ -78,7 +89,9 @@ private:
 // Runs a kernel while device memory is open, and adds the pages that it touches to the counters.
 void tracePages(const std::function<void()>& kernel);
 
-// Nothing runs until something waits for it, so that a missing wait always shows.
-void enqueue(cudaStream_t stream, std::function<void()> work);
+// For the calls that would spoil another thread's capture of a graph. The caller holds the card.
+void requireNoCapture();
+
+void writeCountsFile();
 
 } // namespace emulator

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <vector>
 
 namespace emulator {
 
@@ -17,6 +19,13 @@ enum class Spoil {
     Nothing,
     Ffts,      // Every FFT comes out 1% too large.
     Downloads, // The middle float of every larger copy to the host is off by 0.25.
+};
+
+enum class Kernels {
+    FromEnvironment, // $SONOLOOM_EMULATED_KERNELS, or else Host.
+    Host,            // The source, built by the host's compiler.
+    Ptx,             // nvcc's code, where the build found nvcc.
+    None,            // Launches, FFTs and copies are only counted, and downloads give zeros.
 };
 
 struct Settings {
@@ -34,9 +43,16 @@ struct Settings {
     // memory, a plan, a stream or an event. A failed kernel takes the whole card with it, until the next configure().
     std::int64_t failingAllocation = 0;
     std::int64_t failingLaunch = 0;
+
+    Kernels kernels = Kernels::FromEnvironment;
+    bool failsFrees = false; // cudaFree() reports an error, though the memory goes.
+
+    // Another thread is capturing a graph in global mode. Only a thread in relaxed mode may then allocate or free
+    // device memory, query an event or wait.
+    bool capturesGraph = false;
 };
 
-// tests/python/emulated_tensor.py repeats these fields, in this order.
+// Programs in other languages repeat these fields, as tests/python/emulated_tensor.py does. Add to MoreCounters.
 struct Counters {
     // Right now.
     std::size_t deviceBytes = 0; // From cudaMalloc().
@@ -63,10 +79,22 @@ struct Counters {
     std::size_t kernelWrittenBytes = 0;
 };
 
+// Since configure().
+struct MoreCounters {
+    std::int64_t streamWaits = 0; // Calls of cudaStreamWaitEvent(), which do not hold up the host.
+    std::int64_t eventQueries = 0;
+    std::int64_t frees = 0;  // Of device memory.
+    std::int64_t ranges = 0; // Pushed with NVTX.
+};
+
+inline constexpr std::size_t mostRangeNames = 4096;
+
 // Any thread may call these.
 struct Control {
     void (*configure)(const Settings& settings);
     Counters (*counters)();
+    MoreCounters (*moreCounters)();
+    std::vector<std::string> (*rangeNames)(); // Of the first NVTX ranges since configure(), in order.
 };
 
 } // namespace emulator

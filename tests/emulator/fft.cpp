@@ -1,6 +1,7 @@
 // cuFFT, answered by FFTW in double with a card's rounding error added. The engine's FFTW is the float library, so the
 // two planners never meet.
 #include "tests/emulator/card.h"
+#include "tests/emulator/streams.h"
 
 #include <cufft.h>
 #include <fftw3.h>
@@ -47,6 +48,14 @@ cufftResult statusOf(const Access& card) {
     return card->failed ? CUFFT_EXEC_FAILED : CUFFT_SUCCESS;
 }
 
+// Put off until the first transform, which never comes where kernels are skipped.
+void planOnHost(Plan& plan) {
+    plan.values.reset(fftw_alloc_real(plan.slotFloats()));
+    auto* bins = reinterpret_cast<fftw_complex*>(plan.values.get());
+    plan.fftw.reset(plan.type == CUFFT_R2C ? fftw_plan_dft_r2c_1d(plan.size, plan.values.get(), bins, FFTW_ESTIMATE)
+                                           : fftw_plan_dft_c2r_1d(plan.size, bins, plan.values.get(), FFTW_ESTIMATE));
+}
+
 // The error follows from the plan, as on a card, and not from the slot's place in the batch.
 void transformSlot(const Plan& plan, float* slot, double gain) {
     const bool forward = plan.type == CUFFT_R2C;
@@ -82,8 +91,13 @@ cufftResult execute(cufftHandle handle, cufftType type, void* input, const void*
     ++card->counters.fftCalls;
     card->counters.fftBytes += 2 * sizeof(float) * plan.batch * plan.slotFloats();
     const double gain = card->settings.spoil == emulator::Spoil::Ffts ? 1.01 : 1;
-    emulator::enqueue(plan.stream, [handle, input, gain, workArea = plan.workArea] {
-        const Plan& current = resolve(handle);
+    emulator::Stream& stream = emulator::ownStream(plan.stream);
+    if (card->skipsKernels())
+        return statusOf(card);
+    stream.work.emplace_back([handle, input, gain, workArea = plan.workArea] {
+        Plan& current = resolve(handle);
+        if (!current.fftw)
+            planOnHost(current);
         const emulator::MemorySpace& device = Access::card().device;
         require(device.holds(input, std::size_t(current.batch) * current.slotFloats() * sizeof(float)),
                 "an FFT's whole batch lies in device memory");
@@ -145,10 +159,6 @@ cufftResult cufftMakePlanMany(cufftHandle plan, int rank, int* sizes, int* input
     made.batch = batch;
     made.type = type;
     *workBytes = made.workBytes = std::size_t(card->settings.fftWorkFactor) * batch * size * sizeof(float2);
-    made.values.reset(fftw_alloc_real(size + 2));
-    auto* bins = reinterpret_cast<fftw_complex*>(made.values.get());
-    made.fftw.reset(forward ? fftw_plan_dft_r2c_1d(size, made.values.get(), bins, FFTW_ESTIMATE)
-                            : fftw_plan_dft_c2r_1d(size, bins, made.values.get(), FFTW_ESTIMATE));
     card->planBytes += made.tableBytes();
     ++card->counters.plansMade;
     return statusOf(card);

@@ -1,38 +1,39 @@
-// Streams, events, copies and launches. Work waits in its stream until the host waits for it.
+// Streams, events and copies.
+#include "tests/emulator/streams.h"
+
 #include "tests/emulator/card.h"
-#include "tests/emulator/threads.h"
 
 #include <chrono>
 #include <cstring>
-#include <deque>
 #include <limits>
-#include <memory>
 #include <set>
+#include <sys/mman.h>
+#include <unistd.h>
 
 using emulator::Access;
 using emulator::require;
+using emulator::Stream;
 
 struct EmulatedStream {
-    std::deque<std::function<void()>> work;
-    std::int64_t done = 0;
+    std::shared_ptr<Stream> queue = std::make_shared<Stream>();
 };
 
 struct EmulatedEvent {
-    // One recording. The stream shares it, since an event may be destroyed or recorded again before it is reached.
-    struct Mark {
-        cudaStream_t stream = nullptr;
+    // Streams share it, since its event or its stream may be destroyed, or the event recorded again, while they wait.
+    struct Recording {
+        std::shared_ptr<Stream> stream;
         std::int64_t position = 0;
-        bool reached = false;
+        bool queried = false;
         std::chrono::steady_clock::time_point time;
+
+        bool reached() const { return stream->done >= position; }
     };
 
     bool timing = false;
-    std::shared_ptr<Mark> mark;
+    std::shared_ptr<Recording> recording;
 };
 
 namespace {
-
-EmulatedStream defaultStream;
 
 template <class Handle>
 std::set<Handle>& live() {
@@ -62,24 +63,52 @@ template <class Object>
 void destroy(Object* handle) {
     live<Object*>().erase(&resolve(handle));
     delete handle;
-    --Access::card().counters.liveAllocations;
 }
 
-void runUntil(EmulatedStream& stream, std::int64_t position) {
-    if (stream.work.empty())
-        return;
-    emulator::Card& card = Access::card();
-    card.device.open();
-    for (; stream.done < position && !stream.work.empty(); ++stream.done) {
-        if (!card.failed)
+const std::shared_ptr<Stream>& anyStream(cudaStream_t stream) {
+    static const auto* const defaultStream = new EmulatedStream;
+    return stream == cudaStreamLegacy ? defaultStream->queue : resolve(stream).queue;
+}
+
+std::int64_t endOf(const Stream& stream) {
+    return stream.done + std::int64_t(stream.work.size());
+}
+
+// Device memory is already open.
+void advance(Stream& stream, std::int64_t position) {
+    for (; stream.done < position; ++stream.done) {
+        if (!Access::card().failed)
             stream.work.front()();
         stream.work.pop_front();
     }
-    card.device.close();
 }
 
-void runAll(EmulatedStream& stream) {
-    runUntil(stream, std::numeric_limits<std::int64_t>::max());
+void runUntil(Stream& stream, std::int64_t position) {
+    if (stream.done >= position)
+        return;
+    Access::card().device.open();
+    advance(stream, position);
+    Access::card().device.close();
+}
+
+void runAll(Stream& stream) {
+    runUntil(stream, endOf(stream));
+}
+
+const std::shared_ptr<EmulatedEvent::Recording>& awaitedRecording(cudaEvent_t event) {
+    require(resolve(event).recording != nullptr, "an event is recorded before anything waits for it");
+    return event->recording;
+}
+
+// Whole pages are handed back to the system, which costs the host no instructions.
+void zeroPinned(std::byte* memory, std::size_t bytes) {
+    static const auto pageBytes = std::size_t(sysconf(_SC_PAGESIZE));
+    const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(memory) % pageBytes);
+    const std::size_t middle = (bytes - head) / pageBytes * pageBytes;
+    std::memset(memory, 0, head);
+    if (middle > 0)
+        madvise(memory + head, middle, MADV_DONTNEED);
+    std::memset(memory + head + middle, 0, bytes - head - middle);
 }
 
 // Asked when a copy is queued and again when it runs. Pageable memory would make the copy block the host.
@@ -110,9 +139,16 @@ void enqueueCopy(void* target, const void* source, std::size_t bytes, cudaMemcpy
                                       : counters.movedBytes) += bytes;
     const bool spoiled =
         card.settings.spoil == emulator::Spoil::Downloads && kind == cudaMemcpyDeviceToHost && bytes >= 1024;
-    emulator::enqueue(stream, [=] {
+    Stream& queue = emulator::ownStream(stream);
+    const bool skipped = card.skipsKernels();
+    if (skipped && kind != cudaMemcpyDeviceToHost)
+        return;
+    queue.work.emplace_back([=] {
         checkCopy(target, source, bytes, kind);
-        std::memcpy(target, source, bytes);
+        if (skipped)
+            zeroPinned(static_cast<std::byte*>(target), bytes);
+        else
+            std::memcpy(target, source, bytes);
         if (spoiled)
             spoilMiddle(static_cast<std::byte*>(target), bytes);
     });
@@ -120,25 +156,8 @@ void enqueueCopy(void* target, const void* source, std::size_t bytes, cudaMemcpy
 
 } // namespace
 
-EmulatedStream* const cudaStreamLegacy = &defaultStream;
-
-void emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
-    resolve(stream).work.push_back(std::move(work));
-}
-
-cudaError_t emulator::launch(const cudaLaunchConfig_t& config, std::function<void()> thread) {
-    const Access card;
-    require(config.gridDim.x >= 1 && config.gridDim.x <= unsigned(std::numeric_limits<int>::max()) &&
-                config.blockDim.x >= 1 && config.blockDim.x <= mostBlockThreads,
-            "a launch has 1 to 2^31 - 1 blocks of 1 to 1024 threads");
-    require(config.dynamicSmemBytes <= mostSharedBytes, "a block has at most 48 KiB of shared memory");
-    if (++card->counters.launches == card->settings.failingLaunch)
-        enqueue(config.stream, [] { Access::card().failed = true; });
-    else if (card->settings.tracesPages)
-        enqueue(config.stream, [config, thread = std::move(thread)] { tracePages([&] { runGrid(config, thread); }); });
-    else
-        enqueue(config.stream, [config, thread = std::move(thread)] { runGrid(config, thread); });
-    return card->status();
+Stream& emulator::ownStream(cudaStream_t stream) {
+    return *resolve(stream).queue;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
@@ -147,15 +166,25 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     const Access card;
-    runAll(resolve(stream));
+    runAll(emulator::ownStream(stream));
     destroy(stream);
+    --card->counters.liveAllocations;
     return card->status();
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     const Access card;
+    emulator::requireNoCapture();
     ++card->counters.synchronises;
-    runAll(stream == cudaStreamLegacy ? defaultStream : resolve(stream));
+    runAll(*anyStream(stream));
+    return card->status();
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    const Access card;
+    ++card->moreCounters.streamWaits;
+    anyStream(stream)->work.emplace_back(
+        [recording = awaitedRecording(event)] { advance(*recording->stream, recording->position); });
     return card->status();
 }
 
@@ -166,28 +195,38 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     const Access card;
     destroy(event);
+    --card->counters.liveAllocations;
     return card->status();
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     const Access card;
-    const auto mark = resolve(event).mark = std::make_shared<EmulatedEvent::Mark>();
-    emulator::enqueue(stream, [mark] {
-        mark->reached = true;
-        mark->time = std::chrono::steady_clock::now();
-    });
-    mark->stream = stream;
-    mark->position = stream->done + std::int64_t(stream->work.size());
+    const auto recording = resolve(event).recording = std::make_shared<EmulatedEvent::Recording>();
+    recording->stream = anyStream(stream);
+    recording->stream->work.emplace_back([recording] { recording->time = std::chrono::steady_clock::now(); });
+    recording->position = endOf(*recording->stream);
     return card->status();
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     const Access card;
+    emulator::requireNoCapture();
     ++card->counters.synchronises;
-    const auto& mark = resolve(event).mark;
-    require(mark != nullptr, "an event is recorded before anything waits for it");
-    if (!mark->reached && !card->failed)
-        runUntil(resolve(mark->stream), mark->position);
+    const auto& recording = awaitedRecording(event);
+    runUntil(*recording->stream, recording->position);
+    return card->status();
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    const Access card;
+    emulator::requireNoCapture();
+    ++card->moreCounters.eventQueries;
+    const auto& recording = resolve(event).recording;
+    if (recording == nullptr || recording->reached() || card->failed)
+        return card->status();
+    if (!std::exchange(recording->queried, true))
+        return cudaErrorNotReady;
+    runUntil(*recording->stream, recording->position);
     return card->status();
 }
 
@@ -196,9 +235,9 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
     if (card->failed)
         return card->status();
     for (cudaEvent_t event : {start, stop})
-        require(resolve(event).timing && event->mark != nullptr && event->mark->reached,
+        require(resolve(event).timing && event->recording != nullptr && event->recording->reached(),
                 "a time is read between timing events that the stream has reached");
-    *milliseconds = std::chrono::duration<float, std::milli>(stop->mark->time - start->mark->time).count();
+    *milliseconds = std::chrono::duration<float, std::milli>(stop->recording->time - start->recording->time).count();
     return cudaSuccess;
 }
 
@@ -206,9 +245,10 @@ cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStre
     const Access card;
     ++card->counters.copies;
     card->counters.fftBytes += bytes;
-    emulator::enqueue(stream, [=] {
+    emulator::ownStream(stream).work.emplace_back([=, skipped = card->skipsKernels()] {
         require(Access::card().device.holds(target, bytes), "a fill stays within live device memory");
-        std::memset(target, value, bytes);
+        if (!skipped)
+            std::memset(target, value, bytes);
     });
     return card->status();
 }
@@ -236,17 +276,39 @@ cudaError_t cudaMemcpy2DAsync(void* target, std::size_t targetPitch, const void*
 
 // What another library on the card would do, for tests that hand over its memory. It goes by no counter of copies.
 extern "C" void* sonoloomEmulatorAllocate(std::size_t bytes) {
-    return Access(false)->device.allocate(bytes);
+    const Access card(false);
+    return card->device.allocate(bytes, !card->skipsKernels());
 }
 
 extern "C" void sonoloomEmulatorRelease(void* memory) {
     Access(false)->device.release(memory);
 }
 
-// On the default stream. Either side may be the host's.
-extern "C" void sonoloomEmulatorCopy(void* target, const void* source, std::size_t bytes, bool wait) {
+// Like PyTorch's streams, it does not wait for the default stream. The calls below take either.
+extern "C" cudaStream_t sonoloomEmulatorMakeStream() {
     const Access card(false);
-    defaultStream.work.emplace_back([=] { std::memcpy(target, source, bytes); });
+    return *live<cudaStream_t>().insert(new EmulatedStream).first;
+}
+
+extern "C" void sonoloomEmulatorDestroyStream(cudaStream_t stream) {
+    const Access card(false);
+    runAll(emulator::ownStream(stream));
+    destroy(stream);
+}
+
+// Either side may be the host's.
+extern "C" void sonoloomEmulatorCopyOn(cudaStream_t stream, void* target, const void* source, std::size_t bytes) {
+    const Access card(false);
+    anyStream(stream)->work.emplace_back([=] { std::memcpy(target, source, bytes); });
+}
+
+extern "C" void sonoloomEmulatorWait(cudaStream_t stream) {
+    const Access card(false);
+    runAll(*anyStream(stream));
+}
+
+extern "C" void sonoloomEmulatorCopy(void* target, const void* source, std::size_t bytes, bool wait) {
+    sonoloomEmulatorCopyOn(cudaStreamLegacy, target, source, bytes);
     if (wait)
-        runAll(defaultStream);
+        sonoloomEmulatorWait(cudaStreamLegacy);
 }

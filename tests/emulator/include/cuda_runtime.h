@@ -1,51 +1,38 @@
-// The part of the CUDA runtime and language that gpu/ uses, for a host compiler. nvcc checks gpu/ against the real one.
+// The part of the CUDA runtime that gpu/ uses, for a host compiler. nvcc checks gpu/ against the real one.
 #pragma once
 
-#include <cmath>
+#include <cuda_language.h>
+
+#include <array>
 #include <cstddef>
-#include <functional>
-#include <math.h> // NOLINT: kernels call sqrtf() and its kin without std::.
-#include <tuple>
-#include <type_traits>
+#include <span>
+#include <utility>
+#include <vector>
 
 #define CUDART_VERSION 13000
 
-#define __global__
-#define __device__
-#define __shared__
-#define __grid_constant__
-#define __syncthreads() ::emulator::barrier(__LINE__)
-#define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
-#define cospif ::emulator::cosPi
-#define sincospif ::emulator::sinCosPi
-
-struct alignas(8) float2 {
-    float x, y;
-};
-
-struct alignas(16) float4 {
-    float x, y, z, w;
-};
-
-struct dim3 {
-    unsigned x;
-    constexpr dim3(unsigned width = 1) : x(width) {}
-};
-
-extern dim3 threadIdx, blockIdx, blockDim;
-
 enum cudaError_t {
     cudaSuccess = 0,
+    cudaErrorInvalidValue = 1,
     cudaErrorMemoryAllocation = 2,
     cudaErrorInsufficientDriver = 35,
     cudaErrorNoDevice = 100,
     cudaErrorInvalidDevice = 101,
     cudaErrorUnsupportedPtxVersion = 222,
+    cudaErrorNotReady = 600,
     cudaErrorLaunchFailure = 719,
 };
 
 enum cudaMemcpyKind { cudaMemcpyHostToDevice = 1, cudaMemcpyDeviceToHost = 2, cudaMemcpyDeviceToDevice = 3 };
 
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
+enum cudaStreamCaptureMode {
+    cudaStreamCaptureModeGlobal = 0,
+    cudaStreamCaptureModeThreadLocal = 1,
+    cudaStreamCaptureModeRelaxed = 2,
+};
+
+inline constexpr unsigned cudaEventWaitDefault = 0;
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaHostAllocDefault = 0;
 inline constexpr unsigned cudaEventDefault = 0;
@@ -55,8 +42,8 @@ inline constexpr unsigned cudaEventDisableTiming = 2;
 using cudaStream_t = struct EmulatedStream*;
 using cudaEvent_t = struct EmulatedEvent*;
 
-// Only the tests queue work on it, and gpu/ only waits for it.
-extern EmulatedStream* const cudaStreamLegacy;
+// Only the tests queue work on it. gpu/ may wait for it, record events on it and make it wait.
+#define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(0x1))
 
 struct cudaDeviceProp {
     char name[256];
@@ -78,6 +65,7 @@ cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaSetDevice(int device);
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode);
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes);
 cudaError_t cudaFree(void* memory);
@@ -88,10 +76,13 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags = cudaEventWaitDefault);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
+// The first query of a recording finds it not ready. A later one finds that the card has caught up.
+cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop);
 
 cudaError_t cudaMemsetAsync(void* target, int value, std::size_t bytes, cudaStream_t stream);
@@ -102,18 +93,45 @@ cudaError_t cudaMemcpy2DAsync(void* target, std::size_t targetPitch, const void*
 
 namespace emulator {
 
-void barrier(int line);
+struct ByteRange {
+    const void* begin;
+    std::size_t bytes;
+};
+
+// Launches queued on the stream from now on may write only these ranges. An empty list lifts that.
+void confineWrites(cudaStream_t stream, std::vector<ByteRange> ranges);
+
+// Whether kernels and copies are only counted, so that no audio comes out.
+bool skipsKernels();
+
+struct Kernel {
+    const void* address;
+    void (*runThread)(const void* address, const std::byte* arguments);
+};
+
 void checkKernelPointer(const void* pointer);
 cudaError_t loadKernels();
-cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
+cudaError_t allowSharedBytes(const void* kernel, int bytes);
+cudaError_t launch(const cudaLaunchConfig_t& config, Kernel kernel, std::span<const std::byte> arguments);
 
-inline float cosPi(float halfTurns) {
-    return float(std::cos(M_PI * halfTurns));
-}
+// Where each argument lies among a launch's bytes, as on a card, and then where they end.
+template <class... Parameters>
+inline constexpr auto argumentOffsets = [] {
+    std::size_t end = 0;
+    [[maybe_unused]] const auto place = [&](std::size_t bytes, std::size_t alignment) {
+        end = (end + alignment - 1) / alignment * alignment + bytes;
+        return end - bytes;
+    };
+    return std::array{place(sizeof(Parameters), alignof(Parameters))..., end};
+}();
 
-inline void sinCosPi(float halfTurns, float* sine, float* cosine) {
-    *sine = float(std::sin(M_PI * halfTurns));
-    *cosine = cosPi(halfTurns);
+template <class... Parameters>
+void runThread(const void* address, const std::byte* arguments) {
+    [&]<std::size_t... index>(std::index_sequence<index...>) {
+        reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(address))(
+            *reinterpret_cast<const Parameters*>(arguments + std::get<index>(argumentOffsets<Parameters...>))...);
+    }
+    (std::index_sequence_for<Parameters...>());
 }
 
 } // namespace emulator
@@ -123,15 +141,25 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* /*attributes*/, Kernel* /*
     return emulator::loadKernels();
 }
 
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute /*attribute*/, int value) {
+    return emulator::allowSharedBytes(reinterpret_cast<const void*>(kernel), value);
+}
+
 template <class... Parameters>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                std::type_identity_t<Parameters>... arguments) {
+    constexpr auto& offsets = emulator::argumentOffsets<Parameters...>;
     static_assert((std::is_trivially_copyable_v<Parameters> && ...), "A kernel's arguments are copied as bytes.");
-    static_assert(sizeof(std::tuple<Parameters...>) <= 4096, "A kernel takes at most 4 KiB of arguments.");
-    [[maybe_unused]] const auto inspect = []<class Argument>([[maybe_unused]] const Argument& argument) {
+    static_assert(offsets.back() <= 4096, "A kernel takes at most 4 KiB of arguments.");
+    std::array<std::byte, offsets.back()> bytes{};
+    std::size_t index = 0;
+    [[maybe_unused]] const auto pack = [&]<class Argument>(const Argument& argument) {
         if constexpr (std::is_pointer_v<Argument>)
             emulator::checkKernelPointer(argument);
+        std::memcpy(bytes.data() + offsets[index++], &argument, sizeof(Argument));
     };
-    (inspect(arguments), ...);
-    return emulator::launch(*config, [=] { kernel(arguments...); });
+    (pack(arguments), ...);
+    return emulator::launch(*config, {reinterpret_cast<const void*>(kernel), emulator::runThread<Parameters...>},
+                            bytes);
 }
