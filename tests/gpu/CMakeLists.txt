@@ -17,6 +17,8 @@ foreach(name backend races)
         $<TARGET_PROPERTY:sonoloom_test_support,INTERFACE_COMPILE_DEFINITIONS>)
 endforeach()
 
+sonoloom_test(block_fft WITHOUT_ENGINE LIBRARIES sonoloom_emulator)
+
 sonoloom_test(loader DEPENDS sonoloom_cuda_emulated not_a_plugin plugin_of_another_build plugin_without_cufft)
 if(TARGET sonoloom_cuda)
     add_dependencies(gpu_loader_test sonoloom_cuda)
