@@ -8,7 +8,7 @@ endif()
 # What the real plug-in and the emulated one in tests/emulator share.
 add_library(sonoloom_gpu_sources INTERFACE)
 target_sources(sonoloom_gpu_sources INTERFACE
-    cuda_backend.cpp cuda_calls.cpp fft_plans.cpp plugin.cpp queue.cpp wave.cpp
+    cuda_backend.cpp cuda_calls.cpp cufft_library.cpp fft_plans.cpp plugin.cpp queue.cpp wave.cpp
     biquads.cu convolve.cu copy_batch.cu digits.cu envelope.cu interpolate.cu map.cu mask.cu mel.cu noise.cu
     peak_decay.cu reduce.cu remix.cu resample.cu splice.cu stretch.cu)
 target_link_libraries(sonoloom_gpu_sources INTERFACE sonoloom_ops)
@@ -22,7 +22,18 @@ if(NOT SONOLOOM_CUDA)
     return()
 endif()
 
+# CUDAToolkit_ROOT chooses among toolkits. The runtime is linked in, so a plug-in from CUDA 12 runs on drivers from 525
+# on, and one from CUDA 13 needs 580. Either loads the cuFFT of both, of which the build needs only the header.
 find_package(CUDAToolkit 12 QUIET)
+if(CUDAToolkit_ROOT)
+    file(REAL_PATH ${CUDAToolkit_ROOT} chosen_toolkit)
+    file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" found_nvcc)
+    cmake_path(IS_PREFIX chosen_toolkit "${found_nvcc}" found_chosen)
+    if(NOT found_chosen OR NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
+        message(FATAL_ERROR "${CUDAToolkit_ROOT} is no CUDA toolkit (12 or later, with cuFFT and the static runtime), "
+            "or this folder was configured with another. In that case, run cmake with --fresh.")
+    endif()
+endif()
 if(NOT CUDAToolkit_NVCC_EXECUTABLE OR NOT TARGET CUDA::cufft OR NOT TARGET CUDA::cudart_static)
     message(STATUS "No CUDA toolkit (12 or later, with cuFFT) was found: building without the GPU plug-in")
     return()
@@ -39,7 +50,14 @@ set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 add_library(sonoloom_cuda MODULE)
 # clang-tidy reads these sources through the emulated build, whose commands it understands.
 set_target_properties(sonoloom_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY None EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(sonoloom_cuda PRIVATE sonoloom_gpu_sources CUDA::cufft CUDA::cudart_static)
+target_link_libraries(sonoloom_cuda PRIVATE sonoloom_gpu_sources CUDA::cudart_static)
+target_link_options(sonoloom_cuda PRIVATE LINKER:--no-undefined)
+# dlopen() also looks for cuFFT in this machine's toolkit. A wheel, or a build with a chosen toolkit, is for others.
+if(NOT SKBUILD AND NOT CUDAToolkit_ROOT)
+    get_target_property(cufft_file CUDA::cufft IMPORTED_LOCATION)
+    cmake_path(GET cufft_file PARENT_PATH cufft_folder)
+    set_target_properties(sonoloom_cuda PROPERTIES INSTALL_RPATH ${cufft_folder} BUILD_WITH_INSTALL_RPATH ON)
+endif()
 target_compile_options(sonoloom_cuda PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>"
     "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${SONOLOOM_WERROR}>>:--Werror=all-warnings>")

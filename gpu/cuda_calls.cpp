@@ -23,6 +23,33 @@ bool lacksRoomForKernels() {
     return cudaMemGetInfo(&free, &total) == cudaSuccess && free < roomBytes;
 }
 
+// By number, because each release of cuFFT declares only some of them.
+std::string nameOf(cufftResult status) {
+    static constexpr const char* names[] = {"SUCCESS",
+                                            "INVALID_PLAN",
+                                            "ALLOC_FAILED",
+                                            "INVALID_TYPE",
+                                            "INVALID_VALUE",
+                                            "INTERNAL_ERROR",
+                                            "EXEC_FAILED",
+                                            "SETUP_FAILED",
+                                            "INVALID_SIZE",
+                                            "UNALIGNED_DATA",
+                                            "INCOMPLETE_PARAMETER_LIST",
+                                            "INVALID_DEVICE",
+                                            "PARSE_ERROR",
+                                            "NO_WORKSPACE",
+                                            "NOT_IMPLEMENTED",
+                                            "LICENSE_ERROR",
+                                            "NOT_SUPPORTED",
+                                            "MISSING_DEPENDENCY",
+                                            "NVRTC_FAILURE",
+                                            "NVJITLINK_FAILURE",
+                                            "NVSHMEM_FAILURE"};
+    const auto number = std::size_t(status);
+    return number < std::size(names) ? "CUFFT_" + std::string(names[number]) : "cuFFT error " + std::to_string(number);
+}
+
 } // namespace
 
 void check(cudaError_t status, std::string_view action) {
@@ -33,7 +60,7 @@ void check(cudaError_t status, std::string_view action) {
 void check(cufftResult status, std::string_view action) {
     if (status != CUFFT_SUCCESS)
         fail(status == CUFFT_ALLOC_FAILED || (status == CUFFT_INTERNAL_ERROR && lacksRoomForKernels()), action,
-             "cuFFT error " + std::to_string(status));
+             nameOf(status));
 }
 
 void useCard(int index) {

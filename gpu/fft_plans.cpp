@@ -2,29 +2,30 @@
 
 #include "core/base/error.h"
 #include "core/ops/cuda_layout.h"
+#include "gpu/cufft_library.h"
 
 #include <algorithm>
 
 namespace sonoloom::gpu {
 
 FftPlans::Plan::Plan(int fftSize, cufftType fftType, int fftBatch) : size(fftSize), type(fftType), batch(fftBatch) {
-    check(cufftCreate(&handle), "plan an FFT");
+    check(cufft().create(&handle), "plan an FFT");
 }
 
 FftPlans::Plan::~Plan() {
-    cufftDestroy(handle);
+    cufft().destroy(handle);
 }
 
 std::size_t FftPlans::Plan::make(cudaStream_t stream) const {
-    check(cufftSetAutoAllocation(handle, 0), "plan an FFT");
+    check(cufft().setAutoAllocation(handle, 0), "plan an FFT");
     int length = size;
     const int bins = size / 2 + 1;
     int input = type == CUFFT_R2C ? 2 * bins : bins;
     int output = type == CUFFT_R2C ? bins : 2 * bins;
     std::size_t workBytes = 0;
-    check(cufftMakePlanMany(handle, 1, &length, &input, 1, input, &output, 1, output, type, batch, &workBytes),
+    check(cufft().makePlanMany(handle, 1, &length, &input, 1, input, &output, 1, output, type, batch, &workBytes),
           "plan an FFT");
-    check(cufftSetStream(handle, stream), "plan an FFT");
+    check(cufft().setStream(handle, stream), "plan an FFT");
     return workBytes;
 }
 
@@ -52,13 +53,13 @@ const FftPlans::Plan& FftPlans::planFor(int size, cufftType type) {
 
 void FftPlans::transform(const FftSlots& slots, cufftType type, void* workArea) {
     const Plan& plan = planFor(slots.size, type);
-    check(cufftSetWorkArea(plan.handle, workArea), "run an FFT");
+    check(cufft().setWorkArea(plan.handle, workArea), "run an FFT");
     if (const Frames spare = roundUp(slots.count, plan.batch) - slots.count; spare > 0)
         check(cudaMemsetAsync(slots.spectrum(slots.count), 0, spare * slots.bins() * sizeof(float2), m_stream),
               "run an FFT");
     for (int first = 0; first < slots.count; first += plan.batch)
-        check(type == CUFFT_R2C ? cufftExecR2C(plan.handle, slots.samples(first), slots.spectrum(first))
-                                : cufftExecC2R(plan.handle, slots.spectrum(first), slots.samples(first)),
+        check(type == CUFFT_R2C ? cufft().execR2C(plan.handle, slots.samples(first), slots.spectrum(first))
+                                : cufft().execC2R(plan.handle, slots.spectrum(first), slots.samples(first)),
               "run an FFT");
 }
 

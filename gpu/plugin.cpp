@@ -3,6 +3,7 @@
 #include "core/engine/cuda_plugin.h"
 #include "cuda_build_id.h"
 #include "gpu/cuda_backend.h"
+#include "gpu/cufft_library.h"
 #include "gpu/wave.h"
 
 #include <unistd.h>
@@ -27,11 +28,13 @@ std::string cudaVersionText(int version) {
     return dotted(version / 1000, version % 1000 / 10);
 }
 
-[[noreturn]] void refuseOldDriver() {
+[[noreturn]] void refuseOldDriver(int neededVersion) {
     int version = 0;
     cudaDriverGetVersion(&version);
+    const bool olderToolkitHelps = version >= 12000 && version / 1000 < neededVersion / 1000;
     throw DeviceError("The NVIDIA driver is too old: it runs CUDA " + cudaVersionText(version) +
-                      ", and the plug-in needs " + cudaVersionText(CUDART_VERSION) + ". Update the driver.");
+                      ", and the plug-in needs " + cudaVersionText(neededVersion) + ". Update the driver" +
+                      (olderToolkitHelps ? ", or use a plug-in that was built with CUDA 12." : "."));
 }
 
 int countCards() {
@@ -43,8 +46,9 @@ int countCards() {
         throw DeviceError("There is no NVIDIA driver on this machine.");
     int count = 0;
     const cudaError_t status = cudaGetDeviceCount(&count);
+    // The runtime works on any driver of its own major version or a later one.
     if (status == cudaErrorInsufficientDriver)
-        refuseOldDriver();
+        refuseOldDriver(CUDART_VERSION / 1000 * 1000);
     if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0))
         throw DeviceError("The NVIDIA driver sees no card. CUDA_VISIBLE_DEVICES or a container may be hiding it.");
     check(status, "start");
@@ -71,8 +75,9 @@ public:
     explicit CudaDevice(int index) : m_index(index), m_info(describe(index)) {
         useCard(index);
         const cudaError_t status = probeKernels();
+        // For a card that the build has no code for, the driver must know this very toolkit's PTX.
         if (status == cudaErrorUnsupportedPtxVersion)
-            refuseOldDriver();
+            refuseOldDriver(CUDART_VERSION);
         check(status, "load Sonoloom's kernels");
     }
 
@@ -135,6 +140,10 @@ std::shared_ptr<Device> openCard(int index) {
                           : "There is no cuda:" + std::to_string(index) + ". This machine has " + cards + ".");
 }
 
+std::string cufftFile() {
+    return cufft().file;
+}
+
 void awaitDefaultStream(int index) {
     useCard(index);
     check(cudaStreamSynchronize(cudaStreamLegacy), "finish the caller's work");
@@ -145,6 +154,6 @@ void awaitDefaultStream(int index) {
 
 extern "C" __attribute__((visibility("default"))) const sonoloom::CudaPlugin* sonoloomCudaPlugin(const char* buildId) {
     static constexpr sonoloom::CudaPlugin plugin{sonoloom::gpu::surveyCards, sonoloom::gpu::openCard,
-                                                 sonoloom::gpu::awaitDefaultStream};
+                                                 sonoloom::gpu::cufftFile, sonoloom::gpu::awaitDefaultStream};
     return std::string_view(buildId) == cudaBuildId ? &plugin : nullptr;
 }

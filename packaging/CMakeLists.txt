@@ -36,8 +36,6 @@ if(SONOLOOM_WINDOW)
 endif()
 
 if(TARGET sonoloom_cuda)
-    # It goes on finding the cuFFT of the toolkit that built it.
-    set_target_properties(sonoloom_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
     install(TARGETS sonoloom_cuda DESTINATION lib/sonoloom COMPONENT cuda)
     configure_file(cuda-copyright.in cuda-copyright @ONLY)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cuda-copyright DESTINATION share/doc/sonoloom-cuda RENAME copyright

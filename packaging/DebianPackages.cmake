@@ -39,10 +39,10 @@ if(TARGET sonoloom_cuda)
     list(APPEND CPACK_COMPONENTS_ALL cuda)
     set(CPACK_DEBIAN_CUDA_PACKAGE_NAME sonoloom-cuda)
     set(CPACK_DEBIAN_CUDA_DESCRIPTION "This plug-in runs Sonoloom's chains on NVIDIA cards. It needs NVIDIA's driver
-and the cuFFT library of CUDA ${CUDAToolkit_VERSION_MAJOR}.")
-    # cuFFT often comes from outside apt, so it is no hard dependency.
+for CUDA ${CUDAToolkit_VERSION_MAJOR} or later. FFTs of unusual sizes also need the cuFFT of CUDA 12 or 13.")
     set(CPACK_DEBIAN_CUDA_PACKAGE_DEPENDS "sonoloom (= ${PROJECT_VERSION}), libc6, libstdc++6")
-    set(CPACK_DEBIAN_CUDA_PACKAGE_RECOMMENDS libcufft-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
+    set(CPACK_DEBIAN_CUDA_PACKAGE_SUGGESTS
+        "libcufft-${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR} | libcufft11")
 endif()
 
 include(CPack)

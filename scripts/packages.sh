@@ -64,6 +64,18 @@ install_python_environment() {
     done
 }
 
+# Takes a script's arguments, which may be "--toolkit DIR", and sets `toolkit` to that CUDA toolkit or to nothing.
+read_toolkit_option() {
+    toolkit=
+    (($# > 0)) || return 0
+    if [[ $# -ne 2 || $1 != --toolkit || ! -x $2/bin/nvcc ]]; then
+        echo "Usage: $0 [--toolkit DIR], where DIR/bin/nvcc is to build the CUDA plug-in." >&2
+        exit 2
+    fi
+    # shellcheck disable=SC2034
+    toolkit=$(realpath "$2")
+}
+
 # It runs each time, so that what was installed since, such as the CUDA toolkit, is found. CI makes warnings errors.
 configure() {
     local preset=$1 folder=$2

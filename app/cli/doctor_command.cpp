@@ -59,6 +59,15 @@ void checkDevice(EngineOptions options, const std::string& device) {
     requireMatch(*tone, 0.1, sink.audio, 90);
 }
 
+// Its absence fails nothing here, since most chains do without it.
+std::string describeCufft() {
+    try {
+        return "cuFFT: " + findCufft();
+    } catch (const DeviceError& error) {
+        return fmt::format("No cuFFT: {}", error.what());
+    }
+}
+
 void checkCodec(Container container) {
     const std::filesystem::path file = cacheFolder() / fmt::format("doctor-{}.{}", getpid(), nameOf(container));
     const Audio tone = testTone();
@@ -84,6 +93,8 @@ ExitStatus doctor(const Options& options) {
         fmt::print("  {}: {}, {}\n", device.emulated ? "cuda" : device.id, device.name, formatSize(device.totalBytes));
     if (survey.devices.empty())
         fmt::print("  No GPU: {}\n", printable(survey.problem));
+    else
+        fmt::print("  {}\n", printable(describeCufft()));
 
     // Listing them loads this machine's FFmpeg, and the GPU check must need no library but its own.
     if (!options.full) {

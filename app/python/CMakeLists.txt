@@ -29,9 +29,6 @@ if(SKBUILD)
     install(TARGETS sonoloom_python DESTINATION sonoloom)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources DESTINATION sonoloom PATTERN icons EXCLUDE)
     if(TARGET sonoloom_cuda)
-        # Where pip puts cuFFT, as PyTorch's dependency or on its own.
-        set_target_properties(sonoloom_cuda PROPERTIES
-            INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cufft/lib")
         install(TARGETS sonoloom_cuda DESTINATION sonoloom)
     endif()
     return()

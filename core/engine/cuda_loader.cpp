@@ -34,7 +34,7 @@ fs::path pluginFile() {
         return fs::absolute(chosen, unreadable);
     }
     fs::path file = installedPlugin();
-    // Asked first, because loading the plug-in loads cuFFT, which costs time and memory on every start.
+    // Asked first, so that a machine with no card does not load the plug-in and its runtime at every start.
     if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr)
         throw DeviceError("There is no NVIDIA driver on this machine.");
     return file;
@@ -44,14 +44,8 @@ fs::path pluginFile() {
 const CudaPlugin& loadPlugin() {
     const std::string file = pluginFile().string();
     void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-        const std::string_view cause = dlerror();
-        if (cause.starts_with("libcufft"))
-            throw DeviceError(fmt::format("NVIDIA's cuFFT library, {}, is missing. Install it, or add its folder to "
-                                          "LD_LIBRARY_PATH.",
-                                          cause.substr(0, cause.find(':'))));
-        throw DeviceError(fmt::format("The CUDA plug-in {} does not load: {}.", file, cause));
-    }
+    if (library == nullptr)
+        throw DeviceError(fmt::format("The CUDA plug-in {} does not load: {}.", file, dlerror()));
     const auto entry = reinterpret_cast<CudaPluginEntry>(dlsym(library, cudaPluginEntryName));
     if (entry == nullptr)
         throw DeviceError(fmt::format("{} is not a CUDA plug-in for Sonoloom.", file));
@@ -81,6 +75,10 @@ CudaSurvey surveyCuda() {
 
 std::shared_ptr<Device> openCudaDevice(int index) {
     return loadPlugin().open(index);
+}
+
+std::string findCufft() {
+    return loadPlugin().findCufft();
 }
 
 void awaitDefaultStream(int card) {

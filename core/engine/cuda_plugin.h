@@ -12,6 +12,9 @@ struct CudaPlugin {
     // Takes the driver's number for the card, the N of "cuda:N". Throws DeviceError.
     std::shared_ptr<Device> (*open)(int index);
 
+    // As findCufft().
+    std::string (*findCufft)();
+
     // Throws DeviceError.
     void (*awaitDefaultStream)(int index);
 };

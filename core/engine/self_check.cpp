@@ -4,6 +4,7 @@
 #include "core/cpu/cpu_device.h"
 #include "core/engine/agreement.h"
 #include "core/engine/builder.h"
+#include "core/engine/cuda_loader.h"
 
 #include <fmt/core.h>
 
@@ -65,6 +66,16 @@ const Probe probes[] = {
          const Signal bands = build.add(op, {x}, {2, 48, 160});
          return build.add(Mask{false, {{5, 9}}}, {bands}, bands.shape, build.mean(bands));
      }},
+    // 404 is 4 times a prime, which only cuFFT takes.
+    {"Mel through cuFFT", linearToleranceDb,
+     [](Builder& build, const Signal& x) {
+         const Mel op{.cut = {.inputFrames = x.shape.frames, .length = 200, .hop = 100},
+                      .fftSize = 404,
+                      .window = std::vector(200, 0.5F),
+                      .bands = {{0, 20, 0}, {50, 20, 0}},
+                      .weights = std::vector(20, 1.0F)};
+         return build.add(op, {x}, {2, 48, 160});
+     }},
     // Steady tones leave the vocoder no phase to be unsure of, so waveforms can be compared.
     {"Stretch", vocoderToleranceDb, [](Builder& build, const Signal& x) { return build.stretch(x, 1.2, 4100); }},
 };
@@ -106,6 +117,9 @@ void selfCheck(Runner& gpu, SoundLibrary& sounds) {
                                 gpu.device().info().name, probe.name, db, probe.leastDb));
         } catch (const BudgetError&) {
             // A chain that uses this op will be refused for the same reason.
+            continue;
+        } catch (const MissingCufft&) {
+            // Likewise, and the card still serves every other op.
             continue;
         }
     }

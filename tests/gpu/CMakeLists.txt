@@ -2,11 +2,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 add_library(not_a_plugin MODULE foreign_plugin.cpp)
 add_library(plugin_of_another_build MODULE foreign_plugin.cpp)
 target_compile_definitions(plugin_of_another_build PRIVATE SONOLOOM_WITH_ENTRY)
-# It needs a library that it has no path to.
-add_library(cufft_absent SHARED foreign_plugin.cpp)
-add_library(plugin_without_cufft MODULE foreign_plugin.cpp)
-target_link_libraries(plugin_without_cufft PRIVATE -Wl,--no-as-needed cufft_absent)
-set_target_properties(plugin_without_cufft PROPERTIES SKIP_BUILD_RPATH ON)
+add_library(stand_in_cufft SHARED stand_in_cufft.cpp)
+set_target_properties(stand_in_cufft PROPERTIES OUTPUT_NAME cufft SOVERSION 11)
 
 # Without the engine, a ThreadSanitizer build of these is quick.
 foreach(name backend races)
@@ -19,7 +16,8 @@ endforeach()
 
 sonoloom_test(block_fft WITHOUT_ENGINE LIBRARIES sonoloom_emulator)
 
-sonoloom_test(loader DEPENDS sonoloom_cuda_emulated not_a_plugin plugin_of_another_build plugin_without_cufft)
+sonoloom_test(cuda_calls WITHOUT_ENGINE SOURCES ../../gpu/cuda_calls.cpp LIBRARIES sonoloom_emulator)
+sonoloom_test(loader DEPENDS sonoloom_cuda_emulated not_a_plugin plugin_of_another_build stand_in_cufft)
 if(TARGET sonoloom_cuda)
     add_dependencies(gpu_loader_test sonoloom_cuda)
 endif()

@@ -1,15 +1,20 @@
-// Why there is no GPU, in plain words.
+// Why there is no GPU, in plain words, and where cuFFT comes from.
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/check/comparison.h"
 #include "core/engine/cuda_plugin.h"
 #include "tests/emulator/emulated_card.h"
 
+#include <QTemporaryDir>
 #include <QTest>
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 using namespace sonoloom;
+
+constexpr const char* realPlugin = SONOLOOM_BUILD_DIR "/lib/libsonoloom_cuda.so";
+constexpr const char* standInCufft = SONOLOOM_BUILD_DIR "/test-bin/libcufft.so.11";
 
 class LoaderTest : public QObject {
     Q_OBJECT
@@ -32,11 +37,25 @@ class LoaderTest : public QObject {
         QCOMPARE(refusalOf(0).toStdString(), survey.problem);
     }
 
+    // A plug-in keeps the cuFFT that it found, so each search gets a copy of its own, in `folder`/sonoloom.
+    static void useCopyOf(const char* plugin, const QTemporaryDir& folder) {
+        const QString copy = folder.filePath("sonoloom/libsonoloom_cuda.so");
+        QVERIFY(QDir(folder.path()).mkdir("sonoloom") && QFile::copy(plugin, copy));
+        qputenv("SONOLOOM_CUDA_PLUGIN", copy.toUtf8());
+    }
+
+    static void renderMel(Engine& engine, int fftSize) {
+        Chain chain = probeChain(*catalogueFor(Schema::Role::Filterbank).back());
+        chain.features->setting("n_fft") = Setting::fixed(double(fftSize));
+        renderClips(engine, chain, std::array{lateTones(0.1, 16000)});
+    }
+
 private slots:
     void init() {
         test::useEmulatedCard();
         m_card.configure({});
         qunsetenv("SONOLOOM_EMULATED_MEMORY");
+        qunsetenv("SONOLOOM_CUFFT");
     }
 
     void emulatorNamesItselfAndTakesItsSize() {
@@ -68,7 +87,8 @@ private slots:
         m_card.configure({.driverVersion = 0});
         expectProblem("no NVIDIA driver");
         m_card.configure({.driverVersion = 12040});
-        expectProblem("driver is too old: it runs CUDA 12.4, and the plug-in needs 13.0");
+        expectProblem("driver is too old: it runs CUDA 12.4, and the plug-in needs 13.0. Update the driver, or use a "
+                      "plug-in that was built with CUDA 12.");
         m_card.configure({.cards = 0});
         expectProblem("sees no card");
         m_card.configure({.capability = 35});
@@ -91,8 +111,6 @@ private slots:
                                          << "is not a CUDA plug-in";
         QTest::newRow("another build") << folder + "libplugin_of_another_build.so"
                                        << "another build";
-        QTest::newRow("no cuFFT") << folder + "libplugin_without_cufft.so"
-                                  << "cuFFT library, libcufft_absent.so, is missing";
     }
 
     void explainsThePlugin() {
@@ -117,16 +135,56 @@ private slots:
         QCOMPARE(status, 0);
     }
 
+    void onlyAnOddFftNeedsCufft() {
+        const QTemporaryDir folder;
+        useCopyOf(test::emulatedPlugin, folder);
+        qputenv("SONOLOOM_CUFFT", SONOLOOM_BUILD_DIR "/test-bin/libnot_a_plugin.so");
+        Engine engine({.device = "cuda", .threads = 1});
+        try {
+            renderMel(engine, 404);
+            QFAIL("It ran without cuFFT.");
+        } catch (const MissingCufft& missing) {
+            QVERIFY2(QString(missing.what()).contains("nvidia-cufft with pip, or with apt libcufft-13-0"),
+                     missing.what());
+        }
+        const auto clip = lateTones(0.1, 16000);
+        const NamedChain inversion{"inversion", R"({"type": "PolarityInversion"})"};
+        QCOMPARE(renderClips(engine, inversion.parse(), {&clip, 1})[0].audio.row(0)[1000], -clip->row(0)[1000]);
+
+        qunsetenv("SONOLOOM_CUFFT");
+        QCOMPARE(findCufft(), "the emulator's own");
+        renderMel(engine, 404);
+    }
+
+    void selfCheckTriesCufft() {
+        m_card.configure({.spoil = emulator::Spoil::Ffts});
+        QVERIFY_THROWS_EXCEPTION(DeviceError, Engine({.device = "cuda", .threads = 1}));
+    }
+
+    // The stand-in has CUDA 12's name, and the toolkit has a real cuFFT where the plug-in would otherwise find it.
+    void realPluginPrefersPipsCufftAndThenTheOneInTheProcess() {
+        if (access(realPlugin, R_OK) != 0)
+            QSKIP("This build has no CUDA toolkit.");
+        const QTemporaryDir packages;
+        const QString pips = packages.filePath("nvidia/cufft/lib/libcufft.so.11");
+        QVERIFY(QDir(packages.path()).mkpath("nvidia/cufft/lib") && QFile::copy(standInCufft, pips));
+        useCopyOf(realPlugin, packages);
+        QCOMPARE(QDir::cleanPath(findCufft().c_str()), pips);
+
+        const QTemporaryDir elsewhere;
+        useCopyOf(realPlugin, elsewhere);
+        QCOMPARE(QDir::cleanPath(findCufft().c_str()), pips);
+    }
+
     // The one check here of what nvcc built: it loads, it takes the build id, and the real runtime answers.
     void realPluginLoads() {
-        const char* file = SONOLOOM_BUILD_DIR "/lib/libsonoloom_cuda.so";
-        if (access(file, R_OK) != 0)
+        if (access(realPlugin, R_OK) != 0)
             QSKIP("This build has no CUDA toolkit.");
-        qputenv("SONOLOOM_CUDA_PLUGIN", file);
+        qputenv("SONOLOOM_CUDA_PLUGIN", realPlugin);
         if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr)
             expectProblem("no NVIDIA driver");
         else
-            QVERIFY(surveyCuda().problem.find("plug-in " + std::string(file)) == std::string::npos);
+            QVERIFY(surveyCuda().problem.find("plug-in " + std::string(realPlugin)) == std::string::npos);
     }
 };
 
