@@ -11,25 +11,19 @@
 namespace sonoloom::cli {
 
 bool checkFully(const Options& options, bool passedSoFar) {
-    // Opened first, so that a bad path shows before the work and not after it.
-    std::optional<AtomicFile> file;
-    if (!options.report.empty())
-        file.emplace(options.report);
+    Json report;
+    // Saved before each line, so that a run which is killed leaves all that it showed, and a bad path shows at once.
     const auto say = [&](const std::string& line) {
+        report["passed"] = report["passed"] == true && passedSoFar;
+        if (!options.report.empty())
+            writeWholeFile(options.report, toJsonText(report, 1) + '\n');
         fmt::print("{}\n", printable(line));
         std::fflush(stdout);
         if (options.stop.stop_requested())
             throw Cancelled();
     };
-    Json report;
     fmt::print("\n");
-    const bool passed = runFullCheck(options.engine, report, say) && passedSoFar;
-    report["passed"] = passed;
-    if (file) {
-        file->write(toJsonText(report, 1) + '\n');
-        file->commit();
-    }
-    return passed;
+    return runFullCheck(options.engine, report, say) && passedSoFar;
 }
 
 } // namespace sonoloom::cli

@@ -12,7 +12,7 @@ struct NamedChain {
     Chain parse() const;
 };
 
-// Chains A, B and C. The GPU check's torchaudio script does the same work under the same names.
+// Chains A, B and C. The GPU check's Python scripts do the same work under the same names.
 std::span<const NamedChain> timedChains();
 
 // One step with its defaults and the demo sounds. A group holds two gains.

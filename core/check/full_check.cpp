@@ -15,10 +15,12 @@
 namespace sonoloom {
 namespace {
 
-using Clips = std::vector<std::shared_ptr<const Audio>>;
+using ClipPointer = std::shared_ptr<const Audio>;
+using Clips = std::vector<ClipPointer>;
 
 constexpr int reportVersion = 1;
 constexpr double timedClipSeconds = 10;
+constexpr std::size_t hostStepClips = 8; // A codec is no faster beside a card, and would take most of the time.
 constexpr std::size_t smallBudgetBytes = 16 * mebibyte;
 
 constexpr NamedChain soakedChain{"soak", R"({"type": "Gain"}, {"type": "LowPassFilter"}, {"type": "BandPassFilter"},
@@ -57,30 +59,31 @@ public:
                               {"emulated", m_device.emulated},
                               {"total_bytes", m_device.totalBytes}};
         m_say(fmt::format("Full check of {}", m_device.name));
+        // The chains come first, so that a run which is cut short has the figures that matter most.
+        announceTimings("Chains");
+        for (const NamedChain& chain : timedChains())
+            time(chain.name, chain.parse(), timedClips());
+
         m_say(onGpu() ? "Each transform against the CPU: alone, in a batch and in a small budget"
                       : "No GPU is in use, so each transform only has to repeat itself in a batch and a small budget");
         for (const Schema* schema : catalogue())
-            attempt(schema->type, m_report["transforms"].emplace_back(),
-                    [&](Json& row) { return compare(*schema, row); });
+            compare("transforms", schema->type, probeChain(*schema), m_longClip);
         for (const Schema* schema : catalogueFor(Schema::Role::Filterbank))
-            attempt(schema->type, m_report["features"].emplace_back(),
-                    [&](Json& row) { return compare(*schema, row); });
+            compare("features", schema->type, probeChain(*schema), m_longClip);
+        m_say("Whole chains, whose steps may share a kernel");
+        for (const NamedChain& chain : timedChains())
+            compare("chains", chain.name, chain.parse(), m_shortClips[0]);
 
         m_say("Memory");
         attempt("Soak", m_report["soak"], [&](Json& row) { return soakAtTheDriver(row); });
 
-        m_say(fmt::format("Timings of {} clips of {} s, host memory to host memory, fed by one thread{}", timedClips(),
-                          timedClipSeconds, m_device.emulated ? " (emulated: these say nothing about a GPU)" : ""));
-        const auto time = [&](std::string_view name, const Chain& chain) {
-            attempt(name, m_report["timings"].emplace_back(), [&](Json& row) { return measureSpeed(chain, row); });
-        };
+        announceTimings("Each transform");
         for (const Schema* schema : catalogue())
             if (schema->category != Category::Group)
-                time(schema->type, probeChain(*schema));
+                time(schema->type, probeChain(*schema),
+                     schema->runsOnHost ? std::min(hostStepClips, timedClips()) : timedClips());
         for (const Schema* schema : catalogueFor(Schema::Role::Filterbank))
-            time(schema->type, filterbankAlone(*schema));
-        for (const NamedChain& chain : timedChains())
-            time(chain.name, chain.parse());
+            time(schema->type, filterbankAlone(*schema), timedClips());
         return m_passed;
     }
 
@@ -107,18 +110,35 @@ private:
         m_say(fmt::format("  {:<6} {:<22} {}", finding.passed ? "ok" : "FAILED", name, finding.text));
     }
 
-    Finding compare(const Schema& schema, Json& row) {
-        const Chain chain = probeChain(schema);
+    void announceTimings(std::string_view what) {
+        m_say(fmt::format("{}: timings of {} clips of {} s, host memory to host memory, fed by one thread{}", what,
+                          timedClips(), timedClipSeconds,
+                          m_device.emulated ? " (emulated: these say nothing about a GPU)" : ""));
+    }
+
+    void time(std::string_view name, const Chain& chain, std::size_t clips) {
+        attempt(name, m_report["timings"].emplace_back(), [&](Json& row) { return measureSpeed(chain, clips, row); });
+    }
+
+    void compare(const char* list, std::string_view name, const Chain& chain, const ClipPointer& smallBudgetClip) {
+        attempt(name, m_report[list].emplace_back(),
+                [&](Json& row) { return measureAgreement(chain, smallBudgetClip, row); });
+    }
+
+    Finding measureAgreement(const Chain& chain, const ClipPointer& smallBudgetClip, Json& row) {
         const bool vocoder = onGpu() && usesVocoder(chain);
         const double neededDb = !onGpu() ? perfectAgreementDb : vocoder ? vocoderToleranceDb : linearToleranceDb;
         double worstDb = perfectAgreementDb;
         bool drawsEqual = true;
         bool withinForecast = true;
-        const auto judge = [&](Engine& engine, const std::shared_ptr<const Audio>& clip, std::size_t key) {
+        const auto agreementDb = [&](const Audio& input, const Audio& truth, const Audio& actual) {
+            return vocoder ? spectralAgreementDb(truth, actual) : stepAgreementDb(input, truth, actual);
+        };
+        const auto judge = [&](Engine& engine, const ClipPointer& clip, std::size_t key) {
             const Rendering truth = std::move(renderClips(m_cpu, chain, {&clip, 1}, key)[0]);
             Rendering actual = std::move(renderClips(engine, chain, {&clip, 1}, key)[0]);
             const Forecast forecast = engine.plan(chain, clip->shape(), m_device.kind);
-            const double db = (vocoder ? spectralAgreementDb : waveformAgreementDb)(truth.audio, actual.audio);
+            const double db = agreementDb(*clip, truth.audio, actual.audio);
             worstDb = std::min(worstDb, db);
             drawsEqual = drawsEqual && sameDraws(truth.record, actual.record);
             withinForecast = withinForecast && actual.record.peakBytes <= forecast.peakBytes;
@@ -130,16 +150,21 @@ private:
             return std::move(actual.audio);
         };
         const std::vector<Rendering> together = renderClips(m_engine, chain, m_shortClips);
-        bool batchEqual = true;
-        for (std::size_t index = 0; index < m_shortClips.size(); ++index)
-            batchEqual = judge(m_engine, m_shortClips[index], index) == together[index].audio && batchEqual;
-        judge(m_small, m_longClip, 0);
+        // cuFFT does not promise that one FFT's bits are free of its neighbours, so a GPU gets its tolerance here too.
+        double batchDb = perfectAgreementDb;
+        for (std::size_t index = 0; index < m_shortClips.size(); ++index) {
+            const ClipPointer& clip = m_shortClips[index];
+            batchDb = std::min(batchDb, agreementDb(*clip, judge(m_engine, clip, index), together[index].audio));
+        }
+        const bool batchEqual = batchDb >= neededDb;
+        judge(m_small, smallBudgetClip, 0);
 
         row.update({{"measure", vocoder ? "spectrogram" : "waveform"},
                     {"agreement_db", worstDb},
                     {"needed_db", neededDb},
                     {"same_draws", drawsEqual},
                     {"batch_equals_solo", batchEqual},
+                    {"batch_agreement_db", batchDb},
                     {"within_forecast", withinForecast}});
         const std::string agreement =
             worstDb == perfectAgreementDb
@@ -161,21 +186,21 @@ private:
 
     // One group goes first and untimed, to make the plans and decode the noises. The emulator is spared that.
     template <class Render>
-    double timeGroups(std::size_t groupSize, const Render& render) const {
+    double timeGroups(std::size_t clips, std::size_t groupSize, const Render& render) const {
         if (!m_device.emulated)
-            render(timedClips());
+            render(clips);
         const Stopwatch watch;
-        for (std::size_t first = 0; first < timedClips(); first += groupSize)
+        for (std::size_t first = 0; first < clips; first += groupSize)
             render(first);
         return watch.elapsedMs();
     }
 
-    Finding measureSpeed(const Chain& chain, Json& row) {
-        const Clips group(std::min(timedClips(), m_engine.clipsPerRun()), m_timedClip);
+    Finding measureSpeed(const Chain& chain, std::size_t clips, Json& row) {
+        const Clips group(std::min(clips, m_engine.clipsPerRun()), m_timedClip);
         m_engine.releaseIdleMemory();
         double deviceMs = 0;
         std::size_t reservedBytes = 0;
-        const double wallMs = timeGroups(group.size(), [&](std::size_t first) {
+        const double wallMs = timeGroups(clips, group.size(), [&](std::size_t first) {
             if (first == 0)
                 deviceMs = 0;
             for (const Rendering& rendering : renderClips(m_engine, chain, group, first)) {
@@ -184,8 +209,8 @@ private:
                     deviceMs += step.parent < 0 ? step.timeMs : 0;
             }
         });
-        const double realTime = double(timedClips()) * timedClipSeconds * 1000 / wallMs;
-        row.update({{"clips", timedClips()},
+        const double realTime = double(clips) * timedClipSeconds * 1000 / wallMs;
+        row.update({{"clips", clips},
                     {"clip_seconds", timedClipSeconds},
                     {"wall_ms", wallMs},
                     {"steps_ms", deviceMs},
@@ -197,11 +222,11 @@ private:
         if (onGpu()) {
             ResidentClips resident(m_device, *m_timedClip, group.size());
             const double onCardMs =
-                timeGroups(group.size(), [&](std::size_t first) { resident.render(m_engine, chain, first); });
+                timeGroups(clips, group.size(), [&](std::size_t first) { resident.render(m_engine, chain, first); });
             row["on_card_ms"] = onCardMs;
             text += fmt::format("; {:.1f} ms from card to card", onCardMs);
         }
-        return {true, text};
+        return {true, clips == timedClips() ? text : fmt::format("for {} clips, {}", clips, text)};
     }
 
     Engine m_engine;
@@ -211,18 +236,19 @@ private:
     Json& m_report;
     const std::function<void(const std::string&)>& m_say;
     Clips m_shortClips{demoSpeech(3), lateTones(1.5, 44100), demoSpeech(0.7)};
-    std::shared_ptr<const Audio> m_longClip = lateTones(25, 48000);
-    std::shared_ptr<const Audio> m_timedClip = demoSpeech(timedClipSeconds);
+    ClipPointer m_longClip = lateTones(25, 48000);
+    ClipPointer m_timedClip = demoSpeech(timedClipSeconds);
     bool m_passed = true;
 };
 
 } // namespace
 
 bool runFullCheck(const EngineOptions& options, Json& report, const std::function<void(const std::string&)>& say) {
-    report = {{"sonoloom", reportVersion}, {"version", version()}, {"passed", false}};
+    report = {{"sonoloom", reportVersion}, {"version", version()}, {"passed", false}, {"complete", false}};
     bool passed = false;
     try {
         passed = FullCheck(pinned(options), report, say).run();
+        report["complete"] = true;
     } catch (const UsageError&) {
         throw;
     } catch (const Cancelled&) {

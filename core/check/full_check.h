@@ -5,7 +5,8 @@
 
 namespace sonoloom {
 
-// Tries the device that `options` pick, which never falls back once it is picked. `say` gets a line for each finding.
+// Tries the device that `options` pick, which never falls back once it is picked. `say` gets a line for each finding,
+// and `report` then holds all findings so far, with "complete" and "passed" false until the end.
 // A failure, even to open the device, goes into the report and makes the result false.
 bool runFullCheck(const EngineOptions& options, nlohmann::ordered_json& report,
                   const std::function<void(const std::string&)>& say);

@@ -3,6 +3,7 @@
 #include "core/cpu/fft.h"
 
 #include <cmath>
+#include <span>
 
 namespace sonoloom {
 namespace {
@@ -13,6 +14,8 @@ public:
         m_signal += truth * truth;
         m_error += (truth - actual) * (truth - actual);
     }
+
+    void raiseSignalTo(double energy) { m_signal = std::max(m_signal, energy); }
 
     double agreementDb() const {
         if (!std::isfinite(m_error))
@@ -47,15 +50,34 @@ struct Frame {
     }
 };
 
+std::span<const float> samplesOf(const Audio& audio) {
+    return {audio.row(0), std::size_t(audio.shape().rows * audio.shape().frames)};
+}
+
+double agreementOfSamplesDb(const Audio& truth, const Audio& actual, double leastPower) {
+    if (truth.shape() != actual.shape())
+        return -perfectAgreementDb;
+    const std::span expected = samplesOf(truth);
+    const std::span found = samplesOf(actual);
+    Difference difference;
+    for (std::size_t index = 0; index < expected.size(); ++index)
+        difference.add(expected[index], found[index]);
+    difference.raiseSignalTo(leastPower * double(expected.size()));
+    return difference.agreementDb();
+}
+
 } // namespace
 
 double waveformAgreementDb(const Audio& truth, const Audio& actual) {
-    if (truth.shape() != actual.shape())
-        return -perfectAgreementDb;
-    Difference difference;
-    for (Frames index = 0; index < truth.shape().rows * truth.shape().frames; ++index)
-        difference.add(truth.row(0)[index], actual.row(0)[index]);
-    return difference.agreementDb();
+    return agreementOfSamplesDb(truth, actual, 0);
+}
+
+double stepAgreementDb(const Audio& input, const Audio& truth, const Audio& actual) {
+    const std::span samples = samplesOf(input);
+    double energy = 0;
+    for (const double sample : samples)
+        energy += sample * sample;
+    return agreementOfSamplesDb(truth, actual, samples.empty() ? 0 : energy / double(samples.size()));
 }
 
 double spectralAgreementDb(const Audio& truth, const Audio& actual) {

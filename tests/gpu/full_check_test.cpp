@@ -1,5 +1,7 @@
 // `doctor --full` passes a sound card, and names what a faulty one gets wrong.
+#include "core/base/error.h"
 #include "core/check/full_check.h"
+#include "core/engine/agreement.h"
 #include "tests/emulator/emulated_card.h"
 
 #include <QTest>
@@ -29,6 +31,8 @@ private slots:
         QVERIFY(m_report["features"].size() == 2 && m_report["features"][0]["passed"] == true);
         QVERIFY(transform("PitchShift")["measure"] == "spectrogram");
         QVERIFY(transform("Speed")["clips"].back()["tiled"] == true);
+        QVERIFY(m_report["complete"] == true && m_report["chains"].size() == 3);
+        QVERIFY(m_report["timings"][0]["name"] == "Chain A" && m_text.indexOf("Chain C") < m_text.indexOf(" Gain "));
         QVERIFY(m_report["soak"]["leaks"] == false);
         QVERIFY(m_report["timings"].back()["steps_ms"] > 0);
         QVERIFY(m_report["timings"].back()["on_card_ms"] > 0);
@@ -47,6 +51,31 @@ private slots:
         QVERIFY(transform("Gain")["passed"] == false);
         QVERIFY(transform("Gain")["agreement_db"] < 90);
         QVERIFY(transform("Speed")["error"].get<std::string>().starts_with("The GPU failed"));
+    }
+
+    void holdsEachFindingBeforeTheNext() {
+        const auto stopAtChainB = [](const std::string& line) {
+            if (line.find("Chain B") != std::string::npos)
+                throw Cancelled();
+        };
+        m_card.configure({});
+        QVERIFY_THROWS_EXCEPTION(Cancelled, runFullCheck({}, m_report, stopAtChainB));
+        QVERIFY(m_report["passed"] == false && m_report["complete"] == false);
+        QVERIFY(m_report["timings"].size() == 2 && m_report["timings"][1]["on_card_ms"] > 0);
+    }
+
+    void measuresAStepUnderTheLouderOfItsInputAndOutput() {
+        const auto constant = [](Frames frames, float value) {
+            Audio audio({1, frames, 16000});
+            std::fill_n(audio.row(0), frames, value);
+            return audio;
+        };
+        const Audio truth = constant(100, 0.01F);
+        const Audio actual = constant(100, 0.011F);
+        QCOMPARE(std::lround(stepAgreementDb(constant(1000, 1), truth, actual)), 60);
+        QCOMPARE(std::lround(stepAgreementDb(constant(1000, 0.001F), truth, actual)), 20);
+        QCOMPARE(std::lround(stepAgreementDb(constant(0, 0), truth, actual)), 20);
+        QCOMPARE(stepAgreementDb(constant(100, 1), truth, constant(100, NAN)), -perfectAgreementDb);
     }
 
     void failsWithoutTheCardThatWasAskedFor() {
