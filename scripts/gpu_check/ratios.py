@@ -1,63 +1,78 @@
-"""Usage: ratios.py DOCTOR TORCHAUDIO RATIOS. Sets the two reports' timings side by side, and writes the ratios as JSON.
+"""Sets the peers' timings beside Sonoloom's. Each ratio is the peer's figure over ours, so above 1 Sonoloom is ahead.
 
-Each ratio is torchaudio's figure over Sonoloom's, so above 1 Sonoloom is ahead. torchaudio gets the best of its batch
-sizes for each figure apart: the fastest for speed, and the leanest for memory.
+A peer is timed at several batch and FFT sizes, and gets the best of them for each figure apart.
 """
 
 from __future__ import annotations
 
-import json
-import sys
-from pathlib import Path
-from typing import Any
+from part_file import Json
 
-# The ratio's name, then torchaudio's key and Sonoloom's.
-FIGURES = [
-    ("speed_host_to_host", "wall_ms", "wall_ms"),
-    ("speed_card_to_card", "on_card_ms", "on_card_ms"),
-    ("memory", "peak_bytes", "reserved_bytes"),
-]
+FIGURES = {"speed_host_to_host": "wall_ms", "speed_card_to_card": "on_card_ms", "memory": "working_bytes"}
+HEADINGS = {
+    "speed_card_to_card": "card to card",
+    "speed_host_to_host": "host to host",
+    "memory": "least memory",
+    "memory_at_best_speed": "at best speed",
+}
 
 
-def ratio(theirs: list[float], ours: float) -> float | None:
-    return min(theirs) / ours if ours > 0 and min(theirs) > 0 else None
+def timed_rows(findings: Json) -> list[Json]:
+    return [row for row in findings.get("timings", []) if "on_card_ms" in row]
 
 
-def compare(doctor: dict[str, Any], torchaudio: dict[str, Any]) -> dict[str, Any]:
-    timed = [row for row in doctor.get("timings", []) if "on_card_ms" in row]
-    if not timed or not torchaudio.get("timings"):
-        return {"skipped": ("torchaudio" if timed else "Sonoloom") + " has no timings"}
-    rows: list[dict[str, Any]] = []
-    unmatched: list[str] = []
-    for ours in timed:
-        theirs = [
-            row for row in torchaudio["timings"] if row["name"] == ours["name"] and row.get("clips") == ours["clips"]
-        ]
-        if not theirs:
-            unmatched.append(ours["name"])
-            continue
-        ratios = {name: ratio([row[key] for row in theirs], ours[own]) for name, key, own in FIGURES}
-        rows.append({"name": ours["name"], "clips": ours["clips"], **ratios})
-    return {"emulated": doctor["device"]["emulated"], "rows": rows, "not_timed_in_torchaudio": unmatched}
+def ratio(theirs: list[Json], ours: Json, key: str) -> float | None:
+    figures = [row[key] for row in theirs if key in row]
+    return float(min(figures) / ours[key]) if figures and ours.get(key, 0) > 0 else None
 
 
-def show(result: dict[str, Any]) -> None:
-    if "skipped" in result:
-        print("No ratios:", result["skipped"])
-        return
-    caveat = " (the emulator beside a CPU: these say nothing about a GPU)" if result["emulated"] else ""
-    print(f"torchaudio's time and memory over Sonoloom's{caveat}")
-    print(f"  {'':<22}{'host to host':>14}{'card to card':>14}{'peak memory':>14}")
-    for row in result["rows"]:
-        cells = ("-" if row[name] is None else f"{row[name]:.3g}" for name, _, _ in FIGURES)
-        print(f"  {row['name']:<22}" + "".join(f"{cell:>14}" for cell in cells))
+def rows_beside(sonoloom: Json, peer: Json) -> list[Json]:
+    rows = []
+    for ours in timed_rows(sonoloom):
+        theirs = [row for row in timed_rows(peer) if (row["name"], row["clips"]) == (ours["name"], ours["clips"])]
+        if theirs:
+            fastest = min(theirs, key=lambda row: row["on_card_ms"])
+            rows.append(
+                {
+                    "name": ours["name"],
+                    "clips": ours["clips"],
+                    "sonoloom_ms": ours["on_card_ms"],
+                    "peer_ms": fastest["on_card_ms"],
+                    **{name: ratio(theirs, ours, key) for name, key in FIGURES.items()},
+                    "memory_at_best_speed": ratio([fastest], ours, "working_bytes"),
+                }
+            )
+    return rows
 
 
-def load(path: str) -> dict[str, Any]:
-    return dict(json.loads(Path(path).read_text())) if Path(path).exists() else {}
+def compare(findings: dict[str, Json]) -> Json:
+    """Takes the report's findings by their keys."""
+    sonoloom, torchaudio = findings.get("sonoloom_timings", {}), findings.get("torchaudio", {})
+    if not timed_rows(sonoloom) or not timed_rows(torchaudio):
+        return {"skipped": ("torchaudio" if timed_rows(sonoloom) else "Sonoloom") + " has no timings"}
+    rows = rows_beside(sonoloom, torchaudio)
+    matched = {row["name"] for row in rows}
+    return {
+        "emulated": sonoloom["emulated"],
+        "rows": rows,
+        "not_timed_in_torchaudio": [row["name"] for row in timed_rows(sonoloom) if row["name"] not in matched],
+        "torch_audiomentations": rows_beside(sonoloom, findings.get("torch_audiomentations", {})),
+    }
 
 
-if __name__ == "__main__":
-    comparison = compare(load(sys.argv[1]), load(sys.argv[2]))
-    Path(sys.argv[3]).write_text(json.dumps(comparison, indent=1))
-    show(comparison)
+def table(comparison: Json) -> str:
+    if "skipped" in comparison:
+        return f"No ratios: {comparison['skipped']}"
+    caveat = " (the emulator beside a CPU: these say nothing about a GPU)" if comparison["emulated"] else ""
+    columns = {"sonoloom_ms": "Sonoloom, ms", "peer_ms": "peer, ms", **HEADINGS}
+    lines = []
+    for peer, rows in (
+        ("torch-audiomentations", comparison["torch_audiomentations"]),
+        ("torchaudio", comparison["rows"]),
+    ):
+        if rows:
+            lines.append(f"Time and working memory of {peer} over Sonoloom's{caveat}")
+            lines.append(" " * 24 + "".join(f"{heading:>14}" for heading in columns.values()))
+        for row in rows:
+            cells = ("-" if row[name] is None else f"{row[name]:.3g}" for name in columns)
+            lines.append(f"  {row['name']:<22}" + "".join(f"{cell:>14}" for cell in cells))
+    return "\n".join(lines)
