@@ -8,6 +8,13 @@
 
 #include <numbers>
 
+// Before a loop that runs about once, which the compiler would otherwise copy four times.
+#ifdef __CUDA_ARCH__
+#define SONOLOOM_NO_UNROLL _Pragma("unroll 1")
+#else
+#define SONOLOOM_NO_UNROLL
+#endif
+
 namespace sonoloom::gpu {
 
 __device__ inline float2 plus(float2 left, float2 right) {
@@ -60,7 +67,7 @@ struct RootsOfUnity {
 
 // The forward DFT of one thread's values. The size's prime factors may be 2, 3 and 5.
 template <int size>
-__device__ void threadDft(float2 (&values)[size]) {
+__device__ __forceinline__ void threadDft(float2 (&values)[size]) {
     constexpr RootsOfUnity<size> roots;
     if constexpr (size == 2) {
         const float2 first = values[0];
@@ -139,7 +146,7 @@ class BlockFft {
     template <int span>
     SONOLOOM_SHARED static constexpr unsigned padded(unsigned element) {
         constexpr unsigned joined = span * radixAt(span);
-        return span >= 16 ? element : element + element / (joined < 16 ? 16 : joined) * span;
+        return span >= 16 ? element : element + element / (16 % joined == 0 ? 16 : joined) * span;
     }
 
     template <int span = 1>
@@ -176,6 +183,7 @@ public:
     // costs less than loading them would.
     template <int span = radixAt(1)>
     __device__ static void fillTable(float4* table) {
+        SONOLOOM_NO_UNROLL
         for (int index = int(threadIdx.x); index < span; index += int(blockDim.x)) {
             const float2 first = rootOfUnity(index, span * radixAt(span));
             const float2 fourth = radixAt(span) > 4 ? rootOfUnity(4 * index, span * radixAt(span)) : float2{};
@@ -192,9 +200,9 @@ public:
     __device__ int elementOf(int index) const { return int(m_thread) + index * threads; }
 
     // Neither direction scales.
-    __device__ void forward(Values& values) const { passesFrom<1>(values); }
+    __device__ __forceinline__ void forward(Values& values) const { passesFrom<1>(values); }
 
-    __device__ void inverse(Values& values) const {
+    __device__ __forceinline__ void inverse(Values& values) const {
         swapParts(values);
         forward(values);
         swapParts(values);
@@ -223,7 +231,7 @@ public:
 
 private:
     template <int span>
-    __device__ void passesFrom(Values& values) const {
+    __device__ __forceinline__ void passesFrom(Values& values) const {
         constexpr int radix = radixAt(span);
         constexpr int dfts = perThread / radix;
         static_assert(radix > 1, "The thread count has a prime factor that the values for each thread lack.");

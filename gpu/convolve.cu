@@ -1,116 +1,226 @@
-// Convolve: one FFT of every partition and input window, a sum of products for each output block, and one FFT back.
-#include "gpu/kernel_tools.cuh"
+// Convolve, by partitioned overlap-save with the FFTs inside the kernel. One launch transforms the responses'
+// partitions. In a second, each thread block makes a run of output blocks: it transforms each window of input that they
+// depend on, adds its products into the spectra of the next few output blocks, which stay in registers, and transforms
+// each of those back once it is complete. Responses of more than two partitions get a launch of their own, which holds
+// more spectra at the price of fewer threads on each multiprocessor.
+//
+// A window of 2N real samples goes through a complex FFT of N points as a "right-angle" convolution (Crandall and
+// Fagin, 1994): its halves are the real and imaginary parts, and element n is first turned by n / N of a right angle.
+// What wraps round then comes back negated, which overlap-save discards anyway, and no bin needs its mirror image.
+#include "gpu/block_fft.cuh"
+#include "gpu/convolve_cufft.h"
+#include "gpu/excerpt.cuh"
 
 #include <algorithm>
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int stripeFrames = 8 * blockThreads;
+constexpr int partitionTaps = cudaLayout::partitionTaps;
+constexpr int windowFrames = 2 * partitionTaps;
+using Fft = BlockFft<partitionTaps>;
 
-// A task's sources are the partitions of each response row, then the windows of each input row.
+// In the order that the threads hold it, two bins to a load.
+struct Spectrum {
+    float4 pairs[Fft::perThread / 2][Fft::threads];
+};
+
+// How many output blocks' spectra a thread block holds. Each takes 32 registers.
+constexpr int shortDepth = 1;
+constexpr int longDepth = 4;
+
+// A longer run shares the windows before it among more blocks, and a shorter one makes more thread blocks. Where a
+// window can reach more blocks than one past the depth, a run must be no longer than the depth.
+constexpr int longestRun = longDepth;
+
 struct ConvolveJob {
     View input, response, output;
-    Convolve op;
-    Frames firstWindow;
+    Frames advance;
     int partitions;
-    int outputBlocks; // In one row.
-    int firstSource;
-    int firstProduct;
-    int firstStripe;
-
-    SONOLOOM_SHARED int windows() const { return outputBlocks + partitions - 1; }
-    SONOLOOM_SHARED int responseSlots() const { return response.rows * partitions; }
+    int hop;    // Frames in an output block: all of a window that has not wrapped round.
+    int blocks; // In one row, as are the runs.
+    int runBlocks;
+    int runs;
+    int firstSpectrum;
+    int firstRun;
 };
 static_assert(sizeof(ConvolveJob) <= cudaLayout::jobBytes);
 
-__global__ void gatherSources(Jobs<ConvolveJob> jobs, FftSlots sources) {
-    const ConvolveJob job = jobAt(jobs, &ConvolveJob::firstSource, int(blockIdx.x));
-    const int number = int(blockIdx.x) - job.firstSource;
-    const int block = sources.size / 2;
-    float* slot = sources.samples(int(blockIdx.x));
-    if (const int window = number - job.responseSlots(); window >= 0) {
-        fillSlot(slot, sources.size, job.input, window / job.windows(),
-                 job.op.windowBegin(job.firstWindow + window % job.windows()));
-        return;
-    }
-    const Frames firstTap = Frames(number % job.partitions) * block;
-    for (int index = int(threadIdx.x); index < sources.size + 2; index += blockThreads) {
-        const bool isTap = index < block && firstTap + index < job.op.taps;
-        slot[index] = isTap ? job.response.sample(number / job.partitions, firstTap + index) : 0.0F;
-    }
-}
+struct SharedMemory {
+    float4 twiddles[Fft::tableSize()];
+    float2 buffer[Fft::bufferSize()];
+};
 
-// Several thread blocks share a slot. The bin past the last whole block, Nyquist's, goes to the thread that has bin 0.
-__global__ void sumProducts(Jobs<ConvolveJob> jobs, FftSlots sources, FftSlots products) {
-    const int nyquist = products.size / 2;
-    const int blocksPerSlot = nyquist / blockThreads;
-    const int slot = int(blockIdx.x) / blocksPerSlot;
-    const ConvolveJob& job = jobAt(jobs, &ConvolveJob::firstProduct, slot);
-    const int partitions = job.partitions;
-    const int row = (slot - job.firstProduct) / job.outputBlocks;
-    const int block = (slot - job.firstProduct) % job.outputBlocks;
-    const int response = job.firstSource + row % job.response.rows * partitions;
-    const int newest = job.firstSource + job.responseSlots() + row * job.windows() + block + partitions - 1;
-    const float scale = 1.0F / float(products.size);
-    for (int bin = int(blockIdx.x) % blocksPerSlot * blockThreads + int(threadIdx.x); bin <= nyquist; bin += nyquist) {
-        float2 sum{0, 0};
-        for (int partition = 0; partition < partitions; ++partition) {
-            const float2 term =
-                times(sources.spectrum(response + partition)[bin], sources.spectrum(newest - partition)[bin]);
-            sum = {sum.x + term.x, sum.y + term.y};
+// Between a window of real samples and its spectrum. The turn of an element is the thread's times a constant.
+class WindowFft {
+public:
+    __device__ explicit WindowFft(SharedMemory& memory)
+        : m_fft(memory.twiddles, memory.buffer, int(threadIdx.x)),
+          m_turn(rootOfUnity(-int(threadIdx.x), 4 * Fft::size)) {
+        Fft::fillTable(memory.twiddles);
+    }
+
+    __device__ __forceinline__ void forward(const Excerpt& window, Fft::Values& values) const {
+        constexpr RootsOfUnity<turnOrder> roots;
+        SONOLOOM_UNROLL
+        for (int index = 0; index < Fft::perThread; ++index) {
+            const float2 halves{window[m_fft.elementOf(index)], window[m_fft.elementOf(index) + Fft::size]};
+            values[index] = times(roots.turn(halves, (turnOrder - index) % turnOrder), m_turn);
         }
-        products.spectrum(slot)[bin] = {sum.x * scale, bin == 0 || bin == nyquist ? 0.0F : sum.y * scale};
+        m_fft.forward(values);
+    }
+
+    __device__ __forceinline__ void inverse(Fft::Values& values, const Excerpt& window) const {
+        constexpr RootsOfUnity<turnOrder> roots;
+        m_fft.inverse(values);
+        SONOLOOM_UNROLL
+        for (int index = 0; index < Fft::perThread; ++index) {
+            const float2 halves = times(roots.turn(values[index], index), conjugate(m_turn));
+            window.write(m_fft.elementOf(index), halves.x);
+            window.write(m_fft.elementOf(index) + Fft::size, halves.y);
+        }
+    }
+
+private:
+    static constexpr int turnOrder = 4 * Fft::perThread;
+
+    Fft m_fft;
+    float2 m_turn;
+};
+
+__global__ void __launch_bounds__(Fft::threads) transformResponses(Jobs<ConvolveJob> jobs, Spectrum* spectra) {
+    const ConvolveJob& job = jobAt(jobs, &ConvolveJob::firstSpectrum, int(blockIdx.x));
+    const int number = int(blockIdx.x) - job.firstSpectrum;
+    const Frames firstTap = Frames(number % job.partitions) * partitionTaps;
+    Fft::Values values;
+    WindowFft(*shared<SharedMemory>())
+        .forward(Excerpt(job.response, number / job.partitions, {firstTap, firstTap + partitionTaps}), values);
+    SONOLOOM_UNROLL
+    for (int pair = 0; pair < Fft::perThread / 2; ++pair) {
+        const float2 first = scaled(values[2 * pair], 1.0F / Fft::size);
+        const float2 second = scaled(values[2 * pair + 1], 1.0F / Fft::size);
+        spectra[blockIdx.x].pairs[pair][threadIdx.x] = {first.x, first.y, second.x, second.y};
     }
 }
 
-// The first half of each block has wrapped round.
-__global__ void keepSecondHalves(Jobs<ConvolveJob> jobs, FftSlots products) {
-    const ConvolveJob job = jobAt(jobs, &ConvolveJob::firstStripe, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, stripeFrames, job.firstStripe);
-    const int block = products.size / 2;
-    const Frames offset = stripe.begin - job.output.range.begin;
-    const int firstSlot = job.firstProduct + stripe.row * job.outputBlocks + int(offset / block);
-    const int start = int(offset % block);
-    float* output = job.output.at(stripe.row, stripe.begin);
-    for (int index = int(threadIdx.x); index < stripe.size; index += blockThreads)
-        output[index] = products.samples(firstSlot + (start + index) / block)[block + (start + index) % block];
+__device__ float2 addProduct(float2 sum, float2 left, float2 right) {
+    return {sum.x + left.x * right.x - left.y * right.y, sum.y + left.x * right.y + left.y * right.x};
+}
+
+__device__ void addProducts(Fft::Values& sums, const Fft::Values& values, const Spectrum& partition) {
+    SONOLOOM_UNROLL
+    for (int pair = 0; pair < Fft::perThread / 2; ++pair) {
+        const float4 bins = partition.pairs[pair][threadIdx.x];
+        sums[2 * pair] = addProduct(sums[2 * pair], values[2 * pair], {bins.x, bins.y});
+        sums[2 * pair + 1] = addProduct(sums[2 * pair + 1], values[2 * pair + 1], {bins.z, bins.w});
+    }
+}
+
+// Moves the oldest sum to `values`. The newest starts with their product with a partition, if there is one.
+template <int depth>
+__device__ void advanceSums(Fft::Values (&sums)[depth], Fft::Values& values, const Spectrum* partition) {
+    SONOLOOM_UNROLL
+    for (int pair = 0; pair < Fft::perThread / 2; ++pair) {
+        const float4 bins = partition != nullptr ? partition->pairs[pair][threadIdx.x] : float4{};
+        SONOLOOM_UNROLL
+        for (int index = 2 * pair; index < 2 * pair + 2; ++index) {
+            const float2 newest =
+                times(values[index], index % 2 == 0 ? float2{bins.x, bins.y} : float2{bins.z, bins.w});
+            values[index] = sums[0][index];
+            SONOLOOM_UNROLL
+            for (int ahead = 1; ahead < depth; ++ahead)
+                sums[ahead - 1][index] = sums[ahead][index];
+            sums[depth - 1][index] = newest;
+        }
+    }
+}
+
+template <int depth>
+__global__ void __launch_bounds__(Fft::threads, depth == shortDepth ? 2 : 1)
+    convolveRuns(Jobs<ConvolveJob> jobs, const Spectrum* spectra) {
+    const ConvolveJob& job = jobAt(jobs, &ConvolveJob::firstRun, int(blockIdx.x));
+    const int number = int(blockIdx.x) - job.firstRun;
+    const int row = number / job.runs;
+    const int firstBlock = number % job.runs * job.runBlocks;
+    const int blocks = min(job.runBlocks, job.blocks - firstBlock);
+    const int partitions = job.partitions;
+    const Spectrum* response = spectra + job.firstSpectrum + row % job.response.rows * partitions;
+    const WindowFft fft(*shared<SharedMemory>());
+    Fft::Values sums[depth]{};
+    // Each block has the window of input that ends where it does. Those before the run's first make no output.
+    for (int block = 1 - partitions; block < blocks; ++block) {
+        const Frames end = job.output.range.begin + Frames(firstBlock + block + 1) * job.hop;
+        const Excerpt input(job.input, row, {end + job.advance - windowFrames, end + job.advance});
+        if (block < 0 && input.empty())
+            continue;
+        Fft::Values values;
+        fft.forward(input, values);
+        const int oldest = max(block, 0); // The block that sums[0] is for.
+        const int useful = min(partitions + block, blocks) - oldest;
+        SONOLOOM_UNROLL
+        for (int ahead = 0; ahead < depth; ++ahead)
+            if (ahead < useful)
+                addProducts(sums[ahead], values, response[oldest - block + ahead]);
+        if (block < 0)
+            continue;
+        advanceSums(sums, values, depth < longestRun && depth < useful ? response + depth : nullptr);
+        fft.inverse(values, Excerpt(job.output, row, {end - windowFrames, end}, {end - job.hop, end}));
+    }
+}
+
+// Whatever else a view holds must not change the rounding.
+View trimmed(const View& view, FrameRange needed) {
+    const FrameRange kept = needed.within(view.range);
+    return kept.empty() ? View{.rows = view.rows} : view.part(kept);
+}
+
+bool isShort(const ConvolveJob& job) {
+    return job.partitions <= shortDepth + 1;
+}
+
+ConvolveJob jobFor(const Task& task) {
+    const auto& op = std::get<Convolve>(*task.op);
+    const FrameRange output = task.output.range;
+    ConvolveJob job{.input =
+                        trimmed(task.inputs[0], {output.begin + op.advance - op.taps + 1, output.end + op.advance}),
+                    .response = trimmed(task.inputs[1], {0, op.taps}),
+                    .output = task.output,
+                    .advance = op.advance,
+                    .partitions = int(ceilDivide(op.taps, partitionTaps)),
+                    .hop = windowFrames - int(std::min<Frames>(roundUp(op.taps, 32), partitionTaps))};
+    job.response.rows = std::clamp(job.response.rows, 1, task.output.rows);
+    job.blocks = int(ceilDivide(output.size(), job.hop));
+    job.runBlocks = job.partitions == 1 ? 2 : longestRun;
+    job.runs = int(ceilDivide(job.blocks, job.runBlocks));
+    return job;
 }
 
 } // namespace
 
 void run(const Convolve& first, Wave& wave) {
-    static_assert(Convolve::smallestBlock % blockThreads == 0);
-    const int block = int(first.block());
+    if (cudaLayout::usesCuFft(first))
+        return convolveThroughCuFft(first, wave);
     std::vector<ConvolveJob> jobs;
-    Tally sourceSlots;
-    Tally productSlots;
-    Tally stripes;
-    for (const Task* task : wave.tasks()) {
-        const auto& op = std::get<Convolve>(*task->op);
-        const View& output = task->output;
-        ConvolveJob job{.input = task->inputs[0],
-                        .response = task->inputs[1],
-                        .output = output,
-                        .op = op,
-                        .firstWindow = output.range.begin / block - op.partitions() + 1,
-                        .partitions = int(op.partitions()),
-                        .outputBlocks = int(stripesInRow(output, block))};
-        job.response.rows = std::clamp(job.response.rows, 1, output.rows);
-        job.firstSource = sourceSlots.take(job.responseSlots() + Frames(output.rows) * job.windows());
-        job.firstProduct = productSlots.take(stripesIn(output, block));
-        job.firstStripe = stripes.take(stripesIn(output, stripeFrames));
-        jobs.push_back(job);
+    jobs.reserve(wave.tasks().size());
+    for (const Task* task : wave.tasks())
+        jobs.push_back(jobFor(*task));
+    const int shortJobs = int(std::partition(jobs.begin(), jobs.end(), isShort) - jobs.begin());
+    Tally spectra;
+    Tally shortRuns;
+    Tally longRuns;
+    for (ConvolveJob& job : jobs) {
+        job.firstSpectrum = spectra.take(Frames(job.response.rows) * job.partitions);
+        job.firstRun = (isShort(job) ? shortRuns : longRuns).take(Frames(job.output.rows) * job.runs);
     }
     const auto table = wave.uploadJobs(jobs);
-    const FftSlots sources{wave.carveSlots(Frames(sourceSlots.total() + productSlots.total()) * (block + 1)), 2 * block,
-                           sourceSlots.total()};
-    const FftSlots products = sources.part(sources.count, productSlots.total());
-    wave.launch(gatherSources, {sources.count, blockThreads}, table, sources);
-    wave.forward(sources);
-    wave.launch(sumProducts, {products.count * (block / blockThreads), blockThreads}, table, sources, products);
-    wave.inverse(products);
-    wave.launch(keepSecondHalves, {stripes.total(), blockThreads}, table, products);
+    auto* responses = wave.carve<Spectrum>(spectra.total());
+    const auto grid = [](const Tally& blocks) { return Grid{blocks.total(), Fft::threads, sizeof(SharedMemory)}; };
+    wave.launch(transformResponses, grid(spectra), table, responses);
+    if (shortRuns.total() > 0)
+        wave.launch(convolveRuns<shortDepth>, grid(shortRuns), {table.data, shortJobs}, responses);
+    if (longRuns.total() > 0)
+        wave.launch(convolveRuns<longDepth>, grid(longRuns), {table.data + shortJobs, table.count - shortJobs},
+                    responses);
 }
 
 } // namespace sonoloom::gpu

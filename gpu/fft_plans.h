@@ -5,6 +5,7 @@
 #include "gpu/cuda_calls.h"
 
 #include <list>
+#include <span>
 
 namespace sonoloom::gpu {
 
@@ -26,9 +27,10 @@ public:
 
     explicit FftPlans(cudaStream_t stream) : m_stream(stream) {}
 
-    // Unscaled. Spoils up to cudaLayout::fftPaddingBytes after the last slot, and fftWorkBytes of `workArea`.
+    // Unscaled. Spoils `workArea`, which is at least cudaLayout::fftWorkBytes, and up to fftPaddingBytes after the last
+    // slot. More slots and a larger work area make for larger batches, whose rounding may differ.
     // CUFFT_C2R needs the imaginary parts of the first and last bin to be zero.
-    void transform(const FftSlots& slots, cufftType type, void* workArea);
+    void transform(const FftSlots& slots, cufftType type, std::span<std::byte> workArea);
 
 private:
     class Plan {
@@ -38,16 +40,19 @@ private:
         Plan(const Plan&) = delete;
         Plan& operator=(const Plan&) = delete;
 
-        // Returns the work area that it needs.
-        std::size_t make(cudaStream_t stream) const;
+        void make(cudaStream_t stream);
+
+        // Transforms `batch` slots from `first` on.
+        void run(const FftSlots& slots, int first, void* workArea) const;
 
         cufftHandle handle = 0;
         int size;
         cufftType type;
         int batch;
+        std::size_t workBytes = 0;
     };
 
-    const Plan& planFor(int size, cufftType type);
+    const Plan& planFor(int size, cufftType type, int batch);
 
     cudaStream_t m_stream;
     std::list<Plan> m_plans; // The most recently used comes first.

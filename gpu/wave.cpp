@@ -25,6 +25,14 @@ float2* Wave::carveSlots(Frames bins) {
     return static_cast<float2*>(carveBytes(std::size_t(bins) * sizeof(float2) + cudaLayout::fftPaddingBytes));
 }
 
+// cuFFT's own, or all that has not been carved if that is more.
+std::span<std::byte> Wave::workArea() const {
+    const auto offset = std::size_t(roundUp(Frames(m_usedBytes), cudaLayout::alignment));
+    if (offset + cudaLayout::fftWorkBytes < m_scratchBytes)
+        return {m_scratch + offset, m_scratchBytes - offset};
+    return {static_cast<std::byte*>(m_workArea), cudaLayout::fftWorkBytes};
+}
+
 void* Wave::carveBytes(std::size_t bytes) {
     const auto offset = std::size_t(roundUp(Frames(m_usedBytes), cudaLayout::alignment));
     m_usedBytes = offset + bytes;

@@ -70,8 +70,8 @@ public:
     float2* carveSlots(Frames bins);
 
     // A transform spoils what lies after its slots, so order them by when they are first needed.
-    void forward(const FftSlots& slots) { m_plans.transform(slots, CUFFT_R2C, m_workArea); }
-    void inverse(const FftSlots& slots) { m_plans.transform(slots, CUFFT_C2R, m_workArea); }
+    void forward(const FftSlots& slots) { m_plans.transform(slots, CUFFT_R2C, workArea()); }
+    void inverse(const FftSlots& slots) { m_plans.transform(slots, CUFFT_C2R, workArea()); }
 
     template <class... Parameters>
     void launch(void (*kernel)(Parameters...), Grid grid, std::type_identity_t<Parameters>... arguments) {
@@ -80,6 +80,7 @@ public:
     }
 
 private:
+    std::span<std::byte> workArea() const;
     void* carveBytes(std::size_t bytes);
     const void* uploadBytes(std::span<const std::byte> bytes);
     void sendUploads();

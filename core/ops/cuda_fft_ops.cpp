@@ -4,49 +4,70 @@
 #include <algorithm>
 
 namespace sonoloom::cudaLayout {
+namespace {
 
-int waveKind(const Convolve& op) {
-    return int(op.block());
+template <int... sizes>
+bool isOneOf(std::integer_sequence<int, sizes...>, int size) {
+    return ((size == sizes) || ...);
 }
 
-std::size_t tableBytes(const Convolve&) {
-    return fftWorkBytes + fftPaddingBytes;
+} // namespace
+
+// A kernel's work for each output grows with the partitions, and cuFFT's passes over memory hardly do. This is 3.4 s at
+// 48 kHz, about where the two should cost the same.
+bool usesCuFft(const Convolve& op) {
+    return op.taps > Frames{40} * partitionTaps;
+}
+
+int waveKind(const Convolve& op) {
+    return usesCuFft(op) ? int(op.block()) : 0;
+}
+
+std::size_t tableBytes(const Convolve& op) {
+    return usesCuFft(op) ? fftWorkBytes + fftPaddingBytes : 0;
 }
 
 double arrayBytes(const Convolve& op, const Task& task) {
+    const double responseRows = std::max(1, task.inputs[1].rows);
+    if (!usesCuFft(op))
+        return responseRows * double(roundUp(op.taps, partitionTaps)) * 2 * sizeof(float);
     const double rows = task.output.rows;
     const auto block = double(op.block());
-    const double response = std::max(1, task.inputs[1].rows) * (double(op.taps) + block);
+    const double response = responseRows * (double(op.taps) + block);
     const double output = rows * (double(task.output.range.size()) + block);
     const double input = output + rows * double(op.taps);
-    return slotBytes(2 * (response + input + output));
+    // What the slots leave over is a larger work area, which lets cuFFT's batches grow.
+    return 1.25 * slotBytes(2 * (response + input + output));
 }
 
-int waveKind(const Resample& op) {
-    return op.oversampling;
+int waveKind(const Resample&) {
+    return 0;
 }
 
 std::size_t tableBytes(const Resample&) {
-    return fftWorkBytes + fftPaddingBytes + interpolationTable().size_bytes();
+    return 0;
 }
 
-double arrayBytes(const Resample& op, const Task& task) {
-    const double blocks = double(task.output.range.size()) * std::max(1.0, op.ratio()) / op.hop() + 2;
-    return slotBytes(task.output.rows * blocks * 3 * Resample::fftSize);
+double arrayBytes(const Resample&, const Task&) {
+    return 0;
+}
+
+bool usesCuFft(const Mel& op) {
+    return !isOneOf(MelKernelSizes{}, op.fftSize);
 }
 
 int waveKind(const Mel& op) {
     return op.fftSize;
 }
 
-std::size_t tableBytes(const Mel&) {
-    return fftWorkBytes + fftPaddingBytes;
+std::size_t tableBytes(const Mel& op) {
+    return usesCuFft(op) ? fftWorkBytes + fftPaddingBytes : 0;
 }
 
 double arrayBytes(const Mel& op, const Task& task) {
     const std::size_t tables =
         (op.window.size() + op.weights.size()) * sizeof(float) + op.bands.size() * sizeof(Mel::Band);
-    return double(tables) + slotBytes(double(task.output.range.size()) * op.fftSize);
+    return double(tables) + (usesCuFft(op) ? slotBytes(double(task.output.range.size()) * op.fftSize) : 0);
 }
 
 } // namespace sonoloom::cudaLayout

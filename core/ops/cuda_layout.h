@@ -3,6 +3,8 @@
 
 #include "core/ops/op.h"
 
+#include <utility>
+
 namespace sonoloom::cudaLayout {
 
 // Each array in the scratch starts on a multiple of this.
@@ -22,8 +24,18 @@ inline constexpr int biquadTransitions = 8;
 // Stretch composes the rotations of this many slices in one thread block.
 inline constexpr int slicesPerSegment = 32;
 
-// Every call to cuFFT transforms about this many samples, so that a plan, and with it the rounding, follows from the
-// FFT's size alone. A batch holds at least eight of the largest FFT.
+// Convolve's own kernels cut a response into partitions of this many taps, and keep a complex value for each tap.
+inline constexpr int partitionTaps = 4096;
+
+// The FFT sizes that Mel has kernels of its own for.
+using MelKernelSizes = std::integer_sequence<int, 256, 400, 512, 1024, 2048>;
+
+// Otherwise the op's FFTs run inside its kernels.
+bool usesCuFft(const Convolve& op);
+bool usesCuFft(const Mel& op);
+
+// A call to cuFFT transforms about this many samples, or a multiple where the work and the scratch allow. A batch holds
+// at least eight of the largest FFT.
 inline constexpr std::size_t fftBatchSamples = std::size_t{1} << 18;
 
 // One complex value a sample. cuFFT may ask for eight times that; its batches then shrink to an eighth.

@@ -5,6 +5,7 @@
 #include <QTest>
 
 #include <cstring>
+#include <numeric>
 #include <random>
 
 using namespace sonoloom;
@@ -17,6 +18,25 @@ std::size_t scratchFor(const Op& op, int rows, FrameRange range) {
     const std::array inputs{View{.rows = rows}, View{.rows = rows}};
     const Task task{&op, inputs, {.rows = rows, .range = range}};
     return cudaScratchBytes({&task, 1});
+}
+
+// Frames of 100 samples, one sample apart, into a single band of bin 0: the square of each frame's sum.
+Mel melOfSize(int fftSize, Frames inputFrames) {
+    return {.cut = {.inputFrames = inputFrames, .length = 100},
+            .fftSize = fftSize,
+            .window = std::vector(100, 1.0F),
+            .bands = {{0, 1, 0}},
+            .weights = {1}};
+}
+
+Audio squaredSums(const Audio& input) {
+    Audio sums(input.shape());
+    for (Frames frame = 0; frame < input.shape().frames; ++frame) {
+        const float* samples = input.row(0) + frame;
+        const double sum = std::accumulate(samples, samples + std::min<Frames>(100, input.shape().frames - frame), 0.0);
+        sums.row(0)[frame] = float(sum * sum);
+    }
+    return sums;
 }
 
 } // namespace
@@ -83,7 +103,7 @@ private slots:
     }
 
     void launchesTheSameKernelsForManyTasksAndNeverWaits() {
-        const std::array kernels{1, 1, 1, 3, 3, 3, 9, 2, 1, 3, 1, 1, 2, 1};
+        const std::array kernels{1, 1, 1, 3, 2, 1, 9, 2, 1, 3, 1, 1, 2, 1};
         static_assert(kernels.size() == std::variant_size_v<Op>);
         for (const Op& op : oneOfEachOp()) {
             Rig rig;
@@ -107,15 +127,41 @@ private slots:
         QVERIFY(m_card.counters().liveAllocations < 2100);
     }
 
+    // Each task has 1.25 MiB of spectra.
     void runsALargeLaunchInWavesWithTheSameBits() {
-        const Audio input = test::whiteNoise({1, 400000, 16000}, 5);
+        const Audio input = test::whiteNoise({1, 2000, 16000}, 5);
+        const Op op = Convolve{.taps = 160000};
         Rig rig;
-        const std::vector<View> outputs = rig.launch(std::vector<Op>(12, Convolve{.taps = 200}), input);
-        QCOMPARE(m_card.counters().launches, 2 * 3);
-        const Audio alone = rig.download(rig.launch({Convolve{.taps = 200}}, input)[0]);
+        const std::vector<View> outputs = rig.launch(std::vector(55, op), input);
+        QCOMPARE(m_card.counters().launches, 2 * 2);
+        const Audio alone = rig.download(rig.launch({op}, input)[0]);
         QVERIFY(test::rms(alone) > 0.01);
         for (const View& output : outputs)
             QVERIFY(rig.download(output) == alone);
+    }
+
+    void convolvesAnyMixOfUsualResponsesInThreeLaunchesAndLittleScratch() {
+        std::vector<Op> ops;
+        for (const Frames taps : {20000, 1, 8000, 144000, 300, 4097, 48000})
+            ops.emplace_back(Convolve{.taps = taps});
+        Rig rig;
+        rig.launch(ops, test::whiteNoise({1, 1000, 16000}, 5));
+        QCOMPARE(m_card.counters().launches, 3);
+        QCOMPARE(m_card.counters().plansMade, 0);
+        QVERIFY(scratchFor(Convolve{.taps = 8000}, 1, {0, 1000000}) < 70 * kibibyte);
+        QVERIFY(scratchFor(Resample::byStep(0.9), 2, {0, 1000000}) < 4 * kibibyte);
+    }
+
+    // The usual batch is 2048 frames of this size. The emulator's work area grows with the batch unless told otherwise.
+    void givesCuFftLargerBatchesOnlyIfTheirWorkAreaFits() {
+        const Audio input = test::whiteNoise({1, 4 * 2048 + 5, 16000}, 6);
+        for (const auto& [workFactor, calls] : {std::pair{0, 2}, std::pair{1, 5}}) {
+            m_card.configure({.fftWorkFactor = workFactor});
+            Rig rig;
+            const Audio output = rig.download(rig.launch({melOfSize(128, input.shape().frames)}, input)[0]);
+            QVERIFY(test::agreementDb(squaredSums(input), output) > 110);
+            QCOMPARE(m_card.counters().fftCalls, calls);
+        }
     }
 
     void staysInItsScratchWhenCuFftAsksForItsWorst() {
@@ -133,22 +179,22 @@ private slots:
 
     void callsAPlanThatFindsNoRoomOutOfMemory() {
         Rig rig;
-        const Op op = Resample::byStep(1.1);
-        const std::array input{rig.upload(test::whiteNoise({1, 100, 16000}, 4))};
-        const Task task{&op, input, rig.signal(1, 90)};
+        const Op op = melOfSize(128, 200);
+        const std::array input{rig.upload(test::whiteNoise({1, 200, 16000}, 4))};
+        const Task task{&op, input, rig.signal(1, 2)};
         void* scratch = rig.allocate(cudaScratchBytes({&task, 1}));
         m_card.configure({.totalBytes = gibibyte, .takenBytes = gibibyte});
         QVERIFY_THROWS_EXCEPTION(OutOfDeviceMemory, rig.backend->run({&task, 1}, scratch, rig.elapsedMs));
     }
 
     void keepsABoundedNumberOfPlans() {
+        const Audio input = test::whiteNoise({1, 20, 16000}, 7);
         std::vector<Op> ops;
-        for (int window = 128; window < 16384; window *= 2)
-            ops.insert(ops.end(), {Stretch{.window = window}, Stretch{.window = window / 2 * 3}});
-        const Audio input = test::sine({1, 500, 16000}, 440);
+        for (int size = 128; size < 128 + 4 * 28; size += 4)
+            ops.emplace_back(melOfSize(size, input.shape().frames));
         Rig rig;
         for (const View& output : rig.launch(ops, input))
-            QVERIFY(test::agreementDb(input, rig.download(output)) > 80);
+            QVERIFY(test::agreementDb(squaredSums(input), rig.download(output)) > 110);
         QCOMPARE(m_card.counters().plansMade, 28);
         QCOMPARE(m_card.counters().peakPlans, 24);
     }
@@ -179,6 +225,7 @@ private slots:
             Rig rig(16 * mebibyte);
             rig.launch({Convolve{.taps = Frames(between(1, 300000))}}, input);
             rig.launch({Resample::byStep(between(0.05, 4))}, input);
+            rig.launch({melOfSize(4 * int(between(32, 256)), input.shape().frames)}, input);
             rig.launch({Stretch{between(0.1, 10), Stretch::windowFor(int(between(1000, 400000)))}}, input);
         }
     }

@@ -150,7 +150,7 @@ private Q_SLOTS:
         checkBothDirections<BlockFft<768>>();
         checkBothDirections<BlockFft<1536>>();
         checkBothDirections<BlockFft<3072>>();
-        checkBothDirections<BlockFft<400>>();
+        checkBothDirections<BlockFft<200>>();
     }
 
     void matchesTheDftWithFewerValuesForEachThread() {

@@ -20,6 +20,13 @@ std::vector<Audio> runEveryOp() {
         for (const View& output : rig.launch({op, op}, input, std::holds_alternative<Mel>(op) ? 4480 : 0))
             if (!std::holds_alternative<Reduce>(op))
                 outputs.push_back(rig.download(output));
+    // Kernels that only other sizes reach.
+    outputs.push_back(rig.download(rig.launch({Convolve{.taps = 9000}}, input)[0]));
+    for (const int fftSize : {400, 512}) {
+        auto mel = std::get<Mel>(test::oneOfEachOp()[Op(Mel{}).index()]);
+        mel.fftSize = fftSize;
+        outputs.push_back(rig.download(rig.launch({mel}, input, 4480)[0]));
+    }
     rig.launch({Reduce{.measure = Reduce::Measure::Digits}, Reduce{Reduce::Measure::Windows, 1000, 5}}, input);
     // Only a later tile of a steady tone has rotations that outlive a segment. Any carry is a valid one.
     const Audio tone = test::sine({1, 3500, 16000}, 1000);

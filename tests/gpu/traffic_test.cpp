@@ -126,10 +126,10 @@ private slots:
         QTest::newRow("Reduce, ranks") << 1.6 << 2 << 0;
         QTest::newRow("Biquads") << 3.2 << 3 << 0;
         QTest::newRow("PeakDecay") << 3.2 << 3 << 0;
-        QTest::newRow("Convolve") << 21.5 << 3 << 9;
-        QTest::newRow("Resample") << 19.0 << 3 << 8;
+        QTest::newRow("Convolve") << 2.8 << 2 << 0;
+        QTest::newRow("Resample") << 2.2 << 1 << 0;
         QTest::newRow("Stretch") << 84.0 << 9 << 26;
-        QTest::newRow("Mel") << 15.0 << 2 << 6;
+        QTest::newRow("Mel") << 1.6 << 1 << 0;
     }
 
     void eachOp() {

@@ -104,6 +104,15 @@ void addConvolutions(std::vector<OpCase>& cases) {
     add("short response, advanced", {2, 3000, rate}, {1, 200, rate}, 77, 3000);
     add("two responses on three rows", {3, 5000, rate}, {2, 3000, rate}, 0, 7999);
     add("response far longer than the clip", {1, 300, rate}, {1, 40000, rate}, 123, 45000);
+    // CUDA's partitions have 4096 taps, and its method changes after one, two and forty of them.
+    add("a short filter over several runs", {1, 34000, rate}, {1, 33, rate}, 16, 34000);
+    add("one whole partition", {1, 9000, rate}, {1, 4096, rate}, 0, 13095);
+    add("a tap more than a partition", {1, 2000, rate}, {1, 4097, rate}, 0, 6096);
+    add("two whole partitions over two runs", {1, 10000, rate}, {1, 8192, rate}, 5, 18000);
+    add("a tap more than two partitions", {2, 2000, rate}, {1, 8193, rate}, 0, 10192);
+    add("six partitions over two runs", {1, 9000, rate}, {1, 21000, rate}, 9000, 20999);
+    add("forty partitions", {1, 200, rate}, {1, 163840, rate}, 155000, 9039);
+    add("a tap more than forty partitions", {2, 100, rate}, {2, 163841, rate}, 130000, 33940);
 }
 
 // Tones under a smooth envelope, known at any instant.
@@ -169,6 +178,9 @@ void addFeatures(std::vector<OpCase>& cases) {
     cases.push_back(melCase("mel with mirrored ends", {{3001, 203, 80, -61, Edge::Mirror}, true, 0.5F, 256}, 38));
     cases.push_back(
         melCase("mel of magnitudes, size 400", {{5000, 400, 160, -200, Edge::Reflect}, false, 0, 400, true}, 32));
+    cases.push_back(melCase("mel of size 1024", {{3000, 1024, 256, -512, Edge::Reflect}, true, 0, 1024}, 11));
+    cases.push_back(melCase("mel of size 2048 in silence", {{2500, 1201, 480, -600}, false, 0.9F, 2048, true}, 7));
+    cases.push_back(melCase("mel of size 4096", {{5000, 4000, 500, 0}, true, 0.97F, 4096, true}, 3));
     cases.push_back(melCase("mel with gaps, size 132", {{4000, 100, 230, -50}, false, 0, 132}, 18));
     cases.push_back(melCase("mel of a clip under a frame", {{30, 128, 16, -64, Edge::Reflect}, false, 0, 128}, 2));
 
