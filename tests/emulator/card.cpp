@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "tests/emulator/ptx/ptx.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -59,8 +60,8 @@ std::string chooseKernels(Card& card) {
         card.kernels = named->second;
     else
         return std::string("SONOLOOM_EMULATED_KERNELS: \"") + variable + "\" is not host, ptx or none.";
-    if (card.kernels == Kernels::Ptx)
-        return "SONOLOOM_EMULATED_KERNELS: ptx needs a build that found nvcc, and this one did not.";
+    if (card.kernels == Kernels::Ptx && !ptx::problem().empty())
+        return "SONOLOOM_EMULATED_KERNELS: " + std::string(ptx::problem()) + ".";
     return {};
 }
 
@@ -76,6 +77,7 @@ void configure(const Settings& settings) {
     card->settings = settings;
     card->moreCounters = {};
     card->rangeNames.clear();
+    card->kernelCounts.clear();
     card->failed = false;
     chooseKernels(Access::card());
 }
@@ -158,6 +160,14 @@ void MemorySpace::hide() {
     for (const auto& [memory, block] : m_blocks)
         if (block.guarded)
             mprotect(block.pages, block.pageBytes, PROT_NONE);
+}
+
+std::vector<KernelCounts> Card::listKernelCounts() const {
+    std::vector<KernelCounts> list;
+    list.reserve(kernelCounts.size());
+    for (const auto& [key, counts] : kernelCounts)
+        list.push_back(counts);
+    return list;
 }
 
 std::size_t Card::totalBytes() const {
@@ -308,6 +318,8 @@ extern "C" const emulator::Control* sonoloomEmulatorControl() {
         .counters = [] { return Access(false)->counters; },
         .moreCounters = [] { return Access(false)->moreCounters; },
         .rangeNames = [] { return Access(false)->rangeNames; },
+        .kernelCounts = [] { return Access(false)->listKernelCounts(); },
+        .runsPtx = [] { return emulator::ptx::problem().empty(); },
     };
     return &control;
 }

@@ -56,7 +56,8 @@ struct Card {
     Counters counters;
     MoreCounters moreCounters;
     std::vector<std::string> rangeNames;
-    std::map<const void*, std::size_t> sharedLimits; // By kernel, from cudaFuncSetAttribute().
+    std::map<std::pair<std::string, std::string>, KernelCounts> kernelCounts; // By file and name.
+    std::map<const void*, std::size_t> sharedLimits;                          // By kernel, from cudaFuncSetAttribute().
     MemorySpace device{true};
     MemorySpace pinned{false};
     std::size_t planBytes = 0; // cuFFT's tables, which the driver's figure includes.
@@ -64,6 +65,7 @@ struct Card {
 
     cudaError_t status() const { return failed ? cudaErrorLaunchFailure : cudaSuccess; }
     bool skipsKernels() const { return kernels == Kernels::None; }
+    std::vector<KernelCounts> listKernelCounts() const;
     std::size_t totalBytes() const;
     std::size_t freeBytes() const;
 

@@ -7,6 +7,27 @@
 #include <fstream>
 
 namespace emulator {
+namespace {
+
+// The launches are left to the caller, who may know of more.
+std::string ptxFields(const KernelCounts& counts) {
+    std::string text;
+    for (const auto& [name, field] : kernelCountFields)
+        if (field != &KernelCounts::launches)
+            text += fmt::format(R"(, "{}": {})", name, counts.*field);
+    return text;
+}
+
+std::string kernelList(const std::vector<KernelCounts>& kernels) {
+    std::string text;
+    for (const KernelCounts& kernel : kernels)
+        text += fmt::format("{}\n  "
+                            R"({{"name": "{}", "file": "{}", "launches": {}{}}})",
+                            text.empty() ? "" : ",", kernel.name, kernel.file, kernel.launches, ptxFields(kernel));
+    return text;
+}
+
+} // namespace
 
 void writeCountsFile() {
     const char* path = std::getenv("SONOLOOM_EMULATED_COUNTS");
@@ -18,6 +39,8 @@ void writeCountsFile() {
     file << fmt::format(
         R"({{"launches": {}, "fft_calls": {}, "waits": {}, "uploaded_bytes": {}, "downloaded_bytes": {})",
         counters.launches, counters.fftCalls, counters.synchronises, counters.uploadedBytes, counters.downloadedBytes);
+    if (const std::vector<KernelCounts> kernels = card->listKernelCounts(); card->kernels == Kernels::Ptx)
+        file << ptxFields(totalOf(kernels)) << R"(, "kernels": [)" << kernelList(kernels) << "]";
     file << "}\n" << std::flush;
     if (!file)
         fmt::print(stderr, "SONOLOOM_EMULATED_COUNTS: cannot write {}\n", path);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace emulator {
@@ -50,6 +51,9 @@ struct Settings {
     // Another thread is capturing a graph in global mode. Only a thread in relaxed mode may then allocate or free
     // device memory, query an event or wait.
     bool capturesGraph = false;
+
+    // cuFFT takes two slots at a time as one complex FFT, so that the last bits of each depend on the other.
+    bool pairsFftSlots = false;
 };
 
 // Programs in other languages repeat these fields, as tests/python/emulated_tensor.py does. Add to MoreCounters.
@@ -87,6 +91,48 @@ struct MoreCounters {
     std::int64_t ranges = 0; // Pushed with NVTX.
 };
 
+// What the launches of one kernel did since configure(), where they ran as PTX. A sector is 32 bytes of device memory.
+struct KernelCounts {
+    std::string name; // With its template arguments.
+    std::string file;
+    std::int64_t launches = 0;
+    std::int64_t threadInstructions = 0; // Of PTX, which is not quite what a card runs.
+    std::int64_t warpInstructions = 0;
+    std::int64_t doubleOperations = 0; // Of each thread: arithmetic, comparisons and conversions. An FMA is one.
+    std::int64_t globalLoads = 0;      // Of each warp. An atomic operation is a load and a store.
+    std::int64_t globalStores = 0;
+    std::int64_t loadSectors = 0; // That those asked for.
+    std::int64_t storeSectors = 0;
+    std::int64_t distinctReadSectors = 0; // Each sector once in each launch.
+    std::int64_t distinctWrittenSectors = 0;
+    std::int64_t sharedAccesses = 0; // Of each warp.
+    std::int64_t bankConflicts = 0;  // The further turns that those took.
+};
+
+// By their names in $SONOLOOM_EMULATED_COUNTS.
+inline constexpr std::pair<const char*, std::int64_t KernelCounts::*> kernelCountFields[] = {
+    {"launches", &KernelCounts::launches},
+    {"thread_instructions", &KernelCounts::threadInstructions},
+    {"warp_instructions", &KernelCounts::warpInstructions},
+    {"double_operations", &KernelCounts::doubleOperations},
+    {"global_loads", &KernelCounts::globalLoads},
+    {"global_stores", &KernelCounts::globalStores},
+    {"load_sectors", &KernelCounts::loadSectors},
+    {"store_sectors", &KernelCounts::storeSectors},
+    {"distinct_read_sectors", &KernelCounts::distinctReadSectors},
+    {"distinct_written_sectors", &KernelCounts::distinctWrittenSectors},
+    {"shared_accesses", &KernelCounts::sharedAccesses},
+    {"bank_conflicts", &KernelCounts::bankConflicts},
+};
+
+inline KernelCounts totalOf(const std::vector<KernelCounts>& kernels) {
+    KernelCounts total;
+    for (const KernelCounts& kernel : kernels)
+        for (const auto& [name, field] : kernelCountFields)
+            total.*field += kernel.*field;
+    return total;
+}
+
 inline constexpr std::size_t mostRangeNames = 4096;
 
 // Any thread may call these.
@@ -95,6 +141,8 @@ struct Control {
     Counters (*counters)();
     MoreCounters (*moreCounters)();
     std::vector<std::string> (*rangeNames)(); // Of the first NVTX ranges since configure(), in order.
+    std::vector<KernelCounts> (*kernelCounts)();
+    bool (*runsPtx)(); // Whether this build can.
 };
 
 } // namespace emulator

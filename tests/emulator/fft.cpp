@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <numeric>
 
 using emulator::Access;
 using emulator::require;
@@ -30,6 +31,7 @@ struct Plan {
     std::unique_ptr<fftw_plan_s, decltype(&fftw_destroy_plan)> fftw{nullptr, fftw_destroy_plan};
 
     int slotFloats() const { return size + 2; }
+    int inputFloats() const { return type == CUFFT_R2C ? size : slotFloats(); }
     std::size_t tableBytes() const { return size * sizeof(float2); }
 };
 
@@ -56,23 +58,28 @@ void planOnHost(Plan& plan) {
                                            : fftw_plan_dft_c2r_1d(plan.size, bins, plan.values.get(), FFTW_ESTIMATE));
 }
 
-// The error follows from the plan, as on a card, and not from the slot's place in the batch.
-void transformSlot(const Plan& plan, float* slot, double gain) {
+bool isSilent(const float* slot, int floats) {
+    return slot[0] == 0 && std::memcmp(slot, slot + 1, (floats - 1) * sizeof(float)) == 0;
+}
+
+// The error follows from the plan, as on a card, and not from the slot's place in the batch. Where two slots are the
+// real and imaginary part of one FFT, it follows from both: `partnerEnergy` is that of the other's input.
+void transformSlot(const Plan& plan, float* slot, double gain, double partnerEnergy) {
     const bool forward = plan.type == CUFFT_R2C;
-    const int inputs = forward ? plan.size : plan.slotFloats();
     const int outputs = forward ? plan.slotFloats() : plan.size;
     require(forward || (slot[1] == 0 && slot[plan.size + 1] == 0), "the first and last bin of a C2R are real");
-    if (slot[0] == 0 && std::memcmp(slot, slot + 1, (inputs - 1) * sizeof(float)) == 0) {
+    if (partnerEnergy == 0 && isSilent(slot, plan.inputFloats())) {
         std::memset(slot, 0, plan.slotFloats() * sizeof(float));
     } else {
         double* values = plan.values.get();
-        std::copy_n(slot, inputs, values);
+        std::copy_n(slot, plan.inputFloats(), values);
         fftw_execute(plan.fftw.get());
-        double energy = 0;
-        for (int index = 0; index < outputs; ++index)
-            energy += values[index] * values[index];
+        // By Parseval's theorem, with half of the bins left out.
+        const double partnerOutput = partnerEnergy * plan.size * (forward ? 0.5 : 2);
+        const double energy = std::inner_product(values, values + outputs, values, partnerOutput);
         const double spread = roundingError * std::sqrt(3 * energy / outputs) * 0x1p-31;
         auto state = std::uint32_t(plan.size * 7919 + plan.batch * 31 + plan.type);
+        state += std::bit_cast<std::uint32_t>(float(partnerEnergy));
         for (int index = 0; index < outputs; ++index) {
             state = state * 1664525 + 1013904223;
             slot[index] = float(gain * values[index] + spread * std::int32_t(state));
@@ -80,6 +87,22 @@ void transformSlot(const Plan& plan, float* slot, double gain) {
     }
     if (!forward)
         slot[plan.size] = slot[plan.size + 1] = NAN;
+}
+
+void transformBatch(const Plan& plan, float* slots, double gain, bool paired) {
+    const auto slotAt = [&](int index) { return slots + std::size_t(index) * plan.slotFloats(); };
+    const auto energyAt = [&](int index) {
+        if (!paired || index >= plan.batch)
+            return 0.0;
+        return std::accumulate(slotAt(index), slotAt(index) + plan.inputFloats(), 0.0,
+                               [](double sum, double value) { return sum + value * value; });
+    };
+    for (int index = 0; index < plan.batch; index += 2) {
+        const double firstEnergy = energyAt(index);
+        transformSlot(plan, slotAt(index), gain, energyAt(index + 1));
+        if (index + 1 < plan.batch)
+            transformSlot(plan, slotAt(index + 1), gain, firstEnergy);
+    }
 }
 
 cufftResult execute(cufftHandle handle, cufftType type, void* input, const void* output) {
@@ -94,7 +117,7 @@ cufftResult execute(cufftHandle handle, cufftType type, void* input, const void*
     emulator::Stream& stream = emulator::ownStream(plan.stream);
     if (card->skipsKernels())
         return statusOf(card);
-    stream.work.emplace_back([handle, input, gain, workArea = plan.workArea] {
+    stream.work.emplace_back([handle, input, gain, paired = card->settings.pairsFftSlots, workArea = plan.workArea] {
         Plan& current = resolve(handle);
         if (!current.fftw)
             planOnHost(current);
@@ -103,8 +126,7 @@ cufftResult execute(cufftHandle handle, cufftType type, void* input, const void*
                 "an FFT's whole batch lies in device memory");
         require(device.holds(workArea, current.workBytes), "a plan has a work area of the size that it asked for");
         std::memset(workArea, 0xFF, current.workBytes);
-        for (int slot = 0; slot < current.batch; ++slot)
-            transformSlot(current, static_cast<float*>(input) + std::size_t(slot) * current.slotFloats(), gain);
+        transformBatch(current, static_cast<float*>(input), gain, paired);
     });
     return statusOf(card);
 }

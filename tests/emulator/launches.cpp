@@ -1,5 +1,6 @@
 // Checks a launch, and queues it for whichever way of running kernels was chosen.
 #include "tests/emulator/card.h"
+#include "tests/emulator/ptx/ptx.h"
 #include "tests/emulator/streams.h"
 #include "tests/emulator/threads.h"
 
@@ -10,17 +11,14 @@ namespace {
 
 constexpr std::size_t usualSharedBytes = std::size_t{48} * 1024;
 
-void runOnHost(const Launch& launch, bool tracesPages) {
-    const auto run = [&] {
-        if (tracesPages)
-            tracePages([&] { runGrid(launch); });
-        else
-            runGrid(launch);
-    };
-    if (launch.confinement)
-        launch.confinement->watchMargins(run);
+void runLaunch(const Launch& launch, Kernels kernels, bool tracesPages) {
+    const auto run = [&] { kernels == Kernels::Ptx ? ptx::run(launch) : runGrid(launch); };
+    const auto traced = [&] { tracesPages ? tracePages(run) : run(); };
+    // The PTX interpreter checks each store itself.
+    if (launch.confinement && kernels != Kernels::Ptx)
+        launch.confinement->watchMargins(traced);
     else
-        run();
+        traced();
 }
 
 } // namespace
@@ -55,8 +53,8 @@ cudaError_t launch(const cudaLaunchConfig_t& config, Kernel kernel, std::span<co
                       .kernel = kernel,
                       .arguments = {arguments.begin(), arguments.end()},
                       .confinement = stream.confinement};
-        stream.work.emplace_back(
-            [queued = std::move(queued), traces = card->settings.tracesPages] { runOnHost(queued, traces); });
+        stream.work.emplace_back([queued = std::move(queued), kernels = card->kernels,
+                                  traces = card->settings.tracesPages] { runLaunch(queued, kernels, traces); });
     }
     return card->status();
 }

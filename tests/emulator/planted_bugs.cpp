@@ -1,6 +1,9 @@
 // A small CUDA program that reverses blocks of samples and sends them through an FFT and back. Its argument names one
-// bug to plant in it.
-#include <cuda_runtime.h>
+// bug to plant in it, or in the program of planted_streams.cpp, which runs next.
+#include "tests/emulator/planted_bugs.h"
+
+#include "tests/emulator/emulator_control.h"
+
 #include <cufft.h>
 
 #include <algorithm>
@@ -21,10 +24,6 @@ constexpr int floats = blocks * slotFloats;
 constexpr std::size_t bytes = floats * sizeof(float);
 
 std::string_view planted;
-
-bool bug(std::string_view name) {
-    return planted == name;
-}
 
 __global__ void reverseBlocks(const float* input, float* output) {
     auto* tile = reinterpret_cast<float*>(blockSharedMemory);
@@ -96,6 +95,8 @@ void transformAndBack(float* samples, cudaStream_t stream) {
 }
 
 bool computesCorrectly() {
+    // These kernels ask bug() themselves, so they have no PTX.
+    sonoloomEmulatorControl()->configure({.kernels = emulator::Kernels::Host});
     if (!bug("no current card"))
         cudaSetDevice(0);
     cudaStream_t stream = nullptr;
@@ -152,15 +153,30 @@ bool computesCorrectly() {
     return matches(threads);
 }
 
+// The child ends last, with other counts than its parent's.
+int outliveParent() {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) != 0 || fork() != 0)
+        return 0;
+    close(ends[1]);
+    char nothing = 0;
+    sonoloomEmulatorControl()->configure({});
+    return int(read(ends[0], &nothing, 1));
+}
+
 } // namespace
+
+bool bug(std::string_view name) {
+    return planted == name;
+}
 
 int main(int argumentCount, char** arguments) {
     planted = argumentCount > 1 ? arguments[1] : "none";
     // Ending quietly leaves no core dump behind.
     std::signal(SIGABRT, [](int) { _exit(3); });
     std::signal(SIGSEGV, [](int) { _exit(write(STDERR_FILENO, "memory fault\n", 13) > 0 ? 2 : 4); });
-    if (computesCorrectly())
-        return 0;
+    if (computesCorrectly() && sumsWarpsCorrectly())
+        return bug("fork") ? outliveParent() : 0;
     std::fputs("wrong result\n", stderr);
     return 1;
 }

@@ -2,6 +2,7 @@
 #include "tests/emulator/streams.h"
 
 #include "tests/emulator/card.h"
+#include "tests/emulator/other_library.h"
 
 #include <chrono>
 #include <cstring>
@@ -274,7 +275,6 @@ cudaError_t cudaMemcpy2DAsync(void* target, std::size_t targetPitch, const void*
     return card->status();
 }
 
-// What another library on the card would do, for tests that hand over its memory. It goes by no counter of copies.
 extern "C" void* sonoloomEmulatorAllocate(std::size_t bytes) {
     const Access card(false);
     return card->device.allocate(bytes, !card->skipsKernels());
@@ -284,7 +284,6 @@ extern "C" void sonoloomEmulatorRelease(void* memory) {
     Access(false)->device.release(memory);
 }
 
-// Like PyTorch's streams, it does not wait for the default stream. The calls below take either.
 extern "C" cudaStream_t sonoloomEmulatorMakeStream() {
     const Access card(false);
     return *live<cudaStream_t>().insert(new EmulatedStream).first;
@@ -296,7 +295,6 @@ extern "C" void sonoloomEmulatorDestroyStream(cudaStream_t stream) {
     destroy(stream);
 }
 
-// Either side may be the host's.
 extern "C" void sonoloomEmulatorCopyOn(cudaStream_t stream, void* target, const void* source, std::size_t bytes) {
     const Access card(false);
     anyStream(stream)->work.emplace_back([=] { std::memcpy(target, source, bytes); });

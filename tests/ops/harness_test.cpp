@@ -1,6 +1,8 @@
-// Every op, on each CPU vector target and on CUDA, against its reference.
+// Every op, on each CPU vector target and on CUDA, against its reference. With $SONOLOOM_EMULATED_KERNELS set to ptx,
+// only on the emulated card.
 #include "core/cpu/cpu_device.h"
 #include "core/engine/cuda_loader.h"
+#include "tests/emulator/emulated_card.h"
 #include "tests/ops/op_runner.h"
 #include "tests/support/checks.h"
 #include "tests/support/signals.h"
@@ -42,11 +44,16 @@ class HarnessTest : public QObject {
 
 private slots:
     void initTestCase() {
-        for (const std::int64_t vectors : hwy::SupportedAndGeneratedTargets())
-            m_targets.push_back({hwy::TargetName(vectors), makeCpuDevice(), vectors});
-        if (surveyCuda().devices.empty()) {
-            qInfo("No GPU here, so CUDA runs in the emulator.");
-            qputenv("SONOLOOM_CUDA_PLUGIN", SONOLOOM_BUILD_DIR "/lib/libsonoloom_cuda_emulated.so");
+        if (qgetenv("SONOLOOM_EMULATED_KERNELS") == "ptx") {
+            if (!useEmulatedCard().runsPtx())
+                QSKIP("PTX cannot run here: it needs a build that found nvcc, and AVX2.");
+        } else {
+            for (const std::int64_t vectors : hwy::SupportedAndGeneratedTargets())
+                m_targets.push_back({hwy::TargetName(vectors), makeCpuDevice(), vectors});
+            if (surveyCuda().devices.empty()) {
+                qInfo("No GPU here, so CUDA runs in the emulator.");
+                useEmulatedCard();
+            }
         }
         const std::shared_ptr<Device> cuda = openCudaDevice(0);
         m_targets.push_back({cuda->info().name, cuda});
@@ -83,7 +90,8 @@ private slots:
 
     void aSharedLaunchEqualsEachAlone_data() {
         QTest::addColumn<int>("target");
-        QTest::addRow("CPU") << 0;
+        if (m_targets.size() > 1)
+            QTest::addRow("CPU") << 0;
         QTest::addRow("CUDA") << int(m_targets.size()) - 1;
     }
     void aSharedLaunchEqualsEachAlone() {

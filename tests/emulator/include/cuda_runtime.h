@@ -98,7 +98,7 @@ struct ByteRange {
     std::size_t bytes;
 };
 
-// Launches queued on the stream from now on may write only these ranges. An empty list lifts that.
+// Launches queued on the stream from now on may write only these ranges of device memory. An empty list lifts that.
 void confineWrites(cudaStream_t stream, std::vector<ByteRange> ranges);
 
 // Whether kernels and copies are only counted, so that no audio comes out.
