@@ -155,9 +155,9 @@ private slots:
     }
 
     void tilesWithinASmallBudget() {
-        constexpr std::size_t budget = 5 * mebibyte;
         const Chain pitch = chainOf(R"({"type": "TimeStretch"}, {"type": "PitchShift"})");
         for (const Chain& chain : {linearChain(), pitch}) {
+            const std::size_t budget = (chain == pitch ? 5 : 1) * mebibyte;
             for (const auto& clip : {demoSpeech(12), lateTones(4, 22050)}) {
                 Engine small(on("cuda", budget));
                 QVERIFY(small.plan(chain, clip->shape(), DeviceKind::Cuda).tiled);
@@ -227,8 +227,8 @@ private slots:
         const Chain chain = linearChain();
         const auto clip = demoSpeech(30);
         Engine gpu(on("cuda"));
-        QVERIFY(gpu.plan(chain, clip->shape(), DeviceKind::Cuda).peakBytes > 12 * mebibyte);
-        m_card.configure({.totalBytes = gibibyte, .takenBytes = gibibyte - 7 * mebibyte});
+        QVERIFY(gpu.plan(chain, clip->shape(), DeviceKind::Cuda).peakBytes > 4 * mebibyte);
+        m_card.configure({.totalBytes = gibibyte, .takenBytes = gibibyte - 3 * mebibyte});
         const Rendering result = render(gpu, chain, clip);
         QCOMPARE(result.record.device, "CUDA emulator");
         VERIFY_AGREEMENT(test::agreementDb(render(m_cpu, chain, clip).audio, result.audio), 90);

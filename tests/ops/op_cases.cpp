@@ -115,10 +115,14 @@ void addConvolutions(std::vector<OpCase>& cases) {
     add("a tap more than forty partitions", {2, 100, rate}, {2, 163841, rate}, 130000, 33940);
 }
 
+double envelopeAt(double frame, double length) {
+    return std::exp(-std::pow((frame / length - 0.5) * 8.5, 2));
+}
+
 // Tones under a smooth envelope, known at any instant.
 double tones(double frame, double length, int row, double highest) {
-    const double envelope = std::exp(-std::pow((frame / length - 0.5) * 8.5, 2));
-    return envelope * (std::sin(std::numbers::pi * highest * frame + row) + std::sin(0.3 * highest * frame));
+    return envelopeAt(frame, length) *
+           (std::sin(std::numbers::pi * highest * frame + row) + std::sin(0.3 * highest * frame));
 }
 
 void addResamplings(std::vector<OpCase>& cases) {
@@ -143,6 +147,16 @@ void addResamplings(std::vector<OpCase>& cases) {
         }
         cases.push_back(std::move(opCase));
     }
+    // Tones just above the new Nyquist frequency must leave no alias.
+    OpCase aliased = *std::ranges::find(cases, "resample by 1.059463", &OpCase::name);
+    aliased.name = "resample without aliases";
+    aliased.leastDb = 110;
+    const double step = std::get<Resample>(aliased.op).ratio();
+    const Frames length = aliased.inputs[0].shape().frames;
+    for (Frames frame = 0; frame < length; ++frame)
+        aliased.inputs[0].row(0)[frame] += float(envelopeAt(double(frame), double(length)) *
+                                                 std::sin(std::numbers::pi * 1.005 / step * double(frame)));
+    cases.push_back(std::move(aliased));
 }
 
 void addStretches(std::vector<OpCase>& cases) {
