@@ -21,8 +21,12 @@ inline constexpr int digitStripeFrames = 32768;
 // Biquads carries this many state transitions: over 32 frames, 64, and so on up to a grain.
 inline constexpr int biquadTransitions = 8;
 
-// Stretch composes the rotations of this many slices in one thread block.
-inline constexpr int slicesPerSegment = 32;
+// One thread block of Stretch walks through this many slices. Longer segments repeat less work at their ends, and
+// shorter ones fill a card from fewer clips.
+inline constexpr int slicesPerSegment = 24;
+
+// Stretch does the FFTs of these windows inside its kernels, and leaves the others to cuFFT.
+inline constexpr std::array inBlockStretchWindows{512, 1024, 1536, 2048, 3072};
 
 // Convolve's own kernels cut a response into partitions of this many taps, and keep a complex value for each tap.
 inline constexpr int partitionTaps = 4096;

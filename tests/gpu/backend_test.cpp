@@ -103,7 +103,7 @@ private slots:
     }
 
     void launchesTheSameKernelsForManyTasksAndNeverWaits() {
-        const std::array kernels{1, 1, 1, 3, 2, 1, 9, 2, 1, 3, 1, 1, 2, 1};
+        const std::array kernels{1, 1, 1, 3, 2, 1, 7, 2, 1, 3, 1, 1, 2, 1};
         static_assert(kernels.size() == std::variant_size_v<Op>);
         for (const Op& op : oneOfEachOp()) {
             Rig rig;
@@ -228,6 +228,12 @@ private slots:
             rig.launch({melOfSize(4 * int(between(32, 256)), input.shape().frames)}, input);
             rig.launch({Stretch{between(0.1, 10), Stretch::windowFor(int(between(1000, 400000)))}}, input);
         }
+    }
+
+    void stretchNeedsLittleScratch() {
+        constexpr Frames frames = 160000;
+        for (const double rate : {0.8, 1.0, 1.26})
+            QVERIFY(double(scratchFor(Stretch{.rate = rate}, 1, {0, frames})) < 0.35 * frames * sizeof(float));
     }
 
     void scratchOnlyGrows() {

@@ -29,8 +29,11 @@ std::vector<Audio> runEveryOp() {
     }
     rig.launch({Reduce{.measure = Reduce::Measure::Digits}, Reduce{Reduce::Measure::Windows, 1000, 5}}, input);
     // Only a later tile of a steady tone has rotations that outlive a segment. Any carry is a valid one.
-    const Audio tone = test::sine({1, 3500, 16000}, 1000);
-    outputs.push_back(rig.download(rig.launch({Stretch{.rate = 0.9, .window = 256}}, tone, 1024)[0]));
+    const Audio tone = test::sine({2, 4500, 16000}, 1000);
+    const std::vector<Op> stretches{Stretch{.rate = 0.9, .window = 256}, Stretch{.rate = 0.9, .window = 512},
+                                    Stretch{.rate = 0.9, .window = 1024}};
+    for (const View& output : rig.launch(stretches, tone, 1024))
+        outputs.push_back(rig.download(output));
     return outputs;
 }
 

@@ -128,7 +128,7 @@ private slots:
         QTest::newRow("PeakDecay") << 3.2 << 3 << 0;
         QTest::newRow("Convolve") << 2.8 << 2 << 0;
         QTest::newRow("Resample") << 2.2 << 1 << 0;
-        QTest::newRow("Stretch") << 84.0 << 9 << 26;
+        QTest::newRow("Stretch") << 7.4 << 5 << 0;
         QTest::newRow("Mel") << 1.6 << 1 << 0;
     }
 

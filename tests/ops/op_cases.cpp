@@ -169,6 +169,21 @@ void addStretches(std::vector<OpCase>& cases) {
     add("much faster noise in stereo", whiteNoise({2, 9000, rate}, 3), 3.1, 192);
     add("a tone that starts late", slice(sine({1, 6000, rate}, 440), {-5000, 6000}), 0.9, 1024);
     add("ten frames", whiteNoise({1, 10, rate}, 4), 0.5, 1024);
+    // CUDA has kernels for each usual window, and cuts a task into segments of 24 hops.
+    add("a steady tone over many segments", sine({1, 70000, rate}, 1234), 0.9, 512);
+    add("five rows of noise", whiteNoise({5, 4000, rate}, 5), 1.1, 512);
+    add("noise, window of 1536", whiteNoise({1, 9000, rate}, 6), 0.8, 1536);
+    add("speech, window of 2048", speech(rate, 1), 1.1, 2048);
+    add("stereo noise, window of 3072", whiteNoise({2, 14000, rate}, 7), 0.7, 3072);
+    add("a tone, window of 16384", sine({1, 30000, rate}, 700), 0.25, 16384);
+    for (const int window : {256, 512}) {
+        // Digital silence before, between and after, and in one row throughout.
+        Audio bursts({2, 9000, rate});
+        const Audio burst = whiteNoise({1, 1500, rate}, 8);
+        for (const Frames begin : {1000, 5100})
+            std::copy_n(burst.row(0), burst.shape().frames, bursts.row(1) + begin);
+        add("bursts in silence, window of " + std::to_string(window), bursts, 1.2, window);
+    }
 }
 
 // Bands of six bins, the last of which ends on the highest bin, and one band of none.
