@@ -8,6 +8,7 @@ from __future__ import annotations
 import functools
 import importlib
 import itertools
+import math
 import statistics
 import sys
 import time
@@ -19,18 +20,20 @@ import part_file
 from bench import CHAINS, CLIP_FRAMES, RATE, Bench, Workload, require, run_stage
 from part_file import Json
 
-LEAST_REPEATS = 3
+SLOW_MS = 100
 
 
 def tensors_of(output: Any) -> list[Any]:
     return output if isinstance(output, list) else [output.samples]
 
 
-def time_calls(bench: Bench, call: Callable[[], Any], most: int, seconds: float) -> tuple[list[float], list[float]]:
-    """Milliseconds until each call returned, and until its work was done. Slow calls are made fewer times."""
+def time_calls(
+    bench: Bench, call: Callable[[], Any], least: int = 1, most: int = 1, seconds: float = 0
+) -> tuple[list[float], list[float]]:
+    """Milliseconds until each call returned, and until its work was done. After `least` calls, `seconds` ends it."""
     returned: list[float] = []
     done: list[float] = []
-    while len(done) < most and (len(done) < LEAST_REPEATS or sum(done) < 1000 * seconds):
+    while len(done) < least or (len(done) < most and sum(done) < 1000 * seconds and not bench.emulated):
         bench.wait()
         start = time.perf_counter()
         output = call()
@@ -61,7 +64,8 @@ def count_memory(bench: Bench, call: Callable[[], Any]) -> Json:
     }
 
 
-def measure(bench: Bench, workload: Workload, clips: Any) -> Json:
+def measure(bench: Bench, workload: Workload, clips: Any, best_ms: float) -> Json:
+    """A slow setting that takes twice `best_ms`, the workload's best time so far, is not repeated."""
     is_chain = workload.name in CHAINS
     seeds = itertools.count()  # Each call draws anew, as in training.
 
@@ -69,24 +73,27 @@ def measure(bench: Bench, workload: Workload, clips: Any) -> Json:
         return workload.call(clips, next(seeds))
 
     # These make the plans, fill the allocators' caches and bring the banks to the card.
-    _, warm_up = time_calls(bench, on_card, 1 if bench.emulated else 8, 2 if is_chain else 0.1)
-    returned, done = time_calls(bench, on_card, 2 if bench.emulated else 21, 0.7 if is_chain else 0.2)
+    _, (first_ms,) = time_calls(bench, on_card)
+    returned, done = time_calls(bench, on_card, most=7, seconds=0.2)
+    in_the_running = min(done) < max(2 * best_ms, SLOW_MS)
+    if in_the_running:
+        returned, done = time_calls(bench, on_card, least=3, most=21, seconds=0.7 if is_chain else 0.2)
     row = {
         "on_card_ms": statistics.median(done),
         "least_ms": min(done),
         "most_ms": max(done),
         "repeats": len(done),
         "host_ms": statistics.median(returned),
-        "first_call_ms": warm_up[0],
+        "first_call_ms": first_ms,
         "times_real_time": len(clips) * CLIP_FRAMES / RATE * 1000 / statistics.median(done),
     }
-    if is_chain:
+    if is_chain and in_the_running:
         on_host = clips.cpu()
 
         def from_host() -> Any:
             return [tensor.cpu() for tensor in tensors_of(workload.call(on_host.to(bench.device), next(seeds)))]
 
-        row["wall_ms"] = statistics.median(time_calls(bench, from_host, 1 if bench.emulated else LEAST_REPEATS, 0)[1])
+        row["wall_ms"] = statistics.median(time_calls(bench, from_host, most=3, seconds=1)[1])
     return row if bench.emulated else row | count_memory(bench, on_card)
 
 
@@ -115,8 +122,9 @@ def time_library(file: Path, library: str, work: str, bench: Bench) -> bool:
             continue
         clips = all_clips[: workload.most_clips]
         row = {"name": workload.name, "clips": len(clips), **workload.settings}
+        times = [other["on_card_ms"] for other in rows if other["name"] == workload.name and "error" not in other]
         try:
-            row |= measure(bench, workload, clips)
+            row |= measure(bench, workload, clips, min(times, default=math.inf))
         except Exception as error:  # noqa: BLE001  # One workload's failure must not lose the others.
             row["error"] = part_file.describe(error)
         rows.append(row)

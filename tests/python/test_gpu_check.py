@@ -176,6 +176,24 @@ def test_working_memory_leaves_out_the_input_and_the_output_on_both_sides():
     assert timings.count_memory(bench, lambda: ours)["working_bytes"] == 130
 
 
+@pytest.mark.parametrize(("best_ms", "repeats"), [(100, 3), (60, 2)])
+def test_a_timing_waits_for_the_card_and_leaves_out_the_first_call(monkeypatch, best_ms, repeats):
+    clock = SimpleNamespace(seconds=0.0, queued=0.0)
+
+    def call(_clips, seed):
+        clock.seconds += 1 / 1024
+        clock.queued = 9 if seed == 0 else 127 / 1024
+
+    def wait():
+        clock.seconds, clock.queued = clock.seconds + clock.queued, 0
+
+    monkeypatch.setattr(timings, "time", SimpleNamespace(perf_counter=lambda: clock.seconds))
+    monkeypatch.setattr(timings, "count_memory", lambda *_: {})
+    row = timings.measure(SimpleNamespace(wait=wait, emulated=False), timings.Workload("Gain", call), [0], best_ms)
+    assert (row["on_card_ms"], row["most_ms"], row["host_ms"], row["repeats"]) == (125, 125, 1000 / 1024, repeats)
+    assert row["first_call_ms"] > 9000
+
+
 def test_every_timed_chain_and_transform_is_one_that_sonoloom_takes(tmp_path):
     names = [workload.name for workload in sonoloom_work.workloads(SimpleNamespace(bank_folder=tmp_path.joinpath))]
     assert names[:3] == ["Chain A", "Chain B", "Chain C"] and {"Speed", "Codec", "KaldiFbank"} <= set(names)
