@@ -24,13 +24,19 @@ struct ResampleJob {
 };
 static_assert(sizeof(ResampleJob) <= cudaLayout::jobBytes);
 
+// The outputs that one thread block makes.
+struct Outputs {
+    float* data;
+    int count;
+    std::uint64_t firstPlace;
+    std::uint64_t step;
+};
+
 struct SharedMemory {
+    Outputs outputs;
     float4 twiddles[Fft::tableSize()];
     float edge[Fft::threads]; // The low-pass from edgeBegin() on. It falls from 1 to 0 in fewer bins than this.
-    union {
-        float2 buffer[Fft::bufferSize()];
-        float samples[2][Fft::size]; // Even and odd ones apart, which halves a warp's stride and its bank conflicts.
-    };
+    float2 buffer[Fft::bufferSize()];
 };
 
 __device__ int edgeBegin(const Resample& op) {
@@ -62,19 +68,29 @@ __device__ std::uint64_t placeOf(Position position) {
     return std::uint64_t(position.whole) << (fractionBits + 1) | position.fraction >> (63 - fractionBits);
 }
 
-__device__ float interpolate(const float (&samples)[2][Fft::size], std::uint64_t place,
-                             const KaiserBessel& interpolator) {
+// Places are counted from the block's first output, not the task's, so that tiles give the same bits.
+__device__ Outputs outputsOf(const ResampleJob& job, int row, Frames block) {
+    const Resample& op = job.op;
+    const FrameRange served{firstOutputFrom(job, block * op.hop()), firstOutputFrom(job, (block + 1) * op.hop())};
+    const FrameRange wanted = served.within(job.output.range);
+    const Position start = op.positionOf(served.begin);
+    const std::uint64_t step = placeOf(op.step);
+    constexpr std::uint64_t quarterFrame = std::uint64_t{1} << (fractionBits - 1); // Sample 0 lies before frame 0.
+    return {.data = job.output.at(row, wanted.begin),
+            .count = int(wanted.size()),
+            .firstPlace = placeOf({start.whole - op.blockBegin(block), start.fraction}) + quarterFrame +
+                          step * std::uint64_t(wanted.begin - served.begin),
+            .step = step};
+}
+
+__device__ float interpolate(const float* samples, std::uint64_t place, const KaiserBessel& interpolator) {
     constexpr int pairs = KaiserBessel::taps / 2;
-    const int first = int(place >> fractionBits) - (pairs - 1);
-    const float* evenTaps = &samples[first & 1][first >> 1];
-    const float* oddTaps = &samples[~first & 1][(first + 1) >> 1];
+    const float* taps = samples + (place >> fractionBits) - (pairs - 1);
     float folded[2][pairs]; // Opposite taps, added for the even powers and subtracted for the odd ones.
     SONOLOOM_UNROLL
     for (int tap = 0; tap < pairs; ++tap) {
-        const float early = (tap % 2 == 0 ? evenTaps : oddTaps)[tap / 2];
-        const float late = (tap % 2 == 0 ? oddTaps : evenTaps)[pairs - 1 - tap / 2];
-        folded[0][tap] = early + late;
-        folded[1][tap] = early - late;
+        folded[0][tap] = taps[tap] + taps[KaiserBessel::taps - 1 - tap];
+        folded[1][tap] = taps[tap] - taps[KaiserBessel::taps - 1 - tap];
     }
     const float between = float(std::uint32_t(place >> (fractionBits - 32))) * 0x1p-31F - 1;
     float sum = 0;
@@ -88,7 +104,7 @@ __device__ float interpolate(const float (&samples)[2][Fft::size], std::uint64_t
     return sum;
 }
 
-__global__ void __launch_bounds__(Fft::threads, 3) resampleBlocks(Jobs<ResampleJob> jobs, KaiserBessel interpolator) {
+__global__ void __launch_bounds__(Fft::threads, 4) resampleBlocks(Jobs<ResampleJob> jobs, KaiserBessel interpolator) {
     const ResampleJob& job = jobAt(jobs, &ResampleJob::firstBlock, int(blockIdx.x));
     const int number = int(blockIdx.x) - job.firstBlock;
     const int row = number / job.inputBlocks;
@@ -105,32 +121,19 @@ __global__ void __launch_bounds__(Fft::threads, 3) resampleBlocks(Jobs<ResampleJ
         values[index].x = values[index].y = input[fft.elementOf(index)];
     Fft::fillTable(memory.twiddles);
     memory.edge[thread] = job.op.gainAt(edgeBegin(job.op) + thread) / Fft::size;
+    if (thread == Fft::threads - 1) // The first warp has more of the table to fill.
+        memory.outputs = outputsOf(job, row, block);
 
     fft.forward(values);
     lowPass(values, fft, edgeBegin(job.op), memory.edge, interpolator);
     fft.inverse(values);
-    __syncthreads();
-    SONOLOOM_UNROLL
-    for (int index = 0; index < Fft::perThread; ++index) {
-        memory.samples[0][fft.elementOf(index)] = values[index].x;
-        memory.samples[1][fft.elementOf(index)] = values[index].y;
-    }
-    __syncthreads();
+    fft.publish(values);
 
-    // Places are counted from the block's first output, not the task's, so that tiles give the same bits.
-    const FrameRange served{firstOutputFrom(job, block * job.op.hop()),
-                            firstOutputFrom(job, (block + 1) * job.op.hop())};
-    const FrameRange wanted = served.within(job.output.range);
-    const Position start = job.op.positionOf(served.begin);
-    const std::uint64_t step = placeOf(job.op.step);
-    constexpr std::uint64_t quarterFrame = std::uint64_t{1} << (fractionBits - 1); // samples[0][0] lies before frame 0.
-    std::uint64_t place = placeOf({start.whole - begin, start.fraction}) + quarterFrame +
-                          step * std::uint64_t(wanted.begin - served.begin + thread);
-    float* output = job.output.at(row, wanted.begin);
-    for (int index = thread, count = int(wanted.size()); index < count; index += Fft::threads) {
-        output[index] = interpolate(memory.samples, place, interpolator);
-        place += step * Fft::threads;
-    }
+    const Outputs outputs = memory.outputs;
+    const auto* samples = reinterpret_cast<const float*>(memory.buffer);
+    std::uint64_t place = outputs.firstPlace + outputs.step * threadIdx.x;
+    for (int index = thread; index < outputs.count; index += Fft::threads, place += outputs.step * Fft::threads)
+        outputs.data[index] = interpolate(samples, place, interpolator);
 }
 
 } // namespace

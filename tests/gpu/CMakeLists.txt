@@ -6,7 +6,7 @@ add_library(stand_in_cufft SHARED stand_in_cufft.cpp)
 set_target_properties(stand_in_cufft PROPERTIES OUTPUT_NAME cufft SOVERSION 11)
 
 # Without the engine, a ThreadSanitizer build of these is quick.
-foreach(name backend races)
+foreach(name backend fft_kernels races)
     sonoloom_test(${name} WITHOUT_ENGINE SOURCES ../support/signals.cpp LIBRARIES sonoloom_ops
         DEPENDS sonoloom_cuda_emulated)
     target_include_directories(gpu_${name}_test PRIVATE ${PROJECT_BINARY_DIR}/generated)
