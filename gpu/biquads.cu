@@ -1,209 +1,420 @@
-// Biquads, as an exact scan. A filter is linear, so the state after a stretch is what its samples leave from rest, plus
-// what silence would make of the state before it.
+// Biquads, as a scan. A filter is linear, so the state after a stretch of frames is what its samples leave from rest,
+// plus what silence would make of the state before it.
 //
-// 1. A thread block for each grain finds the state that the grain leaves from rest.
-// 2. A thread for each row carries the true state from grain to grain.
-// 3. Each grain is filtered from its true state, the same scan giving each thread's run of frames its own.
-#include "gpu/kernel_tools.cuh"
+// A thread block filters a grain, and each thread keeps a run of 16 frames in registers. For one section after another,
+// a thread finds the state that its run leaves from rest, a scan turns those into the true state before each run, and
+// the thread filters its run from that. Rounded poles therefore act for 16 frames only; longer spans use powers that
+// were worked out in double. That is why float serves even most slow filters.
+//
+// The state before each grain is found first, in one of two ways:
+// - A filter with a short memory is run over just that much of the grain before, by one thread.
+// - Otherwise a first pass finds what each grain leaves from rest, and what a silent grain makes of each unit state.
+//   One thread for each row then carries the state along. This reads the input twice.
+//
+// Where it fails: float loses precision if the sections have large gains that cancel, as in a wide band-stop filter,
+// or if a state outlasts many grains. traitsOf() sends those to double, which is slow on most cards. A filter with a
+// short memory also forgets a NaN after the next grain, where the CPU would keep it for ever.
+#include "gpu/state_space.h"
+#include "gpu/stripe_jobs.cuh"
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int runDoublings = 5;
-constexpr int runFrames = 1 << runDoublings;
-constexpr int scanLevels = cudaLayout::biquadTransitions - 1;
-constexpr int runs = 1 << scanLevels;
-constexpr int rowsPerBlock = 32;
-static_assert(runs * runFrames == Biquads::grain);
+constexpr int runFrames = StateSpace<float>::runFrames;
+constexpr int laneDoublings = 5;
+constexpr int warps = blockThreads / warpThreads;
+constexpr int grainFrames = Biquads::grain;
+static_assert(runFrames == Share::places && grainFrames == Share::stripeFrames);
+static_assert(1 << laneDoublings == warpThreads && laneDoublings < StateSpace<float>::doublings);
+static_assert(sizeof(StateSpace<double>) <= cudaLayout::sectionBytes);
 
-struct BiquadsJob {
-    View input, output;
-    Biquads cascade;
+struct Filter {
     double* carry;
-    int firstBlock;
-    int firstRow;
-    StateTransition silence[cudaLayout::biquadTransitions]; // Over 1 run, 2 runs, and so on up to a grain.
+    int firstSection, sections;
+    int memoryFrames; // See FilterTraits.
+    // In the first pass, it has a block for each unit state and then one for each whole grain.
+    int firstPassBlock;
 };
-static_assert(sizeof(BiquadsJob) <= cudaLayout::jobBytes + sizeof(BiquadsJob::silence));
+using FilterJob = StripeJob<Filter>;
 
+template <class Real>
+struct CascadeState {
+    State<Real> sections[Biquads::maxSections];
+};
+static_assert(sizeof(CascadeState<double>) == Biquads::maxStates * sizeof(double));
+
+template <class Real>
 struct GrainMemory {
-    double states[Biquads::maxStates][runs];
-    float samples[runs][runFrames + 1]; // The odd width keeps the threads of a warp in different banks.
+    // Threads that read a vector from each of their runs meet in no bank, as each pair of runs has a spare vector.
+    static constexpr int paddedEvery = 2 * runFrames;
+
+    alignas(float4) float samples[grainFrames + grainFrames / paddedEvery * 4];
+    alignas(float4) float energies[blockThreads];
+    State<Real> warpStates[Biquads::maxSections][warps];
+
+    __device__ float* at(unsigned index) { return samples + index + index / paddedEvery * 4; }
 };
 
-// A count that the compiler knows keeps coefficients and state in registers.
-template <int Sections>
-struct Cascade {
-    static constexpr int states = 2 * Sections;
-
-    Biquad sections[Sections];
-    double state[states] = {};
-
-    __device__ explicit Cascade(const Biquads& source) {
-        for (int index = 0; index < Sections; ++index)
-            sections[index] = source.sections[index];
-    }
-
-    __device__ double advance(double sample) {
+// Samples pass through shared memory, between the layout that global memory likes and each thread's run.
+template <class Real>
+__device__ void loadRun(const FilterJob& job, const Stripe& stripe, GrainMemory<Real>& memory, Real (&run)[runFrames]) {
+    const Share share(stripe.size, holdVectors(job.inputAt(stripe)));
+    Share::Samples samples;
+    share.load(job.inputAt(stripe), samples);
+    job.admit(stripe, share, samples);
+    constexpr int step = blockThreads + blockThreads / GrainMemory<Real>::paddedEvery * 4;
+    if (share.inVectors()) {
         SONOLOOM_UNROLL
-        for (int index = 0; index < Sections; ++index)
-            sample = sections[index].advance(state + 2 * index, sample);
-        return sample;
-    }
-
-    __device__ void settle(double level) {
+        for (int place = 0; place < runFrames; place += 4)
+            Share::storeVector(memory.at(4 * threadIdx.x) + place * step, samples + place);
+    } else {
         SONOLOOM_UNROLL
-        for (int index = 0; index < Sections; ++index)
-            level = sections[index].settle(state + 2 * index, level);
+        for (int place = 0; place < runFrames; ++place)
+            memory.at(threadIdx.x)[place * step] = samples[place];
     }
+    __syncthreads();
+    SONOLOOM_UNROLL
+    for (int frame = 0; frame < runFrames; frame += 4)
+        Share::loadVector(memory.at(threadIdx.x * runFrames) + frame, samples + frame);
+    SONOLOOM_UNROLL
+    for (int frame = 0; frame < runFrames; ++frame)
+        run[frame] = samples[frame];
+}
 
-    __device__ void load(const double* source, int stride) {
-        for (int index = 0; index < states; ++index)
-            state[index] = source[index * stride];
+template <class Real>
+__device__ void storeRun(const FilterJob& job, const Stripe& stripe, GrainMemory<Real>& memory,
+                         const Real (&run)[runFrames]) {
+    Share::Samples samples;
+    float energy = 0;
+    SONOLOOM_UNROLL
+    for (int frame = 0; frame < runFrames; ++frame) {
+        samples[frame] = float(run[frame]);
+        if (frame < stripe.size - int(threadIdx.x) * runFrames)
+            energy = fmaf(samples[frame], samples[frame], energy);
     }
-
-    __device__ void store(double* target, int stride) const {
-        for (int index = 0; index < states; ++index)
-            target[index * stride] = state[index];
+    SONOLOOM_UNROLL
+    for (int frame = 0; frame < runFrames; frame += 4)
+        Share::storeVector(memory.at(threadIdx.x * runFrames) + frame, samples + frame);
+    // Both branches have the barrier that the samples need.
+    if (job.energies != nullptr) {
+        memory.energies[threadIdx.x] = energy;
+        job.keepEnergy(foldShared<blockThreads>(memory.energies, Add{}));
+    } else {
+        __syncthreads();
     }
-
-    // Later sections never feed earlier ones, so half of the weights are zero.
-    __device__ void addAfterSilence(const StateTransition& silence, const double* earlier, int stride) {
+    const Share share(stripe.size, holdVectors(job.outputAt(stripe)));
+    constexpr int step = blockThreads + blockThreads / GrainMemory<Real>::paddedEvery * 4;
+    if (share.inVectors()) {
         SONOLOOM_UNROLL
-        for (int from = 0; from < states; ++from) {
-            const double value = earlier[from * stride];
-            SONOLOOM_UNROLL
-            for (int to = from / 2 * 2; to < states; ++to)
-                state[to] += silence.weights[to][from] * value;
-        }
+        for (int place = 0; place < runFrames; place += 4)
+            Share::loadVector(memory.at(4 * threadIdx.x) + place * step, samples + place);
+    } else {
+        SONOLOOM_UNROLL
+        for (int place = 0; place < runFrames; ++place)
+            samples[place] = memory.at(threadIdx.x)[place * step];
     }
-};
+    share.store(job.outputAt(stripe), samples);
+}
 
-template <class Work>
-__device__ void withCascade(const Biquads& filter, Work work) {
-    static_assert(Biquads::maxSections == 4);
-    if (filter.count == 1)
-        work(Cascade<1>(filter));
-    else if (filter.count == 2)
-        work(Cascade<2>(filter));
-    else if (filter.count == 3)
-        work(Cascade<3>(filter));
+template <class Real>
+__device__ State<Real> fromRest(const StateSpace<Real>& section, const Real (&run)[runFrames]) {
+    State<Real> state{run[0], 0};
+    SONOLOOM_UNROLL
+    for (int frame = 1; frame < runFrames; ++frame)
+        state = section.next(state, run[frame]);
+    return state;
+}
+
+// Returns the state after the run.
+template <class Real>
+__device__ State<Real> filterRun(const StateSpace<Real>& section, State<Real> state, Real (&run)[runFrames]) {
+    SONOLOOM_UNROLL
+    for (Real& sample : run) {
+        const Real filtered = section.output(state, sample);
+        state = section.next(state, sample);
+        sample = filtered;
+    }
+    return state;
+}
+
+template <class Real>
+__device__ State<Real> fromLowerLane(State<Real> state, unsigned distance) {
+    return {__shfl_up_sync(wholeWarp, state.first, distance), __shfl_up_sync(wholeWarp, state.second, distance)};
+}
+
+// The true state before this thread's run, from what each run leaves from rest and the state before the grain.
+template <class Real>
+__device__ State<Real> scanRuns(const StateSpace<Real>& section, int memoryFrames, State<Real> own, State<Real> start,
+                                State<Real>* warpStates) {
+    const unsigned lane = threadIdx.x % warpThreads;
+    const unsigned warp = threadIdx.x / warpThreads;
+    SONOLOOM_UNROLL
+    for (int doubling = 0; doubling < laneDoublings; ++doubling) {
+        if (memoryFrames != 0 && runFrames << doubling >= memoryFrames)
+            break;
+        const State<Real> earlier = fromLowerLane(own, 1U << doubling);
+        if (lane >= 1U << doubling)
+            own = section.afterSilence(doubling, earlier, own);
+    }
+    if (lane == warpThreads - 1)
+        warpStates[warp] = own;
+    const State<Real> fromWarp = fromLowerLane(own, 1);
+    __syncthreads();
+
+    // A short memory ends within one warp's frames.
+    static_assert(FilterTraits::longestMemoryFrames <= warpThreads * runFrames);
+    if (memoryFrames != 0 && warp > 0)
+        start = warpStates[warp - 1];
     else
-        work(Cascade<4>(filter));
+        for (unsigned earlier = 0; earlier < warp; ++earlier)
+            start = section.afterSilence(laneDoublings, start, warpStates[earlier]);
+    SONOLOOM_UNROLL
+    for (int doubling = 0; doubling < laneDoublings; ++doubling)
+        if ((lane >> doubling & 1) != 0)
+            start = section.afterSilence(doubling, start);
+    return lane == 0 ? start : State<Real>{start.first + fromWarp.first, start.second + fromWarp.second};
 }
 
-__device__ void loadGrain(const View& input, const Stripe& stripe, GrainMemory& memory) {
-    const float* samples = input.at(stripe.row, stripe.begin);
-    for (int index = int(threadIdx.x); index < Biquads::grain; index += runs)
-        memory.samples[index / runFrames][index % runFrames] = index < stripe.size ? samples[index] : 0.0F;
-    __syncthreads();
+SONOLOOM_SHARED Frames wholeGrainsInRow(const View& view) {
+    return view.range.size() / grainFrames;
 }
 
-// Leaves the state after each thread's run in memory.states and in `cascade`. Thread 0 brings the state before.
-template <class Filter>
-__device__ void scanRuns(const BiquadsJob& job, Filter& cascade, GrainMemory& memory) {
-    const int own = int(threadIdx.x);
-    for (int index = 0; index < runFrames; ++index)
-        cascade.advance(memory.samples[own][index]);
-    cascade.store(&memory.states[0][own], runs);
-    __syncthreads();
-    for (int level = 0; level < scanLevels; ++level) {
-        if (own >= 1 << level)
-            cascade.addAfterSilence(job.silence[level], &memory.states[0][own - (1 << level)], runs);
-        __syncthreads();
-        cascade.store(&memory.states[0][own], runs);
-        __syncthreads();
+// Leaves the state after each block's grain in `ends`.
+template <class Real>
+__global__ void __launch_bounds__(blockThreads)
+    filterFromRest(const FilterJob* jobs, BlockIndex index, const StateSpace<Real>* sections,
+                   CascadeState<Real>* ends) {
+    const FilterJob& job = jobs[index.jobOf(int(blockIdx.x))];
+    const Filter filter = job.details;
+    GrainMemory<Real>& memory = *shared<GrainMemory<Real>>();
+    const int unit = int(blockIdx.x) - filter.firstPassBlock;
+    Real run[runFrames] = {};
+    if (const int grain = unit - 2 * filter.sections; grain >= 0) {
+        const int inRow = int(wholeGrainsInRow(job.output));
+        loadRun(job, {grain / inRow, job.output.range.begin + Frames(grain % inRow) * grainFrames, grainFrames}, memory,
+                run);
+    }
+    for (int number = 0; number < filter.sections; ++number) {
+        const StateSpace<Real>& section = sections[filter.firstSection + number];
+        const State<Real> start{unit == 2 * number ? Real{1} : Real{0}, unit == 2 * number + 1 ? Real{1} : Real{0}};
+        const State<Real> own = fromRest(section, run);
+        const State<Real> before = scanRuns(section, 0, own, start, memory.warpStates[number]);
+        if (number + 1 < filter.sections)
+            filterRun(section, before, run);
+        if (threadIdx.x == blockThreads - 1)
+            ends[blockIdx.x].sections[number] = section.afterSilence(0, before, own);
     }
 }
 
-__global__ void filterFromRest(Jobs<BiquadsJob> jobs, double* grainStates) {
-    const BiquadsJob& job = jobAt(jobs, &BiquadsJob::firstBlock, int(blockIdx.x));
-    GrainMemory& memory = *shared<GrainMemory>();
-    loadGrain(job.input, stripeOf(job.output, Biquads::grain, job.firstBlock), memory);
-    withCascade(job.cascade, [&](auto cascade) {
-        scanRuns(job, cascade, memory);
-        if (threadIdx.x == runs - 1)
-            cascade.store(grainStates + Frames(blockIdx.x) * Biquads::maxStates, 1);
-    });
-}
-
-// Replaces what each grain leaves from rest by the true state before it.
-__global__ void carryAcrossGrains(Jobs<BiquadsJob> jobs, double* grainStates, int rows) {
-    const int number = int(blockIdx.x * rowsPerBlock + threadIdx.x);
-    if (number >= rows)
-        return;
-    const BiquadsJob& job = jobAt(jobs, &BiquadsJob::firstRow, number);
-    const int row = number - job.firstRow;
-    const Frames grains = stripesInRow(job.output, Biquads::grain);
-    double* carry = job.carry + row * Biquads::maxStates;
-    double* stored = grainStates + (job.firstBlock + row * grains) * Biquads::maxStates;
-    withCascade(job.cascade, [&](auto before) {
-        if (job.output.range.begin == 0)
-            before.settle(*job.input.at(row, 0));
-        else
-            before.load(carry, 1);
-        for (Frames grain = 0; grain < grains; ++grain, stored += Biquads::maxStates) {
-            auto after = before;
-            after.load(stored, 1);
-            after.addAfterSilence(job.silence[scanLevels], before.state, 1);
-            before.store(stored, 1);
-            before = after;
+// The state at `end`, from as many frames before it as the filter remembers.
+template <class Real>
+__device__ CascadeState<Real> stateFromTail(const FilterJob& job, const StateSpace<Real>* sections, const float* end) {
+    CascadeState<Real> state;
+    for (const float* input = end - job.details.memoryFrames; input < end; input += runFrames) {
+        float samples[runFrames];
+        if (holdVectors(end)) {
+            SONOLOOM_UNROLL
+            for (int frame = 0; frame < runFrames; frame += 4)
+                Share::loadVector(input + frame, samples + frame);
+        } else {
+            SONOLOOM_UNROLL
+            for (int frame = 0; frame < runFrames; ++frame)
+                samples[frame] = input[frame];
         }
-        before.store(carry, 1);
-    });
+        Real run[runFrames];
+        SONOLOOM_UNROLL
+        for (int frame = 0; frame < runFrames; ++frame)
+            run[frame] = __fmul_rn(job.gain, samples[frame]);
+        SONOLOOM_UNROLL
+        for (int number = 0; number < Biquads::maxSections; ++number)
+            if (number < job.details.sections)
+                state.sections[number] = filterRun(sections[number], state.sections[number], run);
+    }
+    return state;
 }
 
-__global__ void filterGrains(Jobs<BiquadsJob> jobs, const double* grainStates) {
-    const BiquadsJob& job = jobAt(jobs, &BiquadsJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, Biquads::grain, job.firstBlock);
-    const int own = int(threadIdx.x);
-    const double* start = grainStates + Frames(blockIdx.x) * Biquads::maxStates;
-    GrainMemory& memory = *shared<GrainMemory>();
-    loadGrain(job.input, stripe, memory);
-    withCascade(job.cascade, [&](auto cascade) {
-        if (own == 0)
-            cascade.load(start, 1);
-        scanRuns(job, cascade, memory);
-        if (own == 0)
-            cascade.load(start, 1);
-        else
-            cascade.load(&memory.states[0][own - 1], runs);
-        for (int index = 0; index < runFrames; ++index)
-            memory.samples[own][index] = float(cascade.advance(memory.samples[own][index]));
-    });
-    __syncthreads();
-    float* output = job.output.at(stripe.row, stripe.begin);
-    for (int index = own; index < stripe.size; index += runs)
-        output[index] = memory.samples[index / runFrames][index % runFrames];
+// `units` are what a silent grain makes of each unit state. Later sections never feed earlier ones.
+template <class Real>
+__device__ CascadeState<Real> stateAfterGrain(int sections, const CascadeState<Real>& before,
+                                              const CascadeState<Real>& fromRest, const CascadeState<Real>* units) {
+    CascadeState<Real> after;
+    SONOLOOM_UNROLL
+    for (int to = 0; to < Biquads::maxSections; ++to) {
+        if (to >= sections)
+            break;
+        State<Real> sum = fromRest.sections[to];
+        SONOLOOM_UNROLL
+        for (int from = 0; from <= to; ++from) {
+            const State<Real> ofFirst = units[2 * from].sections[to];
+            const State<Real> ofSecond = units[2 * from + 1].sections[to];
+            sum.first += ofFirst.first * before.sections[from].first + ofSecond.first * before.sections[from].second;
+            sum.second += ofFirst.second * before.sections[from].first + ofSecond.second * before.sections[from].second;
+        }
+        after.sections[to] = sum;
+    }
+    return after;
 }
+
+template <class Real>
+__device__ CascadeState<Real> settledState(const FilterJob& job, const StateSpace<Real>* sections, float firstSample) {
+    const Real level = __fmul_rn(job.gain, firstSample);
+    CascadeState<Real> state;
+    SONOLOOM_UNROLL
+    for (int number = 0; number < Biquads::maxSections; ++number)
+        if (number < job.details.sections)
+            state.sections[number] = {level * sections[number].settled.first, level * sections[number].settled.second};
+    return state;
+}
+
+// The carry is aligned only for a double, so it is moved a value at a time.
+template <class Real>
+__device__ CascadeState<Real> loadCarry(const double* carry) {
+    const auto* values = reinterpret_cast<const Real*>(carry);
+    CascadeState<Real> state;
+    SONOLOOM_UNROLL
+    for (int number = 0; number < Biquads::maxSections; ++number)
+        state.sections[number] = {values[2 * number], values[2 * number + 1]};
+    return state;
+}
+
+template <class Real>
+__device__ void storeCarry(double* carry, const CascadeState<Real>& state) {
+    auto* values = reinterpret_cast<Real*>(carry);
+    SONOLOOM_UNROLL
+    for (int number = 0; number < Biquads::maxSections; ++number) {
+        values[2 * number] = state.sections[number].first;
+        values[2 * number + 1] = state.sections[number].second;
+    }
+}
+
+// A thread for each grain. That of a row's first grain also finds the state for the next tile, just as it would be
+// found inside a longer task, so tiling changes no bit. Only a task of whole grains has a next tile.
+template <class Real>
+__global__ void findStarts(StripeJobs<Filter> jobs, const StateSpace<Real>* allSections, const CascadeState<Real>* ends,
+                           CascadeState<Real>* starts, int grains) {
+    const int number = int(blockIdx.x * warpThreads + threadIdx.x);
+    if (number >= grains)
+        return;
+    const FilterJob job = jobs.ofBlock(number);
+    const Filter& filter = job.details;
+    const StateSpace<Real>* sections = allSections + filter.firstSection;
+    const Stripe stripe = stripeNumbered(job.output, grainFrames, number - job.firstBlock);
+    const bool isFirst = stripe.begin == job.output.range.begin;
+    const bool hasNextTile = job.output.range.size() % grainFrames == 0;
+    double* carry = filter.carry + stripe.row * Biquads::maxStates;
+    CascadeState<Real> state;
+    if (isFirst) {
+        state = stripe.begin == 0 ? settledState(job, sections, *job.inputAt(stripe)) : loadCarry<Real>(carry);
+        starts[number] = state;
+    }
+    if (filter.memoryFrames != 0 && (!isFirst || hasNextTile)) {
+        state = stateFromTail(job, sections, job.input.at(stripe.row, isFirst ? job.output.range.end : stripe.begin));
+        if (!isFirst)
+            starts[number] = state;
+    } else if (filter.memoryFrames == 0 && isFirst) {
+        const int inRow = int(wholeGrainsInRow(job.output));
+        const CascadeState<Real>* units = ends + filter.firstPassBlock;
+        for (int grain = 0; grain < inRow; ++grain) {
+            state =
+                stateAfterGrain(filter.sections, state, units[2 * filter.sections + stripe.row * inRow + grain], units);
+            if (grain + 1 < inRow || !hasNextTile)
+                starts[number + grain + 1] = state;
+        }
+    }
+    if (isFirst && hasNextTile)
+        storeCarry(carry, state);
+}
+
+template <class Real>
+__global__ void __launch_bounds__(blockThreads)
+    filterGrains(StripeJobs<Filter> jobs, const StateSpace<Real>* sections, const CascadeState<Real>* starts) {
+    const FilterJob& job = jobs.ofBlock();
+    const Filter filter = job.details;
+    const Stripe stripe = job.stripe();
+    GrainMemory<Real>& memory = *shared<GrainMemory<Real>>();
+    Real run[runFrames];
+    loadRun(job, stripe, memory, run);
+    for (int number = 0; number < filter.sections; ++number) {
+        const StateSpace<Real>& section = sections[filter.firstSection + number];
+        const State<Real> before = scanRuns(section, filter.memoryFrames, fromRest(section, run),
+                                            starts[blockIdx.x].sections[number], memory.warpStates[number]);
+        filterRun(section, before, run);
+    }
+    storeRun(job, stripe, memory, run);
+}
+
+// The tasks of a wave that run in one precision.
+template <class Real>
+class FilterList {
+public:
+    explicit FilterList(Wave& wave) : m_wave(wave), m_jobs(wave), m_firstPass(wave.tasks().size()) {}
+
+    void add(const Task& task, const Biquads& cascade, int memoryFrames) {
+        const std::size_t firstSection = m_sections.size();
+        m_sections.reserve(m_wave.tasks().size() * Biquads::maxSections);
+        m_sections.resize(firstSection + cascade.count);
+        toStateSpace(cascade, m_sections.data() + firstSection);
+        const Frames grains = memoryFrames == 0 ? task.output.rows * wholeGrainsInRow(task.output) : 0;
+        m_jobs.add(task, {.carry = static_cast<double*>(task.carry),
+                          .firstSection = int(firstSection),
+                          .sections = cascade.count,
+                          .memoryFrames = memoryFrames,
+                          .firstPassBlock = m_firstPass.take(grains > 0 ? 2 * cascade.count + grains : 0)});
+    }
+
+    void upload() {
+        if (m_jobs.blocks() == 0)
+            return;
+        m_uploadedJobs = m_jobs.upload();
+        m_uploadedSections = m_wave.upload<StateSpace<Real>>(m_sections);
+        if (m_firstPass.total() > 0)
+            m_firstPassIndex = m_firstPass.upload(m_wave);
+    }
+
+    void launch() {
+        const int grains = m_jobs.blocks();
+        if (grains == 0)
+            return;
+        constexpr std::size_t sharedBytes = sizeof(GrainMemory<Real>);
+        auto* starts = m_wave.carve<CascadeState<Real>>(grains + m_firstPass.total());
+        CascadeState<Real>* ends = m_firstPass.total() > 0 ? starts + grains : nullptr;
+        if (ends != nullptr)
+            m_wave.launch(filterFromRest<Real>, {m_firstPass.total(), blockThreads, sharedBytes}, m_uploadedJobs.data,
+                          m_firstPassIndex, m_uploadedSections, ends);
+        m_wave.launch(findStarts<Real>, {int(ceilDivide(grains, warpThreads)), warpThreads}, m_uploadedJobs,
+                      m_uploadedSections, ends, starts, grains);
+        m_wave.launch(filterGrains<Real>, {grains, blockThreads, sharedBytes}, m_uploadedJobs, m_uploadedSections,
+                      starts);
+    }
+
+private:
+    Wave& m_wave;
+    StripeJobList<Filter> m_jobs;
+    BlockTally m_firstPass;
+    std::vector<StateSpace<Real>> m_sections;
+    StripeJobs<Filter> m_uploadedJobs;
+    BlockIndex m_firstPassIndex;
+    const StateSpace<Real>* m_uploadedSections = nullptr;
+};
 
 } // namespace
 
 void run(const Biquads&, Wave& wave) {
-    std::vector<BiquadsJob> jobs;
-    jobs.reserve(wave.tasks().size());
-    Tally grains;
-    Tally rows;
+    FilterList<float> inFloat(wave);
+    FilterList<double> inDouble(wave);
     for (const Task* task : wave.tasks()) {
-        const auto& op = std::get<Biquads>(*task->op);
-        BiquadsJob& job =
-            jobs.emplace_back(BiquadsJob{.input = task->inputs[0],
-                                         .output = task->output,
-                                         .cascade = op.count > 0 ? op : Biquads{.count = 1},
-                                         .carry = static_cast<double*>(task->carry),
-                                         .firstBlock = grains.take(stripesIn(task->output, Biquads::grain)),
-                                         .firstRow = rows.take(task->output.rows)});
-        job.silence[0] = silentTransition(job.cascade, runDoublings);
-        for (int level = 1; level <= scanLevels; ++level)
-            job.silence[level] = twice(job.silence[level - 1], 2 * job.cascade.count);
+        const auto& cascade = std::get<Biquads>(*task->op);
+        const FilterTraits traits = traitsOf(cascade);
+        if (traits.fitsFloat)
+            inFloat.add(*task, cascade, traits.memoryFrames);
+        else
+            inDouble.add(*task, cascade, traits.memoryFrames);
     }
-    const auto table = wave.uploadJobs(jobs);
-    auto* grainStates = wave.carve<double>(Frames(grains.total()) * Biquads::maxStates);
-    const Grid everyGrain{grains.total(), runs, sizeof(GrainMemory)};
-    wave.launch(filterFromRest, everyGrain, table, grainStates);
-    wave.launch(carryAcrossGrains, {int(ceilDivide(rows.total(), rowsPerBlock)), rowsPerBlock}, table, grainStates,
-                rows.total());
-    wave.launch(filterGrains, everyGrain, table, grainStates);
+    inFloat.upload();
+    inDouble.upload();
+    inFloat.launch();
+    inDouble.launch();
+    wave.measures().finish();
 }
 
 } // namespace sonoloom::gpu

@@ -1,4 +1,4 @@
-// What kernels share: finding a thread block's task, cutting rows into stripes, and shared memory.
+// What kernels share: finding a thread block's task, cutting rows into stripes, shared memory and sums.
 #pragma once
 
 #include "gpu/wave.h"
@@ -11,11 +11,13 @@
 #endif
 
 // Sized by each launch.
-extern __shared__ double blockSharedMemory[];
+extern __shared__ double blockSharedMemory[] __attribute__((aligned(16)));
 
 namespace sonoloom::gpu {
 
 inline constexpr int blockThreads = 256;
+inline constexpr int warpThreads = 32;
+inline constexpr unsigned wholeWarp = ~0U;
 
 template <class Value>
 __device__ Value* shared() {
@@ -51,13 +53,63 @@ inline Frames stripesIn(const View& view, int width) {
     return view.rows * stripesInRow(view, width);
 }
 
-// Stripes are numbered along each row, and this block has the one `firstBlock` under its own number.
-__device__ inline Stripe stripeOf(const View& view, int width, int firstBlock) {
-    const int number = int(blockIdx.x) - firstBlock;
-    const int inRow = int(stripesInRow(view, width));
-    const Frames begin = view.range.begin + Frames(number % inRow) * width;
+// Stripes are numbered along each row.
+__device__ inline Stripe stripeNumbered(const View& view, int width, int number) {
+    const int row = view.rows == 1 ? 0 : number / int(stripesInRow(view, width));
+    const int along = row == 0 ? number : number - row * int(stripesInRow(view, width));
+    const Frames begin = view.range.begin + Frames(along) * width;
     const Frames left = view.range.end - begin;
-    return {number / inRow, begin, left < width ? int(left) : width};
+    return {row, begin, left < width ? int(left) : width};
+}
+
+// This block has the stripe `firstBlock` under its own number.
+__device__ inline Stripe stripeOf(const View& view, int width, int firstBlock) {
+    return stripeNumbered(view, width, int(blockIdx.x) - firstBlock);
+}
+
+// Whether 16-byte loads and stores may start at all these addresses.
+template <class... Floats>
+__device__ bool holdVectors(const Floats*... samples) {
+    return (reinterpret_cast<std::uintptr_t>(samples) | ...) % sizeof(float4) == 0;
+}
+
+__device__ inline bool isFinite(float sample) {
+    return fabsf(sample) < INFINITY;
+}
+
+// For the loop that loads a task's input. A frame may be checked more than once, and by any thread.
+__device__ inline void checkFinite(NonFiniteFrames found, int row, Frames frame, float sample) {
+    if (!isFinite(sample) && found.rows != nullptr)
+        atomicMin(found.rows + row, static_cast<unsigned long long>(frame));
+}
+
+struct Add {
+    __device__ float operator()(float left, float right) const { return left + right; }
+};
+
+struct Larger {
+    __device__ float operator()(float left, float right) const { return fmaxf(left, right); }
+};
+
+// Combines `Count` values that the block has just written to shared memory, in a fixed order. All threads call it, but
+// only the first warp works, and only it gets the result.
+template <int Count, class Combine>
+__device__ float foldShared(const float* values, Combine combine) {
+    static_assert(Count % (4 * warpThreads) == 0);
+    __syncthreads();
+    if (threadIdx.x >= warpThreads)
+        return 0;
+    float result = 0;
+    SONOLOOM_UNROLL
+    for (int turn = 0; turn < Count / (4 * warpThreads); ++turn) {
+        const float4 four = reinterpret_cast<const float4*>(values)[turn * warpThreads + threadIdx.x];
+        const float value = combine(combine(four.x, four.y), combine(four.z, four.w));
+        result = turn == 0 ? value : combine(result, value);
+    }
+    SONOLOOM_UNROLL
+    for (int distance = warpThreads / 2; distance > 0; distance /= 2)
+        result = combine(result, __shfl_xor_sync(wholeWarp, result, distance));
+    return result;
 }
 
 // Combines one value from each of blockThreads threads in a fixed order, and gives every thread the result.

@@ -1,70 +1,64 @@
 // Map: each thread loads all its samples before it stores any, so that the loads overlap even in place.
-#include "gpu/kernel_tools.cuh"
+#include "gpu/stripe_jobs.cuh"
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int framesPerThread = 8;
-constexpr int stripeFrames = framesPerThread * blockThreads;
-
-struct MapJob {
-    View x, y, output;
+struct MapDetails {
+    View y; // With no rows if the formula has no y.
     Map::Formula formula;
-    float a, b;
-    int firstBlock;
 };
-static_assert(sizeof(MapJob) <= cudaLayout::jobBytes);
 
-__device__ float apply(const MapJob& job, const Stripe& stripe, int index) {
-    const float x = job.x.at(stripe.row, stripe.begin)[index];
-    switch (job.formula) {
+__device__ void apply(Map::Formula formula, float a, float b, const Share& share, Share::Samples& x,
+                      const Share::Samples& y) {
+    switch (formula) {
     case Map::Formula::Scale:
-        return job.a * x;
+        return share.forEach([&](int place) { x[place] *= a; });
     case Map::Formula::Mix:
-        return job.a * x + job.b * job.y.at(stripe.row % job.y.rows, stripe.begin)[index];
+        return share.forEach([&](int place) { x[place] = a * x[place] + b * y[place]; });
     case Map::Formula::Multiply:
-        return x * job.y.at(stripe.row % job.y.rows, stripe.begin)[index];
+        return share.forEach([&](int place) { x[place] *= y[place]; });
     case Map::Formula::Clamp:
-        return fminf(fmaxf(x, job.a), job.b);
+        return share.forEach([&](int place) { x[place] = fminf(fmaxf(x[place], a), b); });
     case Map::Formula::Tanh:
-        return tanhf(job.a * x);
+        return share.forEach([&](int place) { x[place] = tanhf(a * x[place]); });
     case Map::Formula::Quantize:
-        return rintf(job.a * x) / job.a;
+        return share.forEach([&](int place) { x[place] = rintf(a * x[place]) / a; });
     case Map::Formula::Compress:
-        return x > job.a ? exp2f(job.b * log2f(x / job.a)) : 1.0F;
+        return share.forEach([&](int place) { x[place] = x[place] > a ? exp2f(b * log2f(x[place] / a)) : 1.0F; });
     case Map::Formula::Log:
-        return job.b * logf(fmaxf(fminf(x, Map::largestLogged), job.a));
+        return share.forEach([&](int place) { x[place] = b * logf(fmaxf(fminf(x[place], Map::largestLogged), a)); });
     }
-    return x;
 }
 
-__global__ void mapKernel(Jobs<MapJob> jobs) {
-    const MapJob job = jobAt(jobs, &MapJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, stripeFrames, job.firstBlock);
-    float results[framesPerThread] = {};
-    for (int turn = 0, index = int(threadIdx.x); turn < framesPerThread; ++turn, index += blockThreads)
-        if (index < stripe.size)
-            results[turn] = apply(job, stripe, index);
-    float* output = job.output.at(stripe.row, stripe.begin);
-    for (int turn = 0, index = int(threadIdx.x); turn < framesPerThread; ++turn, index += blockThreads)
-        if (index < stripe.size)
-            output[index] = results[turn];
+__global__ void __launch_bounds__(blockThreads) mapKernel(StripeJobs<MapDetails> jobs) {
+    const StripeJob<MapDetails> job = jobs.ofBlock();
+    const Stripe stripe = job.stripe();
+    const View& second = job.details.y;
+    const float* yStripe = nullptr;
+    if (second.rows > 0)
+        yStripe = second.at(stripe.row < second.rows ? stripe.row : stripe.row % second.rows, stripe.begin);
+    const Share share(stripe.size, holdVectors(job.inputAt(stripe), yStripe, job.outputAt(stripe)));
+    Share::Samples x;
+    Share::Samples y = {};
+    share.load(job.inputAt(stripe), x);
+    if (yStripe != nullptr)
+        share.load(yStripe, y);
+    job.admit(stripe, share, x);
+    apply(job.details.formula, job.a, job.b, share, x, y);
+    job.deliver(stripe, share, x);
 }
 
 } // namespace
 
 void run(const Map&, Wave& wave) {
-    std::vector<MapJob> jobs;
-    Tally blocks;
-    for (const Task* task : wave.tasks())
-        jobs.push_back({.x = task->inputs.front(),
-                        .y = task->inputs.back(),
-                        .output = task->output,
-                        .formula = std::get<Map>(*task->op).formula,
-                        .a = float(task->scalars[0]),
-                        .b = float(task->scalars[1]),
-                        .firstBlock = blocks.take(stripesIn(task->output, stripeFrames))});
-    wave.launch(mapKernel, {blocks.total(), blockThreads}, wave.uploadJobs(jobs));
+    StripeJobList<MapDetails> jobs(wave);
+    for (const Task* task : wave.tasks()) {
+        const Map::Formula formula = std::get<Map>(*task->op).formula;
+        const bool takesTwo = formula == Map::Formula::Mix || formula == Map::Formula::Multiply;
+        jobs.add(*task, {.y = takesTwo ? task->inputs.back() : View{}, .formula = formula});
+    }
+    jobs.run(mapKernel);
 }
 
 cudaError_t probeKernels() {

@@ -1,52 +1,53 @@
-// Mask: a thread for each value, which looks through the few spans.
-#include "gpu/kernel_tools.cuh"
+// Mask: a thread block goes through the few spans, and overwrites what each covers of its stripe.
+#include "gpu/stripe_jobs.cuh"
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int stripeFrames = 4 * blockThreads;
-
-struct MaskJob {
-    View input, output;
+struct MaskDetails {
+    int firstSpan, endSpan;
     bool ofRows;
-    float fill;
-    int firstSpan;
-    int spans;
-    int firstBlock;
 };
-static_assert(sizeof(MaskJob) <= cudaLayout::jobBytes);
 
-__global__ void maskKernel(Jobs<MaskJob> jobs, const FrameRange* spans) {
-    const MaskJob job = jobAt(jobs, &MaskJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, stripeFrames, job.firstBlock);
-    for (int index = int(threadIdx.x); index < stripe.size; index += blockThreads) {
-        const Frames frame = stripe.begin + index;
-        bool masked = false;
-        for (int span = 0; span < job.spans; ++span)
-            masked = masked || spans[job.firstSpan + span].holds(job.ofRows ? stripe.row : frame);
-        *job.output.at(stripe.row, frame) = masked ? job.fill : *job.input.at(stripe.row, frame);
+__global__ void __launch_bounds__(blockThreads, residentBlocks)
+    maskKernel(StripeJobs<MaskDetails> jobs, const FrameRange* spans) {
+    const StripeJob<MaskDetails>& job = jobs.ofBlock();
+    const Stripe stripe = job.stripe();
+    const Share share(stripe.size, holdVectors(job.inputAt(stripe), job.outputAt(stripe)));
+    Share::Samples samples;
+    share.load(job.inputAt(stripe), samples);
+    job.admit(stripe, share, samples);
+    const float fill = job.a;
+    for (int number = job.details.firstSpan; number < job.details.endSpan; ++number) {
+        const FrameRange span = spans[number];
+        const FrameRange covered =
+            job.details.ofRows
+                ? FrameRange{0, span.holds(stripe.row) ? stripe.size : 0}
+                : FrameRange{span.begin - stripe.begin, span.end - stripe.begin}.within({0, stripe.size});
+        if (covered.empty())
+            continue;
+        // An index before the span wraps round to a large number.
+        const int first = int(covered.begin);
+        const auto size = unsigned(covered.size());
+        SONOLOOM_UNROLL
+        for (int place = 0; place < Share::places; ++place)
+            samples[place] = unsigned(share.indexOf(place) - first) < size ? fill : samples[place];
     }
+    job.deliver(stripe, share, samples);
 }
 
 } // namespace
 
 void run(const Mask&, Wave& wave) {
-    std::vector<MaskJob> jobs;
+    StripeJobList<MaskDetails> jobs(wave);
     std::vector<FrameRange> spans;
-    Tally blocks;
     for (const Task* task : wave.tasks()) {
         const auto& op = std::get<Mask>(*task->op);
-        jobs.push_back({.input = task->inputs[0],
-                        .output = task->output,
-                        .ofRows = op.ofRows,
-                        .fill = float(task->scalars[0]),
-                        .firstSpan = int(spans.size()),
-                        .spans = int(op.spans.size()),
-                        .firstBlock = blocks.take(stripesIn(task->output, stripeFrames))});
+        const int firstSpan = int(spans.size());
         spans.insert(spans.end(), op.spans.begin(), op.spans.end());
+        jobs.add(*task, {.firstSpan = firstSpan, .endSpan = int(spans.size()), .ofRows = op.ofRows});
     }
-    const auto table = wave.uploadJobs(jobs);
-    wave.launch(maskKernel, {blocks.total(), blockThreads}, table, wave.upload<FrameRange>(spans));
+    jobs.run(maskKernel, wave.upload<FrameRange>(spans));
 }
 
 } // namespace sonoloom::gpu

@@ -1,18 +1,8 @@
 // Noise: a thread makes the four frames of one Philox counter at a time, and moves them as one vector where it can.
-#include "gpu/kernel_tools.cuh"
+#include "gpu/stripe_jobs.cuh"
 
 namespace sonoloom::gpu {
 namespace {
-
-constexpr int stripeFrames = 2 * Noise::framesPerCounter * blockThreads;
-
-struct NoiseJob {
-    View input, output;
-    Noise op;
-    float level;
-    int firstBlock;
-};
-static_assert(sizeof(NoiseJob) <= cudaLayout::jobBytes);
 
 __device__ float2 normalPair(std::uint32_t radiusWord, std::uint32_t angleWord) {
     const float radius = sqrtf(-2 * logf(Noise::uniform(radiusWord)));
@@ -39,43 +29,56 @@ __device__ float4 normalsAt(Noise key, std::uint64_t counter, int row) {
     return {early.x, early.y, late.x, late.y};
 }
 
-__device__ bool holdsVectors(const float* samples) {
-    return reinterpret_cast<std::uintptr_t>(samples) % sizeof(float4) == 0;
-}
-
-__global__ void noiseKernel(Jobs<NoiseJob> jobs) {
+__global__ void __launch_bounds__(blockThreads) noiseKernel(StripeJobs<Noise> jobs) {
     constexpr int width = Noise::framesPerCounter;
-    const NoiseJob job = jobAt(jobs, &NoiseJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, stripeFrames, job.firstBlock);
-    for (int index = int(threadIdx.x) * width; index < stripe.size; index += width * blockThreads) {
-        const float* input = job.input.at(stripe.row, stripe.begin + index);
-        float* output = job.output.at(stripe.row, stripe.begin + index);
-        const float4 noise = normalsAt(job.op, std::uint64_t(stripe.begin + index) / width, stripe.row);
-        if (index + width <= stripe.size && holdsVectors(input) && holdsVectors(output)) {
-            const float4 x = *reinterpret_cast<const float4*>(input);
-            *reinterpret_cast<float4*>(output) = {fmaf(job.level, noise.x, x.x), fmaf(job.level, noise.y, x.y),
-                                                  fmaf(job.level, noise.z, x.z), fmaf(job.level, noise.w, x.w)};
-            continue;
+    const StripeJob<Noise> job = jobs.ofBlock();
+    const Stripe stripe = job.stripe();
+    const float* input = job.inputAt(stripe);
+    float* output = job.outputAt(stripe);
+    const std::uint64_t firstCounter = std::uint64_t(stripe.begin) / width;
+    StripeFold energy;
+    for (int index = int(threadIdx.x) * width; index < stripe.size; index += Share::turnFrames) {
+        const int left = stripe.size - index;
+        float x[width] = {};
+        if (left >= width && holdVectors(input)) {
+            Share::loadVector(input + index, x);
+        } else {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < width; ++place)
+                x[place] = place < left ? input[index + place] : 0.0F;
         }
-        const float values[width] = {noise.x, noise.y, noise.z, noise.w};
-        for (int lane = 0; lane < width; ++lane)
-            if (index + lane < stripe.size)
-                output[lane] = fmaf(job.level, values[lane], input[lane]);
+        const float4 normals = normalsAt(job.details, firstCounter + unsigned(index) / width, stripe.row);
+        const float noise[width] = {normals.x, normals.y, normals.z, normals.w};
+        if (job.nonFinite.rows != nullptr) {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < width; ++place)
+                checkFinite(job.nonFinite, stripe.row, stripe.begin + index + place, x[place]);
+        }
+        SONOLOOM_UNROLL
+        for (int place = 0; place < width; ++place) {
+            x[place] = place < left ? fmaf(job.a, noise[place], job.gain * x[place]) : 0.0F;
+            energy.running[place] = fmaf(x[place], x[place], energy.running[place]);
+        }
+        if (left >= width && holdVectors(output)) {
+            Share::storeVector(output + index, x);
+        } else {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < width; ++place)
+                if (place < left)
+                    output[index + place] = x[place];
+        }
     }
+    if (job.energies != nullptr)
+        job.keepEnergy(energy.finish(true, Add{}));
 }
 
 } // namespace
 
 void run(const Noise&, Wave& wave) {
-    std::vector<NoiseJob> jobs;
-    Tally blocks;
+    StripeJobList<Noise> jobs(wave);
     for (const Task* task : wave.tasks())
-        jobs.push_back({.input = task->inputs[0],
-                        .output = task->output,
-                        .op = std::get<Noise>(*task->op),
-                        .level = float(task->scalars[0]),
-                        .firstBlock = blocks.take(stripesIn(task->output, stripeFrames))});
-    wave.launch(noiseKernel, {blocks.total(), blockThreads}, wave.uploadJobs(jobs));
+        jobs.add(*task, std::get<Noise>(*task->op));
+    jobs.run(noiseKernel);
 }
 
 } // namespace sonoloom::gpu

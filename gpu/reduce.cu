@@ -1,93 +1,88 @@
-// Reduce: a thread block for each grain, then the grains of a row in order, so that tiling changes no bit.
-#include "gpu/kernel_tools.cuh"
+// Reduce: a thread block for each grain or window. RowMeasures then combines the grains of each row.
+#include "gpu/share.cuh"
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int rowsPerBlock = 32;
+using Measure = Reduce::Measure;
+static_assert(Reduce::grain == Share::stripeFrames);
 
+// It has one of the three kinds of target.
 struct ReduceJob {
     View input; // Just the task's range.
-    double* results;
-    Reduce::Measure measure;
-    int firstBlock;
-    int firstRow;
-    int stripeFrames;
-    Frames windows;
+    float* partials = nullptr;
+    NonFiniteFrames nonFinite;
+    double* windowEnergies = nullptr; // Row 0's first window in this task.
+    Frames windowsInSignal = 0;
+    Measure measure = Measure::Energy;
+    int stripeFrames = Reduce::grain;
+    int stripesInRow = 0;
+    int firstBlock = 0;
 };
 static_assert(sizeof(ReduceJob) <= cudaLayout::jobBytes);
 
-struct Combine {
-    Reduce::Measure measure;
+__global__ void __launch_bounds__(blockThreads) measureStripes(const ReduceJob* jobs, BlockIndex index) {
+    const ReduceJob job = jobs[index.jobOf(int(blockIdx.x))];
+    const int number = int(blockIdx.x) - job.firstBlock;
+    const int row = job.input.rows == 1 ? 0 : number / job.stripesInRow;
+    const int along = number - row * job.stripesInRow;
+    const Frames begin = job.input.range.begin + Frames(along) * job.stripeFrames;
+    const int size = int(min(job.input.range.end - begin, Frames{job.stripeFrames}));
 
-    __device__ double operator()(double left, double right) const {
-        return measure == Reduce::Measure::Peak ? fmax(left, right) : left + right;
-    }
-};
-
-__global__ void measureGrains(Jobs<ReduceJob> jobs, double* partials) {
-    const ReduceJob job = jobAt(jobs, &ReduceJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.input, job.stripeFrames, job.firstBlock);
-    const float* samples = job.input.at(stripe.row, stripe.begin);
-    // A thread has few samples, which float sums well enough.
-    float own = 0;
-    for (int index = int(threadIdx.x); index < stripe.size; index += blockThreads) {
-        const float x = samples[index];
-        own = job.measure == Reduce::Measure::Peak ? fmaxf(own, fabsf(x))
-                                                   : fmaf(x, job.measure == Reduce::Measure::Sum ? 1.0F : x, own);
-    }
-    const double whole = foldBlock(double(own), shared<double>(), Combine{job.measure});
+    // A running value is over few samples, which float sums well enough.
+    StripeFold fold;
+    bool inVectors = false;
+    forEachShare(job.input, {row, begin, size}, [&](const Share& share, const Share::Samples& samples, Frames first) {
+        inVectors = share.inVectors();
+        if (job.measure == Measure::NonFinite)
+            share.checkFinite(job.nonFinite, row, first, samples);
+        else if (job.measure == Measure::Peak)
+            fold.take(samples, [](float peak, float sample) { return fmaxf(peak, fabsf(sample)); });
+        else if (job.measure == Measure::Sum)
+            fold.take(samples, Add{});
+        else
+            fold.addSquares(samples);
+    });
+    if (job.measure == Measure::NonFinite)
+        return;
+    const float whole = job.measure == Measure::Peak ? fold.finish(inVectors, Larger{}) : fold.finish(inVectors, Add{});
     if (threadIdx.x != 0)
         return;
-    if (job.measure == Reduce::Measure::Windows)
-        job.results[stripe.row * job.windows + stripe.begin / job.stripeFrames] = whole;
+    if (job.measure == Measure::Windows)
+        job.windowEnergies[row * job.windowsInSignal + along] = whole;
     else
-        partials[blockIdx.x] = whole;
-}
-
-__global__ void measureRows(Jobs<ReduceJob> jobs, const double* partials, int rows) {
-    const int number = int(blockIdx.x * rowsPerBlock + threadIdx.x);
-    if (number >= rows)
-        return;
-    const ReduceJob job = jobAt(jobs, &ReduceJob::firstRow, number);
-    if (job.measure == Reduce::Measure::Windows)
-        return;
-    const int row = number - job.firstRow;
-    const int grains = int(stripesInRow(job.input, Reduce::grain));
-    double result = job.input.range.begin == 0 ? 0 : job.results[row];
-    for (int grain = 0; grain < grains; ++grain)
-        result = Combine{job.measure}(result, partials[job.firstBlock + row * grains + grain]);
-    job.results[row] = result;
+        job.partials[number] = whole;
 }
 
 } // namespace
 
-void run(const Reduce&, Wave& wave) {
+void run(const Reduce& first, Wave& wave) {
+    if (first.measure == Measure::Digits)
+        return countDigits(wave);
     std::vector<ReduceJob> jobs;
-    Tally grains;
-    Tally rows;
+    jobs.reserve(wave.tasks().size());
+    BlockTally blocks(wave.tasks().size());
     for (const Task* task : wave.tasks()) {
         const auto& op = std::get<Reduce>(*task->op);
-        if (op.measure == Reduce::Measure::Digits)
-            continue;
-        const View input = task->inputs[0].part(task->output.range);
-        const int stripeFrames = int(op.measure == Reduce::Measure::Windows ? op.window : Reduce::grain);
-        jobs.push_back({.input = input,
-                        .results = static_cast<double*>(task->carry),
-                        .measure = op.measure,
-                        .firstBlock = grains.take(stripesIn(input, stripeFrames)),
-                        .firstRow = rows.take(input.rows),
-                        .stripeFrames = stripeFrames,
-                        .windows = op.windows});
+        auto* results = static_cast<double*>(task->carry);
+        ReduceJob& job =
+            jobs.emplace_back(ReduceJob{.input = task->inputs[0].part(task->output.range), .measure = op.measure});
+        if (op.measure == Measure::Windows) {
+            job.stripeFrames = int(op.window);
+            job.windowEnergies = results + job.input.range.begin / op.window;
+            job.windowsInSignal = op.windows;
+        }
+        const Frames inRow = stripesInRow(job.input, job.stripeFrames);
+        job.firstBlock = blocks.take(job.input.rows * inRow);
+        job.stripesInRow = int(inRow);
+        if (op.measure == Measure::NonFinite)
+            job.nonFinite = wave.measures().nonFinite(results, job.input);
+        else if (op.measure != Measure::Windows)
+            job.partials = wave.measures().partials(results, op.measure, job.input, inRow);
     }
-    countDigits(wave);
-    if (jobs.empty())
-        return;
-    const auto table = wave.uploadJobs(jobs);
-    auto* partials = wave.carve<double>(grains.total());
-    wave.launch(measureGrains, {grains.total(), blockThreads, blockThreads * sizeof(double)}, table, partials);
-    wave.launch(measureRows, {int(ceilDivide(rows.total(), rowsPerBlock)), rowsPerBlock}, table, partials,
-                rows.total());
+    const ReduceJob* table = wave.upload<ReduceJob>(jobs);
+    wave.launch(measureStripes, {blocks.total(), blockThreads, StripeFold::sharedBytes}, table, blocks.upload(wave));
+    wave.measures().finish();
 }
 
 } // namespace sonoloom::gpu

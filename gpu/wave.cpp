@@ -2,60 +2,93 @@
 
 #include "core/base/error.h"
 
-#include <limits>
-#include <utility>
-
 namespace sonoloom::gpu {
+namespace {
 
-int Tally::take(Frames count) {
-    if (count > std::numeric_limits<int>::max() / 2 - m_total)
-        throw DeviceError("A step is too large for one launch on the GPU. Use a smaller GPU memory ceiling.");
-    return std::exchange(m_total, m_total + int(count));
+int waveKindOf(const Task& task) {
+    return std::visit([](const auto& op) { return cudaLayout::waveKind(op); }, *task.op);
+}
+
+} // namespace
+
+void Tally::refuse() {
+    throw DeviceError("A step is too large for one launch on the GPU. Use a smaller GPU memory ceiling.");
+}
+
+BlockIndex BlockTally::upload(Wave& wave) {
+    const int jobs = int(m_table.size());
+    int shift = 0;
+    while (total() >> shift >= 2 * jobs)
+        ++shift;
+    const int buckets = (total() >> shift) + 2;
+    m_table.resize(jobs + buckets);
+    for (int bucket = 0, job = 0; bucket < buckets; ++bucket) {
+        while (job + 1 < jobs && m_table[job + 1] <= Frames(bucket) << shift)
+            ++job;
+        m_table[jobs + bucket] = job;
+    }
+    const int* table = wave.upload<int>(m_table);
+    m_table.resize(jobs);
+    return {.firstBlocks = table, .bucketJobs = table + jobs, .bucketShift = shift};
 }
 
 Wave::Wave(std::span<const Task* const> tasks, void* scratch, Queue& queue, FftPlans& plans)
-    : m_tasks(tasks), m_scratch(static_cast<std::byte*>(scratch)),
-      m_scratchBytes(cudaLayout::fixedBytes(*tasks.front()->op)), m_queue(queue), m_plans(plans) {
-    for (const Task* task : tasks)
-        m_scratchBytes += cudaLayout::taskBytes(*task);
+    : m_scratch(static_cast<std::byte*>(scratch)), m_queue(queue), m_plans(plans) {
+    const int kind = waveKindOf(*tasks.front());
+    std::size_t bytes = cudaLayout::taskBytes(*tasks.front());
+    std::size_t count = 1;
+    for (; count < tasks.size() && waveKindOf(*tasks[count]) == kind; ++count) {
+        const std::size_t more = cudaLayout::taskBytes(*tasks[count]);
+        if (bytes + more > cudaLayout::waveBytes)
+            break;
+        bytes += more;
+    }
+    m_tasks = tasks.first(count);
+    m_carvedFrom = cudaLayout::fixedBytes(*tasks.front()->op) + bytes;
+    m_unsent.reserve(count * cudaLayout::jobBytes + 4 * cudaLayout::alignment);
 }
 
 float2* Wave::carveSlots(Frames bins) {
-    m_workArea = carveBytes(cudaLayout::fftWorkBytes);
-    return static_cast<float2*>(carveBytes(std::size_t(bins) * sizeof(float2) + cudaLayout::fftPaddingBytes));
+    m_workArea = carveBytes(cudaLayout::fftWorkBytes, cudaLayout::alignment);
+    return static_cast<float2*>(
+        carveBytes(std::size_t(bins) * sizeof(float2) + cudaLayout::fftPaddingBytes, cudaLayout::alignment));
 }
 
-// cuFFT's own, or all that has not been carved if that is more.
+// cuFFT's own, or all that lies between the uploads and the carved arrays if that is more.
 std::span<std::byte> Wave::workArea() const {
-    const auto offset = std::size_t(roundUp(Frames(m_usedBytes), cudaLayout::alignment));
-    if (offset + cudaLayout::fftWorkBytes < m_scratchBytes)
-        return {m_scratch + offset, m_scratchBytes - offset};
+    const auto offset = std::size_t(roundUp(Frames(m_sentBytes + m_unsent.size()), cudaLayout::alignment));
+    if (offset + cudaLayout::fftWorkBytes < m_carvedFrom)
+        return {m_scratch + offset, m_carvedFrom - offset};
     return {static_cast<std::byte*>(m_workArea), cudaLayout::fftWorkBytes};
 }
 
-void* Wave::carveBytes(std::size_t bytes) {
-    const auto offset = std::size_t(roundUp(Frames(m_usedBytes), cudaLayout::alignment));
-    m_usedBytes = offset + bytes;
-    if (m_usedBytes > m_scratchBytes)
+void Wave::requireRoom(std::size_t bytes) const {
+    if (m_sentBytes + m_unsent.size() + bytes > m_carvedFrom)
         throw DeviceError("The GPU's " + std::string(nameOf(*m_tasks.front()->op)) +
                           " kernels need more scratch than was forecast. This is a fault in Sonoloom.");
-    return m_scratch + offset;
 }
 
-const void* Wave::uploadBytes(std::span<const std::byte> bytes) {
-    if (m_unsentOffset + m_unsent.size() != m_usedBytes)
-        sendUploads();
-    const auto* target = static_cast<const std::byte*>(carveBytes(bytes.size()));
-    const auto offset = std::size_t(target - m_scratch);
-    if (m_unsent.empty())
-        m_unsentOffset = offset;
-    m_unsent.resize(offset - m_unsentOffset);
+void* Wave::carveBytes(std::size_t bytes, std::size_t alignment) {
+    bytes += (m_carvedFrom - bytes) & (alignment - 1);
+    requireRoom(bytes);
+    m_carvedFrom -= bytes;
+    return m_scratch + m_carvedFrom;
+}
+
+void* Wave::uploadBytes(std::span<const std::byte> bytes, std::size_t alignment) {
+    const std::size_t padding = -(m_sentBytes + m_unsent.size()) & (alignment - 1);
+    requireRoom(padding + bytes.size());
+    m_unsent.resize(m_unsent.size() + padding);
+    std::byte* target = m_scratch + m_sentBytes + m_unsent.size();
     m_unsent.insert(m_unsent.end(), bytes.begin(), bytes.end());
     return target;
 }
 
-void Wave::sendUploads() {
-    m_queue.upload(m_scratch + m_unsentOffset, m_unsent.data(), m_unsent.size());
+void Wave::prepareLaunch() {
+    m_measures.upload();
+    m_formulas.launch(*this);
+    m_queue.upload(m_scratch + m_sentBytes, m_unsent.data(), m_unsent.size());
+    m_sentBytes += m_unsent.size();
     m_unsent.clear();
 }
 

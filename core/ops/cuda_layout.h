@@ -18,8 +18,16 @@ inline constexpr std::size_t segmentBytes = 40; // And an Envelope for each segm
 // A thread block counts the digits of this many frames.
 inline constexpr int digitStripeFrames = 32768;
 
-// Biquads carries this many state transitions: over 32 frames, 64, and so on up to a grain.
-inline constexpr int biquadTransitions = 8;
+// Upper bounds on what is uploaded for a formula, for each of its terms, and for a measure of a task's rows.
+inline constexpr std::size_t formulaBytes = 24;
+inline constexpr std::size_t termBytes = 32;
+inline constexpr std::size_t measureBytes = 32;
+
+// The kernels that work frame by frame give a thread block this many frames, and sum their energy in one float.
+inline constexpr int stripeFrames = 4096;
+
+// An upper bound on one section of Biquads, as the kernels take it.
+inline constexpr std::size_t sectionBytes = 208;
 
 // One thread block of Stretch walks through this many slices. Longer segments repeat less work at their ends, and
 // shorter ones fill a card from fewer clips.
@@ -73,6 +81,8 @@ double arrayBytes(const Remix& op, const Task& task);
 double arrayBytes(const Mel& op, const Task& task);
 double arrayBytes(const Mask& op, const Task& task);
 
+int waveKind(const Reduce& op);
+std::size_t tableBytes(const Reduce& op);
 int waveKind(const Convolve& op);
 std::size_t tableBytes(const Convolve& op);
 int waveKind(const Resample& op);
@@ -84,7 +94,7 @@ std::size_t tableBytes(const Mel& op);
 
 // Ops with no tables, all of whose tasks can share a wave.
 template <class Kind>
-concept Uniform = OneOf<Kind, Map, Noise, Splice, Biquads, Reduce, Envelope, PeakDecay, Interpolate, Remix, Mask>;
+concept Uniform = OneOf<Kind, Map, Noise, Splice, Biquads, Envelope, PeakDecay, Interpolate, Remix, Mask>;
 
 int waveKind(const Uniform auto&) {
     return 0;

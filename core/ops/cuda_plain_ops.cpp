@@ -5,36 +5,50 @@ namespace sonoloom::cudaLayout {
 namespace {
 
 double stripes(const Task& task, Frames width) {
-    return double(task.output.rows) * double(ceilDivide(task.output.range.size(), width));
+    return double(task.output.rows) * double((task.output.range.size() + width - 1) / width);
+}
+
+double energyBytes(const Task& task) {
+    return stripes(task, stripeFrames) * sizeof(float);
 }
 
 } // namespace
 
-double arrayBytes(const Map&, const Task&) {
-    return 0;
+double arrayBytes(const Map&, const Task& task) {
+    return energyBytes(task);
 }
 
-double arrayBytes(const Noise&, const Task&) {
-    return 0;
+double arrayBytes(const Noise&, const Task& task) {
+    return energyBytes(task);
 }
 
-double arrayBytes(const Splice& op, const Task&) {
-    return double(op.pieces.size() * pieceBytes);
+double arrayBytes(const Splice& op, const Task& task) {
+    return double(op.pieces.size() * pieceBytes) + energyBytes(task);
 }
 
+// The state before each grain, the state that each leaves from rest, and what silence makes of each unit state.
 double arrayBytes(const Biquads&, const Task& task) {
-    return biquadTransitions * sizeof(StateTransition) +
-           stripes(task, Biquads::grain) * Biquads::maxStates * sizeof(double);
+    constexpr double stateBytes = Biquads::maxStates * sizeof(double);
+    return Biquads::maxSections * sectionBytes + (2 * stripes(task, Biquads::grain) + Biquads::maxStates) * stateBytes +
+           energyBytes(task);
+}
+
+int waveKind(const Reduce& op) {
+    return op.measure == Reduce::Measure::Digits ? 1 : 0;
+}
+
+std::size_t tableBytes(const Reduce&) {
+    return 0;
 }
 
 double arrayBytes(const Reduce& op, const Task& task) {
     return op.measure == Reduce::Measure::Digits
                ? stripes(task, digitStripeFrames) * 2 * Reduce::digitValues * sizeof(unsigned)
-               : stripes(task, op.measure == Reduce::Measure::Windows ? op.window : Reduce::grain) * sizeof(double);
+               : energyBytes(task);
 }
 
 double arrayBytes(const Envelope& op, const Task& task) {
-    return double(op.touching(task.output.range).size() * segmentBytes);
+    return double(op.touching(task.output.range).size() * segmentBytes) + energyBytes(task);
 }
 
 double arrayBytes(const PeakDecay&, const Task& task) {
@@ -46,11 +60,11 @@ double arrayBytes(const Interpolate&, const Task&) {
 }
 
 double arrayBytes(const Remix&, const Task& task) {
-    return double(task.output.rows * sizeof(int));
+    return double(task.output.rows * sizeof(int)) + energyBytes(task);
 }
 
-double arrayBytes(const Mask&, const Task&) {
-    return double(Mask::mostSpans * sizeof(FrameRange));
+double arrayBytes(const Mask&, const Task& task) {
+    return double(Mask::mostSpans * sizeof(FrameRange)) + energyBytes(task);
 }
 
 } // namespace sonoloom::cudaLayout

@@ -14,8 +14,14 @@ std::size_t fixedBytes(const Op& op) {
 }
 
 std::size_t taskBytes(const Task& task) {
-    const double bytes = std::visit([&](const auto& op) { return arrayBytes(op, task); }, *task.op);
-    return jobBytes + std::size_t(std::ceil(std::min(bytes, 0x1p56)));
+    // Any task may have three formulas, two fused measures and a place in an index of thread blocks.
+    constexpr std::size_t indexAndPaddingBytes = 32;
+    std::size_t bytes = jobBytes + 3 * formulaBytes + 2 * measureBytes + indexAndPaddingBytes +
+                        task.output.rows * sizeof(std::uint64_t);
+    for (const std::span<const Term> terms : task.formulas)
+        bytes += terms.size() * termBytes;
+    const double arrays = std::visit([&](const auto& op) { return arrayBytes(op, task); }, *task.op);
+    return bytes + std::size_t(std::int64_t(std::min(arrays, 0x1p56))) + 1;
 }
 
 } // namespace cudaLayout

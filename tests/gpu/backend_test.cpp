@@ -103,7 +103,7 @@ private slots:
     }
 
     void launchesTheSameKernelsForManyTasksAndNeverWaits() {
-        const std::array kernels{1, 1, 1, 3, 2, 1, 7, 2, 1, 3, 1, 1, 2, 1};
+        const std::array kernels{1, 1, 1, 2, 2, 1, 7, 2, 1, 3, 1, 1, 2, 1};
         static_assert(kernels.size() == std::variant_size_v<Op>);
         for (const Op& op : oneOfEachOp()) {
             Rig rig;

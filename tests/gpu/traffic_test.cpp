@@ -124,7 +124,7 @@ private slots:
         QTest::newRow("Interpolate") << 2.2 << 1 << 0;
         QTest::newRow("Reduce") << 1.1 << 2 << 0;
         QTest::newRow("Reduce, ranks") << 1.6 << 2 << 0;
-        QTest::newRow("Biquads") << 3.2 << 3 << 0;
+        QTest::newRow("Biquads") << 2.35 << 2 << 0;
         QTest::newRow("PeakDecay") << 3.2 << 3 << 0;
         QTest::newRow("Convolve") << 2.8 << 2 << 0;
         QTest::newRow("Resample") << 2.2 << 1 << 0;

@@ -39,9 +39,10 @@ void addPointwise(std::vector<OpCase>& cases) {
                           {{2580, 3000}, -3, -3, Curve::Decibels},
                           {{4000, 5500}, 0, 1}}};
     cases.push_back(onNoise("envelope", curve, 2, 5000));
+    cases.push_back(onNoise("envelope across stripes", Envelope{{{{3000, 9100}, 2, -1}}}, 1, 13000));
     cases.push_back(onNoise("envelope of nothing", Envelope{}, 1, 50));
     cases.push_back(onNoise("reorder rows", Remix{{2, 0, 1}}, 3, 2500));
-    cases.push_back(onNoise("mean of rows", Remix{}, 3, 2501));
+    cases.push_back(onNoise("mean of rows", Remix{}, 3, 4501));
     cases.back().shape.rows = 1;
     for (const double step : {0.37, 2.9}) {
         cases.push_back(onNoise("interpolate by " + std::to_string(step), Interpolate{step}, 2, 3000));
@@ -60,6 +61,12 @@ void addPointwise(std::vector<OpCase>& cases) {
     cases.push_back({"splice", pieces, {}, {2, 7000, rate}});
     for (unsigned slot = 0; slot < pieces.pieces.size(); ++slot)
         cases.back().inputs.push_back(whiteNoise({slot == 2 ? 1 : 2, 3100, rate}, slot));
+    // Whole stripes that are silent, plain, cut by the end of a long loop, faded and reversed.
+    const Splice longPieces{{{.place = {4096, 21000}, .source = 8, .period = 9000, .gain = 0.7F, .fadeOut = 1000},
+                             {.place = {24000, 29000}, .source = 8000, .reversed = true},
+                             {.place = {32768, 37000}, .source = 1}}};
+    cases.push_back(
+        {"splice of long pieces", longPieces, std::vector(3, whiteNoise({1, 9000, rate}, 6)), {1, 37000, rate}});
     cases.push_back({"splice of nothing", Splice{}, {}, {1, 100, rate}});
 }
 
@@ -73,6 +80,9 @@ void addScans(std::vector<OpCase>& cases) {
     add("low-pass", butterworth::design(Pass::Low, 4, 5000, 0, 16000), 2, 13001);
     add("20 Hz high-pass at 48 kHz", butterworth::design(Pass::High, 6, 20, 0, 48000), 1, 30000);
     add("narrow band that rings", butterworth::design(Pass::Band, 4, 100, 110, 16000), 1, 20000);
+    add("low-pass near half the rate", butterworth::design(Pass::Low, 4, 7500, 0, 16000), 1, 12288);
+    add("wide band-stop, whose gains cancel", butterworth::design(Pass::AllButBand, 4, 30, 7000, 16000), 2, 13001);
+    add("two real poles far apart", butterworth::design(Pass::Band, 1, 5, 7900, 16000), 1, 9000);
     add("first order on ten frames", butterworth::design(Pass::Low, 1, 500, 0, 16000), 3, 10);
 
     cases.push_back(onNoise("quick decay", PeakDecay{0.9}, 2, 9001));
@@ -91,6 +101,18 @@ void addScans(std::vector<OpCase>& cases) {
     cases.push_back(onNoise("energy", Reduce{Reduce::Measure::Energy}, 3, 13001));
     cases.push_back(onNoise("peak", Reduce{Reduce::Measure::Peak}, 2, 9000));
     cases.push_back(onNoise("peak of three frames", Reduce{Reduce::Measure::Peak}, 1, 3));
+    cases.push_back(onNoise("energy in long windows", Reduce{Reduce::Measure::Windows, 8192, 3}, 1, 21000));
+
+    // The rows have faults in both tiles, in the second alone, nowhere, and on the first and the last frame.
+    cases.push_back(onNoise("first frame that is not finite", Reduce{Reduce::Measure::NonFinite}, 5, 13001));
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    Audio& faulty = cases.back().inputs[0];
+    for (const int frame : {4200, 4201, 4456, 5224, 12000})
+        faulty.row(0)[frame] = std::numeric_limits<float>::quiet_NaN();
+    faulty.row(1)[9999] = faulty.row(3)[0] = -infinity;
+    faulty.row(2)[77] = std::numeric_limits<float>::max();
+    faulty.row(4)[13000] = infinity;
+    cases.back().leastDb = infinity;
 }
 
 void addConvolutions(std::vector<OpCase>& cases) {
@@ -218,6 +240,7 @@ void addFeatures(std::vector<OpCase>& cases) {
     std::for_each_n(cases.back().inputs[0].row(0), 3 * 9001, [](float& sample) { sample -= 0.3F; });
     cases.push_back(onNoise("mask frames", Mask{false, {{900, 1400}, {0, 3}, {1300, 1500}, {7, 7}}}, 3, 2500, {-2}));
     cases.push_back(onNoise("mask rows", Mask{true, {{1, 3}, {4, 5}}}, 5, 1100, {0.5}));
+    cases.push_back(onNoise("mask across stripes", Mask{false, {{4001, 8300}, {5, 6}}}, 1, 9000, {3}));
     cases.push_back(onNoise("mask nothing", Mask{}, 1, 10));
     cases.push_back(onNoise("interpolate with a knee", Interpolate{1.25, 800, 999.0 / 1199}, 2, 2000));
 }

@@ -25,6 +25,19 @@ public:
         return place;
     }
 
+    Frames hold(std::span<const double> values) {
+        const Frames place = reserve(Frames(values.size_bytes() / sizeof(float)), false);
+        std::memcpy(image.data() + place, values.data(), values.size_bytes());
+        return place;
+    }
+
+    std::vector<double> doublesAt(Frames place, std::size_t count) const {
+        std::vector<double> values(count);
+        std::ranges::copy(std::as_bytes(std::span(image).subspan(place, 2 * count)),
+                          std::as_writable_bytes(std::span(values)).begin());
+        return values;
+    }
+
     // Rows have guards between them too.
     struct Rows {
         Frames place = 0;
@@ -34,9 +47,9 @@ public:
         }
     };
 
-    Rows reserveRows(int rows, FrameRange range, bool writable) {
-        const Frames stride = range.size() + 19;
-        const Frames place = reserve(rows * stride, false, 3);
+    Rows reserveRows(int rows, FrameRange range, bool writable, bool aligned) {
+        const Frames stride = aligned ? roundUp(range.size() + 19, 4) : range.size() + 19;
+        const Frames place = reserve(rows * stride, false, aligned ? 0 : 3);
         for (int row = 0; row < rows && writable; ++row)
             m_writable.push_back({place + row * stride, place + row * stride + range.size()});
         return {place, {nullptr, stride, rows, range}};
@@ -78,22 +91,42 @@ struct PlacedTask {
     GuardedMemory::Rows output;
 };
 
+// Where a case's doubles lie.
+struct PlacedValues {
+    Frames carry = 0;
+    Frames energies = 0;
+    Frames nonFinite = 0;
+    std::vector<Frames> measurements;
+};
+
+PlacedValues placeValues(GuardedMemory& memory, const OpCase& given) {
+    const Frames rowFloats = given.shape.rows * Frames(sizeof(double) / sizeof(float));
+    PlacedValues placed{.carry = memory.reserve(Frames(carryBytes(given.op, given.shape.rows) / sizeof(float)), true),
+                        .energies = memory.reserve(rowFloats, given.wantsEnergies),
+                        .nonFinite = memory.reserve(rowFloats, given.wantsNonFinite)};
+    for (const std::vector<double>& results : given.measurements)
+        placed.measurements.push_back(memory.hold(results));
+    return placed;
+}
+
 View placedAt(const Audio& audio, Frames firstFrame) {
     View view = audio.view();
     view.range = {firstFrame, firstFrame + audio.shape().frames};
     return view;
 }
 
-PlacedTask place(GuardedMemory& memory, const OpCase& given, std::size_t caseIndex, FrameRange range, bool inPlace) {
+PlacedTask place(GuardedMemory& memory, const OpCase& given, std::size_t caseIndex, FrameRange range, Manner manner) {
+    const bool inPlace = manner == Manner::InPlace;
     PlacedTask task{caseIndex};
     for (std::size_t slot = 0; slot < given.inputs.size(); ++slot) {
         const View whole = placedAt(given.inputs[slot], given.firstFrame);
         const FrameRange needed = inputRange(given.op, slot, range).within(whole.range);
-        task.inputs.push_back(memory.reserveRows(whole.rows, needed, inPlace && slot == 0));
+        task.inputs.push_back(memory.reserveRows(whole.rows, needed, inPlace && slot == 0, manner == Manner::Aligned));
         if (!needed.empty())
             copySamples(whole, task.inputs.back().in(memory.image.data()));
     }
-    task.output = inPlace ? task.inputs[0] : memory.reserveRows(given.shape.rows, range, true);
+    const bool alignsOutput = manner == Manner::Aligned || manner == Manner::AlignedOutput;
+    task.output = inPlace ? task.inputs[0] : memory.reserveRows(given.shape.rows, range, true, alignsOutput);
     return task;
 }
 
@@ -109,9 +142,8 @@ public:
             const FrameRange parts[] = {whole.within({whole.begin, cut}), whole.within({cut, whole.end})};
             for (int launch = 0; launch < 2; ++launch)
                 if (!parts[launch].empty())
-                    m_launches[launch].push_back(
-                        place(m_memory, given, index, parts[launch], manner == Manner::InPlace));
-            m_carries.push_back(m_memory.reserve(Frames(carryBytes(given.op, given.shape.rows) / sizeof(float)), true));
+                    m_launches[launch].push_back(place(m_memory, given, index, parts[launch], manner));
+            m_values.push_back(placeValues(m_memory, given));
         }
         for (int launch = 0; launch < 2; ++launch) {
             const std::vector<Task> tasks = tasksIn(m_launches[launch], m_memory.image.data());
@@ -121,16 +153,21 @@ public:
         }
     }
 
-    std::vector<Audio> run() {
+    std::vector<OpResult> run() {
         m_memory.runOn(m_device, [&](Backend& backend, float* memory, double& elapsedMs) {
             for (int launch = 0; launch < 2; ++launch)
                 if (!m_launches[launch].empty())
                     backend.run(tasksIn(m_launches[launch], memory), memory + m_scratches[launch], elapsedMs);
         });
-        std::vector<Audio> results;
-        for (std::size_t index = 0; index < m_cases.size(); ++index)
-            results.push_back(std::holds_alternative<Reduce>(m_cases[index]->op) ? measurementsOf(index)
-                                                                                 : outputOf(index));
+        std::vector<OpResult> results;
+        for (std::size_t index = 0; index < m_cases.size(); ++index) {
+            const OpCase& given = *m_cases[index];
+            const auto rows = std::size_t(given.shape.rows);
+            results.push_back(
+                {.output = std::holds_alternative<Reduce>(given.op) ? measurementsOf(index) : outputOf(index),
+                 .energies = m_memory.doublesAt(m_values[index].energies, given.wantsEnergies ? rows : 0),
+                 .nonFinite = m_memory.doublesAt(m_values[index].nonFinite, given.wantsNonFinite ? rows : 0)});
+        }
         return results;
     }
 
@@ -142,8 +179,20 @@ private:
             std::vector<View>& inputs = m_views.emplace_back();
             for (const GuardedMemory::Rows& input : placed.inputs)
                 inputs.push_back(input.in(memory));
-            tasks.push_back(
-                {&given.op, inputs, placed.output.in(memory), given.scalars, memory + m_carries[placed.caseIndex]});
+            const PlacedValues& values = m_values[placed.caseIndex];
+            const auto doublesAt = [memory](Frames place) { return reinterpret_cast<double*>(memory + place); };
+            std::vector<const double*>& measurements = m_measurements.emplace_back();
+            std::ranges::transform(values.measurements, std::back_inserter(measurements), doublesAt);
+            tasks.push_back({.op = &given.op,
+                             .inputs = inputs,
+                             .output = placed.output.in(memory),
+                             .scalars = given.scalars,
+                             .carry = memory + values.carry,
+                             .formulas = {given.formulas[0], given.formulas[1], given.formulas[2]},
+                             .measurements = measurements,
+                             .gain = given.gain,
+                             .energies = given.wantsEnergies ? doublesAt(values.energies) : nullptr,
+                             .nonFinite = given.wantsNonFinite ? doublesAt(values.nonFinite) : nullptr});
             if (std::holds_alternative<Reduce>(given.op))
                 tasks.back().output.data = nullptr;
         }
@@ -162,8 +211,8 @@ private:
 
     Audio measurementsOf(std::size_t index) const {
         const OpCase& given = *m_cases[index];
-        std::vector<double> results(carryBytes(given.op, given.shape.rows) / sizeof(double));
-        std::memcpy(results.data(), m_memory.image.data() + m_carries[index], results.size() * sizeof(double));
+        const std::vector<double> results =
+            m_memory.doublesAt(m_values[index].carry, carryBytes(given.op, given.shape.rows) / sizeof(double));
         Audio audio({1, Frames(results.size()), given.shape.rate});
         std::ranges::copy(results, audio.row(0));
         return audio;
@@ -174,13 +223,14 @@ private:
     GuardedMemory m_memory;
     std::vector<PlacedTask> m_launches[2];
     Frames m_scratches[2] = {};
-    std::vector<Frames> m_carries;
+    std::vector<PlacedValues> m_values;
+    std::vector<std::vector<const double*>> m_measurements;
     std::vector<std::vector<View>> m_views;
 };
 
 } // namespace
 
-std::vector<Audio> runCases(Device& device, std::span<const OpCase* const> cases, Manner manner) {
+std::vector<OpResult> runCases(Device& device, std::span<const OpCase* const> cases, Manner manner) {
     return Session(device, cases, manner).run();
 }
 

@@ -6,10 +6,19 @@
 
 namespace sonoloom::test {
 
-enum class Manner { Whole, InPlace, SplitInTwo };
+// Views are unaligned, except in the last two: there, each row of every view, or of the output, starts on 16 bytes.
+enum class Manner { Whole, InPlace, SplitInTwo, Aligned, AlignedOutput };
 
-// All in one launch, or two when split. Inputs cover only inputRange(), views are unaligned, and output, carry and
-// scratch start as NaN. Throws std::runtime_error if anything but those changed.
-std::vector<Audio> runCases(Device& device, std::span<const OpCase* const> cases, Manner manner);
+struct OpResult {
+    Audio output;                 // For a Reduce, one row of its results.
+    std::vector<double> energies; // These two are empty unless the case wants them.
+    std::vector<double> nonFinite;
+
+    bool operator==(const OpResult&) const = default;
+};
+
+// All in one launch, or two when split. Inputs cover only inputRange(), and output, carry, fused measures and scratch
+// start as NaN. Throws std::runtime_error if anything but those changed.
+std::vector<OpResult> runCases(Device& device, std::span<const OpCase* const> cases, Manner manner);
 
 } // namespace sonoloom::test

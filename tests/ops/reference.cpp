@@ -218,22 +218,33 @@ Audio reference(const Mel& op, const OpCase& given) {
 }
 
 Audio referenceCounts(const Reduce& op, const OpCase& given) {
-    Audio results({1, op.resultCount(given.shape.rows), given.shape.rate});
+    std::vector<double> results(std::size_t(op.resultCount(given.shape.rows)));
     for (int row = 0; row < given.shape.rows; ++row) {
         for (Frames frame = 0; frame < given.shape.frames; ++frame) {
             const float sample = given.inputs[0].row(row)[frame];
             const std::uint32_t key = op.keyOf(sample);
             if (op.measure == Reduce::Measure::Windows)
-                results.row(0)[row * op.windows + frame / op.window] += sample * sample;
+                results[row * op.windows + frame / op.window] += double(sample) * sample;
             for (int side = 0; side < (op.pass == 0 ? 1 : 2) && op.measure == Reduce::Measure::Digits; ++side)
-                results.row(0)[side * Reduce::digitValues + op.digitOf(key)] +=
+                results[side * Reduce::digitValues + op.digitOf(key)] +=
                     op.prefixOf(key) == given.scalars[side] ? 1 : 0;
         }
     }
-    return results;
+    return generate({1, std::ssize(results), given.shape.rate}, [&](int, Frames index) { return results[index]; });
+}
+
+Audio referenceNonFinite(const Audio& input) {
+    return generate({1, input.shape().rows, input.shape().rate}, [&](int, Frames row) {
+        for (Frames frame = 0; frame < input.shape().frames; ++frame)
+            if (!std::isfinite(input.row(int(row))[frame]))
+                return frame + 1;
+        return Frames{0};
+    });
 }
 
 Audio reference(const Reduce& op, const OpCase& given) {
+    if (op.measure == Reduce::Measure::NonFinite)
+        return referenceNonFinite(given.inputs[0]);
     if (op.measure == Reduce::Measure::Windows || op.measure == Reduce::Measure::Digits)
         return referenceCounts(op, given);
     return generate({1, given.shape.rows, given.shape.rate}, [&](int, Frames row) {

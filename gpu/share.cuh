@@ -1,0 +1,150 @@
+// One thread's share of a stripe: sixteen samples in registers, moved with the widest accesses that addresses allow.
+#pragma once
+
+#include "gpu/kernel_tools.cuh"
+
+namespace sonoloom::gpu {
+
+// For __launch_bounds__: it limits a thread to 64 registers, and is as many blocks as the oldest cards can hold at
+// once.
+inline constexpr int residentBlocks = 4;
+
+// In a whole stripe whose addresses are all aligned, a thread has four vectors of neighbouring frames. In any other it
+// has every blockThreads-th frame, so that a warp's accesses still coalesce, whatever the alignment of each signal.
+// A `place` is a position among the thread's samples, and an `index` one in the stripe.
+class Share {
+public:
+    static constexpr int places = 16;
+    static constexpr int stripeFrames = places * blockThreads;
+    static constexpr int turnFrames = 4 * blockThreads;
+    static_assert(stripeFrames == cudaLayout::stripeFrames);
+
+    using Samples = float[places];
+
+    __device__ Share(int size, bool aligned) : m_size(size), m_inVectors(aligned && size == stripeFrames) {}
+
+    __device__ bool inVectors() const { return m_inVectors; }
+    __device__ bool holds(int place) const { return place * blockThreads < m_size - int(threadIdx.x); }
+
+    // It grows with the place.
+    __device__ int indexOf(int place) const {
+        const int thread = int(threadIdx.x);
+        return place / 4 * turnFrames + place % 4 * (m_inVectors ? 1 : blockThreads) +
+               (m_inVectors ? 4 * thread : thread);
+    }
+
+    // Calls work(place) for those within the stripe.
+    template <class Work>
+    __device__ void forEach(Work work) const {
+        SONOLOOM_UNROLL
+        for (int place = 0; place < places; ++place)
+            if (holds(place))
+                work(place);
+    }
+
+    // Places past the stripe's end become zero.
+    __device__ void load(const float* stripe, Samples& samples) const {
+        if (m_inVectors) {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < places; place += 4)
+                loadVector(stripe + 4 * threadIdx.x + place * blockThreads, samples + place);
+        } else {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < places; ++place)
+                samples[place] = holds(place) ? (stripe + threadIdx.x)[place * blockThreads] : 0.0F;
+        }
+    }
+
+    __device__ void store(float* stripe, const Samples& samples) const {
+        if (m_inVectors) {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < places; place += 4)
+                storeVector(stripe + 4 * threadIdx.x + place * blockThreads, samples + place);
+        } else {
+            forEach([&](int place) { (stripe + threadIdx.x)[place * blockThreads] = samples[place]; });
+        }
+    }
+
+    __device__ static void loadVector(const float* source, float* four) {
+        const float4 vector = *reinterpret_cast<const float4*>(source);
+        four[0] = vector.x;
+        four[1] = vector.y;
+        four[2] = vector.z;
+        four[3] = vector.w;
+    }
+
+    __device__ static void storeVector(float* target, const float* four) {
+        *reinterpret_cast<float4*>(target) = {four[0], four[1], four[2], four[3]};
+    }
+
+    // One product for each sample finds whether there is anything to report, since zero times infinity is NaN.
+    __device__ void checkFinite(NonFiniteFrames found, int row, Frames begin, const Samples& samples) const {
+        if (found.rows == nullptr)
+            return;
+        float zero = 0;
+        SONOLOOM_UNROLL
+        for (const float sample : samples)
+            zero += 0 * sample;
+        if (zero == 0)
+            return;
+        int first = 0;
+        SONOLOOM_UNROLL
+        for (int place = places - 1; place >= 0; --place)
+            first = isFinite(samples[place]) ? first : place;
+        gpu::checkFinite(found, row, begin + indexOf(first), zero);
+    }
+
+private:
+    int m_size;
+    bool m_inVectors;
+};
+
+// Calls work(share, samples, firstFrame) along a stripe of any size. All its shares are in vectors, or none is.
+template <class Work>
+__device__ void forEachShare(const View& view, const Stripe& stripe, Work work) {
+    const float* source = view.at(stripe.row, stripe.begin);
+    const bool aligned = holdVectors(source) && stripe.size % Share::stripeFrames == 0;
+    for (int done = 0; done < stripe.size; done += Share::stripeFrames) {
+        const Share share(min(stripe.size - done, Share::stripeFrames), aligned);
+        Share::Samples samples;
+        share.load(source + done, samples);
+        work(share, samples, stripe.begin + done);
+    }
+}
+
+// A sum or a peak over a stripe, whose rounding does not depend on addresses. A thread keeps four running values. Each
+// is over the frames that are equal modulo turnFrames, whichever way the stripe is shared out, and the block then
+// combines them in the order of those remainders.
+struct StripeFold {
+    static constexpr std::size_t sharedBytes = Share::turnFrames * sizeof(float);
+
+    float running[4] = {};
+
+    // Each running value becomes step(value, sample).
+    template <class Step>
+    __device__ void take(const Share::Samples& samples, Step step) {
+        SONOLOOM_UNROLL
+        for (int place = 0; place < Share::places; ++place)
+            running[place % 4] = step(running[place % 4], samples[place]);
+    }
+
+    __device__ void addSquares(const Share::Samples& samples) {
+        take(samples, [](float sum, float sample) { return fmaf(sample, sample, sum); });
+    }
+
+    // All threads call it, and the first gets the result.
+    template <class Combine>
+    __device__ float finish(bool inVectors, Combine combine) const {
+        auto* values = shared<float>();
+        if (inVectors) {
+            Share::storeVector(values + 4 * threadIdx.x, running);
+        } else {
+            SONOLOOM_UNROLL
+            for (int place = 0; place < 4; ++place)
+                values[threadIdx.x + place * blockThreads] = running[place];
+        }
+        return foldShared<Share::turnFrames>(values, combine);
+    }
+};
+
+} // namespace sonoloom::gpu
