@@ -8,13 +8,6 @@
 
 #include <numbers>
 
-// Before a loop that runs about once, which the compiler would otherwise copy four times.
-#ifdef __CUDA_ARCH__
-#define SONOLOOM_NO_UNROLL _Pragma("unroll 1")
-#else
-#define SONOLOOM_NO_UNROLL
-#endif
-
 namespace sonoloom::gpu {
 
 __device__ inline float2 plus(float2 left, float2 right) {

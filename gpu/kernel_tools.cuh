@@ -3,11 +3,14 @@
 
 #include "gpu/wave.h"
 
-// Before a loop that indexes a small array, which stays in registers only if the loop is unrolled.
+// Before a loop that indexes a small array, which stays in registers only if the loop is unrolled. The opposite is for
+// a loop that seldom runs, where copies would only take room.
 #ifdef __CUDA_ARCH__
 #define SONOLOOM_UNROLL _Pragma("unroll")
+#define SONOLOOM_NO_UNROLL _Pragma("unroll 1")
 #else
 #define SONOLOOM_UNROLL
+#define SONOLOOM_NO_UNROLL
 #endif
 
 // Sized by each launch.

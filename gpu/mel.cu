@@ -158,10 +158,6 @@ __global__ void __launch_bounds__(Stripes<fftSize>::threads) melStripes(Jobs<Mel
 // So many frames fill one memory transaction of an output row.
 constexpr int slotStripeFrames = 8;
 
-struct Add {
-    __device__ float operator()(float left, float right) const { return left + right; }
-};
-
 __global__ void shapeSlots(Jobs<MelJob> jobs, FftSlots slots, const float* table) {
     const int slot = int(blockIdx.x);
     const MelJob job = jobAt(jobs, &MelJob::firstSlot, slot);

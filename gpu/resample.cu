@@ -17,6 +17,7 @@ constexpr int fractionBits = 50;
 struct ResampleJob {
     View input, output;
     Resample op;
+    NonFiniteFrames nonFinite;
     double outputsPerInput;
     Frames firstInputBlock;
     int inputBlocks; // In one row.
@@ -39,8 +40,24 @@ struct SharedMemory {
     float2 buffer[Fft::bufferSize()];
 };
 
+// Each sample goes into both parts of its value, as KaiserBessel::gain needs.
+__device__ void gather(const ResampleJob& job, int row, Frames begin, const Fft& fft, Fft::Values& values) {
+    const Excerpt input(job.input, row, {begin, begin + Fft::size});
+    float sum = 0;
+    SONOLOOM_UNROLL
+    for (int index = 0; index < Fft::perThread; ++index) {
+        values[index].x = values[index].y = input[fft.elementOf(index)];
+        sum += values[index].x;
+    }
+    if (isFinite(sum))
+        return;
+    SONOLOOM_NO_UNROLL
+    for (int index = 0; index < Fft::perThread; ++index)
+        checkFinite(job.nonFinite, row, begin + fft.elementOf(index), input[fft.elementOf(index)]);
+}
+
 __device__ int edgeBegin(const Resample& op) {
-    return int(0.885F * float(Fft::size / 2) * op.bandwidth);
+    return int(0.885F * 0.5F * Fft::size * op.bandwidth);
 }
 
 __device__ void lowPass(Fft::Values& values, const Fft& fft, int firstEdgeBin, const float* edge,
@@ -60,7 +77,7 @@ __device__ void lowPass(Fft::Values& values, const Fft& fft, int firstEdgeBin, c
 
 // The first output at or after an input frame.
 __device__ Frames firstOutputFrom(const ResampleJob& job, Frames input) {
-    const auto nearest = Frames(double(input) * job.outputsPerInput + 0.5);
+    const auto nearest = Frames(rint(double(input) * job.outputsPerInput));
     return nearest + (job.op.positionOf(nearest).whole < input ? 1 : 0);
 }
 
@@ -109,16 +126,12 @@ __global__ void __launch_bounds__(Fft::threads, 4) resampleBlocks(Jobs<ResampleJ
     const int number = int(blockIdx.x) - job.firstBlock;
     const int row = number / job.inputBlocks;
     const Frames block = job.firstInputBlock + number % job.inputBlocks;
-    const Frames begin = job.op.blockBegin(block);
     const int thread = int(threadIdx.x);
     SharedMemory& memory = *shared<SharedMemory>();
     const Fft fft(memory.twiddles, memory.buffer, thread);
 
-    const Excerpt input(job.input, row, {begin, begin + Fft::size});
     Fft::Values values;
-    SONOLOOM_UNROLL
-    for (int index = 0; index < Fft::perThread; ++index)
-        values[index].x = values[index].y = input[fft.elementOf(index)];
+    gather(job, row, job.op.blockBegin(block), fft, values);
     Fft::fillTable(memory.twiddles);
     memory.edge[thread] = job.op.gainAt(edgeBegin(job.op) + thread) / Fft::size;
     if (thread == Fft::threads - 1) // The first warp has more of the table to fill.
@@ -150,6 +163,7 @@ void run(const Resample&, Wave& wave) {
         jobs.push_back({.input = task->inputs[0],
                         .output = output,
                         .op = op,
+                        .nonFinite = wave.measures().nonFinite(task->nonFinite, output),
                         .outputsPerInput = 1 / op.ratio(),
                         .firstInputBlock = firstInputBlock,
                         .inputBlocks = int(inputBlocks),
@@ -157,6 +171,7 @@ void run(const Resample&, Wave& wave) {
     }
     wave.launch(resampleBlocks, {blocks.total(), Fft::threads, sizeof(SharedMemory)}, wave.uploadJobs(jobs),
                 KaiserBessel::design());
+    wave.measures().finish();
 }
 
 } // namespace sonoloom::gpu

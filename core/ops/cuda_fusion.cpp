@@ -12,7 +12,7 @@ Fusion cudaFusion(const Op& op) {
                           [](const Splice&) { return Fusion{.energies = true}; },
                           [](const Biquads&) { return all; },
                           [](const Convolve&) { return Fusion{}; },
-                          [](const Resample&) { return Fusion{}; },
+                          [](const Resample&) { return Fusion{.nonFinite = true}; },
                           [](const Stretch&) { return Fusion{}; },
                           [](const Reduce&) { return Fusion{}; },
                           [](const Envelope&) { return all; },

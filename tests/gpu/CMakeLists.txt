@@ -14,9 +14,9 @@ foreach(name backend fft_kernels races)
         $<TARGET_PROPERTY:sonoloom_test_support,INTERFACE_COMPILE_DEFINITIONS>)
 endforeach()
 
-sonoloom_test(block_fft WITHOUT_ENGINE LIBRARIES sonoloom_emulator)
+sonoloom_test(block_fft WITHOUT_ENGINE LIBRARIES emulator_sample_kernels)
 
-sonoloom_test(cuda_calls WITHOUT_ENGINE SOURCES ../../gpu/cuda_calls.cpp LIBRARIES sonoloom_emulator)
+sonoloom_test(cuda_calls WITHOUT_ENGINE SOURCES ../../gpu/cuda_calls.cpp LIBRARIES emulator_sample_kernels)
 sonoloom_test(loader DEPENDS sonoloom_cuda_emulated not_a_plugin plugin_of_another_build stand_in_cufft)
 if(TARGET sonoloom_cuda)
     add_dependencies(gpu_loader_test sonoloom_cuda)

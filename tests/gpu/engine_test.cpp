@@ -281,19 +281,15 @@ private slots:
             VERIFY_AGREEMENT(test::agreementDb(render(m_cpu, chain, clip, key).audio, results[key].get().audio), 90);
     }
 
-    void newDrawsMakeNoNewPlans() {
+    void usualDrawsNeedNoCuFft() {
         const Chain chain = chainOf(R"({"type": "PitchShift", "semitones": [-12, 12]}, {"type": "Speed"},
             {"type": "ApplyImpulseResponse", "ir_path": "demo:rooms"})");
         Engine gpu(on("cuda"));
         const auto speech = demoSpeech(0.2);
-        const auto runDraws = [&](std::size_t first, std::size_t end) {
-            for (std::size_t key = first; key < end; ++key)
-                render(gpu, chain, std::make_shared<Audio>(test::slice(*speech, {0, Frames(1000 + 31 * key)})), key);
-        };
-        runDraws(0, 25);
-        QVERIFY(m_card.counters().livePlans <= 10);
         m_card.configure({});
-        runDraws(25, 70);
+        for (std::size_t key = 0; key < 40; ++key)
+            render(gpu, chain, std::make_shared<Audio>(test::slice(*speech, {0, Frames(1000 + 53 * key)})), key);
+        QCOMPARE(m_card.counters().fftCalls, 0);
         QCOMPARE(m_card.counters().plansMade, 0);
     }
 };
