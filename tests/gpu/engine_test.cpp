@@ -155,9 +155,9 @@ private slots:
     }
 
     void tilesWithinASmallBudget() {
+        constexpr std::size_t budget = mebibyte;
         const Chain pitch = chainOf(R"({"type": "TimeStretch"}, {"type": "PitchShift"})");
         for (const Chain& chain : {linearChain(), pitch}) {
-            const std::size_t budget = (chain == pitch ? 5 : 1) * mebibyte;
             for (const auto& clip : {demoSpeech(12), lateTones(4, 22050)}) {
                 Engine small(on("cuda", budget));
                 QVERIFY(small.plan(chain, clip->shape(), DeviceKind::Cuda).tiled);
