@@ -14,6 +14,7 @@
 // Where it fails: float loses precision if the sections have large gains that cancel, as in a wide band-stop filter,
 // or if a state outlasts many grains. traitsOf() sends those to double, which is slow on most cards. A filter with a
 // short memory also forgets a NaN after the next grain, where the CPU would keep it for ever.
+#include "gpu/runs.cuh"
 #include "gpu/state_space.h"
 #include "gpu/stripe_jobs.cuh"
 
@@ -24,7 +25,7 @@ constexpr int runFrames = StateSpace<float>::runFrames;
 constexpr int laneDoublings = 5;
 constexpr int warps = blockThreads / warpThreads;
 constexpr int grainFrames = Biquads::grain;
-static_assert(runFrames == Share::places && grainFrames == Share::stripeFrames);
+static_assert(runFrames == RunMemory::runFrames && grainFrames == Share::stripeFrames);
 static_assert(1 << laneDoublings == warpThreads && laneDoublings < StateSpace<float>::doublings);
 static_assert(sizeof(StateSpace<double>) <= cudaLayout::sectionBytes);
 
@@ -37,6 +38,10 @@ struct Filter {
 };
 using FilterJob = StripeJob<Filter>;
 
+// Double needs twice the registers.
+template <class Real>
+constexpr int residentBlocksIn = residentBlocks * sizeof(float) / sizeof(Real);
+
 template <class Real>
 struct CascadeState {
     State<Real> sections[Biquads::maxSections];
@@ -45,37 +50,20 @@ static_assert(sizeof(CascadeState<double>) == Biquads::maxStates * sizeof(double
 
 template <class Real>
 struct GrainMemory {
-    // Threads that read a vector from each of their runs meet in no bank, as each pair of runs has a spare vector.
-    static constexpr int paddedEvery = 2 * runFrames;
-
-    alignas(float4) float samples[grainFrames + grainFrames / paddedEvery * 4];
+    RunMemory runs;
     alignas(float4) float energies[blockThreads];
     State<Real> warpStates[Biquads::maxSections][warps];
-
-    __device__ float* at(unsigned index) { return samples + index + index / paddedEvery * 4; }
 };
 
-// Samples pass through shared memory, between the layout that global memory likes and each thread's run.
 template <class Real>
 __device__ void loadRun(const FilterJob& job, const Stripe& stripe, GrainMemory<Real>& memory, Real (&run)[runFrames]) {
     const Share share(stripe.size, holdVectors(job.inputAt(stripe)));
     Share::Samples samples;
     share.load(job.inputAt(stripe), samples);
     job.admit(stripe, share, samples);
-    constexpr int step = blockThreads + blockThreads / GrainMemory<Real>::paddedEvery * 4;
-    if (share.inVectors()) {
-        SONOLOOM_UNROLL
-        for (int place = 0; place < runFrames; place += 4)
-            Share::storeVector(memory.at(4 * threadIdx.x) + place * step, samples + place);
-    } else {
-        SONOLOOM_UNROLL
-        for (int place = 0; place < runFrames; ++place)
-            memory.at(threadIdx.x)[place * step] = samples[place];
-    }
+    memory.runs.writeShare(share, samples);
     __syncthreads();
-    SONOLOOM_UNROLL
-    for (int frame = 0; frame < runFrames; frame += 4)
-        Share::loadVector(memory.at(threadIdx.x * runFrames) + frame, samples + frame);
+    memory.runs.readRun(samples);
     SONOLOOM_UNROLL
     for (int frame = 0; frame < runFrames; ++frame)
         run[frame] = samples[frame];
@@ -85,34 +73,29 @@ template <class Real>
 __device__ void storeRun(const FilterJob& job, const Stripe& stripe, GrainMemory<Real>& memory,
                          const Real (&run)[runFrames]) {
     Share::Samples samples;
-    float energy = 0;
     SONOLOOM_UNROLL
-    for (int frame = 0; frame < runFrames; ++frame) {
+    for (int frame = 0; frame < runFrames; ++frame)
         samples[frame] = float(run[frame]);
-        if (frame < stripe.size - int(threadIdx.x) * runFrames)
-            energy = fmaf(samples[frame], samples[frame], energy);
+    // The filter rings on past the end of a short grain.
+    if (stripe.size < grainFrames) {
+        SONOLOOM_UNROLL
+        for (int frame = 0; frame < runFrames; ++frame)
+            samples[frame] = frame < stripe.size - int(threadIdx.x) * runFrames ? samples[frame] : 0.0F;
     }
-    SONOLOOM_UNROLL
-    for (int frame = 0; frame < runFrames; frame += 4)
-        Share::storeVector(memory.at(threadIdx.x * runFrames) + frame, samples + frame);
+    memory.runs.writeRun(samples);
     // Both branches have the barrier that the samples need.
     if (job.energies != nullptr) {
+        float energy = 0;
+        SONOLOOM_UNROLL
+        for (const float sample : samples)
+            energy = fmaf(sample, sample, energy);
         memory.energies[threadIdx.x] = energy;
         job.keepEnergy(foldShared<blockThreads>(memory.energies, Add{}));
     } else {
         __syncthreads();
     }
     const Share share(stripe.size, holdVectors(job.outputAt(stripe)));
-    constexpr int step = blockThreads + blockThreads / GrainMemory<Real>::paddedEvery * 4;
-    if (share.inVectors()) {
-        SONOLOOM_UNROLL
-        for (int place = 0; place < runFrames; place += 4)
-            Share::loadVector(memory.at(4 * threadIdx.x) + place * step, samples + place);
-    } else {
-        SONOLOOM_UNROLL
-        for (int place = 0; place < runFrames; ++place)
-            samples[place] = memory.at(threadIdx.x)[place * step];
-    }
+    memory.runs.readShare(share, samples);
     share.store(job.outputAt(stripe), samples);
 }
 
@@ -163,11 +146,13 @@ __device__ State<Real> scanRuns(const StateSpace<Real>& section, int memoryFrame
 
     // A short memory ends within one warp's frames.
     static_assert(FilterTraits::longestMemoryFrames <= warpThreads * runFrames);
-    if (memoryFrames != 0 && warp > 0)
+    if (memoryFrames != 0 && warp > 0) {
         start = warpStates[warp - 1];
-    else
+    } else {
+        SONOLOOM_NO_UNROLL
         for (unsigned earlier = 0; earlier < warp; ++earlier)
             start = section.afterSilence(laneDoublings, start, warpStates[earlier]);
+    }
     SONOLOOM_UNROLL
     for (int doubling = 0; doubling < laneDoublings; ++doubling)
         if ((lane >> doubling & 1) != 0)
@@ -181,7 +166,7 @@ SONOLOOM_SHARED Frames wholeGrainsInRow(const View& view) {
 
 // Leaves the state after each block's grain in `ends`.
 template <class Real>
-__global__ void __launch_bounds__(blockThreads)
+__global__ void __launch_bounds__(blockThreads, residentBlocksIn<Real>)
     filterFromRest(const FilterJob* jobs, BlockIndex index, const StateSpace<Real>* sections,
                    CascadeState<Real>* ends) {
     const FilterJob& job = jobs[index.jobOf(int(blockIdx.x))];
@@ -195,7 +180,7 @@ __global__ void __launch_bounds__(blockThreads)
                 run);
     }
     for (int number = 0; number < filter.sections; ++number) {
-        const StateSpace<Real>& section = sections[filter.firstSection + number];
+        const StateSpace<Real> section = sections[filter.firstSection + number];
         const State<Real> start{unit == 2 * number ? Real{1} : Real{0}, unit == 2 * number + 1 ? Real{1} : Real{0}};
         const State<Real> own = fromRest(section, run);
         const State<Real> before = scanRuns(section, 0, own, start, memory.warpStates[number]);
@@ -326,7 +311,7 @@ __global__ void findStarts(StripeJobs<Filter> jobs, const StateSpace<Real>* allS
 }
 
 template <class Real>
-__global__ void __launch_bounds__(blockThreads)
+__global__ void __launch_bounds__(blockThreads, residentBlocksIn<Real>)
     filterGrains(StripeJobs<Filter> jobs, const StateSpace<Real>* sections, const CascadeState<Real>* starts) {
     const FilterJob& job = jobs.ofBlock();
     const Filter filter = job.details;
@@ -335,7 +320,7 @@ __global__ void __launch_bounds__(blockThreads)
     Real run[runFrames];
     loadRun(job, stripe, memory, run);
     for (int number = 0; number < filter.sections; ++number) {
-        const StateSpace<Real>& section = sections[filter.firstSection + number];
+        const StateSpace<Real> section = sections[filter.firstSection + number];
         const State<Real> before = scanRuns(section, filter.memoryFrames, fromRest(section, run),
                                             starts[blockIdx.x].sections[number], memory.warpStates[number]);
         filterRun(section, before, run);

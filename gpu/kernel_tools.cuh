@@ -70,6 +70,13 @@ __device__ inline Stripe stripeOf(const View& view, int width, int firstBlock) {
     return stripeNumbered(view, width, int(blockIdx.x) - firstBlock);
 }
 
+// For an address out of a descriptor, which nvcc would otherwise have to treat as perhaps being in shared memory.
+__device__ inline void assumeGlobal([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(address));
+#endif
+}
+
 // Whether 16-byte loads and stores may start at all these addresses.
 template <class... Floats>
 __device__ bool holdVectors(const Floats*... samples) {

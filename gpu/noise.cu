@@ -35,6 +35,8 @@ __global__ void __launch_bounds__(blockThreads) noiseKernel(StripeJobs<Noise> jo
     const Stripe stripe = job.stripe();
     const float* input = job.inputAt(stripe);
     float* output = job.outputAt(stripe);
+    assumeGlobal(input);
+    assumeGlobal(output);
     const std::uint64_t firstCounter = std::uint64_t(stripe.begin) / width;
     StripeFold energy;
     for (int index = int(threadIdx.x) * width; index < stripe.size; index += Share::turnFrames) {
@@ -60,7 +62,7 @@ __global__ void __launch_bounds__(blockThreads) noiseKernel(StripeJobs<Noise> jo
             energy.running[place] = fmaf(x[place], x[place], energy.running[place]);
         }
         if (left >= width && holdVectors(output)) {
-            Share::storeVector(output + index, x);
+            Share::storeGlobalVector(output + index, x);
         } else {
             SONOLOOM_UNROLL
             for (int place = 0; place < width; ++place)

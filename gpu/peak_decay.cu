@@ -1,14 +1,12 @@
 // PeakDecay: what each grain leaves behind, then the level at which each starts, then a scan within each.
-#include "gpu/kernel_tools.cuh"
+#include "gpu/runs.cuh"
 
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int framesPerThread = PeakDecay::grain / blockThreads;
-constexpr int rowsPerBlock = 32;
-
-// One spare float after each thread's run keeps the threads on different banks.
-constexpr int paddedFrames = PeakDecay::grain + blockThreads;
+constexpr int runFrames = RunMemory::runFrames;
+constexpr int warpFrames = warpThreads * runFrames;
+static_assert(PeakDecay::grain == Share::stripeFrames);
 
 struct DecayJob {
     View input, output;
@@ -22,21 +20,29 @@ struct DecayJob {
 };
 static_assert(sizeof(DecayJob) <= cudaLayout::jobBytes);
 
-__global__ void measureTails(Jobs<DecayJob> jobs, double* levels) {
-    const DecayJob job = jobAt(jobs, &DecayJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, PeakDecay::grain, job.firstBlock);
-    const float* samples = job.input.at(stripe.row, stripe.begin);
+struct GrainMemory {
+    RunMemory runs;
+    float warpTails[blockThreads / warpThreads];
+};
+
+__global__ void __launch_bounds__(blockThreads) measureTails(const DecayJob* jobs, BlockIndex index, float* tails) {
+    const DecayJob job = jobs[index.jobOf(int(blockIdx.x))];
+    const Stripe stripe = stripeOf(job.output, Share::stripeFrames, job.firstBlock);
     float tail = 0;
-    for (int index = int(threadIdx.x); index < stripe.size; index += blockThreads)
-        tail = fmaxf(tail, fabsf(samples[index]) * job.after(int(PeakDecay::grain) - 1 - index));
-    tail = foldBlock(tail, shared<float>(), [](float left, float right) { return fmaxf(left, right); });
+    forEachShare(job.input, stripe, [&](const Share& share, const Share::Samples& samples, Frames) {
+        SONOLOOM_UNROLL
+        for (int place = 0; place < Share::places; ++place)
+            tail = fmaxf(tail, fabsf(samples[place]) * job.after(Share::stripeFrames - 1 - share.indexOf(place)));
+    });
+    shared<float>()[threadIdx.x] = tail;
+    tail = foldShared<blockThreads>(shared<float>(), Larger{});
     if (threadIdx.x == 0)
-        levels[blockIdx.x] = tail;
+        tails[blockIdx.x] = tail;
 }
 
 // Replaces each grain's tail with the level just before that grain.
-__global__ void chainGrains(Jobs<DecayJob> jobs, double* levels, int rows) {
-    const int number = int(blockIdx.x * rowsPerBlock + threadIdx.x);
+__global__ void chainGrains(Jobs<DecayJob> jobs, float* levels, int rows) {
+    const int number = int(blockIdx.x * warpThreads + threadIdx.x);
     if (number >= rows)
         return;
     const DecayJob job = jobAt(jobs, &DecayJob::firstRow, number);
@@ -44,54 +50,69 @@ __global__ void chainGrains(Jobs<DecayJob> jobs, double* levels, int rows) {
     const int grains = int(stripesInRow(job.output, PeakDecay::grain));
     double level = job.output.range.begin == 0 ? 0 : job.carry[row];
     for (int grain = 0; grain < grains; ++grain) {
-        double& entry = levels[job.firstBlock + row * grains + grain];
+        float& entry = levels[job.firstBlock + row * grains + grain];
         const double tail = entry;
-        entry = level;
+        entry = float(level);
         level = fmax(level * job.acrossGrain, tail);
     }
     job.carry[row] = level;
 }
 
-__global__ void scanGrains(Jobs<DecayJob> jobs, const double* levels) {
-    const DecayJob job = jobAt(jobs, &DecayJob::firstBlock, int(blockIdx.x));
-    const Stripe stripe = stripeOf(job.output, PeakDecay::grain, job.firstBlock);
-    const int thread = int(threadIdx.x);
-    float* values = shared<float>();
-    float* tails = values + paddedFrames;
-    for (int index = thread; index < PeakDecay::grain; index += blockThreads)
-        values[index + index / framesPerThread] =
-            index < stripe.size ? fabsf(job.input.at(stripe.row, stripe.begin)[index]) : 0.0F;
+// The level before this thread's run, from what each run leaves after silence and the level before the grain.
+__device__ float scanRuns(const DecayJob& job, float tail, float level, float* warpTails) {
+    const int lane = int(threadIdx.x % warpThreads);
+    const int warp = int(threadIdx.x / warpThreads);
+    // A lane with none that far below gets its own value, which cannot win once it has decayed.
+    SONOLOOM_UNROLL
+    for (int distance = 1; distance < warpThreads; distance *= 2)
+        tail = fmaxf(tail, __shfl_up_sync(wholeWarp, tail, distance) * job.after(distance * runFrames));
+    if (lane == warpThreads - 1)
+        warpTails[warp] = tail;
+    const float fromWarp = __shfl_up_sync(wholeWarp, tail, 1);
     __syncthreads();
+    const int frame = int(threadIdx.x) * runFrames;
+    level *= job.after(frame);
+    for (int earlier = 0; earlier < warp; ++earlier)
+        level = fmaxf(level, warpTails[earlier] * job.after(frame - (earlier + 1) * warpFrames));
+    return lane > 0 ? fmaxf(level, fromWarp) : level;
+}
 
-    float* own = values + thread * (framesPerThread + 1);
+__global__ void __launch_bounds__(blockThreads)
+    scanGrains(const DecayJob* jobs, BlockIndex index, const float* levels) {
+    const DecayJob job = jobs[index.jobOf(int(blockIdx.x))];
+    const Stripe stripe = stripeOf(job.output, Share::stripeFrames, job.firstBlock);
+    const float* input = job.input.at(stripe.row, stripe.begin);
+    float* output = job.output.at(stripe.row, stripe.begin);
+    const Share share(stripe.size, holdVectors(input, output));
+    GrainMemory& memory = *shared<GrainMemory>();
+    Share::Samples values;
+    share.load(input, values);
+    memory.runs.writeShare(share, values);
+    __syncthreads();
+    memory.runs.readRun(values);
+
     const float decay = job.after(1);
     float tail = 0;
-    for (int index = 0; index < framesPerThread; ++index)
-        own[index] = tail = fmaxf(own[index], tail * decay);
-    tails[thread] = tail;
-    __syncthreads();
-    for (int distance = 1; distance < blockThreads; distance *= 2) {
-        if (thread >= distance)
-            tail = fmaxf(tail, tails[thread - distance] * job.after(distance * framesPerThread));
-        __syncthreads();
-        tails[thread] = tail;
-        __syncthreads();
-    }
+    SONOLOOM_UNROLL
+    for (float& value : values)
+        value = tail = fmaxf(fabsf(value), tail * decay);
+    const float level = scanRuns(job, tail, levels[blockIdx.x], memory.warpTails);
+    SONOLOOM_UNROLL
+    for (int frame = 0; frame < runFrames; ++frame)
+        values[frame] = fmaxf(values[frame], level * job.after(frame + 1));
 
-    const auto start = float(levels[blockIdx.x]);
-    for (int index = thread; index < stripe.size; index += blockThreads) {
-        const int run = index / framesPerThread;
-        const float fromRuns = run > 0 ? tails[run - 1] * job.after(index % framesPerThread + 1) : 0.0F;
-        job.output.at(stripe.row, stripe.begin)[index] =
-            fmaxf(values[index + run], fmaxf(fromRuns, start * job.after(index + 1)));
-    }
+    memory.runs.writeRun(values);
+    __syncthreads();
+    memory.runs.readShare(share, values);
+    share.store(output, values);
 }
 
 } // namespace
 
 void run(const PeakDecay&, Wave& wave) {
     std::vector<DecayJob> jobs;
-    Tally grains;
+    jobs.reserve(wave.tasks().size());
+    BlockTally grains(wave.tasks().size());
     Tally rows;
     for (const Task* task : wave.tasks()) {
         const double decay = std::get<PeakDecay>(*task->op).decay;
@@ -104,11 +125,11 @@ void run(const PeakDecay&, Wave& wave) {
                         .firstRow = rows.take(task->output.rows)});
     }
     const auto table = wave.uploadJobs(jobs);
-    auto* levels = wave.carve<double>(grains.total());
-    wave.launch(measureTails, {grains.total(), blockThreads, blockThreads * sizeof(float)}, table, levels);
-    wave.launch(chainGrains, {int(ceilDivide(rows.total(), rowsPerBlock)), rowsPerBlock}, table, levels, rows.total());
-    wave.launch(scanGrains, {grains.total(), blockThreads, (paddedFrames + blockThreads) * sizeof(float)}, table,
-                levels);
+    const BlockIndex index = grains.upload(wave);
+    auto* levels = wave.carve<float>(grains.total());
+    wave.launch(measureTails, {grains.total(), blockThreads, blockThreads * sizeof(float)}, table.data, index, levels);
+    wave.launch(chainGrains, {int(ceilDivide(rows.total(), warpThreads)), warpThreads}, table, levels, rows.total());
+    wave.launch(scanGrains, {grains.total(), blockThreads, sizeof(GrainMemory)}, table.data, index, levels);
 }
 
 } // namespace sonoloom::gpu

@@ -44,6 +44,7 @@ public:
 
     // Places past the stripe's end become zero.
     __device__ void load(const float* stripe, Samples& samples) const {
+        assumeGlobal(stripe);
         if (m_inVectors) {
             SONOLOOM_UNROLL
             for (int place = 0; place < places; place += 4)
@@ -56,10 +57,11 @@ public:
     }
 
     __device__ void store(float* stripe, const Samples& samples) const {
+        assumeGlobal(stripe);
         if (m_inVectors) {
             SONOLOOM_UNROLL
             for (int place = 0; place < places; place += 4)
-                storeVector(stripe + 4 * threadIdx.x + place * blockThreads, samples + place);
+                storeGlobalVector(stripe + 4 * threadIdx.x + place * blockThreads, samples + place);
         } else {
             forEach([&](int place) { (stripe + threadIdx.x)[place * blockThreads] = samples[place]; });
         }
@@ -75,6 +77,15 @@ public:
 
     __device__ static void storeVector(float* target, const float* four) {
         *reinterpret_cast<float4*>(target) = {four[0], four[1], four[2], four[3]};
+    }
+
+    // nvcc splits a plain vector store in four where it can share one of them with a branch that stores scalars.
+    __device__ static void storeGlobalVector(float* target, const float* four) {
+#ifdef __CUDA_ARCH__
+        __stwb(reinterpret_cast<float4*>(target), {four[0], four[1], four[2], four[3]});
+#else
+        storeVector(target, four);
+#endif
     }
 
     // One product for each sample finds whether there is anything to report, since zero times infinity is NaN.

@@ -34,24 +34,14 @@ double numeratorAt(const Biquad& section, double z) {
     return atEnd + (z - end) * (2 * end * section.b0 + section.b1 + (z - end) * section.b0);
 }
 
-// At the frequency with this cosine.
-double squaredGain(const Biquad& section, double cosine) {
-    const auto squared = [cosine](double first, double middle, double last) {
-        const double real = middle + (first + last) * cosine;
-        return real * real + (first - last) * (first - last) * (1 - cosine * cosine);
-    };
-    return squared(section.b0, section.b1, section.b2) / squared(1, section.a1, section.a2);
-}
-
 // A section peaks at either end, or near its natural frequency.
 double squaredPeakGain(const Biquad& section) {
-    return std::max(std::max(squaredGain(section, 1), squaredGain(section, -1)),
-                    squaredGain(section, -section.a1 / (1 + section.a2)));
-}
-
-// Weights this small add nothing, and their products would be slow denormals on a host.
-double flushed(double weight) {
-    return std::abs(weight) < 1e-20 ? 0 : weight;
+    const auto [b0, b1, b2, a1, a2] = section;
+    const double atEnds = std::max(std::abs(b0 + b2 + b1) / (1 + a2 + a1), std::abs(b0 + b2 - b1) / (1 + a2 - a1));
+    const double cosine = -a1 / (1 + a2);
+    const double real = b1 + (b0 + b2) * cosine;
+    const double atNatural = (real * real / (1 - cosine * cosine) + (b0 - b2) * (b0 - b2)) / ((1 - a2) * (1 - a2));
+    return std::max(atEnds * atEnds, atNatural);
 }
 
 } // namespace
@@ -61,18 +51,18 @@ void toStateSpace(const Biquads& cascade, StateSpace<Real>* sections) {
     double level = 1;
     for (const Biquad& section : std::span(cascade.sections, std::size_t(cascade.count))) {
         const auto [a, d, u] = matrixOf(section);
-        const double fromFirst = section.b1 - section.b0 * section.a1;
         const double settled = level / (1 + section.a1 + section.a2);
         level = settled * (section.b0 + section.b1 + section.b2);
 
         StateSpace<Real>& form = *sections++;
-        form.a = Real(a);
-        form.d = Real(d);
-        form.u = Real(u);
-        form.direct = Real(section.b0);
-        form.fromFirst = Real(fromFirst);
-        form.fromSecond = Real(numeratorAt(section, d) + section.b0 * u);
-        form.settled = {Real((1 - d) * settled), Real(settled)};
+        form = {.a = Real(a),
+                .d = Real(d),
+                .u = Real(u),
+                .direct = Real(section.b0),
+                .fromFirst = Real(section.b1 - section.b0 * section.a1),
+                .fromSecond = Real(numeratorAt(section, d) + section.b0 * u),
+                .settled = {Real((1 - d) * settled), Real(settled)},
+                .silence = {}};
 
         StateSpace<double>::Power power{a, d, 1};
         const auto square = [&power, u = u] {
@@ -84,7 +74,9 @@ void toStateSpace(const Biquads& cascade, StateSpace<Real>* sections) {
             square();
         for (auto& silence : form.silence) {
             square();
-            power = {flushed(power.first), flushed(power.second), flushed(power.across)};
+            // Weights this small add nothing, and their products would be slow denormals on a host.
+            if (std::abs(power.across) + std::abs(power.second) < 1e-20)
+                break;
             silence = {Real(power.first), Real(power.second), Real(power.across)};
         }
     }

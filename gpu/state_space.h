@@ -15,7 +15,7 @@ struct alignas(2 * sizeof(Real)) State {
 // u is 0 and a and d are the poles, the slower last: two one-pole filters in series. So the coefficients are the poles
 // themselves. A direct form would hold them as a small difference between numbers near 2 and 1, which float loses.
 template <class Real>
-struct StateSpace {
+struct alignas(16) StateSpace {
     static constexpr int runFrames = 16;
     static constexpr int doublings = 6;
 

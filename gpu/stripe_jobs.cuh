@@ -6,7 +6,7 @@
 namespace sonoloom::gpu {
 
 template <class Details>
-struct StripeJob {
+struct alignas(16) StripeJob {
     View input, output;
     float* energies; // One for each stripe, or null.
     NonFiniteFrames nonFinite;

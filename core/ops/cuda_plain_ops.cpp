@@ -52,7 +52,7 @@ double arrayBytes(const Envelope& op, const Task& task) {
 }
 
 double arrayBytes(const PeakDecay&, const Task& task) {
-    return stripes(task, PeakDecay::grain) * sizeof(double);
+    return stripes(task, PeakDecay::grain) * sizeof(float);
 }
 
 double arrayBytes(const Interpolate&, const Task&) {
