@@ -5,7 +5,8 @@ namespace sonoloom::cudaLayout {
 namespace {
 
 double stripes(const Task& task, Frames width) {
-    return double(task.output.rows) * double((task.output.range.size() + width - 1) / width);
+    const Frames inRow = (task.output.range.size() + width - 1) / width;
+    return double(task.output.rows) * double(inRow);
 }
 
 double energyBytes(const Task& task) {

@@ -115,6 +115,7 @@ class FilterPrecisionTest : public QObject {
     double precisionDb(const Biquads& cascade, const std::vector<Audio>& inputs) {
         std::list<OpCase> cases;
         std::vector<const OpCase*> launch;
+        launch.reserve(inputs.size());
         for (const Audio& input : inputs)
             launch.push_back(&cases.emplace_back(OpCase{.op = cascade, .inputs = {input}, .shape = input.shape()}));
         const std::vector<OpResult> results = runCases(*m_cuda, launch, Manner::Aligned);
