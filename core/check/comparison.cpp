@@ -45,6 +45,15 @@ std::span<const NamedChain> timedChains() {
     return chains;
 }
 
+std::span<const NamedChain> cufftChains() {
+    static constexpr NamedChain chains[] = {
+        {"Stretch through cuFFT", R"({"type": "Resample", "sample_rate": 64000}, {"type": "TimeStretch"})"},
+        {"Room through cuFFT", R"({"type": "Resample", "sample_rate": 48000},
+        {"type": "RoomSimulator", "calculation_mode": "rt60", "target_rt60": 6})"},
+    };
+    return chains;
+}
+
 Chain probeChain(const Schema& schema) {
     if (schema.role == Schema::Role::Filterbank)
         return featureProbe(schema);

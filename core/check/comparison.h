@@ -15,6 +15,9 @@ struct NamedChain {
 // Chains A, B and C. The GPU check's Python scripts do the same work under the same names.
 std::span<const NamedChain> timedChains();
 
+// A vocoder window and a response that are too large for the GPU's own FFTs. The self-check has such a filterbank.
+std::span<const NamedChain> cufftChains();
+
 // One step with its defaults and the demo sounds. A group holds two gains.
 Chain probeChain(const Schema& schema);
 

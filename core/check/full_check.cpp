@@ -70,9 +70,10 @@ public:
             compare("transforms", schema->type, probeChain(*schema), m_longClip);
         for (const Schema* schema : catalogueFor(Schema::Role::Filterbank))
             compare("features", schema->type, probeChain(*schema), m_longClip);
-        m_say("Whole chains, whose steps may share a kernel");
-        for (const NamedChain& chain : timedChains())
-            compare("chains", chain.name, chain.parse(), m_shortClips[0]);
+        m_say("Whole chains, whose steps may share a kernel, and sizes that need cuFFT");
+        for (const std::span<const NamedChain> chains : {timedChains(), cufftChains()})
+            for (const NamedChain& chain : chains)
+                compare("chains", chain.name, chain.parse(), m_shortClips[0]);
 
         m_say("Memory");
         attempt("Soak", m_report["soak"], [&](Json& row) { return soakAtTheDriver(row); });

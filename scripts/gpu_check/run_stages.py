@@ -24,7 +24,8 @@ KILL_AFTER_SECONDS = 2
 TIMED_OUT = 124  # The exit status of timeout(1).
 LOG_LINES = 40
 
-# Opening the card runs the self-check, and so every op and cuFFT. This chain adds the kernels that steps share.
+# Opening the card runs the self-check, and so every op. This chain adds the kernels that steps share, and in its last
+# three steps those that feed cuFFT.
 SANITIZED_CHAIN = {
     "sonoloom": 1,
     "transforms": [
@@ -35,6 +36,9 @@ SANITIZED_CHAIN = {
         {"type": "Speed", "factor": 0.9},
         {"type": "ApplyImpulseResponse", "ir_path": "demo:rooms", "level": "peak"},
         {"type": "AddBackgroundNoise", "sounds_path": "demo:noise"},
+        {"type": "Resample", "sample_rate": 64000},
+        {"type": "RoomSimulator", "calculation_mode": "rt60", "target_rt60": 6, "leave_length_unchanged": True},
+        {"type": "TimeStretch"},
     ],
 }
 

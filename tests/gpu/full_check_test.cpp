@@ -1,5 +1,6 @@
 // `doctor --full` passes a sound card, and names what a faulty one gets wrong.
 #include "core/base/error.h"
+#include "core/check/comparison.h"
 #include "core/check/full_check.h"
 #include "core/engine/agreement.h"
 #include "tests/emulator/emulated_card.h"
@@ -23,6 +24,7 @@ class FullCheckTest : public QObject {
 
 private slots:
     void passesASoundCard() {
+        m_card.configure({.pairsFftSlots = true});
         const bool passed =
             runFullCheck({}, m_report, [&](const std::string& line) { m_text += (line + "\n").c_str(); });
         QVERIFY2(passed, qPrintable(m_text));
@@ -31,12 +33,21 @@ private slots:
         QVERIFY(m_report["features"].size() == 2 && m_report["features"][0]["passed"] == true);
         QVERIFY(transform("PitchShift")["measure"] == "spectrogram");
         QVERIFY(transform("Speed")["clips"].back()["tiled"] == true);
-        QVERIFY(m_report["complete"] == true && m_report["chains"].size() == 3);
+        QVERIFY(m_report["complete"] == true && m_report["chains"].size() == 5);
         QVERIFY(m_report["timings"][0]["name"] == "Chain A" && m_text.indexOf("Chain C") < m_text.indexOf(" Gain "));
         QVERIFY(m_report["soak"]["leaks"] == false);
         QVERIFY(m_report["timings"].back()["steps_ms"] > 0);
         QVERIFY(m_report["timings"].back()["on_card_ms"] > 0);
         QVERIFY(m_text.contains("say nothing about a GPU"));
+    }
+
+    void chainsForCufftReachIt() {
+        Engine engine({.device = "cuda", .threads = 1});
+        for (const NamedChain& chain : cufftChains()) {
+            m_card.configure({});
+            renderClips(engine, chain.parse(), std::array{demoSpeech(0.7)});
+            QVERIFY2(m_card.counters().fftCalls > 0, chain.name.data());
+        }
     }
 
     // Downloads go wrong once the self-check is past. After the first transform the card dies.
