@@ -103,7 +103,7 @@ __global__ void integerKernel(const std::uint64_t* input, std::uint64_t* output)
     put(low << 24 | (low & 0xFF00) << 8 | (low >> 8 & 0xFF00) | low >> 24);
     put(int(low) < int(high) && left > right);
     put(primes[low % 8]);
-    put(reinterpret_cast<const signed char*>(input)[itemIndex()]);
+    put(+reinterpret_cast<const signed char*>(input)[itemIndex()]);
     put(choose(low % 2 == 0 ? input + itemIndex() : tile + threadIdx.x, high));
     put(__float2int_rn(float(int(low)) / 1024));
     put(__float_as_uint(float(left)));

@@ -157,7 +157,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
     [[maybe_unused]] const auto pack = [&]<class Argument>(const Argument& argument) {
         if constexpr (std::is_pointer_v<Argument>)
             emulator::checkKernelPointer(argument);
-        std::memcpy(bytes.data() + offsets[index++], &argument, sizeof(Argument));
+        const auto own = std::as_bytes(std::span(&argument, 1));
+        std::memcpy(bytes.data() + offsets[index++], own.data(), own.size());
     };
     (pack(arguments), ...);
     return emulator::launch(*config, {reinterpret_cast<const void*>(kernel), emulator::runThread<Parameters...>},

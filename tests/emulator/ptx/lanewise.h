@@ -18,7 +18,7 @@ inline std::uint32_t truth(bool value) {
 }
 
 template <class Bits>
-SONOLOOM_VECTORISED [[gnu::noinline]] void blendLanes(Bits* __restrict target, const Bits* values, Mask active) {
+[[gnu::noinline]] SONOLOOM_VECTORISED void blendLanes(Bits* __restrict target, const Bits* values, Mask active) {
     for (int lane = 0; lane < lanes; ++lane) {
         const Bits chosen = -Bits(active >> lane & 1);
         target[lane] = (values[lane] & chosen) | (target[lane] & ~chosen);
@@ -68,19 +68,19 @@ Operation lanewise(Function /*function*/) {
 // Each of these calls `choose` with a value of the C++ type that stands for `type`. Narrow integers are widened.
 template <class Choose>
 auto forBits(Type type, Choose choose) {
-    return type.wide() ? choose(std::uint64_t()) : choose(std::uint32_t());
+    return type.wide() ? choose(std::uint64_t{1}) : choose(std::uint32_t{1});
 }
 
 template <class Choose>
 auto forInteger(Type type, Choose choose) {
     if (type.kind == Type::Signed)
-        return type.wide() ? choose(std::int64_t()) : choose(std::int32_t());
+        return type.wide() ? choose(std::int64_t{1}) : choose(std::int32_t{1});
     return forBits(type, choose);
 }
 
 template <class Choose>
 auto forFloat(Type type, Choose choose) {
-    return type.wide() ? choose(double()) : choose(float());
+    return type.wide() ? choose(1.0) : choose(1.0F);
 }
 
 template <class Choose>
