@@ -48,7 +48,7 @@ __global__ void followSegments(Jobs<Job> jobs, Arrays arrays, StepFormat format,
     if (const int slice = int(job.output.range.size() / format.hop) - 1; slice >= 0) {
         const SliceWords words = arrays.wordsOf(job, slice, format.hop);
         for (int bin = thread; bin < bins; bin += threads)
-            job.carry[bin] = format.follow(wordFor(bin, words), arrays.startFor(job, slice, bins));
+            job.carry[bin] = format.follow(words.ofBin(bin, format.hop), arrays.startFor(job, slice, bins));
     }
 }
 
@@ -81,7 +81,7 @@ void chainSegments(const Plan& plan, Wave& wave) {
     constexpr int mostThreads = 1024;
     const StepFormat format = StepFormat::forWindow(plan.window);
     const std::size_t segmentBytes = format.bins() * sizeof(StepWord);
-    const std::size_t batch = mostSharedBytes / segmentBytes;
+    const std::size_t batch = std::max<std::size_t>(mostSharedBytes / segmentBytes, 1);
     const int threads = std::min(int(roundUp(format.bins(), 32)), mostThreads);
     wave.launch(followSegments, {.blocks = plan.jobs.count, .threads = threads, .sharedBytes = batch * segmentBytes},
                 plan.jobs, plan.arrays, format, int(batch));

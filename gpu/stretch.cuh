@@ -36,11 +36,6 @@ __device__ inline int pairFor(int bin, unsigned flags) {
     return (bin >> 1) + ((flags & (isOdd ? oddLooksUp : evenLooksDown)) == 0 ? 0 : isOdd ? 1 : -1);
 }
 
-template <class Words>
-__device__ StepWord wordFor(int bin, const Words& words) {
-    return words[pairFor(bin, words[bin >> 1])];
-}
-
 struct StepFormat {
     int hop;
     unsigned restarted; // The source's bits. With all of them set, the angle adds to nothing.
@@ -69,9 +64,9 @@ struct StepFormat {
 struct SliceWords {
     StepWord* inHop;
     StepWord* last;
-    int hop;
 
-    __device__ StepWord& operator[](int pair) const { return pair < hop ? inHop[pair] : *last; }
+    __device__ StepWord& ofPair(int pair, int hop) const { return pair < hop ? inHop[pair] : *last; }
+    __device__ StepWord ofBin(int bin, int hop) const { return ofPair(pairFor(bin, ofPair(bin >> 1, hop)), hop); }
 };
 
 // Slice 0 is Stretch::firstSlice(). Slice -1 only lends its spectrum, but has its place in arrays of slices.
@@ -112,7 +107,7 @@ struct Arrays {
                           : slice + 1 == job.slices
                               ? spare
                               : reinterpret_cast<StepWord*>(job.output.data) + Frames(slice - lagSlices) * hop;
-        return {.inHop = inHop, .last = lastWords + job.numberOf(slice), .hop = hop};
+        return {.inHop = inHop, .last = lastWords + job.numberOf(slice)};
     }
 
     __device__ Angle* startFor(const Job& job, int slice, int bins) const {

@@ -1,6 +1,7 @@
 // The vocoder at windows that have no kernels of their own: every slice goes to cuFFT and back through the scratch.
 //
-// It takes any window, but eight times the output's size in scratch, and many times the traffic of stretch_in_block.cu.
+// It takes any window, but about nine times the output's size in scratch, and many times the traffic of
+// stretch_in_block.cu.
 #include "gpu/stretch_peaks.cuh"
 
 namespace sonoloom::gpu::vocoder {
@@ -60,7 +61,10 @@ __global__ void lockSpectra(Jobs<Job> jobs, Arrays arrays, Spectra spectra, Step
             locker.setProposal(bin, sum.proposal());
             ownPower += power;
         }
-        locker.lock(job, arrays, slice, ownPower);
+        locker.lock({.words = arrays.wordsOf(job, slice, format.hop),
+                     .held = arrays.centres[job.numberOf(slice)].held,
+                     .startsSegment = slice == segment.begin},
+                    ownPower);
     }
     locker.finish(job, arrays, segment);
 }
@@ -72,8 +76,8 @@ __global__ void rotateSlices(Jobs<Job> jobs, Arrays arrays, FftSlots now, StepFo
     for (int bin = int(threadIdx.x); bin < bins; bin += blockThreads) {
         float2 rotation{};
         if (slice >= 0)
-            rotation = unitAt(
-                format.follow(wordFor(bin, arrays.wordsOf(job, slice, format.hop)), arrays.startFor(job, slice, bins)));
+            rotation = unitAt(format.follow(arrays.wordsOf(job, slice, format.hop).ofBin(bin, format.hop),
+                                            arrays.startFor(job, slice, bins)));
         for (int row = 0; row < job.output.rows; ++row) {
             float2& value = now.spectrum(slotOf(job, slice, row))[bin];
             const float2 rotated = times(value, rotation);

@@ -7,6 +7,7 @@
 #include "gpu/block_fft.cuh"
 #include "gpu/stretch_peaks.cuh"
 
+#include <algorithm>
 #include <utility>
 
 namespace sonoloom::gpu::vocoder {
@@ -17,6 +18,13 @@ template <int window>
 using SliceFft = BlockFft<window / 2, window % 3 == 0  ? 24
                                       : window <= 1024 ? 8
                                                        : 16>;
+
+// How many thread blocks should fit a multiprocessor's registers, or 0 to let the compiler choose. At 8 values for each
+// thread, 80 registers are enough. Some cards hold no more than 16 blocks.
+template <class Memory>
+constexpr int residentBlocks = Memory::Fft::perThread == 8 ? std::min(65536 / 80 / Memory::threads, 16) : 0;
+
+static_assert(segmentSlices + lagSlices <= warpLanes, "One thread prepares each slice.");
 
 template <int window>
 constexpr StepFormat formatAt = StepFormat::forWindow(window);
@@ -47,26 +55,40 @@ private:
     float2 m_weights[half];
 };
 
-// Gives one thread its windowed samples of the slice that is centred on that frame of the input.
+// Where a window lies in the input. A thread block works these out for all its slices at once, so that its loop neither
+// waits for the descriptor nor compares 64-bit frames.
+struct alignas(16) InputWindow {
+    Frames offset; // Of its first sample, from the start of a row. It may be negative.
+    // The samples that the input has.
+    unsigned first;
+    unsigned count;
+
+    __device__ static InputWindow around(Frames centre, int window, FrameRange input) {
+        const FrameRange wanted{centre - window / 2, centre + window / 2};
+        const FrameRange present = wanted.within(input);
+        return {.offset = wanted.begin - input.begin,
+                .first = unsigned(present.begin - wanted.begin),
+                .count = unsigned(present.size())};
+    }
+};
+
+// Gives one thread its samples, windowed, from the row that starts at data[rowStart].
 template <class Fft>
-__device__ void gather(typename Fft::Values& values, const View& input, int row, Frames centre, int thread,
+__device__ void gather(typename Fft::Values& values, const float* data, Frames rowStart, InputWindow place, int thread,
                        const Hann<Fft>& hann) {
-    const FrameRange wanted{centre - Fft::size, centre + Fft::size};
-    if (input.range.holds(wanted)) {
-        const float* samples = input.at(row, wanted.begin) + 2 * thread;
-        SONOLOOM_UNROLL
-        for (int index = 0; index < Fft::perThread; ++index)
-            values[index] = {samples[2 * Fft::threads * index], samples[2 * Fft::threads * index + 1]};
-    } else {
-        const FrameRange present = wanted.within(input.range);
-        const auto count = unsigned(present.size());
-        const float* samples = count > 0 ? input.at(row, present.begin) : nullptr;
-        const auto first = unsigned(wanted.begin - present.begin + 2 * thread); // Wraps before the input begins.
-        const auto read = [&](unsigned offset) { return first + offset < count ? samples[first + offset] : 0.0F; };
+    const auto readAll = [&](auto isPresent) {
+        const auto read = [&](int sample) {
+            return isPresent(2 * thread + sample) ? __ldg(data + (rowStart + place.offset + 2 * thread + sample))
+                                                  : 0.0F;
+        };
         SONOLOOM_UNROLL
         for (int index = 0; index < Fft::perThread; ++index)
             values[index] = {read(2 * Fft::threads * index), read(2 * Fft::threads * index + 1)};
-    }
+    };
+    if (place.count == 2 * Fft::size)
+        readAll([](int) { return true; });
+    else
+        readAll([&](int sample) { return unsigned(sample) - place.first < place.count; });
     SONOLOOM_UNROLL
     for (int index = 0; index < Fft::perThread; ++index)
         values[index] = hann.apply(values[index], index);
@@ -81,6 +103,9 @@ struct AnalysisMemory {
     static_assert(PeakLocker::passingSize(formatAt<window>) <= 2 * Fft::bufferSize());
 
     float4 table[Fft::tableSize()];
+    InputWindow windows[segmentSlices + 1][2]; // From the slice before the segment on: X, and the next slice's E.
+    SliceWords words[segmentSlices];
+    bool held[segmentSlices];
     float2 buffers[2 * Fft::bufferSize()]; // Lent to the PeakLocker between FFTs.
     float2 locker[PeakLocker::lastingSize(formatAt<window>)];
     unsigned votes[PeakLocker::voteWords(formatAt<window>)];
@@ -140,7 +165,8 @@ private:
 };
 
 template <int window>
-__global__ void __launch_bounds__(AnalysisMemory<window>::threads) analyse(Jobs<Job> jobs, Arrays arrays) {
+__global__ void __launch_bounds__(AnalysisMemory<window>::threads, residentBlocks<AnalysisMemory<window>>)
+    analyse(Jobs<Job> jobs, Arrays arrays) {
     using Memory = AnalysisMemory<window>;
     using Fft = typename Memory::Fft;
     using Sum = typename BinSums<Fft>::Sum;
@@ -148,32 +174,43 @@ __global__ void __launch_bounds__(AnalysisMemory<window>::threads) analyse(Jobs<
     Memory& memory = *shared<Memory>();
     const Job& job = jobAt(jobs, &Job::firstSegment, int(blockIdx.x));
     const Segment segment(job);
+    const View input = job.input;
+    const int rows = job.output.rows;
     const int ahead = int(threadIdx.x) / Fft::threads; // 0 for X, and 1 for the next slice's E.
     const int thread = int(threadIdx.x) % Fft::threads;
+    if (const int slice = segment.begin - 1 + thread; slice < segment.end) {
+        const Stretch::Centre centre = arrays.centres[job.numberOf(min(slice + ahead, segment.end - 1))];
+        memory.windows[thread][ahead] = InputWindow::around(centre.frame - ahead * format.hop, window, input.range);
+        if (ahead == 0 && thread > 0) {
+            memory.words[thread - 1] = arrays.wordsOf(job, slice, format.hop);
+            memory.held[thread - 1] = centre.held;
+        }
+    }
     const Fft fft(memory.table, memory.buffers + ahead * Fft::bufferSize(), thread);
     const Hann<Fft> hann(thread);
     const float2 root = rootOfUnity(int(threadIdx.x), window);
     const PeakLocker locker(format, Memory::threads, memory.locker, memory.buffers, memory.votes);
     Fft::fillTable(memory.table);
+    __syncthreads();
 
-    for (int slice = segment.begin - 1; slice < segment.end; ++slice) {
-        const Frames centre = arrays.centres[job.numberOf(min(slice + ahead, segment.end - 1))].frame;
+    for (int place = -1; place < segment.end - segment.begin; ++place) {
         BinSums<Fft> sums;
-        for (int row = 0; row < job.output.rows; ++row) {
+        for (int row = 0; row < rows; ++row) {
             typename Fft::Values values;
-            gather(values, job.input, row, centre - ahead * format.hop, thread, hann);
+            gather(values, input.data, row * input.stride, memory.windows[place + 1][ahead], thread, hann);
             fft.forward(values);
             fft.publish(values);
             sums.addRow(memory.buffers, memory.buffers + Fft::bufferSize(), root);
         }
-        if (slice >= segment.begin) {
+        if (place >= 0) {
             __syncthreads();
             float ownPower = 0;
             sums.forEachBin([&](int bin, const Sum& sum) {
                 locker.setPower(bin, sum.power);
                 ownPower += sum.power;
             });
-            locker.lock(job, arrays, slice, ownPower);
+            locker.lock({.words = memory.words[place], .held = memory.held[place], .startsSegment = place == 0},
+                        ownPower);
         }
         sums.forEachBin([&](int bin, const Sum& sum) { locker.setProposal(bin, sum.next.proposal()); });
     }
@@ -185,21 +222,33 @@ struct SynthesisMemory {
     using Fft = SliceFft<window>;
     static constexpr int threads = Fft::threads;
 
+    struct Slice {
+        InputWindow input;
+        SliceWords words;
+        const Angle* start;
+    };
+
     float4 table[Fft::tableSize()];
+    Slice slices[segmentSlices + lagSlices];
     float2 buffer[Fft::bufferSize()];
     Angle rotations[formatAt<window>.pairs()]; // For each pair of bins, with its word's flags as the lowest bits.
 };
 
-template <int threads>
+template <int threads, int hop>
 __device__ void fetchRotations(Angle* rotations, StepFormat format, SliceWords words, const Angle* start) {
-    const auto fetch = [&](int pair, StepWord word) {
-        rotations[pair] = (format.follow(word, start) & ~flagMask) | (word & flagMask);
-    };
+    const auto rotationOf = [&](StepWord word) { return (format.follow(word, start) & ~flagMask) | (word & flagMask); };
+    // All loads come before any store, so that they wait together.
+    const int thread = int(threadIdx.x);
+    const Angle last = thread == threads - 1 ? rotationOf(*words.last) : 0;
+    Angle own[hop / threads];
     SONOLOOM_UNROLL
-    for (int first = 0; first < format.hop; first += threads)
-        fetch(first + int(threadIdx.x), words.inHop[first + int(threadIdx.x)]);
-    if (threadIdx.x == threads - 1)
-        fetch(format.hop, *words.last);
+    for (int index = 0; index < hop / threads; ++index)
+        own[index] = rotationOf(words.inHop[thread + index * threads]);
+    SONOLOOM_UNROLL
+    for (int index = 0; index < hop / threads; ++index)
+        rotations[thread + index * threads] = own[index];
+    if (thread == threads - 1)
+        rotations[hop] = last;
 }
 
 // Rotates the bins of the real signal whose packed FFT the threads hold. A bin needs its mirror, so each thread takes
@@ -209,7 +258,7 @@ __device__ void rotate(typename Fft::Values& values, float2* buffer, const Angle
     constexpr RootsOfUnity<2 * Fft::perThread> roots;
     constexpr int half = Fft::perThread / 2;
     const int thread = int(threadIdx.x);
-    const auto rotationOf = [&](int bin) { return unitAt(wordFor(bin, rotations)); };
+    const auto rotationOf = [&](int bin) { return unitAt(rotations[pairFor(bin, rotations[bin >> 1])]); };
     __syncthreads();
     SONOLOOM_UNROLL
     for (int index = half; index < Fft::perThread; ++index)
@@ -240,7 +289,7 @@ __device__ void rotate(typename Fft::Values& values, float2* buffer, const Angle
 
 // Writes one thread's part of a hop, of which only `frames` may be left in the output.
 template <int threads, int count>
-__device__ void storeHop(float* target, Frames frames, const float2 (&samples)[count]) {
+__device__ void storeHop(float* target, int frames, const float2 (&samples)[count]) {
     const int thread = int(threadIdx.x);
     if (frames >= 2 * threads * count && reinterpret_cast<std::uintptr_t>(target) % sizeof(float2) == 0) {
         SONOLOOM_UNROLL
@@ -260,7 +309,8 @@ __device__ void storeHop(float* target, Frames frames, const float2 (&samples)[c
 
 // Makes the hops that bear the numbers of the segment's slices, which takes the next segment's first slices too.
 template <int window>
-__global__ void __launch_bounds__(SynthesisMemory<window>::threads) synthesise(Jobs<Job> jobs, Arrays arrays) {
+__global__ void __launch_bounds__(SynthesisMemory<window>::threads, residentBlocks<SynthesisMemory<window>>)
+    synthesise(Jobs<Job> jobs, Arrays arrays) {
     using Memory = SynthesisMemory<window>;
     using Fft = typename Memory::Fft;
     constexpr StepFormat format = formatAt<window>;
@@ -269,23 +319,33 @@ __global__ void __launch_bounds__(SynthesisMemory<window>::threads) synthesise(J
     Memory& memory = *shared<Memory>();
     const Job& job = jobAt(jobs, &Job::firstSegment, int(blockIdx.x));
     const Segment segment(job);
-    const int end = min(segment.end + lagSlices, job.slices);
-    if (end <= segment.begin + lagSlices)
+    const int slices = min(segment.end + lagSlices, job.slices) - segment.begin;
+    if (slices <= lagSlices)
         return;
+    const View input = job.input;
     const int thread = int(threadIdx.x);
+    if (const int slice = segment.begin + thread; thread < slices)
+        memory.slices[thread] = {
+            .input = InputWindow::around(arrays.centres[job.numberOf(slice)].frame, window, input.range),
+            .words = arrays.wordsOf(job, slice, format.hop),
+            .start = arrays.startFor(job, slice, format.bins())};
+    const Frames begin = job.output.range.begin + Frames(segment.begin) * format.hop;
+    const int frames = int(job.output.range.within({begin, begin + segmentSlices * format.hop}).size());
     const Fft fft(memory.table, memory.buffer, thread);
     const Hann<Fft> hann(thread);
     const float2 root = rootOfUnity(thread, window);
     Fft::fillTable(memory.table);
+    __syncthreads();
 
     // Row 0 comes last, since its samples replace the words.
     for (int row = job.output.rows - 1; row >= 0; --row) {
         float2 unfinished[lagSlices * perHop]{};
-        for (int slice = segment.begin; slice < end; ++slice) {
+        float* output = job.output.at(row, begin);
+        for (int place = 0; place < slices; ++place) {
+            const typename Memory::Slice& slice = memory.slices[place];
             typename Fft::Values values;
-            gather(values, job.input, row, arrays.centres[job.numberOf(slice)].frame, thread, hann);
-            fetchRotations<Fft::threads>(memory.rotations, format, arrays.wordsOf(job, slice, format.hop),
-                                         arrays.startFor(job, slice, format.bins()));
+            gather(values, input.data, row * input.stride, slice.input, thread, hann);
+            fetchRotations<Fft::threads, format.hop>(memory.rotations, format, slice.words, slice.start);
             fft.forward(values);
             rotate<Fft>(values, memory.buffer, memory.rotations, root);
             fft.inverse(values);
@@ -300,10 +360,8 @@ __global__ void __launch_bounds__(SynthesisMemory<window>::threads) synthesise(J
                 else
                     unfinished[index - perHop] = sum;
             }
-            if (slice >= segment.begin + lagSlices) {
-                const Frames offset = Frames(slice - lagSlices) * format.hop;
-                storeHop<Fft::threads>(job.output.row(row) + offset, job.output.range.size() - offset, finished);
-            }
+            if (const int offset = (place - lagSlices) * format.hop; offset >= 0)
+                storeHop<Fft::threads>(output + offset, frames - offset, finished);
         }
     }
 }

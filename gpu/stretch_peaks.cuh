@@ -17,7 +17,7 @@ __device__ inline float powerOf(float2 value) {
     return value.x * value.x + value.y * value.y;
 }
 
-// Good to about 2e-7 radians, in half of atan2f()'s instructions. The value must not be zero.
+// Good to about 2e-7 radians, with none of atan2f()'s special cases. Zero gives rubbish.
 __device__ inline Angle angleOf(float2 value) {
     constexpr float unitsPerRadian = 0x1p31F / std::numbers::pi_v<float>;
     // The odd polynomial of degree 15 with the least worst error against the arctangent, from 0 to 1.
@@ -87,28 +87,33 @@ public:
     __device__ void setPower(int bin, float power) const { m_powers[bin] = power; }
     __device__ void setProposal(int bin, Proposal proposal) const { m_proposals[bin] = proposal; }
 
+    struct Slice {
+        SliceWords words;
+        bool held;
+        bool startsSegment;
+    };
+
     // Stores the slice's words. `ownPower` is the sum of the powers that this thread set.
-    __device__ void lock(const Job& job, const Arrays& arrays, int slice, float ownPower) const {
-        const int thread = int(threadIdx.x);
-        const int lane = thread % warpLanes;
-        const bool held = arrays.centres[job.numberOf(slice)].held;
+    __device__ void lock(const Slice& slice, float ownPower) const {
         const float totalPower = sumOverBlock(ownPower);
-        for (int pair = thread; pair - lane < m_format.pairs(); pair += m_threads) {
-            const bool hasPeak =
-                pair < m_format.pairs() && stepAtPeak(pair, slice % segmentSlices == 0, totalPower, held);
+        const int lane = int(threadIdx.x % warpLanes);
+        forEachPair([&](int pair, bool isInHop) {
+            const bool hasPeak = (isInHop || pair == m_format.hop) && stepAtPeak(pair, !isInHop, slice, totalPower);
             const unsigned mask = __ballot_sync(~0U, int(hasPeak));
             if (lane == 0)
-                m_peakMasks[pair / warpLanes] = mask;
-        }
+                m_peakMasks[unsigned(pair) / warpLanes] = mask;
+        });
         __syncthreads();
-        const SliceWords words = arrays.wordsOf(job, slice, m_format.hop);
-        for (int pair = thread; pair < m_format.pairs(); pair += m_threads) {
+        const SliceWords words = slice.words;
+        forEachPair([&](int pair, bool isInHop) {
+            if (!isInHop && pair != m_format.hop)
+                return;
             const unsigned flags = m_peakSteps[pair].sourceAndFlags;
-            Step step = m_peakSteps[nearestPeak(pair, (flags & climbsRight) != 0)];
+            Step step = m_peakSteps[nearestPeak(unsigned(pair), (flags & climbsRight) != 0)];
             step.sourceAndFlags = (step.sourceAndFlags & m_format.restarted) | (flags & flagMask);
             m_steps[pair] = step;
-            words[pair] = m_format.pack(step.turn, step.sourceAndFlags);
-        }
+            *(isInHop ? words.inHop + pair : words.last) = m_format.pack(step.turn, step.sourceAndFlags);
+        });
     }
 
     // After the segment's last slice: leaves each bin's word for chainSegments().
@@ -125,6 +130,19 @@ public:
 
 private:
     static constexpr unsigned climbsRight = 1U << 31; // A third flag, for the pair's even bin.
+
+    // Whole warps make each call, so `pair` may lie past the last. Where the sizes are constants, the compiler drops
+    // the tests from every round but the last.
+    template <class Visit>
+    __device__ void forEachPair(Visit visit) const {
+        SONOLOOM_UNROLL
+        for (int first = 0; first < m_format.pairs(); first += m_threads) {
+            const int pair = first + int(threadIdx.x);
+            const bool isFull = first + m_threads <= m_format.hop;
+            if (isFull || (pair & -warpLanes) < m_format.pairs())
+                visit(pair, isFull || pair < m_format.hop);
+        }
+    }
 
     // Its barrier also makes the powers and proposals visible.
     __device__ float sumOverBlock(float value) const {
@@ -143,9 +161,8 @@ private:
     __device__ Step stepOf(int bin) const { return m_steps[pairFor(bin, m_steps[bin >> 1].sourceAndFlags)]; }
 
     // Notes which way the pair's bins climb and, if one of them is a peak, its step. Returns whether one is.
-    __device__ bool stepAtPeak(int pair, bool startsSegment, float totalPower, bool held) const {
+    __device__ bool stepAtPeak(int pair, bool isLast, const Slice& slice, float totalPower) const {
         const float2 powers = reinterpret_cast<const float2*>(m_powers)[pair];
-        const bool isLast = pair == m_format.hop;
         const float below = pair > 0 ? m_powers[2 * pair - 1] : -1.0F;
         const float even = powers.x;
         const float odd = isLast ? -1.0F : powers.y;
@@ -157,19 +174,20 @@ private:
 
         const int peak = 2 * pair + int(oddIsPeak);
         const Proposal proposal = m_proposals[peak];
-        Step step = startsSegment ? Step{.turn = 0, .sourceAndFlags = unsigned(peak) << flagBits} : stepOf(peak);
+        Step step = slice.startsSegment ? Step{.turn = 0, .sourceAndFlags = unsigned(peak) << flagBits} : stepOf(peak);
         step = {.turn = step.turn + proposal.turn, .sourceAndFlags = step.sourceAndFlags & ~flagMask};
-        if (Stretch::restarts(oddIsPeak ? odd : even, proposal.earlierPower, totalPower, held))
+        if (Stretch::restarts(oddIsPeak ? odd : even, proposal.earlierPower, totalPower, slice.held))
             step = {.turn = 0, .sourceAndFlags = m_format.restarted};
         step.sourceAndFlags |= evenRight ? climbsRight : (oddIsPeak ? evenLooksDown : 0) | (oddRight ? oddLooksUp : 0);
         m_peakSteps[pair] = step;
         return evenIsPeak || oddIsPeak;
     }
 
-    // The nearest pair with a peak on that side, `pair` included. A climb always ends, so there is one.
-    __device__ int nearestPeak(int pair, bool toRight) const {
-        int word = pair / warpLanes;
-        const int lane = pair % warpLanes;
+    // The nearest pair with a peak on that side of this thread's, which counts too. A climb always ends, so there is
+    // one.
+    __device__ int nearestPeak(unsigned pair, bool toRight) const {
+        int word = int(pair / warpLanes);
+        const unsigned lane = threadIdx.x % warpLanes;
         unsigned peaks = m_peakMasks[word] & (toRight ? ~0U << lane : ~0U >> (warpLanes - 1 - lane));
         while (peaks == 0) {
             word += toRight ? 1 : -1;

@@ -191,8 +191,8 @@ void addStretches(std::vector<OpCase>& cases) {
     add("much faster noise in stereo", whiteNoise({2, 9000, rate}, 3), 3.1, 192);
     add("a tone that starts late", slice(sine({1, 6000, rate}, 440), {-5000, 6000}), 0.9, 1024);
     add("ten frames", whiteNoise({1, 10, rate}, 4), 0.5, 1024);
-    // CUDA has kernels for each usual window, and cuts a task into segments of 24 hops.
-    add("a steady tone over many segments", sine({1, 70000, rate}, 1234), 0.9, 512);
+    // CUDA has kernels for each usual window, cuts a task into segments, and chains those a few dozen at a time.
+    add("a steady tone over many segments", sine({1, 140000, rate}, 1234), 0.9, 512);
     add("five rows of noise", whiteNoise({5, 4000, rate}, 5), 1.1, 512);
     add("noise, window of 1536", whiteNoise({1, 9000, rate}, 6), 0.8, 1536);
     add("speech, window of 2048", speech(rate, 1), 1.1, 2048);
