@@ -9,7 +9,7 @@ if(TARGET sonoloom_cuda)
 else()
     add_library(sonoloom_ptx OBJECT absent.cpp)
 endif()
-target_include_directories(sonoloom_ptx PRIVATE ../include ${PROJECT_SOURCE_DIR})
+target_include_directories(sonoloom_ptx PRIVATE ${PROJECT_SOURCE_DIR}/tests/emulator/include ${PROJECT_SOURCE_DIR})
 
 # Builds the .cu files for the host into the target, and where nvcc was found, their PTX too.
 function(sonoloom_emulate_kernels target)
