@@ -8,7 +8,8 @@ endif()
 # What the real plug-in and the emulated one in tests/emulator share.
 add_library(sonoloom_gpu_sources INTERFACE)
 target_sources(sonoloom_gpu_sources INTERFACE
-    cuda_backend.cpp cuda_calls.cpp cufft_library.cpp fft_plans.cpp kaiser_bessel.cpp plugin.cpp queue.cpp wave.cpp
+    cuda_backend.cpp cuda_calls.cpp cufft_library.cpp event_fence.cpp fft_plans.cpp kaiser_bessel.cpp
+    launch_scopes.cpp plugin.cpp queue.cpp wave.cpp
     formulas.cu row_measures.cu state_space.cpp
     biquads.cu convolve.cu convolve_cufft.cu copy_batch.cu digits.cu envelope.cu interpolate.cu map.cu mask.cu
     mel.cu noise.cu peak_decay.cu reduce.cu remix.cu resample.cu splice.cu stretch.cu

@@ -13,7 +13,7 @@ using Word = std::uint32_t;
 
 constexpr int wordsPerThread = 8;
 constexpr int stripeWords = wordsPerThread * blockThreads;
-constexpr int mostCopies = 96; // A kernel takes 4 KiB of arguments.
+constexpr int mostCopies = 127; // A kernel takes 4 KiB of arguments.
 
 struct CopyJob {
     Word* target;
@@ -33,7 +33,7 @@ __global__ void copyKernel(const __grid_constant__ CopyList list) {
     Word words[wordsPerThread] = {};
     SONOLOOM_UNROLL
     for (int turn = 0; turn < wordsPerThread; ++turn)
-        if (const Frames index = first + Frames(turn) * blockThreads; index < job.words)
+        if (const Frames index = first + Frames(turn) * blockThreads; index < job.words && job.source != nullptr)
             words[turn] = job.source[index];
     SONOLOOM_UNROLL
     for (int turn = 0; turn < wordsPerThread; ++turn)
@@ -49,24 +49,33 @@ bool overlap(const void* one, std::size_t oneBytes, const void* other, std::size
 
 } // namespace
 
+void CopyBatch::add(Kind kind, const Copy& copy) {
+    if (kind != m_kind || m_copies.size() == mostCopies)
+        flush();
+    m_kind = kind;
+    if (copy.bytes > 0)
+        m_copies.push_back(copy);
+}
+
 void CopyBatch::move(void* target, const void* source, std::size_t bytes) {
     const auto mustComeFirst = [&](const Copy& earlier) {
         return overlap(earlier.target, earlier.bytes, source, bytes) ||
                overlap(earlier.target, earlier.bytes, target, bytes) ||
                overlap(earlier.source, earlier.bytes, target, bytes);
     };
-    if (m_fetchedBytes > 0 || m_copies.size() == mostCopies ||
-        std::any_of(m_copies.begin(), m_copies.end(), mustComeFirst))
+    if (m_kind == Kind::Moves && std::any_of(m_copies.begin(), m_copies.end(), mustComeFirst))
         flush();
-    if (bytes > 0)
-        m_copies.push_back({target, source, bytes});
+    add(Kind::Moves, {target, source, bytes});
+}
+
+void CopyBatch::zero(void* target, std::size_t bytes) {
+    add(Kind::Zeros, {target, nullptr, bytes});
 }
 
 void CopyBatch::fetch(void* host, const void* source, std::size_t bytes) {
-    if (m_fetchedBytes == 0 || m_copies.size() == mostCopies || m_fetchedBytes + bytes > m_queue.largestStage())
+    if (m_fetchedBytes + bytes > m_queue.largestStage())
         flush();
-    if (bytes > 0)
-        m_copies.push_back({host, source, bytes});
+    add(Kind::Fetches, {host, source, bytes});
     m_fetchedBytes += bytes;
 }
 
@@ -74,12 +83,15 @@ void CopyBatch::flush() {
     if (m_copies.empty())
         return;
     std::vector<Copy> copies = std::exchange(m_copies, {});
-    if (m_fetchedBytes == 0)
+    if (m_kind != Kind::Fetches)
         return launch(copies);
 
     // With unified addressing, which all 64-bit CUDA has, a kernel writes pinned memory by the host's own address.
-    std::byte* staged = m_queue.stage(std::exchange(m_fetchedBytes, 0));
+    std::byte* staged = m_queue.stage(m_fetchedBytes);
+    // When the emulator skips kernels, the host would else take old descriptors for measurements.
+    std::memset(staged, 0, std::exchange(m_fetchedBytes, 0));
     std::vector<Copy> landings;
+    landings.reserve(copies.size());
     for (Copy& copy : copies) {
         landings.push_back({copy.target, staged, copy.bytes});
         copy.target = staged;

@@ -13,6 +13,8 @@ public:
     // Within the device. The two must not overlap.
     void move(void* target, const void* source, std::size_t bytes);
 
+    void zero(void* target, std::size_t bytes);
+
     // At most Queue::largestStage() bytes. They land as the queue's afterwards() do.
     void fetch(void* host, const void* source, std::size_t bytes);
 
@@ -21,15 +23,19 @@ public:
 private:
     struct Copy {
         void* target;
-        const void* source;
+        const void* source; // Null for zeros.
         std::size_t bytes;
     };
 
+    enum class Kind { Moves, Zeros, Fetches };
+
+    void add(Kind kind, const Copy& copy);
     void launch(const std::vector<Copy>& copies);
 
     Queue& m_queue;
     std::vector<Copy> m_copies;
-    std::size_t m_fetchedBytes = 0; // 0 while the copies are moves.
+    Kind m_kind = Kind::Moves;
+    std::size_t m_fetchedBytes = 0;
 };
 
 } // namespace sonoloom::gpu

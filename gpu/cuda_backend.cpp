@@ -1,9 +1,11 @@
 #include "gpu/cuda_backend.h"
 
 #include "gpu/copy_batch.h"
+#include "gpu/launch_scopes.h"
 #include "gpu/wave.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace sonoloom::gpu {
@@ -24,10 +26,14 @@ std::size_t firstWaveSize(std::span<const Task* const> tasks) {
     return count;
 }
 
+cudaStream_t handleOf(CallerStream stream) {
+    return std::bit_cast<cudaStream_t>(stream.handle);
+}
+
 class CudaBackend final : public Backend {
 public:
     CudaBackend(int card, std::size_t stagingBytes)
-        : m_card(card), m_queue(stagingBytes), m_copies(m_queue), m_plans(m_queue.stream()) {}
+        : m_card(card), m_queue(card, stagingBytes), m_copies(m_queue), m_plans(m_queue.stream()) {}
 
     // Plans and pinned memory must outlive the work that uses them.
     ~CudaBackend() override {
@@ -35,13 +41,16 @@ public:
         cudaStreamSynchronize(m_queue.stream());
     }
 
-    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs) override {
+    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* label) override {
         catchUp();
+        const ProfilerRange range(label);
+        const WriteConfinement confinement(m_queue.stream(), tasks, scratch);
         std::vector<const Task*> sorted;
         sorted.reserve(tasks.size());
         for (const Task& task : tasks)
             sorted.push_back(&task);
-        std::ranges::stable_sort(sorted, {}, waveKindOf);
+        if (!std::ranges::is_sorted(sorted, {}, waveKindOf))
+            std::ranges::stable_sort(sorted, {}, waveKindOf);
         m_queue.timed(elapsedMs, [&] {
             for (std::span<const Task* const> rest = sorted; !rest.empty();) {
                 Wave wave(rest.first(firstWaveSize(rest)), scratch, m_queue, m_plans);
@@ -104,9 +113,46 @@ public:
         }
     }
 
-    void finish() override {
+    void zero(void* target, std::size_t bytes) override {
+        useCard(m_card);
+        m_copies.zero(target, bytes);
+    }
+
+    void afterwards(std::function<void()> action) override {
         catchUp();
-        m_queue.finish();
+        m_queue.afterwards(std::move(action));
+    }
+
+    void finish() override { collect(*submit()); }
+
+    void follow(const Fence& fence) override {
+        catchUp();
+        static_cast<const EventFence&>(fence).holdBack(m_queue.stream());
+    }
+
+    void follow(CallerStream stream) override {
+        catchUp();
+        EventFence(m_card, handleOf(stream)).holdBack(m_queue.stream());
+    }
+
+    void lead(CallerStream stream) override {
+        catchUp();
+        EventFence(m_card, m_queue.stream()).holdBack(handleOf(stream));
+    }
+
+    std::shared_ptr<const Fence> submit() override {
+        catchUp();
+        return m_queue.submit();
+    }
+
+    void collect(const Fence& fence) override {
+        useCard(m_card);
+        m_queue.collect(fence);
+    }
+
+    void poll() override {
+        useCard(m_card);
+        m_queue.poll();
     }
 
 private:

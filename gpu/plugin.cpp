@@ -13,8 +13,16 @@ namespace {
 
 #ifdef SONOLOOM_EMULATED
 constexpr bool emulated = true;
+
+bool runsKernels() {
+    return !emulator::skipsKernels();
+}
 #else
 constexpr bool emulated = false;
+
+bool runsKernels() {
+    return true;
+}
 #endif
 
 // As major * 10 + minor.
@@ -67,7 +75,8 @@ DeviceInfo describe(int index) {
             .id = emulated ? card.name : "cuda:" + std::to_string(index),
             .name = card.name,
             .totalBytes = card.totalGlobalMem,
-            .emulated = emulated};
+            .emulated = emulated,
+            .runsKernels = runsKernels()};
 }
 
 class CudaDevice final : public Device {
@@ -85,6 +94,8 @@ public:
 
     void* allocate(std::size_t bytes) override {
         useCard(m_index);
+        const RelaxedCapture relaxed;
+        check(m_freeStatus.load(), "free memory");
         void* memory = nullptr;
         check(cudaMalloc(&memory, bytes), "reserve " + std::to_string(ceilDivide(Frames(bytes), 1 << 20)) + " MiB");
         return memory;
@@ -92,7 +103,12 @@ public:
 
     void release(void* memory, std::size_t /*bytes*/) noexcept override {
         cudaSetDevice(m_index);
-        cudaFree(memory);
+        const RelaxedCapture relaxed;
+        if (const cudaError_t status = cudaFree(memory); status != cudaSuccess) {
+            m_freeStatus = status;
+            // Or the next library to ask on this thread would take the error for its own.
+            cudaGetLastError();
+        }
     }
 
     std::unique_ptr<Backend> makeBackend(std::size_t stagingBytes) override {
@@ -110,6 +126,7 @@ public:
 private:
     int m_index;
     DeviceInfo m_info;
+    std::atomic<cudaError_t> m_freeStatus = cudaSuccess;
 };
 
 CudaSurvey surveyCards() {
@@ -144,16 +161,11 @@ std::string cufftFile() {
     return cufft().file;
 }
 
-void awaitDefaultStream(int index) {
-    useCard(index);
-    check(cudaStreamSynchronize(cudaStreamLegacy), "finish the caller's work");
-}
-
 } // namespace
 } // namespace sonoloom::gpu
 
 extern "C" __attribute__((visibility("default"))) const sonoloom::CudaPlugin* sonoloomCudaPlugin(const char* buildId) {
     static constexpr sonoloom::CudaPlugin plugin{sonoloom::gpu::surveyCards, sonoloom::gpu::openCard,
-                                                 sonoloom::gpu::cufftFile, sonoloom::gpu::awaitDefaultStream};
+                                                 sonoloom::gpu::cufftFile};
     return std::string_view(buildId) == cudaBuildId ? &plugin : nullptr;
 }

@@ -11,20 +11,18 @@ namespace {
 
 constexpr std::size_t stageAlignment = 64;
 
-// Bounds the events and callbacks that a long run of small launches keeps.
-constexpr std::size_t mostActionsInPart = 256;
+// These bound the events and callbacks that a long run of small launches keeps.
+constexpr std::size_t mostUnsubmittedActions = 128;
+constexpr std::size_t mostSubmittedActions = 768;
 
 } // namespace
 
-Queue::Queue(std::size_t stagingBytes)
-    : m_stream(makeStream()),
-      m_partBytes(stagingBytes / std::tuple_size_v<decltype(m_parts)> / stageAlignment * stageAlignment) {
+Queue::Queue(int card, std::size_t stagingBytes)
+    : m_card(card), m_stream(makeStream()),
+      m_partBytes(stagingBytes / std::tuple_size_v<decltype(m_partsBusyUntil)> / stageAlignment * stageAlignment) {
     if (m_partBytes == 0)
         throw DeviceError("The GPU was given no memory for transfers.");
-    m_pinned = makePinnedMemory(m_partBytes * m_parts.size());
-    // A thread that waits sleeps, and leaves its core to decoding.
-    for (Part& part : m_parts)
-        part.done = makeEvent(cudaEventDisableTiming | cudaEventBlockingSync);
+    m_pinned = makePinnedMemory(m_partBytes * m_partsBusyUntil.size());
 }
 
 Queue::~Queue() {
@@ -34,9 +32,16 @@ Queue::~Queue() {
 std::byte* Queue::stage(std::size_t bytes) {
     if (bytes > m_partBytes)
         throw DeviceError("One frame of this signal is larger than the GPU's memory for transfers.");
-    if (m_usedBytes + bytes > m_partBytes || m_parts[m_current].actions.size() >= mostActionsInPart) {
-        closePart();
-        settle(m_parts[m_current]);
+    const bool isFull = m_usedBytes + bytes > m_partBytes;
+    if (isFull || m_actions.size() >= mostUnsubmittedActions)
+        submit();
+    while (m_submittedActions > mostSubmittedActions)
+        collect(*m_submissions.front().fence);
+    if (isFull) {
+        m_current = (m_current + 1) % m_partsBusyUntil.size();
+        m_usedBytes = 0;
+        if (const auto fence = std::exchange(m_partsBusyUntil[m_current], nullptr))
+            collect(*fence);
     }
     std::byte* memory = m_pinned.get() + m_current * m_partBytes + m_usedBytes;
     m_usedBytes += (bytes + stageAlignment - 1) / stageAlignment * stageAlignment;
@@ -44,7 +49,7 @@ std::byte* Queue::stage(std::size_t bytes) {
 }
 
 void Queue::afterwards(std::function<void()> action) {
-    m_parts[m_current].actions.push_back(std::move(action));
+    m_actions.push_back(std::move(action));
 }
 
 void Queue::timed(double& elapsedMs, const std::function<void()>& enqueue) {
@@ -72,28 +77,36 @@ void Queue::copy(void* target, const void* source, std::size_t bytes, cudaMemcpy
     check(cudaMemcpyAsync(target, source, bytes, direction, stream()), "copy memory");
 }
 
-void Queue::finish() {
-    Part& newest = m_parts[m_current];
-    closePart();
-    check(cudaEventSynchronize(newest.done.get()), "finish its work");
-    for (std::size_t age = 0; age < m_parts.size(); ++age) {
-        Part& part = m_parts[(m_current + age) % m_parts.size()];
-        part.pending = false;
-        settle(part);
-    }
+std::shared_ptr<const EventFence> Queue::submit() {
+    auto fence = std::make_shared<const EventFence>(m_card, stream());
+    m_submittedActions += m_actions.size();
+    m_submissions.push_back({fence, std::exchange(m_actions, {})});
+    return m_partsBusyUntil[m_current] = std::move(fence);
 }
 
-void Queue::closePart() {
-    check(cudaEventRecord(m_parts[m_current].done.get(), stream()), "record an event");
-    m_parts[m_current].pending = true;
-    m_current = (m_current + 1) % m_parts.size();
-    m_usedBytes = 0;
+void Queue::collect(const Fence& fence) {
+    const auto own =
+        std::ranges::find_if(m_submissions, [&](const Submission& it) { return it.fence.get() == &fence; });
+    if (own == m_submissions.end())
+        return;
+    fence.wait();
+    for (auto count = own - m_submissions.begin() + 1; count > 0; --count)
+        settleOldest();
 }
 
-void Queue::settle(Part& part) {
-    if (std::exchange(part.pending, false))
-        check(cudaEventSynchronize(part.done.get()), "finish its work");
-    for (const auto& action : std::exchange(part.actions, {}))
+// Newest first, since a card that keeps up then needs one query.
+void Queue::poll() {
+    for (auto submission = m_submissions.rbegin(); submission != m_submissions.rend(); ++submission)
+        if (submission->fence->reached())
+            return collect(*submission->fence);
+}
+
+void Queue::settleOldest() {
+    const Submission oldest = std::move(m_submissions.front());
+    m_submissions.pop_front();
+    m_submittedActions -= oldest.actions.size();
+    oldest.fence->markReached();
+    for (const auto& action : oldest.actions)
         action();
 }
 

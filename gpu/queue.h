@@ -1,9 +1,10 @@
 // One stream, the pinned memory that feeds it, and what the host owes once the stream gets there.
 #pragma once
 
-#include "gpu/cuda_calls.h"
+#include "gpu/event_fence.h"
 
 #include <array>
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -13,7 +14,7 @@ namespace sonoloom::gpu {
 // it comes round to a part that is still in use.
 class Queue {
 public:
-    explicit Queue(std::size_t stagingBytes);
+    Queue(int card, std::size_t stagingBytes);
     ~Queue();
     Queue(const Queue&) = delete;
     Queue& operator=(const Queue&) = delete;
@@ -25,7 +26,8 @@ public:
     // Pinned memory for work that is queued before the next call to stage(), and for an afterwards() asked by then.
     std::byte* stage(std::size_t bytes);
 
-    // Runs `action` on the host some time after the work queued so far is done, in order, and within finish() at last.
+    // Runs `action` on the host some time after the work queued so far is done, in order, and by the time
+    // that a later fence is collected.
     void afterwards(std::function<void()> action);
 
     // Adds the card's time for what `enqueue` queues to `elapsedMs`, afterwards.
@@ -36,25 +38,33 @@ public:
 
     void copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind direction);
 
-    void finish();
+    std::shared_ptr<const EventFence> submit();
+
+    // Waits for one of this queue's fences, and runs the actions that came before it.
+    void collect(const Fence& fence);
+
+    // The same for the fences that have been reached.
+    void poll();
 
 private:
-    struct Part {
-        Event done;
-        bool pending = false;
+    struct Submission {
+        std::shared_ptr<const EventFence> fence;
         std::vector<std::function<void()>> actions;
     };
 
-    void closePart();
-    void settle(Part& part);
+    void settleOldest();
     cudaEvent_t recordTime();
 
+    int m_card;
     Stream m_stream;
     std::size_t m_partBytes;
     PinnedMemory m_pinned;
-    std::array<Part, 4> m_parts;
+    std::array<std::shared_ptr<const EventFence>, 4> m_partsBusyUntil;
     std::size_t m_current = 0;
-    std::size_t m_usedBytes = 0; // Of the current part.
+    std::size_t m_usedBytes = 0;                  // Of the current part.
+    std::vector<std::function<void()>> m_actions; // Since the last submission.
+    std::deque<Submission> m_submissions;
+    std::size_t m_submittedActions = 0;
     std::vector<Event> m_timers;
     std::vector<cudaEvent_t> m_idleTimers;
 };

@@ -190,6 +190,7 @@ struct SoundLibrary::State {
     Banks banks;
     Banks aliases;
     std::unordered_map<std::string_view, std::shared_ptr<const KnownFile>> known;
+    std::map<std::tuple<std::shared_ptr<const SoundBank>, std::size_t, int, int>, Frames> arrivals;
     std::uint64_t fileCount = 0; // Never reset, so blocks of a forgotten file cannot pass for a new one's.
 };
 
@@ -240,6 +241,22 @@ std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::siz
     return excerptOf(std::move(sound), {atNewRate(stored.begin), atNewRate(stored.end)}, {});
 }
 
+Frames SoundLibrary::arrival(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
+                             const std::function<Frames()>& find) {
+    constexpr std::size_t mostRemembered = 4096;
+    const std::tuple key(bank, index, rate, rows);
+    {
+        const std::shared_lock lock(m_state->mutex);
+        if (const auto known = m_state->arrivals.find(key); known != m_state->arrivals.end())
+            return known->second;
+    }
+    const Frames found = find();
+    const std::lock_guard lock(m_state->mutex);
+    if (m_state->arrivals.size() == mostRemembered)
+        m_state->arrivals.clear();
+    return m_state->arrivals[key] = found;
+}
+
 std::size_t SoundLibrary::cachedBytes() const {
     return m_state->cache.usedBytes();
 }
@@ -249,6 +266,7 @@ void SoundLibrary::clear() {
     m_state->banks.clear();
     m_state->aliases.clear();
     m_state->known.clear();
+    m_state->arrivals.clear();
     m_state->files.clear();
     m_state->cache.clear();
 }

@@ -4,6 +4,7 @@
 #include "core/audio/excerpt.h"
 
 #include <filesystem>
+#include <functional>
 #include <span>
 
 namespace sonoloom {
@@ -42,6 +43,11 @@ public:
 
     // The same for one of a bank's sounds, which may be a part of its file.
     std::shared_ptr<SampleSource> open(const SoundBank& bank, std::size_t index, int rate, Channels channels);
+
+    // Where the direct sound comes in the first `rows` of a bank's response. `find` reads the whole response, so the
+    // answers for a few thousand are remembered.
+    Frames arrival(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
+                   const std::function<Frames()>& find);
 
     std::size_t cachedBytes() const;
 

@@ -51,7 +51,8 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
     InputOpener pairOpener = opener;
     if (const std::optional<Clip> clip = clipJob.prepare(opener, pairOpener)) {
         RunControl thorough = control;
-        thorough.detailed = context.needsTimeMaps() || !apply.report.empty();
+        thorough.detailed = !apply.report.empty();
+        thorough.mapsTime = context.needsTimeMaps();
         clipJob.complete(std::move(engine.runTogether(job.chain, {&*clip, 1}, thorough).front()));
     }
     if (!apply.report.empty())

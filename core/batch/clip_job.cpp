@@ -129,6 +129,8 @@ void ClipJob::fail(const std::exception_ptr& failure) {
 void ClipJob::complete(ClipResult result) {
     if (result.failure)
         return fail(result.failure);
+    if (result.record.samplesSkipped)
+        return fail(std::make_exception_ptr(Error(std::string(skippedSamplesWarning))));
     m_row.record = std::move(result.record);
     m_timeMap = std::move(result.timeMap);
     try {

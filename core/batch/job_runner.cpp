@@ -150,7 +150,7 @@ private:
 
     void runClips(const std::vector<std::unique_ptr<ClipJob>>& jobs, const std::vector<Clip>& clips) {
         double reported = 0;
-        RunControl control{.stop = m_halt.get_token(), .detailed = m_context.needsTimeMaps()};
+        RunControl control{.stop = m_halt.get_token(), .mapsTime = m_context.needsTimeMaps()};
         control.progress = [&](double share) {
             m_tally.advanceUnderWay(share - std::exchange(reported, share));
             waitWhilePaused();

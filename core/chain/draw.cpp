@@ -158,6 +158,8 @@ std::size_t Draw::entryForCopy(std::size_t count) const {
 }
 
 void Draw::note(std::string_view name, Literal value) {
+    constexpr std::size_t usualValues = 4;
+    m_record->reserve(usualValues);
     m_record->push_back({std::string(name) + m_suffix, std::move(value)});
 }
 

@@ -22,9 +22,7 @@ public:
         }
     }
 
-    View view() const override {
-        return {static_cast<float*>(m_memory), m_shape.frames, m_shape.rows, m_shape.range()};
-    }
+    View room() override { return {static_cast<float*>(m_memory), m_shape.frames, m_shape.rows, m_shape.range()}; }
 
 private:
     void release() {
@@ -47,8 +45,8 @@ ResidentClips::ResidentClips(const DeviceInfo& card, const Audio& clip, std::siz
         Store& input = m_stores.emplace_back(*m_device);
         input.begin(clip.shape());
         backend->write(
-            input.view(), [&](const View& piece) { copySamples(clip.view(), piece); }, transferMs);
-        m_clips.push_back({.source = std::make_shared<DeviceSource>(input.view(), clip.shape().rate),
+            input.room(), [&](const View& piece) { copySamples(clip.view(), piece); }, transferMs);
+        m_clips.push_back({.source = std::make_shared<DeviceSource>(input.room(), clip.shape().rate),
                            .sink = &m_stores.emplace_back(*m_device)});
     }
     backend->finish();

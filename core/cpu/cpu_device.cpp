@@ -39,7 +39,7 @@ private:
 
 class CpuBackend final : public Backend {
 public:
-    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs) override {
+    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* /*label*/) override {
         const Stopwatch watch;
         for (const Task& task : tasks)
             runOnCpu(task, scratch);
@@ -50,7 +50,17 @@ public:
     void read(const View& source, HostAccess drain, double& /*elapsedMs*/) override { drain(source); }
     void fetch(void* host, const void* source, std::size_t bytes) override { std::memcpy(host, source, bytes); }
     void move(void* target, const void* source, std::size_t bytes) override { std::memmove(target, source, bytes); }
+    void zero(void* target, std::size_t bytes) override { std::memset(target, 0, bytes); }
+    void afterwards(std::function<void()> action) override { action(); }
+
+    // All work is done by the time its call returns.
     void finish() override {}
+    void follow(const Fence& /*fence*/) override {}
+    void follow(CallerStream /*stream*/) override {}
+    void lead(CallerStream /*stream*/) override {}
+    std::shared_ptr<const Fence> submit() override { return nullptr; }
+    void collect(const Fence& /*fence*/) override {}
+    void poll() override {}
 };
 
 class CpuDevice final : public Device {

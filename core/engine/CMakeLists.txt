@@ -5,22 +5,29 @@ set_source_files_properties(cuda_loader.cpp TARGET_DIRECTORY sonoloom_core PROPE
 
 target_sources(sonoloom_core PRIVATE
     arena.cpp
+    backend_pool.cpp
     builder.cpp
     builder_ops.cpp
+    clip_groups.cpp
+    device_cache.cpp
+    device_description.cpp
     engine.cpp
     forecast.cpp
     forecast_json.cpp
-    loans.cpp
+    launch_time.cpp
     machine.cpp
     program.cpp
     record.cpp
+    resident_sounds.cpp
     runner.cpp
+    scalar.cpp
+    schedule.cpp
     self_check.cpp
-    shared_loads.cpp
     slab_pool.cpp
     soak.cpp
     sound_choice.cpp
     spill_file.cpp
     tiled_run.cpp
     time_map.cpp
+    whole_plan.cpp
     whole_run.cpp)

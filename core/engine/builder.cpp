@@ -28,10 +28,12 @@ void listSteps(std::span<const Step> siblings, int parentIndex, std::vector<cons
 } // namespace
 
 Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_record(record) {
-    constexpr std::size_t usualNodes = 16;
+    constexpr std::size_t usualNodes = 12;
     record.steps.clear();
     record.warnings.clear();
     record.features.reset();
+    m_steps.reserve(inputs.chain.root.children.size() + 1);
+    record.steps.reserve(m_steps.capacity());
     listSteps(inputs.chain.root.children, -1, m_steps, record.steps);
     if (inputs.chain.features)
         listSteps({&*inputs.chain.features, 1}, -1, m_steps, record.steps);
@@ -87,11 +89,22 @@ Program Builder::finish(const Signal& output) {
     m_program.outputs.push_back({"", output.node});
     for (const Tap& tap : m_taps)
         m_program.outputs.push_back({tap.name, tap.signal.node});
-    m_program.prune(m_program.questions);
+    m_program.prune();
     return std::move(m_program);
 }
 
-Signal Builder::append(Node node) {
+// A transform that asks for what an op cannot do is a fault of ours, which would else show as a bad read in a kernel.
+void Builder::requireFit(const Node& node) {
+    m_inputShapes.clear();
+    for (const int input : node.inputs)
+        m_inputShapes.push_back(m_program.nodes[input].shape);
+    if (!fits(node.op, m_inputShapes, node.shape))
+        throw std::logic_error(remark(fmt::format("the shapes do not fit its {}.", nameOf(node.op))));
+}
+
+Signal Builder::append(Node&& node) {
+    if (!node.source && !node.host)
+        requireFit(node);
     if (m_step >= 0 && !node.source) {
         const double clipSeconds = m_program.nodes.front().shape.seconds();
         if (node.shape.seconds() > std::max(secondsAlwaysAllowed, clipSeconds * greatestGrowth))
@@ -107,7 +120,7 @@ Signal Builder::append(Node node) {
     return signal;
 }
 
-std::optional<std::vector<double>> Builder::ask(std::span<const Scalar> questions) {
+std::optional<std::vector<double>> Builder::ask(std::span<const Question> questions) {
     if (m_inputs.answers.size() >= questions.size()) {
         const auto answers = m_inputs.answers.first(questions.size());
         m_inputs.answers = m_inputs.answers.subspan(questions.size());

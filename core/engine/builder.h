@@ -84,16 +84,15 @@ public:
     // Of all rows' samples, or their magnitudes, together; between two samples it interpolates.
     std::vector<Scalar> percentiles(const Signal& input, std::initializer_list<double> percents, bool ofMagnitude);
 
-    // `interpret` gets each row's energy in consecutive windows, row after row.
-    Scalar measureWindows(const Signal& input, Frames window, std::function<double(std::span<const double>)> interpret);
+    // The Reduce node that finds each row's energy in consecutive windows, row after row, for a Term or a Question.
+    int measureWindows(const Signal& input, Frames window);
 
-    // `interpret` of what a Reduce finds.
-    Scalar measure(const Signal& input, const Reduce& op, std::function<double(std::span<const double>)> interpret,
-                   Scalar a = 0, Scalar b = 0);
+    // Fails the clip if the signal holds NaN or infinity.
+    void requireFinite(const Signal& input);
 
     // For a step whose length depends on the samples. Nothing means that they are not measured yet: the step then
     // lowers its longest case, and is lowered again when they are.
-    std::optional<std::vector<double>> ask(std::span<const Scalar> questions);
+    std::optional<std::vector<double>> ask(std::span<const Question> questions);
 
     // Taps
 
@@ -120,7 +119,9 @@ public:
 private:
     Signal lowerStep(int index, const Signal& input, Draw draw);
     int indexOf(const Step& step) const;
-    Signal append(Node node);
+    Signal append(Node&& node);
+    void requireFit(const Node& node);
+    Scalar summarise(const Signal& input, Reduce::Measure measure, Term summary);
     std::string remark(std::string_view text) const;
 
     Inputs m_inputs;
@@ -129,6 +130,7 @@ private:
     std::vector<DrawnValue> m_rootValues;
     Program m_program;
     std::vector<Tap> m_taps;
+    std::vector<Shape> m_inputShapes;
     std::optional<int> m_lastAudio;
     int m_step = -1;
     bool m_aside = false;

@@ -2,7 +2,6 @@
 #include "core/engine/builder.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace sonoloom {
 namespace {
@@ -29,26 +28,17 @@ void addRounds(Node& node, int input, const Piece& loop) {
     }
 }
 
-// A rank's search so far: the key's leading digits, and the rank among the keys that have them.
-struct RankSearch {
-    std::uint32_t prefix = 0;
-    double rank = 0;
-
-    void narrow(std::span<const double> counts, int digitBits) {
-        std::uint32_t digit = 0;
-        for (; digit + 1 < 1U << digitBits && rank >= counts[digit]; ++digit)
-            rank -= counts[digit];
-        prefix = prefix << digitBits | digit;
-    }
-};
-
-// `passes` are the Reduce nodes so far, and `side` is the histogram of theirs that follows this rank.
-std::uint32_t prefixAfter(const Measurements& known, const std::vector<int>& passes, int side, double rank) {
-    RankSearch search{0, rank};
+// The leading digits of the key that has this rank, as far as the Reduce nodes in `passes` have counted them. `side` is
+// the histogram of theirs that follows this rank.
+Scalar prefixAfter(const std::vector<int>& passes, int side, double rank) {
+    std::vector<Term> terms{{.value = 0}, {.value = rank}};
     for (int pass = 0; pass < int(passes.size()); ++pass)
-        search.narrow(std::span(known[passes[pass]]).subspan(pass == 0 ? 0 : side * Reduce::digitValues),
-                      Reduce{.pass = pass}.digitBits());
-    return search.prefix;
+        terms.push_back({.kind = Term::Kind::NextDigit,
+                         .measurement = passes[pass],
+                         .rows = pass == 0 ? 0 : side,
+                         .size = Reduce{.pass = pass}.digitBits()});
+    terms.push_back({Term::Kind::First});
+    return Scalar(std::move(terms));
 }
 
 } // namespace
@@ -60,6 +50,7 @@ Signal Builder::load(std::shared_ptr<SampleSource> source) {
 
 Signal Builder::add(Op op, std::initializer_list<Signal> inputs, const Shape& shape, Scalar a, Scalar b) {
     Node node{.op = std::move(op), .scalars = {std::move(a), std::move(b)}, .shape = shape};
+    node.inputs.reserve(inputs.size());
     for (const Signal& input : inputs)
         node.inputs.push_back(input.node);
     return append(std::move(node));
@@ -139,16 +130,13 @@ Signal Builder::window(const Signal& input, FrameRange range) {
     return splice(input, range.size(), {{.place = {-range.begin, input.shape.frames - range.begin}}});
 }
 
-Scalar Builder::measure(const Signal& input, const Reduce& op, std::function<double(std::span<const double>)> interpret,
-                        Scalar a, Scalar b) {
-    const int node = add(op, {input}, input.shape, std::move(a), std::move(b)).node;
-    return {{node}, [node, read = std::move(interpret)](const Measurements& known) { return read(known[node]); }};
+int Builder::measureWindows(const Signal& input, Frames window) {
+    const Reduce op{Reduce::Measure::Windows, window, ceilDivide(input.shape.frames, window)};
+    return add(op, {input}, input.shape).node;
 }
 
-Scalar Builder::measureWindows(const Signal& input, Frames window,
-                               std::function<double(std::span<const double>)> interpret) {
-    return measure(input, {Reduce::Measure::Windows, window, ceilDivide(input.shape.frames, window)},
-                   std::move(interpret));
+void Builder::requireFinite(const Signal& input) {
+    m_program.finiteChecks.push_back(add(Reduce{Reduce::Measure::NonFinite}, {input}, input.shape).node);
 }
 
 std::vector<Scalar> Builder::percentiles(const Signal& input, std::initializer_list<double> percents,
@@ -166,40 +154,35 @@ std::vector<Scalar> Builder::percentiles(const Signal& input, std::initializer_l
         const double place = lastRank * percent / 100;
         const std::array ranks{std::floor(place), std::min(std::floor(place) + 1, lastRank)};
         std::vector<int> passes{firstPass};
-        const auto prefix = [&](int side) {
-            return Scalar(passes,
-                          [=](const Measurements& known) { return prefixAfter(known, passes, side, ranks[side]); });
-        };
+        const auto prefix = [&](int side) { return prefixAfter(passes, side, ranks[side]); };
         for (int pass = 1; pass < Reduce::digitPasses; ++pass)
             passes.push_back(count(pass, prefix(0), prefix(1)));
-        const auto between = [=](double below, double above) {
-            return std::lerp(double(Reduce::sampleOf(std::uint32_t(below))),
-                             double(Reduce::sampleOf(std::uint32_t(above))), place - ranks[0]);
-        };
-        results.push_back(Scalar::of(between, prefix(0), prefix(1)));
+        results.push_back(
+            Scalar::combine({.kind = Term::Kind::Between, .value = place - ranks[0]}, prefix(0), prefix(1)));
     }
     return results;
 }
 
+Scalar Builder::summarise(const Signal& input, Reduce::Measure measure, Term summary) {
+    if (input.shape.frames == 0)
+        return 0;
+    summary.measurement = add(Reduce{measure}, {input}, input.shape).node;
+    summary.rows = input.shape.rows;
+    return Scalar(std::vector{summary});
+}
+
 Scalar Builder::rms(const Signal& input) {
-    return measure(input, {Reduce::Measure::Energy}, [frames = input.shape.frames](std::span<const double> energies) {
-        double sum = 0;
-        for (const double energy : energies)
-            sum += std::sqrt(energy / double(std::max(frames, Frames{1})));
-        return sum / double(energies.size());
-    });
+    return summarise(input, Reduce::Measure::Energy,
+                     {.kind = Term::Kind::MeanRms, .value = double(input.shape.frames)});
 }
 
 Scalar Builder::mean(const Signal& input) {
     const auto count = double(std::max(input.shape.rows * input.shape.frames, Frames{1}));
-    return measure(input, {Reduce::Measure::Sum}, [count](std::span<const double> sums) {
-        return std::accumulate(sums.begin(), sums.end(), 0.0) / count;
-    });
+    return summarise(input, Reduce::Measure::Sum, {Term::Kind::Total}) / count;
 }
 
 Scalar Builder::peak(const Signal& input) {
-    return measure(input, {Reduce::Measure::Peak},
-                   [](std::span<const double> peaks) { return std::ranges::max(peaks); });
+    return summarise(input, Reduce::Measure::Peak, {Term::Kind::Largest});
 }
 
 } // namespace sonoloom

@@ -81,11 +81,6 @@ std::string findCufft() {
     return loadPlugin().findCufft();
 }
 
-void awaitDefaultStream(int card) {
-    static const CudaPlugin& plugin = loadPlugin();
-    plugin.awaitDefaultStream(card);
-}
-
 CurrentCardKeeper::CurrentCardKeeper() {
     if (auto* get = driverCall<void**>("cuCtxGetCurrent"); get != nullptr && get(&m_context) != 0)
         m_context = nullptr;

@@ -14,9 +14,6 @@ struct CudaPlugin {
 
     // As findCufft().
     std::string (*findCufft)();
-
-    // Throws DeviceError.
-    void (*awaitDefaultStream)(int index);
 };
 
 // The plug-in's one export. It returns null unless `buildId` is its own.

@@ -1,4 +1,4 @@
-// Samples that lie on the engine's own device, and are copied there without passing through the host.
+// Samples that lie on the engine's own card, where kernels read and write them.
 #pragma once
 
 #include "core/base/error.h"
@@ -6,16 +6,17 @@
 
 namespace sonoloom {
 
-// The samples are ready: nothing that writes them is still queued.
+// Whatever writes the samples is done, or is queued on RunControl::stream.
 class DeviceSource final : public SampleSource {
 public:
     DeviceSource(const View& samples, int rate) : m_samples(samples), m_rate(rate) {}
 
-    const View& view() const { return m_samples; }
-
     Shape shape() const override { return {m_samples.rows, m_samples.range.size(), m_rate}; }
     void read(const View& /*target*/) override { throw DeviceError("The host cannot read samples on a GPU."); }
     bool seeksExactly() const override { return true; }
+    std::optional<View> lend(MemorySpace space) const override {
+        return space == MemorySpace::Card ? std::optional(m_samples) : std::nullopt;
+    }
 
 private:
     View m_samples;
@@ -24,9 +25,7 @@ private:
 
 class DeviceSink : public SampleSink {
 public:
-    // Room for the whole signal, which begin() has made. It is filled when the run returns.
-    virtual View view() const = 0;
-
+    bool lends(MemorySpace space) const final { return space == MemorySpace::Card; }
     void write(const View& /*samples*/) final { throw DeviceError("The host cannot write samples on a GPU."); }
 };
 

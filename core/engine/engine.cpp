@@ -9,6 +9,7 @@
 #include "core/engine/builder.h"
 #include "core/engine/cuda_loader.h"
 #include "core/engine/forecast.h"
+#include "core/engine/runner.h"
 #include "core/engine/self_check.h"
 #include "core/engine/sound_choice.h"
 
@@ -23,7 +24,6 @@ namespace {
 
 constexpr std::size_t leastStagingBytes = mebibyte;
 constexpr std::size_t mostStagingBytes = 16 * mebibyte;
-constexpr std::size_t clipsPerGpuRun = 32;
 
 // -1 for the CPU.
 int cardNamedBy(std::string_view device) {
@@ -49,18 +49,33 @@ void sumIntoGroups(std::vector<StepRecord>& steps) {
     }
 }
 
-ClipResult conclude(ClipRun& run, bool detailed) {
+// Turns what only the landed measurements show into the clip's failure.
+void awaitResults(ClipRun& run) {
+    try {
+        if (run.completion)
+            run.completion->wait();
+        if (!run.failure)
+            run.program.requireFinite(run.measured);
+    } catch (const Error&) {
+        run.failure = std::current_exception();
+    }
+}
+
+ClipResult conclude(ClipRun& run, bool mapsTime) {
+    awaitResults(run);
     Record& record = run.record;
     sumIntoGroups(record.steps);
     if (run.failure)
         return {std::move(record), {}, run.failure};
+    if (record.samplesSkipped)
+        record.warnings.emplace_back(skippedSamplesWarning);
     for (const Program::Check& check : run.program.checks)
         if (std::string warning = check.complaint(check.measure.value(run.measured)); !warning.empty())
             if (std::ranges::find(record.warnings, warning) == record.warnings.end())
                 record.warnings.push_back(std::move(warning));
     const int output = run.program.lastAudio;
     record.output = run.program.nodes[output].shape;
-    return {std::move(record), detailed ? run.program.timeMapOf(output) : TimeMap(), nullptr};
+    return {std::move(record), mapsTime ? run.program.timeMapOf(output) : TimeMap(), nullptr};
 }
 
 } // namespace
@@ -69,7 +84,7 @@ struct Engine::State {
     explicit State(const EngineOptions& chosen)
         : options(chosen), threads(chosen.threads > 0 ? chosen.threads : usableCores()),
           scratchFolder(chosen.scratchFolder.empty() ? cacheFolder() : chosen.scratchFolder),
-          sounds(Budget::cacheBytes(chosen.memoryBytes)) {
+          sounds(Budget::of(DeviceKind::Cpu, chosen.memoryBytes, 1).cacheBytes()) {
         Budget host = Budget::of(DeviceKind::Cpu, options.memoryBytes, threads);
         if (const int card = cardNamedBy(options.device); card >= 0) {
             try {
@@ -81,7 +96,7 @@ struct Engine::State {
                 note = error.what();
             }
         }
-        cpu.emplace(makeCpuDevice(), host, 0, scratchFolder);
+        cpu.emplace(makeCpuDevice(), host, 0, scratchFolder, sounds);
     }
 
     // Each thread's transfer buffers come out of the host's budget.
@@ -93,8 +108,9 @@ struct Engine::State {
                                           "would do is --memory {}MiB.",
                                           formatSize(options.memoryBytes), threads, (threads * 4 + 2) / 3));
         gpu.emplace(std::move(device), Budget::of(DeviceKind::Cuda, options.gpuMemoryBytes, threads), staging,
-                    scratchFolder);
-        selfCheck(*gpu, sounds);
+                    scratchFolder, sounds);
+        if (gpu->device().info().runsKernels)
+            selfCheck(*gpu, sounds);
         host.shareBytes -= staging;
         host.clipBytes -= staging * std::size_t(threads);
     }
@@ -111,11 +127,17 @@ struct Engine::State {
                           clip.pair->shape().rate != clip.source->shape().rate))
             throw Error("The clip and its pair differ in length or sample rate.");
         Builder builder({chain, sounds, control.applyEveryStep, run.answers}, run.record);
-        const Signal input = builder.load(clip.source);
+        const auto load = [&](const std::shared_ptr<SampleSource>& source) {
+            const Signal signal = builder.load(source);
+            if (source->lend(MemorySpace::Card))
+                builder.requireFinite(signal);
+            return signal;
+        };
+        const Signal input = load(clip.source);
         if (input.shape.frames == 0)
             builder.warn("the clip is empty");
         if (clip.pair)
-            builder.tap({"pair", builder.load(clip.pair)});
+            builder.tap({"pair", load(clip.pair)});
         const Signal audio = builder.apply(chain.root, input, context);
         run.program = builder.finish(control.audioOnly ? audio : builder.applyFeatures(audio, context));
         run.record.stages.setupMs += watch.elapsedMs();
@@ -123,7 +145,7 @@ struct Engine::State {
             return connectSinks(clip, run);
         run.program.outputs.clear();
         run.program.checks.clear();
-        run.program.prune(run.program.questions);
+        run.program.prune();
     }
 
     // Gives the runs that are ready. The clips' questions are answered together, a round at a time.
@@ -145,10 +167,11 @@ struct Engine::State {
         while (!asking.empty()) {
             execute(asking, control);
             for (ClipRun* run : std::exchange(asking, {})) {
+                awaitResults(*run);
                 if (run->failure)
                     continue;
-                for (const Scalar& question : run->program.questions)
-                    run->answers.push_back(question.value(run->measured));
+                for (const Question& question : run->program.questions)
+                    run->answers.push_back(question.answer(run->measured));
                 for (const StepRecord& step : run->record.steps)
                     run->record.stages.setupMs += step.timeMs;
                 attempt(*run);
@@ -174,9 +197,9 @@ struct Engine::State {
         run.program.prune();
     }
 
-    void execute(std::span<ClipRun* const> runs, const RunControl& control) {
+    void execute(std::span<ClipRun* const> runs, const RunControl& control, const std::shared_ptr<void>& owner = {}) {
         Runner& first = runner();
-        first.run(runs, control);
+        first.run(runs, control, owner);
         if (!gpu || options.device != "auto")
             return;
         for (ClipRun* run : runs) {
@@ -204,6 +227,7 @@ struct Engine::State {
         }
         run.record.warnings.push_back("made on the CPU: " + cause);
         run.record.peakBytes = run.record.forecastBytes = run.record.reservedBytes = 0;
+        run.failure = nullptr;
         ClipRun* const only = &run;
         cpu->run({&only, 1}, control);
     }
@@ -285,17 +309,35 @@ ClipResult Engine::run(const Chain& chain, const Clip& clip, const RunControl& c
 
 std::vector<ClipResult> Engine::runTogether(const Chain& chain, std::span<const Clip> clips,
                                             const RunControl& control) {
-    std::vector<ClipRun> runs(clips.size());
-    m_state->execute(m_state->lowerAll(chain, clips, control, runs), control);
+    const StartedClips started = start(chain, clips, control);
     std::vector<ClipResult> results;
-    results.reserve(runs.size());
-    for (ClipRun& run : runs)
-        results.push_back(conclude(run, control.detailed));
+    results.reserve(clips.size());
+    for (std::size_t index = 0; index < clips.size(); ++index)
+        results.push_back(started.take(index));
     return results;
 }
 
+StartedClips Engine::start(const Chain& chain, std::span<const Clip> clips, const RunControl& control) {
+    auto runs = std::make_shared<std::vector<ClipRun>>(clips.size());
+    m_state->execute(m_state->lowerAll(chain, clips, control, *runs), control, runs);
+    return {std::move(runs), control.detailed || control.mapsTime};
+}
+
+std::exception_ptr StartedClips::failureSoFar(std::size_t index) const {
+    return (*m_runs)[index].failure;
+}
+
+int StartedClips::outputRate(std::size_t index) const {
+    const Program& program = (*m_runs)[index].program;
+    return program.nodes[program.lastAudio].shape.rate;
+}
+
+ClipResult StartedClips::take(std::size_t index) const {
+    return conclude((*m_runs)[index], m_mapsTime);
+}
+
 std::size_t Engine::clipsPerRun() const {
-    return m_state->runner().budget().kind == DeviceKind::Cpu ? 1 : clipsPerGpuRun;
+    return m_state->runner().budget().device->clipsPerRun;
 }
 
 Forecast Engine::plan(const Chain& chain, const Shape& input, DeviceKind kind) {
@@ -303,7 +345,7 @@ Forecast Engine::plan(const Chain& chain, const Shape& input, DeviceKind kind) {
     const Budget budget = kind == DeviceKind::Cpu ? m_state->cpu->budget()
                                                   : Budget::of(kind, m_state->options.gpuMemoryBytes, m_state->threads);
     Forecast result = forecast(chain, input, budget, m_state->sounds);
-    result.cacheBytes = std::min(Budget::cacheBytes(m_state->options.memoryBytes), result.cacheBytes);
+    result.cacheBytes = std::min(m_state->cpu->budget().cacheBytes(), result.cacheBytes);
     return result;
 }
 
@@ -314,13 +356,15 @@ MemoryStatus Engine::memory() const {
 }
 
 void Engine::releaseIdleMemory() {
-    m_state->cpu->pool().releaseIdle();
+    m_state->cpu->releaseIdleMemory();
     if (m_state->gpu)
-        m_state->gpu->pool().releaseIdle();
+        m_state->gpu->releaseIdleMemory();
 }
 
 void Engine::rescanSounds() {
     m_state->sounds.clear();
+    if (m_state->gpu)
+        m_state->gpu->forgetSounds();
 }
 
 } // namespace sonoloom

@@ -37,12 +37,36 @@ struct RunControl {
     bool detailed = false;                // Also gives the memory events and the time map.
     std::function<void(double)> progress; // From 0 to 1, on the running thread, for clips that run in tiles.
     bool audioOnly = false;               // Leaves out the chain's features.
+    bool mapsTime = false;                // Gives the time map, without the waits that details cost on a GPU.
+
+    // Where the caller makes and uses the samples that it keeps on the card. The run is ordered on it.
+    std::optional<CallerStream> stream;
 };
 
 struct ClipResult {
     Record record;
     TimeMap timeMap;
     std::exception_ptr failure; // Only from runTogether().
+};
+
+struct ClipRun;
+
+// Clips that a device may still be working on. It may outlive the engine.
+class StartedClips {
+public:
+    StartedClips(std::shared_ptr<std::vector<ClipRun>> runs, bool mapsTime)
+        : m_runs(std::move(runs)), m_mapsTime(mapsTime) {}
+
+    // These two do not wait. A failure that only the samples show comes with the result.
+    std::exception_ptr failureSoFar(std::size_t index) const;
+    int outputRate(std::size_t index) const;
+
+    // Waits for the clip. Once for each.
+    ClipResult take(std::size_t index) const;
+
+private:
+    std::shared_ptr<std::vector<ClipRun>> m_runs;
+    bool m_mapsTime;
 };
 
 // An upper bound, over all draws, for one clip.
@@ -65,7 +89,7 @@ struct Forecast {
 // The device in use, right now, for all threads together.
 struct MemoryStatus {
     std::size_t usedBytes = 0;     // Promised to running clips.
-    std::size_t reservedBytes = 0; // Held by the pool.
+    std::size_t reservedBytes = 0; // Held by the pool, with the sounds that are kept on a card.
     std::size_t budgetBytes = 0;
     std::size_t cacheBytes = 0;             // Decoded noises and responses, on the host.
     std::optional<std::size_t> driverBytes; // Device::driverBytes().
@@ -93,11 +117,16 @@ public:
     // Throws Error or one of its kinds; Rejected if a Require step turns the clip down.
     ClipResult run(const Chain& chain, const Clip& clip, const RunControl& control = {});
 
-    // Each clip gets what run() would give it, and fails alone. On a GPU they share launches. Throws only Cancelled.
+    // Each clip gets what run() would give it, and fails alone. On a GPU they share launches. Throws Cancelled,
+    // and whatever a sink that lends its memory does.
     std::vector<ClipResult> runTogether(const Chain& chain, std::span<const Clip> clips,
                                         const RunControl& control = {});
 
-    // How many clips are worth passing to runTogether(): 1 on the CPU.
+    // The same. With a stream, and sinks on the card, it waits for the card only if a length or a rejection depends on
+    // the samples, a codec runs, or a clip runs in tiles that must be measured or set aside.
+    StartedClips start(const Chain& chain, std::span<const Clip> clips, const RunControl& control);
+
+    // How many clips from the host are worth passing to runTogether(): 1 on the CPU.
     std::size_t clipsPerRun() const;
 
     // Works for a kind of device that this machine lacks. Throws as check() does.

@@ -214,7 +214,7 @@ private:
             const Shape output = clip.program.nodes[clip.program.outputs.front().node].shape;
             widen(after, {{{output.rows, output.rate, clip.program.outputs.size() - 1}, output.frames}});
 
-            const Schedule whole = count(clip, m_budget.kind, 0);
+            const Schedule whole = count(clip, *m_budget.device, 0);
             m_wholeBytes = std::max(m_wholeBytes, whole.peakBytes);
             for (std::size_t index = 0; index < m_wholePeaks.size(); ++index)
                 m_wholePeaks[index] = std::max(m_wholePeaks[index], clip.memory.stepPeaks()[index]);
@@ -223,7 +223,7 @@ private:
                        (firstOutcome && *firstOutcome != std::pair(whole.peakBytes, output));
             firstOutcome = {whole.peakBytes, output};
 
-            const Schedule tiled = count(clip, m_budget.kind, smallestTile);
+            const Schedule tiled = count(clip, *m_budget.device, smallestTile);
             smallestTilesBytes = std::max(smallestTilesBytes, tiled.peakBytes);
             // A tap may still be the very signal, which then has two readers wherever they part.
             diskBytes = std::max(diskBytes, clip.memory.peakDiskBytes() + (taps > 0 ? Spill::bytesFor(output) : 0));

@@ -1,7 +1,8 @@
 // Bounds a chain's memory over all its draws, without running it.
 #pragma once
 
-#include "core/engine/runner.h"
+#include "core/engine/engine.h"
+#include "core/engine/schedule.h"
 
 namespace sonoloom {
 

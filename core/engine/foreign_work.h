@@ -3,9 +3,6 @@
 
 namespace sonoloom {
 
-// Returns when all that is queued on the card's default stream is done. Throws DeviceError.
-void awaitDefaultStream(int card);
-
 // The plug-in makes its card the thread's current one. This puts back the context that was current before, through the
 // driver, because the runtime's way would start a context on card 0 in a thread that had none.
 class CurrentCardKeeper {

@@ -2,17 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/cpu/cpu_device.h"
-#include "core/engine/device_samples.h"
-#include "core/ops/cuda_scratch.h"
+#include "core/cpu/kernels.h"
+#include "core/engine/launch_time.h"
+#include "core/engine/whole_plan.h"
 
 namespace sonoloom {
 namespace {
-
-double& timeOf(const Work& work) {
-    Record& record = work.clip->record;
-    const int step = work.clip->program.nodes[work.node].step;
-    return step >= 0 ? record.steps[step].timeMs : record.stages.setupMs;
-}
 
 template <class Action>
 void unlessFailed(ClipRun& clip, const Action& action) {
@@ -27,58 +22,73 @@ void unlessFailed(ClipRun& clip, const Action& action) {
 
 // `target` decides the range.
 void moveRows(Backend& backend, const View& source, const View& target) {
+    if (source.at(0, target.range.begin) == target.data)
+        return;
     for (int row = 0; row < target.rows; ++row)
         backend.move(target.row(row), source.at(row, target.range.begin),
                      sizeof(float) * std::size_t(target.range.size()));
 }
 
-} // namespace
-
-Machine::Machine(DeviceKind kind, Backend& backend, void* slab, std::size_t slabBytes, const RunControl& control)
-    : m_kind(kind), m_backend(&backend), m_control(&control), m_arena(slab, slabBytes, backend) {}
-
-void Machine::admit(ClipRun& clip) const {
-    clip.memory = {clip.record.steps.size(), !onlyCounts() && m_control->detailed};
-    clip.failure = nullptr;
-    if (onlyCounts())
-        return;
-    const std::vector<Node>& nodes = clip.program.nodes;
-    clip.measured.resize(nodes.size());
-    for (std::size_t index = 0; index < nodes.size(); ++index)
-        if (nodes[index].live && nodes[index].measures())
-            clip.measured[index].assign(carryBytes(nodes[index].op, nodes[index].shape.rows) / sizeof(double), 0);
+View viewOf(const ClipRun& clip, const Buffer& buffer) {
+    if (buffer.lent.data != nullptr)
+        return buffer.lent;
+    return {static_cast<float*>(clip.arena.address(buffer.block)), buffer.stride(), buffer.rows, buffer.range};
 }
 
-Arena::Block Machine::allocateBytes(ClipRun& clip, std::size_t bytes) {
-    const Arena::Block block = m_arena.allocate(bytes);
-    if (block != Arena::none)
-        clip.memory.add(m_arena.bytesOf(block));
+double* resultsOf(const ClipRun& clip, int measurement) {
+    return measurement < 0 ? nullptr : static_cast<double*>(clip.arena.address(clip.plan[measurement].buffer.block));
+}
+
+} // namespace
+
+// Clips that run together were counted just before, so only a run that wants the times of its memory records it again.
+Machine::Machine(const DeviceDescription& device, Sharing sharing, Backend& backend, const RunControl& control)
+    : m_device(device), m_sharing(sharing), m_backend(&backend), m_control(&control),
+      m_recordsMemory(sharing == Sharing::Alone || control.detailed) {}
+
+void Machine::admit(ClipRun& clip) const {
+    if (m_recordsMemory)
+        clip.memory = {clip.record.steps.size(), !onlyCounts() && m_control->detailed};
+    clip.failure = nullptr;
+    if (onlyCounts()) {
+        clip.footprint = {};
+        clip.arena.reset(m_sharing == Sharing::Alone ? Arena::Placement::None : Arena::Placement::FirstFit);
+    }
+}
+
+void Machine::expectMeasurement(ClipRun& clip, int node) const {
+    if (onlyCounts())
+        return;
+    const Node& measuring = clip.program.nodes[node];
+    clip.measured.resize(clip.program.nodes.size());
+    clip.measured[node].assign(carryBytes(measuring.op, measuring.shape.rows) / sizeof(double), 0);
+}
+
+Arena::Block Machine::allocateBytes(ClipRun& clip, std::size_t bytes) const {
+    const Arena::Block block = clip.arena.allocate(bytes);
+    if (block != Arena::none && m_recordsMemory)
+        clip.memory.add(clip.arena.bytesOf(block));
     return block;
 }
 
-Buffer Machine::allocate(ClipRun& clip, int rows, FrameRange range) {
+Buffer Machine::allocate(ClipRun& clip, int rows, FrameRange range) const {
     Buffer buffer{Arena::none, rows, range};
     buffer.block = allocateBytes(clip, sizeof(float) * std::size_t(rows * buffer.stride()));
     return buffer;
 }
 
-Arena::Block Machine::allocateCarry(ClipRun& clip, int node) {
+Arena::Block Machine::allocateCarry(ClipRun& clip, int node) const {
     const Node& carrier = clip.program.nodes[node];
     return allocateBytes(clip, carryBytes(carrier.op, carrier.shape.rows));
 }
 
-void Machine::release(ClipRun& clip, Arena::Block& block) {
+void Machine::release(ClipRun& clip, Arena::Block& block) const {
     if (block == Arena::none)
         return;
-    clip.memory.remove(m_arena.bytesOf(block));
-    m_arena.release(block);
+    if (m_recordsMemory)
+        clip.memory.remove(clip.arena.bytesOf(block));
+    clip.arena.release(block);
     block = Arena::none;
-}
-
-View Machine::viewOf(const Buffer& buffer) const {
-    if (buffer.lent.data != nullptr)
-        return buffer.lent;
-    return {static_cast<float*>(m_arena.address(buffer.block)), buffer.stride(), buffer.rows, buffer.range};
 }
 
 // In pieces, so that a slow codec can be cancelled.
@@ -98,130 +108,165 @@ void Machine::accessHost(ClipRun& clip, const View& view, double& hostMs, const 
 void Machine::load(ClipRun& clip, SampleSource& source, const Buffer& target, FrameRange range, double& hostMs) {
     if (onlyCounts() || range.empty())
         return;
-    if (const auto* resident = m_kind == DeviceKind::Cpu ? nullptr : dynamic_cast<DeviceSource*>(&source))
-        return moveRows(*m_backend, resident->view(), viewOf(target).part(range));
+    // The host's own arrays go through read(), which checks them.
+    if (const std::optional<View> onCard = source.lend(MemorySpace::Card);
+        onCard && m_device.memory == MemorySpace::Card)
+        return moveRows(*m_backend, *onCard, viewOf(clip, target).part(range));
     const auto fill = [&](const View& host) {
         accessHost(clip, host, hostMs, [&](const View& part) { source.read(part); });
     };
-    m_backend->write(viewOf(target).part(range), std::ref(fill), clip.record.stages.transferMs);
+    m_backend->write(viewOf(clip, target).part(range), std::ref(fill), clip.record.stages.transferMs);
 }
 
 void Machine::store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, double& hostMs) {
-    if (onlyCounts() || range.empty())
+    if (onlyCounts() || range.empty() || clip.failure)
         return;
-    if (const auto* resident = m_kind == DeviceKind::Cpu ? nullptr : dynamic_cast<DeviceSink*>(&sink)) {
-        if (!clip.failure)
-            moveRows(*m_backend, viewOf(source), resident->view().part(range));
-        return;
-    }
+    if (sink.lends(m_device.memory))
+        return moveRows(*m_backend, viewOf(clip, source), sink.room().part(range));
     const auto drain = [this, &clip, &sink, &hostMs](const View& host) {
         accessHost(clip, host, hostMs, [&](const View& part) { sink.write(part); });
     };
-    m_backend->read(viewOf(source).part(range), drain, clip.record.stages.transferMs);
+    m_backend->read(viewOf(clip, source).part(range), drain, clip.record.stages.transferMs);
 }
 
 void Machine::open(ClipRun& clip, SampleSink& sink, const Shape& shape) const {
     if (onlyCounts())
         return;
+    if (sink.lends(m_device.memory)) {
+        const View room = sink.room();
+        for (int row = 0; row < room.rows && room.range.end > shape.frames; ++row)
+            m_backend->zero(room.at(row, shape.frames), sizeof(float) * std::size_t(room.range.end - shape.frames));
+        return;
+    }
     const Stopwatch watch;
     unlessFailed(clip, [&] { sink.begin(shape); });
     clip.record.stages.encodeMs += watch.elapsedMs();
 }
 
-void Machine::copy(const Buffer& source, const Buffer& target, FrameRange range) {
+void Machine::copy(const ClipRun& clip, const Buffer& source, const Buffer& target, FrameRange range) {
     if (!onlyCounts())
-        moveRows(*m_backend, viewOf(source), viewOf(target).part(range));
+        moveRows(*m_backend, viewOf(clip, source), viewOf(clip, target).part(range));
+}
+
+// Reading the array in the usual way, into the block that it has in the arena, names the sample.
+void Machine::checkOnHost(ClipRun& clip, SampleSource& source, const Buffer& lent) {
+    const Stopwatch watch;
+    const bool finite = cpu::allFinite(lent.lent);
+    clip.record.stages.decodeMs += watch.elapsedMs();
+    if (!finite)
+        load(clip, source, {lent.block, lent.rows, lent.range}, lent.range, clip.record.stages.decodeMs);
 }
 
 void Machine::describe(std::span<const Work> works) {
-    m_tasks.clear();
+    m_tasks.resize(works.size());
     m_views.clear();
     for (const Work& work : works)
         for (const Buffer& input : work.inputs)
-            m_views.push_back(viewOf(input));
+            m_views.push_back(viewOf(*work.clip, input));
     std::span<const View> views = m_views;
-    for (const Work& work : works) {
+    for (Task* task = m_tasks.data(); const Work& work : works) {
         const Node& node = work.clip->program.nodes[work.node];
-        const View whole = viewOf(work.output);
-        const View output =
-            whole.data != nullptr ? whole.part(work.range) : View{nullptr, 0, node.shape.rows, work.range};
-        m_tasks.push_back({work.op != nullptr ? work.op : &node.op,
-                           views.first(work.inputs.size()),
-                           output,
-                           {},
-                           m_arena.address(work.carry)});
+        const View whole = viewOf(*work.clip, work.output);
+        task->op = work.op != nullptr ? work.op : &node.op;
+        task->inputs = views.first(work.inputs.size());
+        task->output = whole.data != nullptr ? whole.part(work.range) : View{nullptr, 0, node.shape.rows, work.range};
+        task->carry = work.clip->arena.address(work.carry);
+        setScalars(work, *task++);
         views = views.subspan(work.inputs.size());
     }
 }
 
-std::size_t Machine::scratchBytes(std::span<const Task> tasks) const {
-    return Arena::rounded(m_kind == DeviceKind::Cpu ? cpuScratchBytes(tasks) : cudaScratchBytes(tasks));
+void Machine::setScalars(const Work& work, Task& task) const {
+    static const Scalar unity = 1;
+    ClipRun& clip = *work.clip;
+    const std::vector<Node>& nodes = clip.program.nodes;
+    const NodePlan* plan = work.plan;
+    const Scalar* scalars[] = {&nodes[work.node].scalars[0], &nodes[work.node].scalars[1],
+                               plan != nullptr && plan->gain >= 0 ? &nodes[plan->gain].scalars[0] : &unity};
+    double* values[] = {&task.scalars[0], &task.scalars[1], &task.gain};
+    const bool onDevice = plan != nullptr && m_device.worksOutFormulas;
+    for (std::size_t index = 0; index < task.formulas.size(); ++index) {
+        task.formulas[index] = onDevice ? scalars[index]->terms() : std::span<const Term>();
+        if (!onlyCounts())
+            *values[index] = task.formulas[index].empty() ? scalars[index]->value(clip.measured) : 0;
+    }
+    if (onlyCounts())
+        return;
+    task.energies = plan != nullptr ? resultsOf(clip, plan->energies) : nullptr;
+    task.nonFinite = plan != nullptr ? resultsOf(clip, plan->nonFinite) : nullptr;
+    if (onDevice)
+        forEachMeasurementOf(clip, work.node, [&](int measurement) {
+            clip.measuredOnDevice.resize(nodes.size());
+            clip.measuredOnDevice[measurement] = resultsOf(clip, measurement);
+        });
+    task.measurements = clip.measuredOnDevice;
+}
+
+// A clip's record shows the scratch that it would need alone, so that it does not depend on its company.
+std::size_t Machine::recordScratch(const Work& work, const Task& task) const {
+    ClipRun& clip = *work.clip;
+    const std::size_t bytes = Arena::rounded(m_device.scratchBytes({&task, 1}));
+    std::size_t taskBytes = bytes + clip.arena.bytesOf(work.output.block);
+    for (const Buffer& input : work.inputs)
+        taskBytes += input.block != work.output.block ? clip.arena.bytesOf(input.block) : 0;
+    clip.memory.add(bytes);
+    clip.memory.noteTask(taskBytes);
+    if (m_sharing == Sharing::Together && onlyCounts()) {
+        const std::size_t fixedBytes = m_device.fixedScratchBytes(*task.op);
+        clip.footprint.fixedScratchBytes = std::max(clip.footprint.fixedScratchBytes, fixedBytes);
+        clip.footprint.scratchBytes = std::max(clip.footprint.scratchBytes, bytes - fixedBytes);
+    }
+    return bytes;
 }
 
 void Machine::launch(std::span<const Work> works) {
     describe(works);
-    const std::size_t sharedBytes = scratchBytes(m_tasks);
-    const Arena::Block scratch = m_arena.allocate(sharedBytes);
-    // A clip's record shows what it would need alone, so that it does not depend on its company.
-    const auto ownBytes = [&](std::size_t index) {
-        return works.size() == 1 ? sharedBytes : scratchBytes({&m_tasks[index], 1});
-    };
-    for (std::size_t index = 0; index < works.size(); ++index) {
-        const Work& work = works[index];
-        std::size_t taskBytes = ownBytes(index);
-        work.clip->memory.add(taskBytes);
-        for (const Buffer& input : work.inputs)
-            taskBytes += input.block != work.output.block ? m_arena.bytesOf(input.block) : 0;
-        work.clip->memory.noteTask(taskBytes + m_arena.bytesOf(work.output.block));
-    }
-
-    if (!onlyCounts()) {
-        checkStop();
-        // Making room for the scratch may have moved the buffers.
-        if (scratch != Arena::none)
-            describe(works);
-        for (std::size_t index = 0; index < works.size(); ++index) {
-            const ClipRun& clip = *works[index].clip;
-            const auto& [a, b] = clip.program.nodes[works[index].node].scalars;
-            m_tasks[index].scalars = {a.value(clip.measured), b.value(clip.measured)};
+    if (m_sharing == Sharing::Alone || onlyCounts()) {
+        ClipRun& clip = *works[0].clip;
+        const std::size_t bytes = recordScratch(works[0], m_tasks[0]);
+        if (!onlyCounts()) {
+            const Arena::Block scratch = clip.arena.allocate(bytes);
+            // Making room for the scratch may have moved the buffers.
+            if (scratch != Arena::none)
+                describe(works);
+            run(works, clip.arena.address(scratch));
+            clip.arena.release(scratch);
         }
-        if (works[0].unchecked != nullptr)
-            runChecking(works[0]);
-        else
-            m_backend->run(m_tasks, m_arena.address(scratch), clockFor(works));
-        // Memory events are stamped by the host's clock, which must then keep in step with the device.
-        if (m_control->detailed)
-            finish();
+        return clip.memory.remove(bytes);
     }
 
-    for (std::size_t index = 0; index < works.size(); ++index)
-        works[index].clip->memory.remove(ownBytes(index));
-    m_arena.release(scratch);
+    if (m_device.scratchBytes(m_tasks) > m_sharedScratch.size())
+        throw std::logic_error("A launch needs more scratch than was forecast for it.");
+    std::vector<std::size_t> recordedBytes;
+    for (std::size_t index = 0; index < works.size() && m_recordsMemory; ++index)
+        recordedBytes.push_back(recordScratch(works[index], m_tasks[index]));
+    run(works, m_sharedScratch.data());
+    for (std::size_t index = 0; index < recordedBytes.size(); ++index)
+        works[index].clip->memory.remove(recordedBytes[index]);
 }
 
-void Machine::runChecking(const Work& work) {
-    const Stopwatch watch;
-    const bool finite = runOnCpuChecking(m_tasks[0]);
-    timeOf(work) += watch.elapsedMs();
-    if (finite)
-        return;
-    // Reading it in the usual way names the sample. Where the op has written to the block, that is bound to fail.
-    const Buffer& input = work.inputs[0];
-    load(*work.clip, *work.unchecked, {input.block, input.rows, input.range}, work.range,
-         work.clip->record.stages.decodeMs);
-}
-
-double& Machine::clockFor(std::span<const Work> works) {
-    if (works.size() == 1)
-        return timeOf(works[0]);
-    const auto samplesOf = [](const Task& task) { return double(task.output.rows * task.output.range.size()); };
-    double total = 0;
-    for (const Task& task : m_tasks)
-        total += samplesOf(task);
-    SharedTime& time = m_sharedTimes.emplace_back();
-    for (std::size_t index = 0; index < works.size(); ++index)
-        time.shares.emplace_back(&timeOf(works[index]), samplesOf(m_tasks[index]) / total);
-    return time.elapsedMs;
+void Machine::run(std::span<const Work> works, void* scratch) {
+    checkStop();
+    const Work& first = works[0];
+    ClipRun& clip = *first.clip;
+    const int step = clip.program.nodes[first.node].step;
+    const char* label = step >= 0 ? clip.record.steps[step].id.c_str() : "input";
+    if (first.plan != nullptr && first.plan->checksInput) {
+        const Stopwatch watch;
+        const bool finite = runOnCpuChecking(m_tasks[0]);
+        timeOf(clip, first.node) += watch.elapsedMs();
+        if (!finite)
+            checkOnHost(clip, *clip.program.nodes[0].source, first.inputs[0]);
+    } else if (LaunchTime::isShared(works)) {
+        const auto time = std::make_shared<LaunchTime>(works);
+        m_backend->run(m_tasks, scratch, time->elapsedMs, label);
+        m_backend->afterwards([time] { time->distribute(); });
+    } else {
+        m_backend->run(m_tasks, scratch, timeOf(clip, first.node), label);
+    }
+    // Memory events are stamped by the host's clock, which must then keep in step with the device.
+    if (m_control->detailed)
+        finish();
 }
 
 void Machine::feedHost(const Work& work, FrameRange range, HostCarry& carry) {
@@ -229,7 +274,7 @@ void Machine::feedHost(const Work& work, FrameRange range, HostCarry& carry) {
         return;
     ClipRun& clip = *work.clip;
     const Node& node = clip.program.nodes[work.node];
-    double& hostMs = timeOf(work);
+    double& hostMs = timeOf(clip, work.node);
     const auto timed = [&](const auto& action) {
         const Stopwatch watch;
         unlessFailed(clip, action);
@@ -237,10 +282,12 @@ void Machine::feedHost(const Work& work, FrameRange range, HostCarry& carry) {
     };
     if (!carry.stream)
         timed([&] { carry.stream = node.host->open(); });
+    // Results land in order, so the input's check is in before any sample reaches a codec.
     const auto push = [&](const View& host) {
+        requireFinite(clip);
         accessHost(clip, host, hostMs, [&](const View& part) { carry.stream->push(part); });
     };
-    m_backend->read(viewOf(work.inputs[0]).part(range), push, clip.record.stages.transferMs);
+    m_backend->read(viewOf(clip, work.inputs[0]).part(range), push, clip.record.stages.transferMs);
     finish();
     carry.pushed = range.end;
     if (range.end == node.shape.frames)
@@ -252,23 +299,26 @@ void Machine::runOnHost(const Work& work, HostCarry& carry) {
         return;
     ClipRun& clip = *work.clip;
     const Node& node = clip.program.nodes[work.node];
-    // The stream keeps what it has been given until it is pulled, outside the arena, so the pieces are short. On a GPU
-    // each piece costs a wait, so there they hold a mebibyte.
-    const Frames pieceFrames = std::max(16384, m_kind == DeviceKind::Cpu ? 0 : (1 << 18) / node.shape.rows);
+    const Frames pieceFrames = std::max<Frames>(16384, m_device.hostPieceSamples / node.shape.rows);
     const auto pull = [&](const View& host) {
-        accessHost(clip, host, timeOf(work), [&](const View& part) { carry.stream->pull(part); });
+        accessHost(clip, host, timeOf(clip, work.node), [&](const View& part) { carry.stream->pull(part); });
     };
     for (Frames begin = work.range.begin; begin < work.range.end && !clip.failure; begin += pieceFrames) {
         const FrameRange piece = work.range.within({begin, begin + pieceFrames});
         feedHost(work, {carry.pushed, std::min(piece.end + node.host->lookahead, node.shape.frames)}, carry);
-        m_backend->write(viewOf(work.output).part(piece), pull, clip.record.stages.transferMs);
+        m_backend->write(viewOf(clip, work.output).part(piece), pull, clip.record.stages.transferMs);
     }
 }
 
 void Machine::collect(ClipRun& clip, int node, Arena::Block carry) {
     if (!onlyCounts())
-        m_backend->fetch(clip.measured[node].data(), m_arena.address(carry),
+        m_backend->fetch(clip.measured[node].data(), clip.arena.address(carry),
                          sizeof(double) * clip.measured[node].size());
+}
+
+void Machine::requireFinite(ClipRun& clip) const {
+    if (!onlyCounts())
+        unlessFailed(clip, [&] { clip.program.requireFinite(clip.measured); });
 }
 
 void Machine::enforceChecks(ClipRun& clip) const {
@@ -277,13 +327,8 @@ void Machine::enforceChecks(ClipRun& clip) const {
 }
 
 void Machine::finish() {
-    if (onlyCounts())
-        return;
-    m_backend->finish();
-    for (const SharedTime& time : m_sharedTimes)
-        for (const auto& [target, share] : time.shares)
-            *target += share * time.elapsedMs;
-    m_sharedTimes.clear();
+    if (!onlyCounts())
+        m_backend->finish();
 }
 
 void Machine::checkStop() const {

@@ -4,33 +4,39 @@
 
 namespace sonoloom {
 
-void Program::prune(std::span<const Scalar> wanted) {
+void Program::prune() {
     for (Node& node : nodes)
         node.live = false;
-    const auto keep = [&](const std::vector<int>& indices) {
-        for (const int index : indices)
-            nodes[index].live = true;
-    };
+    const auto keep = [&](int index) { nodes[index].live = true; };
     for (const Output& output : outputs)
-        nodes[output.node].live = true;
-    for (const Check& check : checks)
-        keep(check.measure.needs());
-    for (const Scalar& scalar : wanted)
-        keep(scalar.needs());
+        keep(output.node);
+    forEachMeasurementForHost(keep);
     for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
         if (!node->live)
             continue;
-        keep(node->inputs);
+        std::ranges::for_each(node->inputs, keep);
         for (const Scalar& scalar : node->scalars)
-            keep(scalar.needs());
+            scalar.forEachMeasurement(keep);
     }
 }
 
+void Program::requireFinite(const Measurements& measured) const {
+    for (const int node : finiteChecks)
+        for (std::size_t row = 0; row < measured[node].size(); ++row)
+            if (measured[node][row] > 0)
+                refuseNonFinite(int(row), Frames(measured[node][row]) - 1);
+}
+
 void Program::enforceChecks(const Measurements& measured) const {
+    requireFinite(measured);
     for (const Check& check : checks)
         if (check.rejects)
             if (const std::string complaint = check.complaint(check.measure.value(measured)); !complaint.empty())
                 throw Rejected(complaint);
+}
+
+void refuseNonFinite(int row, Frames frame) {
+    throw UsageError("Sample " + std::to_string(frame) + " of channel " + std::to_string(row) + " is NaN or infinite.");
 }
 
 } // namespace sonoloom

@@ -7,6 +7,7 @@
 #include "core/ops/op.h"
 #include "core/ops/samples.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -24,6 +25,12 @@ struct Node {
     bool live = true; // False if nothing that is wanted depends on it.
 
     bool measures() const { return !source && std::holds_alternative<Reduce>(op); }
+};
+
+// A value that a step needs before it can say how long its output is. The host works it out.
+struct Question {
+    std::vector<int> measurements; // The Reduce nodes that `answer` reads.
+    std::function<double(const Measurements&)> answer;
 };
 
 struct Program {
@@ -44,16 +51,32 @@ struct Program {
     std::vector<Check> checks;
     int lastAudio = 0; // The main output's node, or the one that its features are made from.
 
-    // Values that a step needed before it could say how long its output is. They take a run of their own.
-    std::vector<Scalar> questions;
+    std::vector<int> finiteChecks;   // Reduce nodes that look for NaN in samples which the host never sees.
+    std::vector<Question> questions; // They take a run of their own.
 
-    // Marks the nodes that the outputs, the checks or `wanted` depend on, and only those, as live.
-    void prune(std::span<const Scalar> wanted = {});
+    // The Reduce nodes whose results the host reads. Some may come twice.
+    template <class Action>
+    void forEachMeasurementForHost(const Action& action) const {
+        std::ranges::for_each(finiteChecks, action);
+        for (const Check& check : checks)
+            check.measure.forEachMeasurement(action);
+        for (const Question& question : questions)
+            std::ranges::for_each(question.measurements, action);
+    }
 
-    // Throws Rejected.
+    // Marks the nodes that the outputs, the checks or the questions depend on, and only those, as live.
+    void prune();
+
+    // Throws UsageError.
+    void requireFinite(const Measurements& measured) const;
+
+    // Throws that, or Rejected.
     void enforceChecks(const Measurements& measured) const;
 
     TimeMap timeMapOf(int node) const;
 };
+
+// Throws the UsageError that names a sample which is NaN or infinite.
+[[noreturn]] void refuseNonFinite(int row, Frames frame);
 
 } // namespace sonoloom

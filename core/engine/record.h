@@ -54,6 +54,9 @@ struct FeatureFacts {
     Shape shape() const { return {bands, frames, frameRate < 1 ? 1 : int(std::lround(frameRate))}; }
 };
 
+inline constexpr std::string_view skippedSamplesWarning =
+    "The CUDA emulator only counted this clip's work (SONOLOOM_EMULATED_KERNELS=none), so there is no audio.";
+
 struct Record {
     ClipIdentity identity;
     std::string device; // DeviceInfo::id of the device that made the output.
@@ -61,6 +64,7 @@ struct Record {
     std::optional<FeatureFacts> features;
     std::vector<std::string> taps; // The names of the other outputs that were made.
     std::vector<std::string> warnings;
+    bool samplesSkipped = false;   // The device only counted its work, so the outputs hold no audio.
     std::vector<StepRecord> steps; // Every step of the chain in document order, applied or not.
 
     StageTimes stages;

@@ -1,19 +1,27 @@
 #include "core/engine/runner.h"
 
 #include "core/base/error.h"
-
-#include <fmt/core.h>
+#include "core/engine/clip_groups.h"
 
 namespace sonoloom {
 namespace {
 
-Frames largestTile(DeviceKind kind) {
-    return kind == DeviceKind::Cpu ? 1 << 17 : 1 << 22;
+// A group of this size gives every multiprocessor of a large card many blocks of work. Clips that come from the host
+// also hold their input and output in it.
+constexpr std::size_t groupOnDeviceBytes = 48 * mebibyte;
+constexpr std::size_t groupFromHostBytes = 128 * mebibyte;
+
+// Runs always keep a quarter of the ceiling, or as much of it as their groups can use.
+std::size_t cacheLimitOf(const Budget& budget) {
+    const std::size_t threads = budget.clipBytes / std::max<std::size_t>(budget.shareBytes, 1);
+    const std::size_t forRuns = std::min(budget.clipBytes / 4, threads * groupFromHostBytes);
+    return budget.device->keepsSounds ? budget.clipBytes - forRuns : 0;
 }
 
 void noteCosts(ClipRun& clip, const DeviceInfo& device, std::size_t slabBytes) {
     Record& record = clip.record;
     record.device = device.id;
+    record.samplesSkipped = !device.runsKernels;
     record.peakBytes = std::max(record.peakBytes, clip.memory.peakBytes());
     record.reservedBytes = std::max(record.reservedBytes, slabBytes);
     record.scratchDiskBytes = std::max(record.scratchDiskBytes, clip.memory.peakDiskBytes());
@@ -24,98 +32,172 @@ void noteCosts(ClipRun& clip, const DeviceInfo& device, std::size_t slabBytes) {
 
 } // namespace
 
-Budget Budget::of(DeviceKind kind, std::size_t ceilingBytes, int threads) {
-    const std::size_t clipBytes = ceilingBytes - (kind == DeviceKind::Cpu ? cacheBytes(ceilingBytes) : 0);
-    return {kind, ceilingBytes, clipBytes, clipBytes / std::size_t(threads)};
-}
-
-std::size_t Budget::tiledBytes() const {
-    return std::min(shareBytes, (kind == DeviceKind::Cpu ? 24 : 256) * mebibyte);
-}
-
-void Budget::refuse(std::size_t neededBytes, const Record& record, int step) const {
-    const bool onHost = kind == DeviceKind::Cpu;
-    const std::size_t setAside =
-        onHost ? neededBytes / 3 + 1 + (ceilingBytes - cacheBytes(ceilingBytes) - clipBytes) * 4 / 3 : 0;
-    const std::size_t ceiling = neededBytes + setAside;
-    const bool large = ceiling > 16 * mebibyte;
-    const std::size_t unit = large ? mebibyte : kibibyte;
-    const std::string who =
-        step < 0 ? "the clip"
-                 : fmt::format("step \"{}\" ({})", printable(record.steps[step].id), record.steps[step].type);
-    throw BudgetError(fmt::format("{} of {}memory is too little for {}; the smallest that would do is {} {}{}.",
-                                  formatSize(ceilingBytes), onHost ? "" : "GPU ", who,
-                                  onHost ? "--memory" : "--gpu-memory", (ceiling + unit - 1) / unit,
-                                  large ? "MiB" : "KiB"));
-}
-
-Schedule count(ClipRun& clip, DeviceKind kind, Frames tileFrames) {
-    Machine machine(kind);
-    ClipRun* const only = &clip;
-    if (tileFrames == 0)
-        runWhole(machine, {&only, 1});
-    else
-        runTiled(machine, clip, tileFrames, {});
-    return {tileFrames, machine.peakBytes(), clip.memory.greediestStep()};
-}
-
-Schedule chooseSchedule(ClipRun& clip, const Budget& budget, std::size_t allowedBytes) {
-    const Schedule whole = count(clip, budget.kind, 0);
-    if (whole.peakBytes <= allowedBytes)
-        return whole;
-    Schedule tiled;
-    for (Frames tile = largestTile(budget.kind); tile >= smallestTile; tile /= 2) {
-        tiled = count(clip, budget.kind, tile);
-        if (tiled.peakBytes <= std::min(allowedBytes, budget.tiledBytes()))
-            return tiled;
-    }
-    return whole.peakBytes <= tiled.peakBytes ? count(clip, budget.kind, 0) : tiled;
-}
+struct Runner::Call {
+    const RunControl& control;
+    const std::shared_ptr<void>& owner;
+};
 
 Runner::Runner(std::shared_ptr<Device> device, const Budget& budget, std::size_t stagingBytes,
-               std::filesystem::path scratchFolder)
-    : m_device(std::move(device)), m_budget(budget), m_stagingBytes(stagingBytes),
-      m_scratchFolder(std::move(scratchFolder)), m_pool(*m_device, budget.clipBytes, budget.shareBytes) {}
+               std::filesystem::path scratchFolder, SoundLibrary& sounds)
+    : m_device(std::move(device)), m_budget(budget), m_scratchFolder(std::move(scratchFolder)),
+      m_pool(*m_device, budget, [this] { m_cache.releaseIfIdle(); }), m_cache(m_pool, cacheLimitOf(budget)),
+      m_sounds(sounds, m_cache), m_backends(*m_device, stagingBytes) {}
 
-void Runner::run(std::span<ClipRun* const> clips, const RunControl& control) {
-    std::vector<ClipRun*> sharing;
-    for (ClipRun* clip : clips) {
-        const bool mayShare = m_budget.kind != DeviceKind::Cpu && clips.size() > 1;
-        const std::size_t wholeBytes = mayShare ? count(*clip, m_budget.kind, 0).peakBytes : 0;
-        if (mayShare && wholeBytes <= m_budget.shareBytes) {
-            clip->record.forecastBytes = std::max(clip->record.forecastBytes, wholeBytes);
-            sharing.push_back(clip);
-        } else {
-            runAlone(*clip, control);
-        }
-    }
-    if (!sharing.empty())
-        runShared(sharing, control);
+Runner::~Runner() {
+    m_pool.stopWatching();
 }
 
-void Runner::runShared(std::span<ClipRun* const> clips, const RunControl& control) {
-    if (clips.size() == 1)
-        return runAlone(*clips[0], control);
-    Machine counter(m_budget.kind);
-    runWhole(counter, clips);
-    if (counter.peakBytes() <= m_budget.shareBytes) {
+void Runner::releaseIdleMemory() {
+    m_cache.releaseUnused();
+    m_pool.releaseIdle();
+}
+
+void Runner::run(std::span<ClipRun* const> clips, const RunControl& control, const std::shared_ptr<void>& owner) {
+    const Call call{control, owner};
+    beginLendingSinks(clips);
+    if (m_budget.device->clipsPerRun == 1) {
+        for (ClipRun* clip : clips)
+            if (!clip->failure)
+                runAlone(*clip, call);
+        return;
+    }
+    std::vector<ClipRun*> ready;
+    std::ranges::copy_if(clips, std::back_inserter(ready), [](const ClipRun* clip) { return !clip->failure; });
+    for (ClipRun* clip : runInGroups(ready, call))
+        runAlone(*clip, call);
+}
+
+// All learn their shapes before any is asked for room, so that one allocation can serve a whole batch.
+void Runner::beginLendingSinks(std::span<ClipRun* const> clips) const {
+    const auto forEachLendingSink = [&](const auto& action) {
+        for (ClipRun* clip : clips)
+            for (std::size_t index = 0; index < clip->program.outputs.size(); ++index)
+                if (SampleSink& sink = *clip->sinks[index]; sink.lends(m_budget.device->memory))
+                    action(sink, clip->program.nodes[clip->program.outputs[index].node].shape);
+    };
+    forEachLendingSink([](SampleSink& sink, const Shape& shape) { sink.begin(shape); });
+    forEachLendingSink([](SampleSink& sink, const Shape&) { sink.room(); });
+}
+
+bool Runner::staysOnDevice(const ClipRun& clip) const {
+    return !clip.program.outputs.empty() && std::ranges::all_of(clip.sinks, [&](const SampleSink* sink) {
+        return sink->lends(m_budget.device->memory);
+    });
+}
+
+std::size_t Runner::groupBytes(std::span<ClipRun* const> clips) const {
+    const bool onDevice = clips[0]->program.nodes[0].source->lend(m_budget.device->memory).has_value();
+    const double freeShare = 1 - double(m_cache.bytes()) / double(m_budget.clipBytes);
+    return std::min(onDevice ? groupOnDeviceBytes : groupFromHostBytes,
+                    std::size_t(double(m_budget.shareBytes) * freeShare));
+}
+
+// Gives the clips that must run alone.
+std::vector<ClipRun*> Runner::runInGroups(std::span<ClipRun* const> clips, const Call& call) {
+    constexpr std::size_t smallestGroupBytes = mebibyte;
+    if (clips.empty())
+        return {};
+    bool withCache = true;
+    for (std::size_t mostBytes = m_budget.shareBytes;; withCache = false) {
         try {
-            return execute(clips, {0, counter.peakBytes()}, false, control);
+            return tryGroups(clips, call, mostBytes, withCache);
         } catch (const OutOfDeviceMemory&) {
-            m_pool.releaseIdle();
+            releaseIdleMemory();
+            mostBytes = std::min(mostBytes, groupFromHostBytes) / 4;
+            if (mostBytes < smallestGroupBytes)
+                return {clips.begin(), clips.end()};
         } catch (const DeviceError&) {
             for (ClipRun* clip : clips)
                 clip->failure = std::current_exception();
-            return;
+            return {};
         }
     }
-    runShared(clips.first(clips.size() / 2), control);
-    runShared(clips.subspan(clips.size() / 2), control);
 }
 
-void Runner::runAlone(ClipRun& clip, const RunControl& control) {
+std::vector<ClipRun*> Runner::tryGroups(std::span<ClipRun* const> clips, const Call& call, std::size_t mostBytes,
+                                        bool withCache) {
+    const RunControl& control = call.control;
+    // In this order, so that after an error the back end goes first, and waits for work that uses the others.
+    std::optional<Machine> machine;
+    SlabPool::Lease slab;
+    std::optional<DeviceCache::Use> cached;
+    BackendPool::Lease lease = m_backends.borrow();
+    Backend& backend = lease.backend();
+    backend.poll();
+
+    for (ClipRun* clip : clips)
+        clip->residentSounds.clear();
+    if (withCache)
+        m_sounds.attach(clips, cached.emplace(m_cache, backend), backend, control.stop);
+
+    const Stopwatch watch;
+    const auto divide = [&] {
+        return ClipGroups(clips, *m_budget.device, std::min(mostBytes, groupBytes(clips)), mostBytes);
+    };
+    ClipGroups groups = divide();
+    const auto roomyBytes = [&] { return groups.members().size() > 1 ? groupBytes(clips) : m_budget.shareBytes; };
+    if (!groups.members().empty() && !(slab = m_pool.tryBorrow(groups.slabBytes(), withCache ? roomyBytes() : 0))) {
+        // Waiting while holding the cache's memory could leave two threads waiting for each other.
+        cached.reset();
+        for (ClipRun* clip : clips)
+            clip->residentSounds.clear();
+        groups = divide();
+        slab = waitForSlab(groups.slabBytes(), 0, control.stop);
+    }
+    if (groups.members().empty()) {
+        lease.finish();
+        return groups.leftOut();
+    }
+    const double setupMs = watch.elapsedMs() / double(groups.members().size());
+    for (ClipRun* clip : groups.members()) {
+        clip->record.stages.setupMs += setupMs;
+        clip->record.forecastBytes = std::max(clip->record.forecastBytes, clip->memory.peakBytes());
+    }
+
+    start(backend, slab, call);
+    groups.run(machine.emplace(*m_budget.device, Machine::Sharing::Together, backend, control), slab.memory());
+    end(lease, slab, groups.members(), call);
+    if (cached)
+        cached->queuedUntil(lease.leftRunning());
+    machine->checkStop();
+    return groups.leftOut();
+}
+
+SlabPool::Lease Runner::waitForSlab(std::size_t bytes, std::size_t roomyBytes, const std::stop_token& stop) {
+    // Less than this comes free when other runs end.
+    std::optional<DeviceCache::Suspension> suspension;
+    if (bytes > m_budget.clipBytes - m_cache.limitBytes())
+        suspension.emplace(m_cache);
+    return m_pool.borrow(bytes, roomyBytes, stop);
+}
+
+void Runner::start(Backend& backend, const SlabPool::Lease& slab, const Call& call) const {
+    if (slab.busyUntil())
+        backend.follow(*slab.busyUntil());
+    if (call.control.stream)
+        backend.follow(*call.control.stream);
+}
+
+void Runner::end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std::span<ClipRun* const> clips,
+                 const Call& call) const {
+    const auto staysHere = [&](const ClipRun* clip) { return staysOnDevice(*clip); };
+    std::shared_ptr<Completion> completion;
+    if (call.owner && call.control.stream && std::ranges::all_of(clips, staysHere)) {
+        lease.backend().lead(*call.control.stream);
+        completion = lease.leaveRunning(call.owner);
+    } else {
+        lease.finish();
+    }
+    slab.busyUntil() = lease.leftRunning();
+    for (ClipRun* clip : clips) {
+        clip->completion = completion;
+        noteCosts(*clip, m_device->info(), slab.bytes());
+    }
+}
+
+void Runner::runAlone(ClipRun& clip, const Call& call) {
     constexpr int triesAtTheLeast = 2;
-    ClipRun* const only = &clip;
+    clip.residentSounds.clear();
     std::size_t allowedBytes = m_budget.shareBytes;
     for (int triesLeft = triesAtTheLeast;;) {
         const Stopwatch watch;
@@ -125,10 +207,10 @@ void Runner::runAlone(ClipRun& clip, const RunControl& control) {
             if (schedule.peakBytes > m_budget.clipBytes)
                 m_budget.refuse(schedule.peakBytes, clip.record, schedule.greediestStep);
             clip.record.forecastBytes = std::max(clip.record.forecastBytes, schedule.peakBytes);
-            return execute({&only, 1}, schedule, allowedBytes < m_budget.shareBytes, control);
+            return execute(clip, schedule, allowedBytes < m_budget.shareBytes ? 0 : m_budget.shareBytes, call);
         } catch (const OutOfDeviceMemory&) {
             clip.failure = std::current_exception();
-            m_pool.releaseIdle();
+            releaseIdleMemory();
             if (schedule.peakBytes > allowedBytes && --triesLeft == 0)
                 return;
             allowedBytes = std::min(allowedBytes, schedule.peakBytes) / 2;
@@ -141,38 +223,27 @@ void Runner::runAlone(ClipRun& clip, const RunControl& control) {
     }
 }
 
-void Runner::execute(std::span<ClipRun* const> clips, const Schedule& schedule, bool exact, const RunControl& control) {
+void Runner::execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyBytes, const Call& call) {
     const Stopwatch watch;
-    const SlabPool::Lease slab = m_pool.borrow(schedule.peakBytes, exact, control.stop);
+    SlabPool::Lease slab = m_pool.tryBorrow(schedule.peakBytes, roomyBytes);
+    if (!slab)
+        slab = waitForSlab(schedule.peakBytes, roomyBytes, call.control.stop);
     std::optional<Machine> machine;
     // After an error the back end goes first, and waits for its work, which points into the machine and the slab.
-    std::unique_ptr<Backend> backend = takeBackend();
-    machine.emplace(m_budget.kind, *backend, slab.memory(), slab.bytes(), control);
-    const double setupMs = watch.elapsedMs() / double(clips.size());
+    BackendPool::Lease lease = m_backends.borrow();
+    Backend& backend = lease.backend();
+    machine.emplace(*m_budget.device, Machine::Sharing::Alone, backend, call.control);
+    clip.arena.reset(Arena::Placement::Packed, slab.memory(), slab.bytes(), &backend);
+    clip.record.stages.setupMs += watch.elapsedMs();
 
+    ClipRun* const only = &clip;
+    start(backend, slab, call);
     if (schedule.tileFrames == 0)
-        runWhole(*machine, clips);
+        runWhole(*machine, {&only, 1});
     else
-        runTiled(*machine, *clips[0], schedule.tileFrames, m_scratchFolder);
-
-    for (ClipRun* clip : clips) {
-        clip->record.stages.setupMs += setupMs;
-        noteCosts(*clip, m_device->info(), slab.bytes());
-    }
-    const std::lock_guard lock(m_mutex);
-    m_idleBackends.push_back(std::move(backend));
-}
-
-std::unique_ptr<Backend> Runner::takeBackend() {
-    {
-        const std::lock_guard lock(m_mutex);
-        if (!m_idleBackends.empty()) {
-            std::unique_ptr<Backend> backend = std::move(m_idleBackends.back());
-            m_idleBackends.pop_back();
-            return backend;
-        }
-    }
-    return m_device->makeBackend(m_stagingBytes);
+        runTiled(*machine, clip, schedule.tileFrames, m_scratchFolder);
+    end(lease, slab, {&only, 1}, call);
+    machine->checkStop();
 }
 
 } // namespace sonoloom

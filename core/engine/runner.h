@@ -1,71 +1,55 @@
-// Runs lowered clips on one device: picks a schedule that fits the budget, borrows the memory, and retreats to smaller
-// tiles when other programs have taken it.
+// Runs lowered clips on one device: gathers them into groups that share launches, borrows the memory, and retreats to
+// smaller groups and tiles when other programs have taken it.
 #pragma once
 
+#include "core/engine/backend_pool.h"
 #include "core/engine/machine.h"
-#include "core/engine/slab_pool.h"
+#include "core/engine/resident_sounds.h"
 
 namespace sonoloom {
-
-// How the user's ceiling for one kind of device is divided.
-struct Budget {
-    DeviceKind kind = DeviceKind::Cpu;
-    std::size_t ceilingBytes = 0; // As the user gave it.
-    std::size_t clipBytes = 0;    // For all running clips together.
-    std::size_t shareBytes = 0;   // For one thread's.
-
-    // On the host, a quarter is set aside for noises and responses.
-    static std::size_t cacheBytes(std::size_t hostCeilingBytes) { return hostCeilingBytes / 4; }
-    static Budget of(DeviceKind kind, std::size_t ceilingBytes, int threads);
-
-    // Larger tiles would be no quicker, so a long clip takes no more than this unless it must.
-    std::size_t tiledBytes() const;
-
-    // Throws the BudgetError that names the step and the smallest ceiling that would do.
-    [[noreturn]] void refuse(std::size_t neededBytes, const Record& record, int step) const;
-};
-
-struct Schedule {
-    Frames tileFrames = 0; // 0 for whole signals.
-    std::size_t peakBytes = 0;
-    int greediestStep = -1;
-};
-
-inline constexpr Frames smallestTile = 4096;
-
-// Leaves the count in the clip's recorder.
-Schedule count(ClipRun& clip, DeviceKind kind, Frames tileFrames);
-
-// The quickest schedule within `allowedBytes`, or else the one that needs least. Leaves its count in the recorder.
-Schedule chooseSchedule(ClipRun& clip, const Budget& budget, std::size_t allowedBytes);
 
 // Any thread may call any method.
 class Runner {
 public:
     Runner(std::shared_ptr<Device> device, const Budget& budget, std::size_t stagingBytes,
-           std::filesystem::path scratchFolder);
+           std::filesystem::path scratchFolder, SoundLibrary& sounds);
+    ~Runner();
 
     // Fills in each clip's costs, or its failure; a DeviceError there means that another device might succeed.
-    // Throws Cancelled.
-    void run(std::span<ClipRun* const> clips, const RunControl& control);
+    // With an `owner` of the clips, which it keeps meanwhile, it may leave the device working on those whose outputs
+    // stay there; see ClipRun::completion. Throws Cancelled, and whatever a sink's room() does.
+    void run(std::span<ClipRun* const> clips, const RunControl& control, const std::shared_ptr<void>& owner = {});
 
     const Device& device() const { return *m_device; }
     const Budget& budget() const { return m_budget; }
-    SlabPool& pool() { return m_pool; }
+    const SlabPool& pool() const { return m_pool; }
+
+    void releaseIdleMemory();
+    void forgetSounds() { m_cache.releaseUnused(); }
 
 private:
-    void runShared(std::span<ClipRun* const> clips, const RunControl& control);
-    void runAlone(ClipRun& clip, const RunControl& control);
-    void execute(std::span<ClipRun* const> clips, const Schedule& schedule, bool exact, const RunControl& control);
-    std::unique_ptr<Backend> takeBackend();
+    struct Call;
+
+    void beginLendingSinks(std::span<ClipRun* const> clips) const;
+    std::vector<ClipRun*> runInGroups(std::span<ClipRun* const> clips, const Call& call);
+    std::vector<ClipRun*> tryGroups(std::span<ClipRun* const> clips, const Call& call, std::size_t mostBytes,
+                                    bool withCache);
+    std::size_t groupBytes(std::span<ClipRun* const> clips) const;
+    void runAlone(ClipRun& clip, const Call& call);
+    void execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyBytes, const Call& call);
+    SlabPool::Lease waitForSlab(std::size_t bytes, std::size_t roomyBytes, const std::stop_token& stop);
+    void start(Backend& backend, const SlabPool::Lease& slab, const Call& call) const;
+    void end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std::span<ClipRun* const> clips,
+             const Call& call) const;
+    bool staysOnDevice(const ClipRun& clip) const;
 
     std::shared_ptr<Device> m_device;
     Budget m_budget;
-    std::size_t m_stagingBytes;
     std::filesystem::path m_scratchFolder;
     SlabPool m_pool;
-    std::mutex m_mutex;
-    std::vector<std::unique_ptr<Backend>> m_idleBackends;
+    DeviceCache m_cache;
+    ResidentSounds m_sounds;
+    BackendPool m_backends;
 };
 
 } // namespace sonoloom

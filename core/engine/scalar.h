@@ -1,8 +1,9 @@
 // A number that may not be known until earlier ops have run, such as a gain worked out from a measured level.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include "core/ops/formula.h"
+
+#include <span>
 #include <vector>
 
 namespace sonoloom {
@@ -12,42 +13,62 @@ using Measurements = std::vector<std::vector<double>>;
 
 class Scalar {
 public:
-    using Formula = std::function<double(const Measurements&)>;
-
     Scalar(double constant = 0) : m_constant(constant) {}
 
-    // `needs` are the Reduce nodes that `formula` reads.
-    Scalar(std::vector<int> needs, Formula formula)
-        : m_deferred(std::make_shared<const Deferred>(Deferred{std::move(needs), std::move(formula)})) {}
+    // A term's measurement is a Reduce node. Throws std::logic_error if the formula's stack would overflow.
+    explicit Scalar(std::vector<Term> terms);
 
-    // function(values of the scalars...), worked out on the host, in double, once they are known.
-    template <class Function, class... Scalars>
-    static Scalar of(Function function, const Scalars&... scalars) {
-        std::vector<int> all;
-        (all.insert(all.end(), scalars.needs().begin(), scalars.needs().end()), ...);
-        if (all.empty())
-            return function(scalars.m_constant...);
-        return {std::move(all), [=](const Measurements& known) { return function(scalars.value(known)...); }};
-    }
+    // `operation` is a term that replaces two values with one.
+    static Scalar combine(const Term& operation, const Scalar& a, const Scalar& b);
 
-    double value(const Measurements& known) const { return m_deferred ? m_deferred->formula(known) : m_constant; }
+    // Empty for a constant.
+    std::span<const Term> terms() const { return m_terms; }
 
-    const std::vector<int>& needs() const {
-        static const std::vector<int> none;
-        return m_deferred ? m_deferred->needs : none;
+    // Worked out on the host.
+    double value(const Measurements& known) const { return m_terms.empty() ? m_constant : evaluate(known); }
+
+    template <class Action>
+    void forEachMeasurement(const Action& action) const {
+        for (const Term& term : m_terms)
+            if (term.measurement >= 0)
+                action(term.measurement);
     }
 
 private:
-    struct Deferred {
-        std::vector<int> needs;
-        Formula formula;
-    };
+    double evaluate(const Measurements& known) const;
+
     double m_constant = 0;
-    std::shared_ptr<const Deferred> m_deferred;
+    std::vector<Term> m_terms;
 };
 
-inline Scalar operator*(const Scalar& left, const Scalar& right) {
-    return Scalar::of(std::multiplies<>(), left, right);
+inline Scalar operator+(const Scalar& a, const Scalar& b) {
+    return Scalar::combine({Term::Kind::Add}, a, b);
+}
+
+inline Scalar operator*(const Scalar& a, const Scalar& b) {
+    return Scalar::combine({Term::Kind::Multiply}, a, b);
+}
+
+inline Scalar operator/(const Scalar& a, const Scalar& b) {
+    return Scalar::combine({Term::Kind::Divide}, a, b);
+}
+
+inline Scalar atMost(const Scalar& value, const Scalar& limit) {
+    return Scalar::combine({Term::Kind::Min}, value, limit);
+}
+
+inline Scalar atLeast(const Scalar& value, const Scalar& limit) {
+    return Scalar::combine({Term::Kind::Max}, value, limit);
+}
+
+// `value` where `condition` is above 0, and else 0.
+inline Scalar ifPositive(const Scalar& value, const Scalar& condition) {
+    return Scalar::combine({Term::Kind::IfPositive}, value, condition);
+}
+
+// The gain that takes a signal from its `measured` level to the `wanted` one; `ifSilent` where no gain can.
+inline Scalar gainTo(const Scalar& wanted, const Scalar& measured, double ifSilent) {
+    return Scalar::combine({.kind = Term::Kind::GainTo, .value = ifSilent}, wanted, measured);
 }
 
 } // namespace sonoloom

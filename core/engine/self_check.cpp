@@ -37,6 +37,12 @@ const Probe probes[] = {
          const Biquad sections[] = {{0.2, 0.4, 0.2, -0.4, 0.2}, {0.99, -1.98, 0.99, -1.98, 0.981}};
          return build.filter(x, sections);
      }},
+    {"Biquads with a gain before it and a level after it", linearToleranceDb,
+     [](Builder& build, const Signal& x) {
+         const Biquad section{0.2, 0.4, 0.2, -0.4, 0.2};
+         const Signal filtered = build.filter(build.scale(x, 0.5), {&section, 1});
+         return build.scale(filtered, gainTo(0.1, build.rms(filtered), 1));
+     }},
     {"Convolve", linearToleranceDb,
      [](Builder& build, const Signal& x) {
          return build.convolve(x, build.window(x, {0, 1500}), 10, 0, x.shape.frames);
@@ -105,7 +111,7 @@ Audio render(Runner& runner, const Probe& probe, const std::shared_ptr<const Aud
 } // namespace
 
 void selfCheck(Runner& gpu, SoundLibrary& sounds) {
-    Runner cpu(makeCpuDevice(), Budget::of(DeviceKind::Cpu, 4 * mebibyte, 1), 0, {});
+    Runner cpu(makeCpuDevice(), Budget::of(DeviceKind::Cpu, 4 * mebibyte, 1), 0, {}, sounds);
     const std::shared_ptr<const Audio> input = probeClip();
     for (const Probe& probe : probes) {
         try {
@@ -123,7 +129,7 @@ void selfCheck(Runner& gpu, SoundLibrary& sounds) {
             continue;
         }
     }
-    gpu.pool().releaseIdle();
+    gpu.releaseIdleMemory();
 }
 
 } // namespace sonoloom

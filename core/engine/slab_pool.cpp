@@ -1,89 +1,129 @@
 #include "core/engine/slab_pool.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace sonoloom {
-namespace {
 
-constexpr std::chrono::seconds longestIdle{2};
+bool isOver(const Fence* fence) noexcept {
+    try {
+        return fence == nullptr || fence->reached();
+    } catch (const DeviceError&) {
+        return true;
+    }
+}
 
-// A little host memory is not worth a thread to watch it.
-constexpr std::size_t hostBytesKept = 16 * mebibyte;
+void waitUntilOver(const Fence* fence) noexcept {
+    try {
+        if (fence != nullptr)
+            fence->wait();
+    } catch (const DeviceError&) {
+        // The run that owns the work reports it.
+    }
+}
 
-} // namespace
-
-SlabPool::SlabPool(Device& device, std::size_t limitBytes, std::size_t shareBytes)
-    : m_device(device), m_limitBytes(limitBytes), m_shareBytes(shareBytes) {}
+SlabPool::SlabPool(Device& device, const Budget& budget, std::function<void()> watch)
+    : m_device(device), m_budget(budget), m_watch(std::move(watch)) {}
 
 SlabPool::~SlabPool() {
-    m_janitor = {};
+    stopWatching();
     releaseIdle();
 }
 
-SlabPool::Lease SlabPool::borrow(std::size_t bytes, bool exact, const std::stop_token& stop) {
-    bytes = std::max(bytes, blockAlignment);
-    std::unique_lock lock(m_mutex);
-    Slab* slab = m_queue.empty() ? findOrMake(bytes, exact) : nullptr;
-    if (slab == nullptr) {
-        // In turn, or a large clip would wait for ever behind small ones.
-        const auto turn = m_queue.insert(m_queue.end(), std::this_thread::get_id());
-        const auto leave = [&] {
-            m_queue.erase(turn);
-            m_changed.notify_all();
-        };
-        try {
-            if (!m_changed.wait(lock, stop,
-                                [&] { return turn == m_queue.begin() && (slab = findOrMake(bytes, exact)); }))
-                throw Cancelled();
-        } catch (...) {
-            leave();
-            throw;
-        }
-        leave();
-    }
-    slab->promisedBytes = bytes;
-    slab->lastUser = std::this_thread::get_id();
-    return {*this, *slab};
+SlabPool::Lease SlabPool::tryBorrow(std::size_t bytes, std::size_t roomyBytes) {
+    const std::lock_guard lock(m_mutex);
+    return {*this, m_queue.empty() ? findOrMake(bytes, roomyBytes) : nullptr};
 }
 
-SlabPool::Slab* SlabPool::findOrMake(std::size_t bytes, bool exact) {
+// In turn, or a large clip would wait for ever behind small ones.
+SlabPool::Lease SlabPool::borrow(std::size_t bytes, std::size_t roomyBytes, const std::stop_token& stop) {
+    std::unique_lock lock(m_mutex);
+    const auto turn = m_queue.insert(m_queue.end(), std::this_thread::get_id());
+    const auto leave = [&] {
+        m_queue.erase(turn);
+        m_changed.notify_all();
+    };
+    Slab* slab = nullptr;
+    try {
+        if (!m_changed.wait(lock, stop,
+                            [&] { return turn == m_queue.begin() && (slab = findOrMake(bytes, roomyBytes)); }))
+            throw Cancelled();
+    } catch (...) {
+        leave();
+        throw;
+    }
+    leave();
+    return {*this, slab};
+}
+
+std::size_t SlabPool::unavailableBytes() const {
+    std::size_t bytes = m_keptBytes;
+    for (const Slab& slab : m_slabs)
+        bytes += slab.promisedBytes > 0 ? slab.bytes : 0;
+    return bytes;
+}
+
+SlabPool::Slab* SlabPool::findOrMake(std::size_t bytes, std::size_t roomyBytes) {
+    bytes = std::max(bytes, blockAlignment);
     // A thread's own last slab is still in its core's cache.
     const auto rank = [self = std::this_thread::get_id()](const Slab& slab) {
         return std::pair(slab.lastUser != self, slab.bytes);
     };
     Slab* best = nullptr;
-    std::size_t lentBytes = 0;
-    for (Slab& slab : m_slabs) {
-        if (slab.promisedBytes > 0)
-            lentBytes += slab.bytes;
-        else if (slab.bytes >= bytes && (best == nullptr || rank(slab) < rank(*best)))
+    for (Slab& slab : m_slabs)
+        if (slab.promisedBytes == 0 && slab.bytes >= bytes && (best == nullptr || rank(slab) < rank(*best)))
             best = &slab;
-    }
-    if (best != nullptr || lentBytes + bytes > m_limitBytes)
-        return best;
 
-    // Room to grow, so that clips of rising length do not each cost a new slab.
-    const std::size_t roomy = std::min({bytes + bytes / 4, m_shareBytes, m_limitBytes - lentBytes});
-    const std::size_t size = exact ? bytes : std::max(bytes, roomy);
-    bool replacedOne = false;
-    releaseIdleIf(
-        [&](const Slab&) { return !std::exchange(replacedOne, true) || m_reservedBytes + size > m_limitBytes; });
-    m_slabs.push_back({m_device.allocate(size), size});
-    m_reservedBytes += size;
-    return &m_slabs.back();
+    if (best == nullptr) {
+        const std::size_t availableBytes = m_budget.clipBytes - unavailableBytes();
+        if (bytes > availableBytes)
+            return nullptr;
+        // Room to grow, so that clips of rising length do not each cost a new slab.
+        const std::size_t size = std::max(bytes, std::min({bytes + bytes / 4, roomyBytes, availableBytes}));
+        bool replacedOne = false;
+        releaseIdleIf([&](const Slab&) {
+            return !std::exchange(replacedOne, true) || m_reservedBytes + size > m_budget.clipBytes;
+        });
+        best = &m_slabs.emplace_back(Slab{m_device.allocate(size), size});
+        m_reservedBytes += size;
+    }
+    best->promisedBytes = bytes;
+    best->lastUser = std::this_thread::get_id();
+    return best;
+}
+
+void* SlabPool::tryKeep(std::size_t bytes) {
+    const std::lock_guard lock(m_mutex);
+    if (!m_queue.empty() || unavailableBytes() + bytes > m_budget.clipBytes)
+        return nullptr;
+    releaseIdleIf([&](const Slab&) { return m_reservedBytes + bytes > m_budget.clipBytes; });
+    try {
+        void* memory = m_device.allocate(bytes);
+        m_reservedBytes += bytes;
+        m_keptBytes += bytes;
+        startWatching();
+        return memory;
+    } catch (const OutOfDeviceMemory&) {
+        return nullptr;
+    }
+}
+
+void SlabPool::giveBack(void* kept, std::size_t bytes) {
+    const std::lock_guard lock(m_mutex);
+    m_device.release(kept, bytes);
+    m_reservedBytes -= bytes;
+    m_keptBytes -= bytes;
+    m_changed.notify_all();
 }
 
 void SlabPool::takeBack(Slab& slab) {
     const std::lock_guard lock(m_mutex);
     slab.promisedBytes = 0;
     slab.idleSince = std::chrono::steady_clock::now();
-    releaseIdleIf([&](const Slab& idle) { return idle.bytes > m_shareBytes; });
-    if (!m_janitor.joinable() && (m_device.info().kind != DeviceKind::Cpu || m_reservedBytes > hostBytesKept))
-        m_janitor = std::jthread([this](const std::stop_token& stop) { releaseWhenIdle(stop); });
+    releaseIdleIf([&](const Slab& idle) { return idle.bytes > m_budget.shareBytes; });
+    startWatching();
     if (!m_queue.empty())
         m_changed.notify_all();
 }
@@ -93,6 +133,7 @@ void SlabPool::releaseIdleIf(const Condition& condition) {
     m_slabs.remove_if([&](const Slab& slab) {
         if (slab.promisedBytes > 0 || !condition(slab))
             return false;
+        waitUntilOver(slab.busyUntil.get());
         m_device.release(slab.memory, slab.bytes);
         m_reservedBytes -= slab.bytes;
         return true;
@@ -104,11 +145,21 @@ void SlabPool::releaseIdle() {
     releaseIdleIf([](const Slab&) { return true; });
 }
 
+void SlabPool::startWatching() {
+    if (!m_janitor.joinable() && m_reservedBytes > m_budget.device->idleBytesKept)
+        m_janitor = std::jthread([this](const std::stop_token& stop) { releaseWhenIdle(stop); });
+}
+
 void SlabPool::releaseWhenIdle(const std::stop_token& stop) {
+    constexpr std::chrono::seconds longestIdle{2};
     std::unique_lock lock(m_mutex);
     while (!m_changed.wait_for(lock, stop, longestIdle / 2, [&] { return stop.stop_requested(); })) {
         const auto now = std::chrono::steady_clock::now();
-        releaseIdleIf([&](const Slab& slab) { return now - slab.idleSince >= longestIdle; });
+        releaseIdleIf(
+            [&](const Slab& slab) { return now - slab.idleSince >= longestIdle && isOver(slab.busyUntil.get()); });
+        lock.unlock();
+        m_watch();
+        lock.lock();
     }
 }
 

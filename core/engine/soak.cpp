@@ -4,6 +4,7 @@
 #include "core/base/json_text.h"
 #include "core/base/stopwatch.h"
 #include "core/cpu/cpu_device.h"
+#include "core/engine/device_description.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -184,7 +185,7 @@ private:
 #endif
         now.heapBytes -= std::int64_t(status.cacheBytes);
         now.residentBytes -= std::int64_t(status.cacheBytes);
-        if (m_engine.device().kind != DeviceKind::Cpu)
+        if (m_onCard)
             now.deviceBytes = std::int64_t(status.driverBytes.value_or(0)) - std::int64_t(status.reservedBytes);
         return now;
     }
@@ -195,7 +196,7 @@ private:
         const auto size = [](std::int64_t bytes) { return formatSize(std::size_t(std::max<std::int64_t>(bytes, 0))); };
         std::string growth = fmt::format("over {} runs after the warm-up, the process grew by {}",
                                          m_report.runs - m_report.warmUpRuns, size(m_report.processGrowthBytes));
-        if (m_engine.device().kind != DeviceKind::Cpu)
+        if (m_onCard)
             growth += fmt::format(" and the memory in use on {} by {}", m_engine.device().name,
                                   size(m_report.deviceGrowthBytes));
         if (!m_report.leaks)
@@ -210,6 +211,7 @@ private:
     Engine& m_engine;
     const SoakJob& m_job;
     std::shared_ptr<Device> m_host = makeCpuDevice();
+    bool m_onCard = describe(m_engine.device().kind).memory == MemorySpace::Card;
     Discard m_discard;
     SoakReport m_report;
     bool m_stopped = false;

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/chain/step_walk.h"
-#include "core/engine/drawn_sound.h"
 #include "core/engine/forecast.h"
+#include "core/engine/sound_origin.h"
 
 #include <fmt/core.h>
 
@@ -17,20 +17,13 @@ constexpr int mostAttempts = 16;
 constexpr float silence = 1e-9F;
 
 // `frames` of a source from `offset` on, going back to `offset` after each `period`.
-class SpanSource final : public DrawnSound {
+class SpanSource final : public SampleSource {
 public:
-    SpanSource(std::shared_ptr<SampleSource> source, Frames offset, Frames period, Frames frames,
-               SoundIdentity sound = {})
-        : m_source(std::move(source)), m_offset(offset), m_period(period), m_frames(frames), m_sound(std::move(sound)) {
-    }
+    SpanSource(std::shared_ptr<SampleSource> source, Frames offset, Frames period, Frames frames, SoundOrigin origin)
+        : m_source(std::move(source)), m_offset(offset), m_period(period), m_frames(frames),
+          m_origin(std::move(origin)) {}
 
-    // A loop of a drawn span is the same sound.
-    Origin origin() const override {
-        const auto* inner = dynamic_cast<const SpanSource*>(m_source.get());
-        if (inner != nullptr && inner->m_period == inner->m_frames)
-            return {inner->m_sound, inner->m_offset + m_offset, m_period};
-        return {m_sound, m_offset, m_period};
-    }
+    const SoundOrigin* origin() const override { return m_origin.bank ? &m_origin : nullptr; }
 
     Shape shape() const override { return {m_source->shape().rows, m_frames, m_source->shape().rate}; }
     bool seeksExactly() const override { return m_source->seeksExactly(); }
@@ -53,7 +46,7 @@ private:
     Frames m_offset;
     Frames m_period;
     Frames m_frames;
-    SoundIdentity m_sound;
+    SoundOrigin m_origin;
 };
 
 bool isSilent(SampleSource& source) {
@@ -177,8 +170,8 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
             std::shared_ptr<SampleSource> sound = build.sounds().open(*bank, index, request.rate, request.channels);
             const Frames frames = std::min(sound->shape().frames, request.longest);
             const Frames offset = draw.integer("offset" + suffix, 0, sound->shape().frames - frames);
-            SoundIdentity identity{bank, index, request.rate, sound->shape().rows};
-            sound = std::make_shared<SpanSource>(std::move(sound), offset, frames, frames, std::move(identity));
+            SoundOrigin origin{bank, index, request.rate, request.channels, sound->shape().frames, offset};
+            sound = std::make_shared<SpanSource>(std::move(sound), offset, frames, frames, std::move(origin));
             if (!isSilent(*sound)) {
                 draw.note(request.recordedAs, file.string());
                 const Excerpt& excerpt = bank->excerptAt(index);
@@ -201,7 +194,12 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
 
 std::shared_ptr<SampleSource> looped(std::shared_ptr<SampleSource> source, Frames frames) {
     const Frames period = source->shape().frames;
-    return period == frames ? source : std::make_shared<SpanSource>(std::move(source), 0, period, frames);
+    if (period == frames)
+        return source;
+    // A loop of a part is no longer a span of the sound.
+    const SoundOrigin* origin = source->origin();
+    SoundOrigin kept = origin != nullptr && origin->soundFrames == period ? *origin : SoundOrigin();
+    return std::make_shared<SpanSource>(std::move(source), 0, period, frames, std::move(kept));
 }
 
 void scan(SampleSource& source, const std::function<bool(const View&)>& look) {

@@ -52,6 +52,9 @@ public:
           m_scratchFolder(scratchFolder), m_spills(m_nodes.size()), m_lastSweep(m_nodes.size()),
           m_files(m_nodes.size()) {
         machine.admit(clip);
+        for (int node = 0; node < int(m_nodes.size()); ++node)
+            if (m_nodes[node].live && m_nodes[node].measures())
+                machine.expectMeasurement(clip, node);
         chooseSpills();
     }
 
@@ -142,6 +145,7 @@ private:
         if (stream.carry != Arena::none && !m_clip.failure)
             m_machine.collect(m_clip, node, stream.carry);
         m_machine.finish();
+        m_machine.requireFinite(m_clip);
         close(stream);
     }
 
@@ -180,7 +184,8 @@ private:
             if (sink != nullptr)
                 m_machine.store(m_clip, stream.window, tile, *sink, hostMs);
         });
-        m_machine.finish();
+        if (sink != nullptr && !sink->lends(m_machine.device().memory))
+            m_machine.finish();
         close(stream);
     }
 
@@ -229,7 +234,7 @@ private:
         m_clip.memory.enter(node.step);
         stream.window = m_machine.allocate(m_clip, node.shape.rows, {std::min(wanted.begin, firstNew), end});
         if (overlaps)
-            m_machine.copy(old, stream.window, {wanted.begin, firstNew});
+            m_machine.copy(m_clip, old, stream.window, {wanted.begin, firstNew});
         m_machine.release(m_clip, old.block);
 
         // In pieces, or each op that shrinks its signal would multiply what the one before it must hold.
@@ -268,11 +273,13 @@ private:
         const auto* splice = std::get_if<Splice>(&node.op);
         const Op op = splice != nullptr ? Op(piecesUnder(stream, *splice, range)) : Op();
         Work work{&m_clip, stream.node, {}, target, range, Arena::none, splice != nullptr ? &op : &node.op};
+        std::vector<Buffer> inputs;
         for (std::size_t slot = 0; slot < stream.inputs.size(); ++slot) {
             Stream& input = stream.inputs[slot];
             pull(input, inputRange(*work.op, slot, range));
-            work.inputs.push_back({input.window.block, m_nodes[input.node].shape.rows, input.window.range});
+            inputs.push_back({input.window.block, m_nodes[input.node].shape.rows, input.window.range});
         }
+        work.inputs = inputs;
         m_clip.memory.enter(node.step);
         if (stream.carry == Arena::none)
             stream.carry = m_machine.allocateCarry(m_clip, stream.node);
@@ -287,7 +294,7 @@ private:
         const auto workWith = [&](FrameRange wanted) {
             pull(stream.inputs[0], wanted);
             m_clip.memory.enter(node.step);
-            return Work{&m_clip, stream.node, {stream.inputs[0].window}, target, range};
+            return Work{&m_clip, stream.node, {&stream.inputs[0].window, 1}, target, range};
         };
         const Frames lookahead = node.host->lookahead;
         const FrameRange lead = node.shape.range().within({0, range.begin == 0 ? lookahead : 0});

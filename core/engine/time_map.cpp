@@ -1,6 +1,5 @@
 #include "core/engine/time_map.h"
 
-#include "core/base/overloaded.h"
 #include "core/engine/program.h"
 
 #include <algorithm>
@@ -55,25 +54,20 @@ void composePiece(const TimeMap& before, const Piece& piece, const Shape& shape,
 }
 
 TimeMap mapThrough(const Node& node, const std::vector<Node>& nodes, const std::vector<TimeMap>& maps) {
+    const std::optional<Retiming> change = retiming(node.op);
+    if (!change)
+        return maps[node.inputs[0]];
     TimeMap map;
-    const auto linear = [&](double inputFramesPerOutput, Frames firstInput) {
-        const double rate = nodes[node.inputs[0]].shape.rate;
-        const double lastInput = double(firstInput) + double(node.shape.frames) * inputFramesPerOutput;
-        compose(maps[node.inputs[0]], {double(firstInput) / rate, lastInput / rate, 0, node.shape.seconds()}, map);
-    };
-    std::visit(Overloaded{
-                   [&](const Splice& splice) {
-                       for (std::size_t slot = 0; slot < splice.pieces.size(); ++slot)
-                           if (splice.pieces[slot].carriesTime)
-                               composePiece(maps[node.inputs[slot]], splice.pieces[slot], node.shape, map);
-                   },
-                   [&](const Convolve& convolve) { linear(1, convolve.advance - convolve.arrival); },
-                   [&](const Resample& resample) { linear(resample.ratio(), 0); },
-                   [&](const Stretch& stretch) { linear(stretch.rate, 0); },
-                   [&](const Interpolate& line) { linear(line.step, 0); },
-                   [&](const auto&) { map = maps[node.inputs[0]]; },
-               },
-               node.op);
+    if (change->pieces != nullptr) {
+        for (std::size_t slot = 0; slot < change->pieces->size(); ++slot)
+            if (const Piece& piece = (*change->pieces)[slot]; piece.carriesTime)
+                composePiece(maps[node.inputs[slot]], piece, node.shape, map);
+        return map;
+    }
+    const double rate = nodes[node.inputs[0]].shape.rate;
+    const auto firstInput = double(change->firstInput);
+    const double lastInput = firstInput + double(node.shape.frames) * change->step;
+    compose(maps[node.inputs[0]], {firstInput / rate, lastInput / rate, 0, node.shape.seconds()}, map);
     return map;
 }
 

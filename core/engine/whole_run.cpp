@@ -1,191 +1,209 @@
 // The schedule for clips that fit in memory.
-#include "core/engine/loans.h"
-#include "core/engine/shared_loads.h"
-
-#include <tuple>
+#include "core/engine/machine.h"
+#include "core/engine/whole_plan.h"
 
 namespace sonoloom {
 namespace {
 
-// A CPU op on a longer signal runs in pieces, so that cancelling stays quick. The bits are the same.
-constexpr Frames longestCpuTask = 1 << 22;
-
 class Cursor {
 public:
-    Cursor(Machine& machine, ClipRun& clip)
-        : m_machine(&machine), m_clip(&clip), m_loans(machine, clip), m_buffers(nodes().size()),
-          m_readersLeft(nodes().size()) {
+    static constexpr std::int64_t finished = INT64_MAX;
+
+    Cursor(Machine& machine, ClipRun& clip) : m_machine(&machine), m_clip(&clip) {
         machine.admit(clip);
-        for (const Node& node : nodes())
-            if (node.live)
-                for (const int input : node.inputs)
-                    ++m_readersLeft[input];
-        for (const Program::Output& output : clip.program.outputs)
-            ++m_readersLeft[output.node];
+        for (int index = 0; index < int(nodes().size()); ++index) {
+            NodePlan& plan = clip.plan[index];
+            plan.buffer = {};
+            plan.readersLeft = plan.readers;
+            if (plan.fetched && nodes()[index].live && nodes()[index].measures())
+                machine.expectMeasurement(clip, index);
+        }
         advance();
     }
 
-    bool hasWork() const { return m_next < int(nodes().size()) && !m_clip->failure; }
-
-    // Cursors with equal ranks can share a launch. The lowest goes first, which keeps them together and lets one wait
-    // serve all the measurements of a step.
-    auto rank() const {
-        return std::tuple(node().step, awaitsMeasurement(), node().source || node().host ? -1 : int(node().op.index()));
-    }
-
-    bool awaitsMeasurement() const {
-        for (const Scalar& scalar : node().scalars)
-            for (const int needed : scalar.needs())
-                if (needed >= m_firstInFlight)
-                    return true;
-        return false;
-    }
-
-    void measurementsLanded() { m_firstInFlight = m_next; }
+    // Cursors with equal ranks can share a launch. The lowest goes first, which keeps them together.
+    std::int64_t rank() const { return m_rank; }
 
     // Loads, host ops and empty signals are dealt with here; anything else adds work.
-    void prepare(std::vector<Work>& works, SharedLoads& loads) {
-        const Node& current = node();
-        m_clip->memory.enter(current.step);
-        Buffer& output = m_buffers[m_next];
-        const FrameRange range = current.shape.range();
-        if (!current.source && worksInPlace(current.op) && m_readersLeft[current.inputs[0]] == 1)
-            output = m_buffers[current.inputs[0]];
-        else if (!current.measures())
-            output = m_machine->allocate(*m_clip, current.shape.rows, range);
-        if (m_loans.place(m_next, output))
+    void prepare(std::vector<Work>& works, std::vector<Buffer>& inputs) {
+        if (m_clip->failure)
             return;
-        if (current.source)
-            return loads.load(*m_clip, *current.source, output);
+        const Node& node = nodes()[m_next];
+        NodePlan& plan = planOf(m_next);
+        m_machine->enter(*m_clip, node.step);
+        if (!node.measures())
+            placeOutput(node, plan);
+        const FrameRange range = node.shape.range();
+        if (node.source)
+            return load(*node.source, plan);
         if (range.empty())
             return;
-        if (current.host) {
+        if (node.host) {
             HostCarry carry;
-            return m_machine->runOnHost({m_clip, m_next, {m_buffers[current.inputs[0]]}, output, range}, carry);
+            const Buffer& input = planOf(node.inputs[0]).buffer;
+            return m_machine->runOnHost({m_clip, m_next, {&input, 1}, plan.buffer, range}, carry);
         }
-        m_carry = m_machine->allocateCarry(*m_clip, m_next);
-        Work& work = works.emplace_back(Work{m_clip, m_next, {}, output, range, m_carry});
-        work.unchecked = m_loans.uncheckedFor(m_next);
-        work.inputs.reserve(current.inputs.size());
-        for (const int input : current.inputs)
-            work.inputs.push_back(m_buffers[input]);
+
+        Work& work = works.emplace_back(Work{m_clip, m_next, {}, plan.buffer, range});
+        work.plan = &plan;
+        work.carry = m_carry = m_machine->allocateCarry(*m_clip, m_next);
+        for (const int measurement : {plan.energies, plan.nonFinite})
+            if (measurement >= 0)
+                planOf(measurement).buffer.block = m_machine->allocateCarry(*m_clip, measurement);
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+            inputs.push_back(planOf(inputOf(*m_clip, m_next, slot)).buffer);
     }
 
     void complete() {
-        if (node().measures() && m_carry != Arena::none)
-            m_machine->collect(*m_clip, m_next, m_carry);
+        if (m_clip->failure)
+            return advance();
+        const Node& node = nodes()[m_next];
+        NodePlan& plan = planOf(m_next);
+        if (node.measures())
+            plan.buffer.block = std::exchange(m_carry, Arena::none);
         m_machine->release(*m_clip, m_carry);
-        for (const int input : node().inputs)
-            if (--m_readersLeft[input] == 0 && m_buffers[input].block != m_buffers[m_next].block)
-                m_machine->release(*m_clip, m_buffers[input].block);
+        for (const int measurement : {node.measures() ? m_next : -1, plan.energies, plan.nonFinite})
+            if (measurement >= 0)
+                finishMeasuring(measurement);
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+            finishReading(inputOf(*m_clip, m_next, slot));
+        if (m_machine->device().worksOutFormulas)
+            forEachMeasurementOf(*m_clip, m_next, [&](int measurement) { finishReading(measurement); });
         advance();
     }
 
     bool mayBeRejected() const { return std::ranges::any_of(m_clip->program.checks, &Program::Check::rejects); }
 
     void deliver() {
-        m_clip->memory.enter(-1);
-        m_machine->enforceChecks(*m_clip);
+        m_machine->enter(*m_clip, -1);
+        if (mayBeRejected())
+            m_machine->enforceChecks(*m_clip);
         for (std::size_t index = 0; index < m_clip->program.outputs.size() && !m_clip->failure; ++index) {
             const int output = m_clip->program.outputs[index].node;
-            if (!m_machine->onlyCounts() && !m_loans.fillsSink(index)) {
+            NodePlan& plan = planOf(output);
+            if (!m_machine->onlyCounts()) {
                 SampleSink& sink = *m_clip->sinks[index];
                 m_machine->open(*m_clip, sink, nodes()[output].shape);
-                m_machine->store(*m_clip, m_buffers[output], m_buffers[output].range, sink,
-                                 m_clip->record.stages.encodeMs);
+                m_machine->store(*m_clip, plan.buffer, plan.buffer.range, sink, m_clip->record.stages.encodeMs);
             }
-            if (--m_readersLeft[output] == 0)
-                m_machine->release(*m_clip, m_buffers[output].block);
+            if (--plan.readersLeft == 0)
+                m_machine->release(*m_clip, plan.buffer.block);
         }
-    }
-
-    // A failed clip stops, but the forecast for the others counted on its memory shrinking.
-    void abandonIfFailed() {
-        if (!m_clip->failure)
-            return;
-        for (int index = 0; index < m_next && index < int(nodes().size()); ++index)
-            if (m_readersLeft[index] > 0)
-                m_machine->release(*m_clip, m_buffers[index].block);
     }
 
 private:
     const std::vector<Node>& nodes() const { return m_clip->program.nodes; }
-    const Node& node() const { return nodes()[m_next]; }
+    NodePlan& planOf(int node) const { return m_clip->plan[node]; }
+
+    void placeOutput(const Node& node, NodePlan& plan) const {
+        plan.buffer = {Arena::none, node.shape.rows, node.shape.range()};
+        if (plan.lent.data == nullptr || m_machine->device().reservesForLoans) {
+            if (!node.source && worksInPlace(node.op))
+                if (const NodePlan& input = planOf(inputOf(*m_clip, m_next, 0)); input.readersLeft == 1)
+                    plan.buffer.block = input.buffer.block;
+            if (plan.buffer.block == Arena::none)
+                plan.buffer = m_machine->allocate(*m_clip, node.shape.rows, node.shape.range());
+        }
+        plan.buffer.lent = plan.lent;
+    }
+
+    void load(SampleSource& source, const NodePlan& plan) const {
+        if (m_machine->onlyCounts())
+            return;
+        if (!plan.preloaded)
+            m_machine->load(*m_clip, source, plan.buffer, plan.buffer.range, m_clip->record.stages.decodeMs);
+        else if (m_machine->device().memory == MemorySpace::Host && !plan.checksInput)
+            m_machine->checkOnHost(*m_clip, source, plan.buffer);
+    }
+
+    void finishMeasuring(int node) const {
+        NodePlan& plan = planOf(node);
+        if (plan.fetched && plan.buffer.block != Arena::none)
+            m_machine->collect(*m_clip, node, plan.buffer.block);
+        if (plan.readersLeft == 0)
+            m_machine->release(*m_clip, plan.buffer.block);
+    }
+
+    void finishReading(int node) const {
+        NodePlan& plan = planOf(node);
+        if (--plan.readersLeft == 0 && plan.buffer.block != planOf(m_next).buffer.block)
+            m_machine->release(*m_clip, plan.buffer.block);
+    }
 
     void advance() {
-        do
-            ++m_next;
-        while (m_next < int(nodes().size()) && !node().live);
+        m_rank = finished;
+        while (!m_clip->failure && ++m_next < int(nodes().size())) {
+            const Node& node = nodes()[m_next];
+            if (!node.live)
+                continue;
+            if (!planOf(m_next).fused) {
+                m_rank = std::int64_t{node.step} * 256 + (node.source || node.host ? 0 : int(node.op.index()) + 1);
+                return;
+            }
+            m_machine->enter(*m_clip, node.step);
+        }
     }
 
     Machine* m_machine;
     ClipRun* m_clip;
-    Loans m_loans;
-    std::vector<Buffer> m_buffers;
-    std::vector<int> m_readersLeft;
     int m_next = -1;
-    int m_firstInFlight = 0; // Measurements from this node on have not landed.
+    std::int64_t m_rank = finished;
     Arena::Block m_carry = Arena::none;
 };
 
 void launchInPieces(Machine& machine, std::span<Work> works) {
-    if (machine.kind() != DeviceKind::Cpu || works.size() > 1)
-        return machine.launch(works);
     Work& work = works[0];
     const FrameRange whole = work.range;
-    const Frames piece = roundUp(longestCpuTask, grain(work.clip->program.nodes[work.node].op));
+    if (works.size() > 1 || whole.end <= machine.device().longestTask)
+        return machine.launch(works);
+    const Frames piece = roundUp(machine.device().longestTask, grain(work.clip->program.nodes[work.node].op));
     for (Frames begin = 0; begin < whole.end; begin += piece) {
         work.range = whole.within({begin, begin + piece});
         machine.launch(works);
     }
 }
 
-} // namespace
-
-void runWhole(Machine& machine, std::span<ClipRun* const> clips) {
-    std::vector<Cursor> cursors;
-    cursors.reserve(clips.size());
-    for (ClipRun* clip : clips)
-        cursors.emplace_back(machine, *clip);
-
-    std::vector<Cursor*> group;
-    std::vector<Work> works;
-    SharedLoads loads(machine);
+void runCursors(Machine& machine, std::span<Cursor> cursors) {
+    auto& [works, inputs] = machine.launchLists();
     for (;;) {
-        group.clear();
-        for (Cursor& cursor : cursors) {
-            if (!cursor.hasWork() || (!group.empty() && group[0]->rank() < cursor.rank()))
-                continue;
-            if (!group.empty() && cursor.rank() < group[0]->rank())
-                group.clear();
-            group.push_back(&cursor);
-        }
-        if (group.empty())
+        const std::int64_t rank = std::ranges::min_element(cursors, {}, &Cursor::rank)->rank();
+        if (rank == Cursor::finished)
             break;
-        if (group[0]->awaitsMeasurement()) {
-            machine.finish();
-            for (Cursor& cursor : cursors)
-                cursor.measurementsLanded();
-            continue;
-        }
         works.clear();
-        for (Cursor* cursor : group)
-            cursor->prepare(works, loads);
-        loads.finish();
+        inputs.clear();
+        for (Cursor& cursor : cursors)
+            if (cursor.rank() == rank)
+                cursor.prepare(works, inputs);
+        std::span<const Buffer> rest = inputs;
+        for (Work& work : works) {
+            work.inputs = rest.first(work.clip->program.nodes[work.node].inputs.size());
+            rest = rest.subspan(work.inputs.size());
+        }
         if (!works.empty())
             launchInPieces(machine, works);
-        for (Cursor* cursor : group) {
-            cursor->complete();
-            cursor->abandonIfFailed();
-        }
+        for (Cursor& cursor : cursors)
+            if (cursor.rank() == rank)
+                cursor.complete();
     }
 
     if (std::ranges::any_of(cursors, &Cursor::mayBeRejected))
         machine.finish();
     for (Cursor& cursor : cursors)
         cursor.deliver();
-    machine.finish();
-    machine.checkStop();
+}
+
+} // namespace
+
+void runWhole(Machine& machine, std::span<ClipRun* const> clips) {
+    if (clips.size() == 1) {
+        Cursor only(machine, *clips[0]);
+        return runCursors(machine, {&only, 1});
+    }
+    std::vector<Cursor> cursors;
+    cursors.reserve(clips.size());
+    for (ClipRun* clip : clips)
+        cursors.emplace_back(machine, *clip);
+    runCursors(machine, cursors);
 }
 
 } // namespace sonoloom

@@ -138,8 +138,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     Scalar floor = draw[least];
     if (draw[topDb] > 0) {
         const double share = std::pow(10, -draw[topDb] / decibelsPerDecade);
-        floor = Scalar::of([share](double lowest, double peak) { return std::max(lowest, peak * share); }, floor,
-                           build.peak(energies));
+        floor = atLeast(floor, share * build.peak(energies));
     }
     const std::string& base = draw.option(logarithm);
     const double factor = base == "natural" ? 1 : (base == "db" ? decibelsPerDecade : 1) / std::numbers::ln10;

@@ -18,10 +18,25 @@ struct DeviceInfo {
     std::string name; // For people: "CPU (AVX-512)", the card's name, or "CUDA emulator".
     std::size_t totalBytes = 0;
     bool emulated = false;
+    bool runsKernels = true; // False for the emulator when it only counts.
 };
 
 // Every block that the engine hands to a back end starts on a multiple of this. Views into a block need not.
 inline constexpr std::size_t blockAlignment = 256;
+
+// A point in one back end's queue. Any thread may call it, also after the back end is gone. Throws DeviceError.
+class Fence {
+public:
+    virtual ~Fence() = default;
+
+    virtual bool reached() const = 0;
+    virtual void wait() const = 0;
+};
+
+// Another library's queue on the same device: a cudaStream_t, as DLPack passes it.
+struct CallerStream {
+    std::uintptr_t handle = 0;
+};
 
 // One ordered queue of work, used by one thread at a time. Calls may return before their work is done, so results,
 // callbacks to read() and the times added to `elapsedMs` are due only when finish() returns. The memory that a call
@@ -35,7 +50,9 @@ public:
     virtual ~Backend() = default;
 
     // Runs independent tasks of one kind of op. `scratch` has the size that this kind of device's formula gives.
-    virtual void run(std::span<const Task> tasks, void* scratch, double& elapsedMs) = 0;
+    // Profilers show `label`, which may be null.
+    virtual void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* label) = 0;
+    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs) { run(tasks, scratch, elapsedMs, nullptr); }
 
     // Sets `target` from what `fill` writes. All calls to `fill` come before this returns.
     virtual void write(const View& target, const HostAccess& fill, double& elapsedMs) = 0;
@@ -49,7 +66,25 @@ public:
     // Copies within the device. The two may overlap.
     virtual void move(void* target, const void* source, std::size_t bytes) = 0;
 
+    virtual void zero(void* target, std::size_t bytes) = 0;
+
+    // Calls `action` when all that was asked for before it has landed.
+    virtual void afterwards(std::function<void()> action) = 0;
+
     virtual void finish() = 0;
+
+    // These order work between queues, and the host does not wait. Later work comes after the fence, or after what the
+    // caller has queued so far; with lead(), what the caller queues from now on comes after the work so far.
+    virtual void follow(const Fence& fence) = 0;
+    virtual void follow(CallerStream stream) = 0;
+    virtual void lead(CallerStream stream) = 0;
+
+    // The end of the work so far; null on a device that has done it already.
+    virtual std::shared_ptr<const Fence> submit() = 0;
+
+    // As finish(), but only up to one of this back end's fences, or up to the last that has been reached.
+    virtual void collect(const Fence& fence) = 0;
+    virtual void poll() = 0;
 };
 
 // Any thread may call a device. It outlives its back ends and its memory.
@@ -59,7 +94,8 @@ public:
 
     virtual const DeviceInfo& info() const = 0;
 
-    // Throws OutOfDeviceMemory. The engine's pool asks rarely, for large slabs.
+    // Throws OutOfDeviceMemory. The engine's pool asks rarely, for large slabs. If freeing fails, the next
+    // allocation throws DeviceError, since the ceiling could no longer be kept.
     virtual void* allocate(std::size_t bytes) = 0;
     virtual void release(void* memory, std::size_t bytes) noexcept = 0;
 

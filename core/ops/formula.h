@@ -27,9 +27,10 @@ struct Term {
         Divide,
         Min,
         Max,
-        GainTo,  // a / b, or `value` where b is silence.
-        Between, // From the sample whose key is a to the one whose key is b, `value` of the way.
-        First,   // a.
+        GainTo,     // a / b, or `value` where b is silence.
+        Between,    // From the sample whose key is a to the one whose key is b, `value` of the way.
+        First,      // a.
+        IfPositive, // a where b is above 0, else 0.
 
         // a is a key's leading digits, and b a rank among the keys that have them. Histogram number `rows` of the
         // measurement adds a digit of `size` bits to a, and b becomes the rank among those keys.
@@ -46,6 +47,10 @@ struct Term {
 namespace formula {
 
 inline constexpr int deepestStack = 6;
+
+constexpr int stackGrowth(Term::Kind kind) {
+    return kind < Term::Kind::Add ? 1 : kind == Term::Kind::NextDigit ? 0 : -1;
+}
 
 // Every place in it is known when compiling, which keeps it in a GPU's registers.
 struct Stack {
@@ -124,6 +129,8 @@ SONOLOOM_SHARED inline void apply(const Term& term, const double* results, Stack
         return stack.replaceTwo(between(stack.a, stack.b, term.value));
     case Kind::First:
         return stack.replaceTwo(stack.a);
+    case Kind::IfPositive:
+        return stack.replaceTwo(stack.b > 0 ? stack.a : 0);
     case Kind::NextDigit:
         return nextDigit(term, results, stack);
     }

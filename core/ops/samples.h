@@ -1,13 +1,19 @@
-// Where a clip's samples come from and go to. Both ends are on the host and move a range at a time.
+// Where a clip's samples come from and go to. The host moves them a range at a time, unless they lie where the device
+// can use them in place.
 #pragma once
 
 #include "core/ops/signal.h"
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace sonoloom {
+
+struct SoundOrigin;
+
+enum class MemorySpace { Host, Card };
 
 // One thread uses a source at a time.
 class SampleSource {
@@ -23,6 +29,12 @@ public:
     // Whether any range reads quickly and with the same bits as in one pass from the start. If not, the engine reads
     // in order from frame 0, and may start over.
     virtual bool seeksExactly() const = 0;
+
+    // The whole signal, if it lies there as rows of floats. The engine looks for NaN and infinity in it.
+    virtual std::optional<View> lend(MemorySpace /*space*/) const { return std::nullopt; }
+
+    // Null unless it is a part of a noise or a response.
+    virtual const SoundOrigin* origin() const { return nullptr; }
 };
 
 class SampleSink {
@@ -34,6 +46,13 @@ public:
 
     // Consecutive ranges, from frame 0 to the end.
     virtual void write(const View& samples) = 0;
+
+    // Whether it has room() there. A device that works in that memory then calls that in place of write().
+    virtual bool lends(MemorySpace /*space*/) const { return false; }
+
+    // For the whole signal, after begin(). It may have more frames, which the engine fills with zeros. Earlier signals
+    // may lie in it meanwhile.
+    virtual View room() { return {}; }
 };
 
 // Between host views. `target` decides the range, which `source` must cover.

@@ -93,16 +93,10 @@ Scalar rmsWithoutSilence(Builder& build, const Signal& sound) {
     const auto whole = std::size_t((sound.shape.frames - 1) / window);
     if (whole == 0)
         return build.rms(sound);
-    return build.measureWindows(sound, window, [=](std::span<const double> energies) {
-        const double gate = std::ranges::max(energies.first(whole)) / (25 * 25);
-        double sum = 0;
-        double frames = 0;
-        for (const double energy : energies.first(whole)) {
-            sum += energy > gate ? energy : 0;
-            frames += energy > gate ? double(window) : 0;
-        }
-        return frames > 0 ? std::sqrt(sum / frames) : 0;
-    });
+    return Scalar(std::vector{Term{.kind = Term::Kind::GatedRms,
+                                   .measurement = build.measureWindows(sound, window),
+                                   .size = int(window),
+                                   .value = double(whole)}});
 }
 
 class Scatter {

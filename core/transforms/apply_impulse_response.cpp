@@ -1,5 +1,6 @@
 // Convolves with a recorded response.
 #include "core/engine/sound_choice.h"
+#include "core/engine/sound_origin.h"
 #include "core/transforms/transform.h"
 
 namespace sonoloom::apply_impulse_response {
@@ -34,7 +35,7 @@ constexpr Parameter keepLength{.kind = Kind::Flag,
                                .initial = {1, 1}};
 
 // The first largest sample, among the rows that are used.
-Frames arrivalOf(SampleSource& response, int rows) {
+Frames findArrival(SampleSource& response, int rows) {
     constexpr Frames run = 64;
     Frames arrival = 0;
     float largest = 0;
@@ -61,6 +62,12 @@ Frames arrivalOf(SampleSource& response, int rows) {
     return arrival;
 }
 
+Frames arrivalOf(Builder& build, SampleSource& response, int rows) {
+    const SoundOrigin& origin = *response.origin();
+    return build.sounds().arrival(origin.bank, origin.index, origin.rate, rows,
+                                  [&] { return findArrival(response, rows); });
+}
+
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const double wetShare = draw[wet];
     const std::string& levelMode = draw.option(level);
@@ -72,7 +79,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
         return input;
 
     // A forecast has no samples. A delay of one frame costs it every op that any delay would.
-    const Frames arrival = draw.explorer() != nullptr ? 1 : arrivalOf(*sound, input.shape.rows);
+    const Frames arrival = draw.explorer() != nullptr ? 1 : arrivalOf(build, *sound, input.shape.rows);
     const Frames removed = draw.flag(align) ? arrival : 0;
     const Frames fullFrames = input.shape.frames + sound->shape().frames - 1;
     const Frames frames =

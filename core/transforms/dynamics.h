@@ -17,7 +17,7 @@ inline Signal controlGain(Builder& build, const Signal& input, const Dynamics& d
     // A frame of silence in front makes the smoothing start from a gain of 1.
     const Signal padded = build.window(input, {-1, input.shape.frames + dynamics.lookahead});
     const Signal level = build.add(PeakDecay{dynamics.release}, {padded}, padded.shape);
-    const Scalar threshold = Scalar::of([](double value) { return std::max(value, 1e-20); }, dynamics.threshold);
+    const Scalar threshold = atLeast(dynamics.threshold, 1e-20);
     const Signal wanted =
         build.add(Map{Map::Formula::Compress}, {level}, padded.shape, threshold, 1 / dynamics.ratio - 1);
     const Biquad smoothing{.b0 = 1 - dynamics.attack, .a1 = -dynamics.attack};

@@ -28,10 +28,10 @@ Signal throughCodec(Builder& build, const Signal& input, const CodecSettings& se
     // Resampling overshoots: a square wave that keeps only its fundamental grows by 2.1 dB.
     const double headroom = settings.rate == shape.rate ? 1 : std::numbers::sqrt2;
     const Scalar peak = build.peak(input) * headroom;
-    Signal signal = build.scale(input, Scalar::of([](double level) { return level > 1 ? 1 / level : 1; }, peak));
+    Signal signal = build.scale(input, 1 / atLeast(peak, 1));
     signal = build.onHost(signal, atOtherRate(roundTrip(settings), settings.rate, shape));
     // A-law and GSM have no code for zero, so silence is restored as well.
-    return build.scale(signal, Scalar::of([](double level) { return level > 0 ? std::max(level, 1.0) : 0; }, peak));
+    return build.scale(signal, ifPositive(atLeast(peak, 1), peak));
 }
 
 } // namespace sonoloom

@@ -16,9 +16,12 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const Frames window = loudness::windowFrames(input.shape.rate);
     if (input.shape.frames < window * Frames{loudness::windowsPerBlock})
         build.warn("the clip is shorter than 400 ms, so its loudness was measured as one block");
-    const Scalar level = build.measureWindows(
-        build.filter(input, loudness::kWeighting(input.shape.rate)), window,
-        [shape = input.shape](std::span<const double> energies) { return loudness::gatedLevel(energies, shape); });
+    const Signal weighted = build.filter(input, loudness::kWeighting(input.shape.rate));
+    const Scalar level(std::vector{Term{.kind = Term::Kind::Loudness,
+                                        .measurement = build.measureWindows(weighted, window),
+                                        .rows = input.shape.rows,
+                                        .size = int(window),
+                                        .value = double(input.shape.frames)}});
     build.warnIfZero(level, "the clip is under -70 LUFS, so it has no loudness and was left alone");
     return build.relevel(input, gainTo(fromDecibels(draw[lufs]), level, 1));
 }

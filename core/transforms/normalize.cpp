@@ -29,7 +29,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     if (draw.option(scope) == "all")
         build.warnIfZero(level, "the clip is silent, so it has no level and was left alone");
     else
-        gain = Scalar::of([](double wanted) { return std::min(wanted, 1.0); }, gain);
+        gain = atMost(gain, 1);
     return build.relevel(input, gain);
 }
 

@@ -46,13 +46,14 @@ struct Layout {
 bool endsAlike(Builder& build, const Signal& copy, const Signal& input, const Layout& layout) {
     const Signal leaving = build.window(copy, {copy.shape.frames - layout.fade, copy.shape.frames});
     const Signal entering = build.window(input, {layout.part.end - layout.fade, layout.part.end});
-    const auto correlation = [](double a, double b, double both) {
+    const std::array levels{build.rms(leaving), build.rms(entering), build.rms(build.mix(entering, leaving, 1))};
+    Question correlation{.answer = [=](const Measurements& known) {
+        const double a = levels[0].value(known), b = levels[1].value(known), both = levels[2].value(known);
         return a * b > 0 ? (both * both - a * a - b * b) / (2 * a * b) : 0;
-    };
-    const Scalar a = build.rms(leaving);
-    const Scalar b = build.rms(entering);
-    const auto answer =
-        build.ask(std::array{Scalar::of(correlation, a, b, build.rms(build.mix(entering, leaving, 1)))});
+    }};
+    for (const Scalar& level : levels)
+        level.forEachMeasurement([&](int node) { correlation.measurements.push_back(node); });
+    const auto answer = build.ask({&correlation, 1});
     return answer && std::abs(answer->front()) > 0.5;
 }
 

@@ -34,7 +34,8 @@ void demand(Builder& build, const Draw& draw, const Parameter& parameter, const 
     const bool hasHigh = bounds.high < parameter.limits.high;
     if (!hasLow && !hasHigh)
         return;
-    build.rejectIf(measure(), [=, &parameter](double value) {
+    build.rejectIf(measure(), [=, &parameter](double measured) {
+        const double value = parameter.unit == Unit::Decibel ? 20 * std::log10(measured) : measured;
         // A clip that was just normalised to the bound must not fail by a float's last bit.
         const double slack = parameter.unit == Unit::Decibel ? 1e-5 : 0;
         const bool isLow = hasLow && value < bounds.low - slack;
@@ -46,10 +47,9 @@ void demand(Builder& build, const Draw& draw, const Parameter& parameter, const 
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    const auto toDecibels = [](double level) { return 20 * std::log10(level); };
     demand(build, draw, duration, [&] { return input.shape.seconds(); });
-    demand(build, draw, peakDb, [&] { return Scalar::of(toDecibels, build.peak(input)); });
-    demand(build, draw, rmsDb, [&] { return Scalar::of(toDecibels, build.rms(input)); });
+    demand(build, draw, peakDb, [&] { return build.peak(input); });
+    demand(build, draw, rmsDb, [&] { return build.rms(input); });
     return input;
 }
 

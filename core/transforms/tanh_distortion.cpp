@@ -12,8 +12,7 @@ constexpr Parameter amount{.name = "distortion",
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const Scalar knee = build.percentiles(input, {100 - 99 * draw[amount]}, true).front();
     const Scalar level = build.rms(input);
-    const Signal bent = build.add(Map{Map::Formula::Tanh}, {input}, input.shape,
-                                  Scalar::of([](double value) { return 0.5 / (value + 1e-6); }, knee));
+    const Signal bent = build.add(Map{Map::Formula::Tanh}, {input}, input.shape, 0.5 / (knee + 1e-6));
     return build.scale(bent, gainTo(level, build.rms(bent), 1));
 }
 

@@ -39,10 +39,4 @@ inline Frames framesAtRate(Frames frames, double rate) {
     return std::max(nearestFrame(double(frames) / rate), std::min(frames, Frames{1}));
 }
 
-// The gain that takes a signal from its `measured` level to the `wanted` one; `ifSilent` where no gain can.
-inline Scalar gainTo(const Scalar& wanted, const Scalar& measured, double ifSilent) {
-    return Scalar::of([=](double goal, double level) { return level > 1e-20 ? goal / level : ifSilent; }, wanted,
-                      measured);
-}
-
 } // namespace sonoloom

@@ -40,13 +40,13 @@ FrameRange loudPart(std::span<const double> energies, const Shape& shape, double
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    const auto edge = [shape = input.shape, quietShare = fromDecibels(-2 * draw[topDb])](Frames FrameRange::*end) {
-        return [=](std::span<const double> energies) { return double(loudPart(energies, shape, quietShare).*end); };
+    const int energies = build.measureWindows(input, hop);
+    const auto edge = [&, quietShare = fromDecibels(-2 * draw[topDb])](Frames FrameRange::*end) {
+        return Question{{energies}, [=, shape = input.shape](const Measurements& known) {
+                            return double(loudPart(known[energies], shape, quietShare).*end);
+                        }};
     };
-    const Scalar begin = build.measureWindows(input, hop, edge(&FrameRange::begin));
-    const Scalar end(begin.needs(), [node = begin.needs().front(), read = edge(&FrameRange::end)](
-                                        const Measurements& known) { return read(known[node]); });
-    const auto answers = build.ask(std::array{begin, end});
+    const auto answers = build.ask(std::array{edge(&FrameRange::begin), edge(&FrameRange::end)});
     const FrameRange kept =
         answers ? FrameRange{Frames(answers->front()), Frames(answers->back())} : input.shape.range();
     return build.retime(input, [&](const Signal& signal) {

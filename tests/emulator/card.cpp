@@ -323,3 +323,8 @@ extern "C" const emulator::Control* sonoloomEmulatorControl() {
     };
     return &control;
 }
+
+// For programs in other languages, which cannot make Settings. Counting starts again.
+extern "C" void sonoloomEmulatorReset() {
+    emulator::configure({});
+}

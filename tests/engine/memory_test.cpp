@@ -1,5 +1,6 @@
 // Budgets, forecasts, tiles and soaks on the CPU.
 #include "core/audio/audio_writer.h"
+#include "core/audio/sound_library.h"
 #include "core/base/error.h"
 #include "core/cpu/cpu_device.h"
 #include "core/engine/arena.h"
@@ -114,6 +115,19 @@ private slots:
             live.erase(gone);
         }
         QCOMPARE(arena.peakBytes(), capacity);
+    }
+
+    void aShapeThatDoesNotFitItsOpIsRefusedAsItIsBuilt() {
+        const Chain none;
+        SoundLibrary sounds(mebibyte);
+        Record record;
+        Builder build({none, sounds}, record);
+        const Signal input = build.load(std::make_shared<MemorySource>(std::make_shared<Audio>(Shape{2, 100, 16000})));
+        const Signal shorter = build.window(input, {0, 99});
+        QVERIFY_THROWS_EXCEPTION(std::logic_error, build.mix(input, shorter, 1));
+        QVERIFY_THROWS_EXCEPTION(std::logic_error, build.add(Map{Map::Formula::Mix}, {input}, input.shape));
+        QVERIFY_THROWS_EXCEPTION(std::logic_error, build.add(Remix{{0, 2}}, {input}, input.shape));
+        QVERIFY_THROWS_EXCEPTION(std::logic_error, build.splice(input, 100, {{.place = {0, 100}, .source = 1}}));
     }
 
     void anyBudgetGivesTheSameBits() {

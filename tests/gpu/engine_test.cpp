@@ -268,6 +268,61 @@ private slots:
         QTRY_COMPARE_WITH_TIMEOUT(m_card.counters().deviceBytes, 0, 20000);
     }
 
+    // The emulator ends the process if a thread that is not in relaxed mode frees memory meanwhile.
+    void givesMemoryBackWhileATrainerCapturesAGraph() {
+        Engine gpu(on("cuda"));
+        render(gpu, chainOf(R"({"type": "Gain"})"), demoSpeech(0.1));
+        QVERIFY(m_card.counters().deviceBytes > 0);
+        m_card.configure({.capturesGraph = true});
+        QTRY_COMPARE_WITH_TIMEOUT(m_card.counters().deviceBytes, 0, 20000);
+        m_card.configure({});
+    }
+
+    void takesNoMoreMemoryOnceFreeingHasFailed() {
+        const Chain chain = chainOf(R"({"type": "Gain"})");
+        Engine gpu(on("auto"));
+        render(gpu, chain, demoSpeech(0.1));
+        m_card.configure({.failsFrees = true});
+        gpu.releaseIdleMemory();
+        QVERIFY(saysMadeOnCpu(render(gpu, chain, demoSpeech(0.1)).record));
+        QVERIFY2(gpu.deviceNote().starts_with("The GPU failed to free memory"), gpu.deviceNote().c_str());
+    }
+
+    void namesItsLaunchesByStep() {
+        Engine gpu(on("cuda"));
+        m_card.configure({});
+        render(gpu, chainOf(R"({"type": "Speed", "id": "tape"}, {"type": "Shift", "id": "late"})"), demoSpeech(0.1));
+        QVERIFY(m_card.rangeNames() == (std::vector<std::string>{"tape", "late"}));
+    }
+
+    // The gain, the filter and the level that the noise follows are one launch: 2 passes, 2 and 1 if they were apart.
+    void fusedStepsShareTheirLaunchsTime() {
+        Engine gpu(on("cuda"));
+        const Chain chain = chainOf(R"({"type": "Gain"}, {"type": "LowPassFilter", "rolloff": 12},
+            {"type": "AddGaussianSNR"})");
+        const Clips clips{demoSpeech(0.5), demoSpeech(1.5)};
+        const std::vector<Rendering> results = renderClips(gpu, chain, clips);
+        const std::vector<StepRecord>& shorter = results[0].record.steps;
+        QVERIFY(shorter[0].timeMs > 0 && shorter[2].timeMs > shorter[1].timeMs / 2);
+        QCOMPARE(shorter[0].timeMs, shorter[1].timeMs);
+        QCOMPARE(results[1].record.steps[0].timeMs, 3 * shorter[0].timeMs);
+    }
+
+    void aBatchTooLargeForTheCeilingRunsInGroups() {
+        constexpr std::size_t budget = 2 * mebibyte;
+        const Chain chain = linearChain();
+        Clips clips(14, demoSpeech(1.5));
+        clips[5] = demoSpeech(25);
+        Engine small(on("cuda", budget));
+        m_card.configure({});
+        const std::vector<Rendering> results = renderClips(small, chain, clips);
+        QVERIFY(m_card.counters().peakDeviceBytes <= budget);
+        QVERIFY(results[5].record.scratchDiskBytes > 0);
+        const std::vector<Rendering> truths = renderClips(m_cpu, chain, clips);
+        for (std::size_t key = 0; key < clips.size(); ++key)
+            VERIFY_AGREEMENT(test::agreementDb(truths[key].audio, results[key].audio), 90);
+    }
+
     void threeEnginesOfTwoThreadsShareOneCard() {
         m_card.configure({.totalBytes = 64 * mebibyte});
         const Chain chain = linearChain();

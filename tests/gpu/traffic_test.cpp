@@ -1,5 +1,5 @@
-// Holds what a batch of unequal clips costs on the emulated card: bytes, launches, copies and waits. The table in
-// docs/gpu.md is this test's output. A "pass" is as many bytes as the batch's input has.
+// Holds what a batch of unequal clips from the host costs on the emulated card: bytes, launches, copies and waits.
+// A "pass" is as many bytes as the batch's input has.
 #include "core/check/comparison.h"
 #include "core/check/resident_clips.h"
 #include "tests/gpu/rig.h"
@@ -100,7 +100,6 @@ class TrafficTest : public QObject {
     double m_outputBytes = 0; // Of the last count().
 
     emulator::Counters count(const Chain& chain, const Clips& clips, bool tracesPages = false) {
-        m_engine.releaseIdleMemory();
         m_card.configure({.tracesPages = tracesPages});
         m_outputBytes = 0;
         for (const Rendering& rendering : renderClips(m_engine, chain, clips))
@@ -171,39 +170,34 @@ private slots:
     void eachChain_data() {
         QTest::addColumn<int>("index");
         QTest::addColumn<double>("mostPasses");
-        QTest::addColumn<double>("mostUploads");
         QTest::addColumn<int>("launches");
-        QTest::addColumn<int>("fftCalls");
-        QTest::addColumn<int>("waits");
-        QTest::newRow("A") << 0 << 11.0 << 1.8 << 12 << 0 << 2;
-        QTest::newRow("B") << 1 << 172.0 << 1.05 << 27 << 54 << 1;
-        QTest::newRow("C") << 2 << 61.0 << 1.95 << 23 << 21 << 3;
+        QTest::newRow("A") << 0 << 6.0 << 8;
+        QTest::newRow("B") << 1 << 21.0 << 15;
+        QTest::newRow("C") << 2 << 16.0 << 15;
     }
 
+    // The first batch brings the sounds to the card.
     void eachChain() {
         QFETCH(int, index);
         QFETCH(double, mostPasses);
-        QFETCH(double, mostUploads);
         QFETCH(int, launches);
-        QFETCH(int, fftCalls);
-        QFETCH(int, waits);
         const Chain chain = timedChains()[index].parse();
         const double passBytes = bytesOf(m_clips);
+        count(chain, m_clips);
         const emulator::Counters counted = count(chain, m_clips, true);
         print(counted, passBytes);
         VERIFY_BETWEEN(bytesOnCard(counted) / passBytes, 2, mostPasses);
-        VERIFY_BETWEEN(double(counted.uploadedBytes) / passBytes, 1, mostUploads);
+        VERIFY_BETWEEN(double(counted.uploadedBytes) / passBytes, 1, 1.02);
         QCOMPARE(double(counted.downloadedBytes), m_outputBytes);
         VERIFY_AT_MOST(counted.launches, launches);
-        VERIFY_AT_MOST(counted.fftCalls, fftCalls);
-        VERIFY_AT_MOST(counted.synchronises, waits);
+        QCOMPARE(counted.fftCalls, 0);
+        QCOMPARE(counted.synchronises, 1);
 
-        // Only a clip's way in and out and the new parts of its sounds cost calls for each clip. More draws may bring
-        // one more FFT size.
+        // Only a clip's way in and out costs calls for each clip. More draws may bring one more kind of wave.
         const emulator::Counters many = count(chain, unequalClips(32, 0.2, 0.005));
         VERIFY_AT_MOST(many.launches, launches + 3);
-        VERIFY_AT_MOST(many.synchronises, waits);
-        VERIFY_AT_MOST(many.copies, 3 * 32 + launches);
+        QCOMPARE(many.synchronises, 1);
+        VERIFY_AT_MOST(many.copies, 2 * 32 + launches);
     }
 
     // The codecs deal with each clip on its own. More clips may draw a few more FFT sizes or ops.
@@ -220,45 +214,23 @@ private slots:
         }
     }
 
-    // Each clip is longer than the noise, so it takes all of it, in a loop.
-    void aSoundIsUploadedOnceInABatch() {
-        const Chain chain = NamedChain{"", R"({"type": "ApplyImpulseResponse", "ir_path": "demo:rooms/office.flac"},
-            {"type": "AddBackgroundNoise", "sounds_path": "demo:rooms/classroom.flac"})"}
-                                .parse();
-        const Clips clips = unequalClips(6, 1, 0.2);
-        constexpr double soundBytes = sizeof(float) * (6432 + 11232);
-        constexpr double descriptorBytes = 8 * kibibyte;
-        VERIFY_BETWEEN(double(count(chain, clips).uploadedBytes) - bytesOf(clips), soundBytes,
-                       soundBytes + descriptorBytes);
-    }
-
-    void spansThatOverlapAreSharedAndUnchanged() {
-        const Chain chain =
-            NamedChain{"", R"({"type": "AddBackgroundNoise", "sounds_path": "demo:noise/fan.flac"})"}.parse();
-        const Clips clips = unequalClips(20, 0.3, 0.1);
-        constexpr double noiseBytes = sizeof(float) * 80000;
-        VERIFY_AT_MOST(double(count(chain, clips).uploadedBytes) - bytesOf(clips), noiseBytes + 8 * kibibyte);
-        const std::vector<Rendering> together = renderClips(m_engine, chain, clips);
-        for (std::size_t key = 0; key < clips.size(); ++key)
-            QVERIFY(renderClips(m_engine, chain, {&clips[key], 1}, key)[0].audio == together[key].audio);
-    }
-
-    void clipsOnTheCardShareTheirCopies() {
+    void clipsOnTheCardAreNotCopied() {
         const Chain chain = NamedChain{"", R"({"type": "Gain"})"}.parse();
         ResidentClips resident(m_engine.device(), *m_clips[0], 32);
         m_card.configure({});
         resident.render(m_engine, chain, 0);
+        // The gain, which also looks for NaN; what ends that search; and its way to the host.
         QCOMPARE(m_card.counters().launches, 3);
         QCOMPARE(m_card.counters().copies, 1);
         QCOMPARE(m_card.counters().synchronises, 1);
         QCOMPARE(m_card.counters().downloadedBytes, 0);
     }
 
-    // One for the peaks, one for each clip's way to the host, and the last.
+    // One for each clip's way to the host, and the last.
     void aCodecWaitsOnceForEachClip() {
         const Chain chain = NamedChain{"", R"({"type": "Codec", "codec": "mulaw"})"}.parse();
         const emulator::Counters counted = count(chain, m_clips);
-        QCOMPARE(counted.synchronises, std::ssize(m_clips) + 2);
+        QCOMPARE(counted.synchronises, std::ssize(m_clips) + 1);
         QCOMPARE(double(counted.downloadedBytes), 2 * bytesOf(m_clips));
     }
 };

@@ -33,10 +33,36 @@ private:
 };
 
 // What a run leaves besides samples. It becomes Python objects only when it is asked for.
-struct Outcome {
-    ClipResult result;
-    bool detailed = false;
+class Outcome {
+public:
+    Outcome(ClipResult result, bool hasTimeMap);
+
+    // For a clip that the card may still be working on.
+    Outcome(const StartedClips& started, std::size_t index, std::string key, bool hasFeatures, bool hasTimeMap);
+
+    // Waits without the GIL, if it must. Throws the clip's failure.
+    const ClipResult& result() const;
+
+    // These never wait.
+    const std::string& key() const { return m_key; }
+    bool hasFeatures() const { return m_hasFeatures; }
+    bool hasTimeMap() const { return m_hasTimeMap; }
+
+private:
+    struct Shared;
+
+    std::shared_ptr<Shared> m_shared;
+    std::string m_key;
+    bool m_hasFeatures;
+    bool m_hasTimeMap;
 };
+
+// Each throws UsageError.
+Shape checkedShape(std::int64_t rows, Frames frames, int rate);
+void checkDimensions(std::size_t count);
+
+// Takes the GIL, and throws if Ctrl+C has been pressed.
+void checkSignals();
 
 // Both keep bytes that are not UTF-8, as Python does with file names. `text` is a str or bytes.
 std::string bytesOf(nb::handle text);
@@ -49,6 +75,8 @@ nb::object exceptionFor(const std::exception_ptr& failure);
 void runInterruptibly(const std::function<void(const std::stop_token&)>& work);
 
 void bindClips(nb::class_<ProcessEngine>& engine);
-void bindJobs(nb::module_& module, nb::class_<ProcessEngine>& engine);
+void bindTensors(nb::module_& module, nb::class_<ProcessEngine>& engine);
+void bindOutcome(nb::module_& module);
+void bindJobs(nb::class_<ProcessEngine>& engine);
 
 } // namespace sonoloom::python

@@ -1,8 +1,8 @@
-// Runs a chain on arrays, CUDA tensors and files, and hands the outputs to Python.
+// Runs a chain on arrays and files, and hands the outputs to Python.
 #include "app/python/native/binding.h"
 #include "app/python/native/host_array.h"
+#include "core/base/error.h"
 #include "core/batch/clip_input.h"
-#include "core/engine/device_samples.h"
 
 #include <fmt/core.h>
 #include <nanobind/ndarray.h>
@@ -11,9 +11,6 @@
 #include <list>
 
 namespace sonoloom::python {
-namespace {
-
-using CudaArray = nb::ndarray<nb::ro>;
 
 Shape checkedShape(std::int64_t rows, Frames frames, int rate) {
     constexpr int usualChannels = 8;
@@ -31,39 +28,26 @@ void checkDimensions(std::size_t count) {
         throw UsageError(fmt::format("A clip is (frames,) or (channels, frames), and this has {} dimensions.", count));
 }
 
-View viewOf(const CudaArray& array) {
-    checkDimensions(array.ndim());
-    const std::size_t last = array.ndim() - 1;
-    const auto frames = Frames(array.shape(last));
-    if (array.dtype() != nb::dtype<float>())
-        throw nb::type_error("A CUDA tensor must be float32; convert it with .float().");
-    if (frames > 1 && array.stride(last) != 1)
-        throw UsageError("A CUDA tensor's frames must be adjacent, and this is a strided view; pass .contiguous().");
-    return {static_cast<float*>(const_cast<void*>(array.data())),
-            last == 0 ? frames : array.stride(0),
-            last == 0 ? 1 : int(std::min<std::size_t>(array.shape(0), INT_MAX)),
-            {0, frames}};
+void checkSignals() {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0)
+        throw nb::python_error();
 }
 
-// A file's name as bytes, a DLPack capsule of a CUDA tensor, an object with a buffer, or None.
+namespace {
+
+// A file's name as bytes, an object with a buffer, or None.
 class Input {
 public:
     Input(nb::handle object, int rate) {
         if (PyBytes_Check(object.ptr())) {
             m_file = bytesOf(object);
-        } else if (PyCapsule_CheckExact(object.ptr())) {
-            m_tensor = nb::cast<CudaArray>(object, false);
-            const View view = viewOf(m_tensor);
-            checkedShape(view.rows, view.range.size(), rate);
-            m_source = std::make_shared<DeviceSource>(view, rate);
-            m_flat = m_tensor.ndim() == 1;
         } else if (!object.is_none()) {
             borrowBuffer(object, rate);
         }
     }
 
     bool isFlat() const { return m_flat; }
-    std::optional<int> card() const { return m_tensor.is_valid() ? std::optional(m_tensor.device_id()) : std::nullopt; }
 
     // Samples, or a file's bytes.
     std::uintmax_t size() const {
@@ -117,13 +101,12 @@ private:
 
     std::optional<std::string> m_file;
     Borrowed m_buffer;
-    CudaArray m_tensor;
     std::shared_ptr<SampleSource> m_source;
     bool m_flat = true;
 };
 
 // With `flat`, one row comes out with one dimension.
-class ArraySink final : public LendingSink {
+class ArraySink final : public SampleSink {
 public:
     void begin(const Shape& shape) override {
         // Stores that straddle cache lines are slower, and the allocator's own alignment costs more than this.
@@ -133,7 +116,8 @@ public:
         m_view = {m_samples.get() + skipped, shape.frames, shape.rows, shape.range()};
     }
 
-    View lend() const override { return m_view; }
+    bool lends(MemorySpace space) const override { return space == MemorySpace::Host; }
+    View room() override { return m_view; }
 
     void write(const View& samples) override { copySamples(samples, m_view.part(samples.range)); }
 
@@ -149,42 +133,11 @@ private:
     View m_view;
 };
 
-// The caller's library makes the tensor, so that its own allocator holds it.
-class TensorSink final : public DeviceSink {
-public:
-    TensorSink(nb::handle allocate, bool flat) : m_allocate(allocate), m_flat(flat) {}
-
-    void begin(const Shape& shape) override {
-        int card = 0;
-        {
-            const nb::gil_scoped_acquire gil;
-            const nb::object made = m_allocate(m_flat && shape.rows == 1 ? nb::make_tuple(shape.frames)
-                                                                         : nb::make_tuple(shape.rows, shape.frames));
-            m_tensor = made[0];
-            const auto array = nb::cast<CudaArray>(made[1], false);
-            m_view = viewOf(array);
-            card = array.device_id();
-        }
-        // The allocator may have lent this memory to work that is still queued.
-        awaitDefaultStream(card);
-    }
-
-    View view() const override { return m_view; }
-    nb::object take() { return std::move(m_tensor); }
-
-private:
-    nb::handle m_allocate;
-    bool m_flat;
-    nb::object m_tensor;
-    View m_view;
-};
-
 // One clip of a call, from a tuple of its input, its partner and its key. Made and destroyed under the GIL.
 class PendingClip {
 public:
-    PendingClip(nb::handle entry, int rate, nb::handle allocate, bool makesFeatures)
-        : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])), m_allocate(allocate),
-          m_makesFeatures(makesFeatures) {}
+    PendingClip(nb::handle entry, int rate, bool makesFeatures)
+        : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])), m_makesFeatures(makesFeatures) {}
 
     const Input& input() const { return m_input; }
 
@@ -208,16 +161,14 @@ public:
     nb::object conclude(bool detailed) {
         if (result.failure)
             return exceptionFor(result.failure);
-        const auto take = [&](Output& output) {
-            return m_allocate.is_none() ? output.array.take(isFlat(output.name)) : output.tensor.take();
-        };
+        const auto take = [&](Output& output) { return output.array.take(isFlat(output.name)); };
         nb::object taps = m_outputs.size() > 1 ? nb::object(nb::dict()) : nb::none();
         for (auto tap = std::next(m_outputs.begin()); tap != m_outputs.end(); ++tap)
             taps[textOf(tap->name)] = take(*tap);
         std::vector<std::string>& warnings = result.record.warnings;
         warnings.insert(warnings.begin(), m_input.warnings.begin(), m_input.warnings.end());
         const int rate = result.record.output.rate;
-        return nb::make_tuple(take(m_outputs.front()), rate, taps, Outcome{std::move(result), detailed});
+        return nb::make_tuple(take(m_outputs.front()), rate, taps, Outcome(std::move(result), detailed));
     }
 
     ClipResult result;
@@ -226,39 +177,27 @@ private:
     struct Output {
         std::string name;
         ArraySink array;
-        TensorSink tensor;
     };
 
     bool isFlat(const std::string& tap) const { return m_input.isFlat() && !(m_makesFeatures && tap.empty()); }
 
-    SampleSink* addOutput(const std::string& name) {
-        Output& output = m_outputs.emplace_back(Output{name, {}, {m_allocate, isFlat(name)}});
-        return m_allocate.is_none() ? static_cast<SampleSink*>(&output.array) : &output.tensor;
-    }
+    SampleSink* addOutput(const std::string& name) { return &m_outputs.emplace_back(Output{name}).array; }
 
     Input m_input;
     Input m_pair;
     std::string m_key;
-    nb::handle m_allocate;
     bool m_makesFeatures;
     std::list<Output> m_outputs;
 };
 
-void checkSignals() {
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-}
-
-// `allocate` is None unless the clips are CUDA tensors. It then takes a shape, and gives a tensor and its capsule.
 nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& entries, int rate, std::uint64_t seed,
-             std::int64_t copy, double offset, std::optional<double> duration, bool detailed, nb::handle allocate) {
+             std::int64_t copy, double offset, std::optional<double> duration, bool detailed) {
     // Work up to this size is over before anyone could press Ctrl+C, and is not worth a thread.
     constexpr std::uintmax_t briefSize = 1 << 21;
     std::list<PendingClip> pending;
     std::uintmax_t size = 0;
     for (const nb::handle entry : entries)
-        size += pending.emplace_back(entry, rate, allocate, chain.makesFeatures()).input().size();
+        size += pending.emplace_back(entry, rate, chain.makesFeatures()).input().size();
 
     Engine& engine = holder.get();
     const std::size_t groupSize = engine.clipsPerRun();
@@ -266,8 +205,6 @@ nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& en
     RunControl control{.detailed = detailed || groupSize == 1};
     const auto work = [&](const std::stop_token& stop) {
         const auto keeper = holder.keepCurrentCard();
-        if (const auto card = pending.empty() ? std::nullopt : pending.front().input().card())
-            awaitDefaultStream(*card);
         control.stop = stop;
         InputOpener opener({.interleaved = true, .stop = stop});
         for (auto next = pending.begin(); next != pending.end();) {
@@ -284,8 +221,7 @@ nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& en
                 owners[index]->result = std::move(results[index]);
         }
     };
-    // Tensors are made on the caller's thread, which has the caller's stream.
-    if (size > briefSize && allocate.is_none()) {
+    if (size > briefSize) {
         runInterruptibly(work);
     } else {
         control.progress = [](double) { checkSignals(); };
@@ -302,7 +238,7 @@ nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& en
 
 void bindClips(nb::class_<ProcessEngine>& engine) {
     engine.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-               nb::arg(), nb::arg().none());
+               nb::arg());
 }
 
 } // namespace sonoloom::python

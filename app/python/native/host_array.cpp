@@ -1,12 +1,11 @@
 #include "app/python/native/host_array.h"
 
-#include "core/base/error.h"
 #include "core/cpu/kernels.h"
+#include "core/engine/program.h"
 
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <string>
 
 namespace sonoloom::python {
 namespace {
@@ -35,10 +34,11 @@ bool convertRow(const std::byte* source, std::ptrdiff_t strideBytes, float* targ
 
 } // namespace
 
-std::optional<View> HostArray::lend() const {
+std::optional<View> HostArray::lend(MemorySpace space) const {
     constexpr std::ptrdiff_t size = sizeof(float);
-    if (m_layout.type != Type::Float32 || m_layout.frameBytes != size || m_layout.rowBytes % size != 0 ||
-        reinterpret_cast<std::uintptr_t>(m_layout.data) % size != 0 || m_shape.frames == 0)
+    if (space != MemorySpace::Host || m_layout.type != Type::Float32 || m_layout.frameBytes != size ||
+        m_layout.rowBytes % size != 0 || reinterpret_cast<std::uintptr_t>(m_layout.data) % size != 0 ||
+        m_shape.frames == 0)
         return std::nullopt;
     return View{reinterpret_cast<float*>(const_cast<std::byte*>(m_layout.data)), m_layout.rowBytes / size, m_shape.rows,
                 m_shape.range()};
@@ -49,7 +49,7 @@ void HostArray::read(const View& target) {
                         : m_layout.type == Type::Float64 ? convertRow<double>
                                                          : convertRow<std::int16_t>;
     const Frames frames = target.range.size();
-    const std::optional<View> floats = lend();
+    const std::optional<View> floats = lend(MemorySpace::Host);
     for (int row = 0; row < target.rows; ++row) {
         float* samples = target.row(row);
         if (floats ? cpu::copyIfFinite(floats->at(row, target.range.begin), samples, frames)
@@ -57,8 +57,7 @@ void HostArray::read(const View& target) {
                             m_layout.frameBytes, samples, frames))
             continue;
         const float* bad = std::find_if(samples, samples + frames, [](float value) { return !std::isfinite(value); });
-        throw UsageError("Sample " + std::to_string(target.range.begin + (bad - samples)) + " of channel " +
-                         std::to_string(row) + " is NaN or infinite.");
+        refuseNonFinite(row, target.range.begin + (bad - samples));
     }
 }
 

@@ -1,11 +1,11 @@
 // The caller's own array in host memory, read in place whatever its strides.
 #pragma once
 
-#include "core/engine/lent_samples.h"
+#include "core/ops/samples.h"
 
 namespace sonoloom::python {
 
-class HostArray final : public LendingSource {
+class HostArray final : public SampleSource {
 public:
     enum class Type { Float32, Float64, Int16 };
 
@@ -23,7 +23,7 @@ public:
 
     // Throws UsageError for a NaN or an infinite sample.
     void read(const View& target) override;
-    std::optional<View> lend() const override;
+    std::optional<View> lend(MemorySpace space) const override;
 
 private:
     Layout m_layout;

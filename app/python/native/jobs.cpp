@@ -1,4 +1,4 @@
-// Records, forecasts and batches, which reach Python as JSON text.
+// Forecasts and batches, which reach Python as JSON text.
 #include "app/python/native/binding.h"
 #include "core/base/json_text.h"
 #include "core/batch/batch.h"
@@ -8,21 +8,6 @@
 
 namespace sonoloom::python {
 namespace {
-
-nb::str recordOf(const Outcome& outcome, bool costs) {
-    Json row = {{"sonoloom", 1}, {"input", outcome.result.record.identity.key}, {"status", "ok"}};
-    writeRecord(outcome.result.record, costs, row);
-    return textOf(toJsonText(row));
-}
-
-nb::object timeMapOf(const Outcome& outcome) {
-    if (!outcome.detailed)
-        return nb::none();
-    nb::list segments;
-    for (const TimeMap::Segment& segment : outcome.result.timeMap.segments)
-        segments.append(nb::make_tuple(segment.inputBegin, segment.inputEnd, segment.outputBegin, segment.outputEnd));
-    return segments;
-}
 
 nb::str plan(const ProcessEngine& holder, const Chain& chain, int channels, Frames frames, int rate, bool onCuda) {
     const Shape input{channels, frames, rate};
@@ -66,8 +51,7 @@ nb::tuple batch(const ProcessEngine& holder, const Chain& chain, const nb::dict&
 
 } // namespace
 
-void bindJobs(nb::module_& module, nb::class_<ProcessEngine>& engine) {
-    nb::class_<Outcome>(module, "Outcome").def("record", recordOf).def("time_map", timeMapOf);
+void bindJobs(nb::class_<ProcessEngine>& engine) {
     engine.def("plan", plan).def("batch", batch);
 }
 

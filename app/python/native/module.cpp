@@ -150,5 +150,7 @@ NB_MODULE(_native, module) {
     nb::class_<ProcessEngine> engine(module, "Engine");
     bindEngine(engine);
     bindClips(engine);
-    bindJobs(module, engine);
+    bindOutcome(module);
+    bindTensors(module, engine);
+    bindJobs(engine);
 }

@@ -13,11 +13,11 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from sonoloom import _inputs, _native
+from sonoloom import _inputs, _native, _tensors
 from sonoloom._engines import Options, Size, engine_for
 from sonoloom._errors import UsageError
 from sonoloom._resources import presets
-from sonoloom._results import PaddedResult, Result
+from sonoloom._results import PaddedResult, Result, naming_clip, settled
 from sonoloom._schemas import SCHEMAS, steps_within
 
 AnyPath = str | os.PathLike[str]
@@ -53,6 +53,20 @@ def whole_number(name: str, value: Any, least: int, bits: int) -> int:
 def _check_seconds(name: str, value: float | None) -> None:
     if value is not None and not 0 <= value <= 1e9:
         raise UsageError(f"{name} is {value}; it may be from 0 to 1e9 seconds.")
+
+
+def _check_span(offset: float, duration: float | None, *, are_files: bool) -> None:
+    _check_seconds("offset", offset)
+    _check_seconds("duration", duration)
+    if (offset or duration is not None) and not are_files:
+        raise UsageError("offset and duration are for files; slice an array instead.")
+
+
+def _key_names(keys: Any, count: int, has_pairs: bool) -> list[str]:
+    names = list(map(str, keys.tolist() if hasattr(keys, "tolist") else keys))
+    if isinstance(keys, str) or len(names) != count or not has_pairs:
+        raise UsageError(f"There are {count} clips, and each needs one key, and one pair if any has.")
+    return names
 
 
 def _restore(text: str, folder: str, options: Options) -> Chain:
@@ -202,7 +216,7 @@ class Chain:
         is_plain = type(audio) is np.ndarray and audio.ndim < 3 and pair is None and lengths is None and keys is None
         if is_plain and self._checked and not offset and duration is None:
             clip = [(audio, None, key or "")]
-            output = engine_for(self._options).run(self._native, clip, rate, seed, copy, 0.0, None, detailed, None)[0]
+            output = engine_for(self._options).run(self._native, clip, rate, seed, copy, 0.0, None, detailed)[0]
             if isinstance(output, Exception):
                 raise output
             return Result(*output)
@@ -220,16 +234,21 @@ class Chain:
             raise UsageError('errors may be "raise", or for a list of clips "return".')
         if is_list and lengths is not None:
             raise UsageError("lengths is for a padded batch; each clip of a list has its own length.")
+        if not is_list and (card := _inputs.card_of(audio)) is not None:
+            _check_span(offset, duration, are_files=False)
+            frames = _inputs.padded_lengths(audio, lengths)
+            has_pairs = pair is None or len(_inputs.padded_lengths(pair, lengths)) == len(frames)
+            names = _key_names(range(len(frames)) if keys is None else keys, len(frames), has_pairs)
+            call = _tensors.Call(self._engine(card), self._native, card, rate, seed, copy, detailed)
+            return call.run_padded(audio, pair, None if lengths is None else frames, names)
         clips = list(audio) if is_list else _unpad(audio, lengths)
         pairs = [None] * len(clips) if pair is None else list(pair) if is_list else _unpad(pair, lengths)
         if keys is None:
             keys = [_own_key(clip, str(index)) for index, clip in enumerate(clips)]
-        names = [str(name) for name in (keys.tolist() if hasattr(keys, "tolist") else keys)]
-        if isinstance(keys, str) or not len(clips) == len(names) == len(pairs):
-            raise UsageError(f"There are {len(clips)} clips, and each needs one key, and one pair if any has.")
+        names = _key_names(keys, len(clips), len(pairs) == len(clips))
         results = run(clips, pairs, names)
         if errors == "return":
-            return results
+            return list(map(settled, results))
         return _raising(results, names) if is_list else _padded(_raising(results, names))
 
     def _run(
@@ -244,30 +263,32 @@ class Chain:
         pairs: list[Any],
         keys: list[str],
     ) -> list[Result | Exception]:
-        _check_seconds("offset", offset)
-        _check_seconds("duration", duration)
         paths = [_inputs.is_path(clip) for clip in clips]
-        if (offset or duration is not None) and not all(paths):
-            raise UsageError("offset and duration are for files; slice an array instead.")
+        _check_span(offset, duration, are_files=all(paths))
         if rate and clips and all(paths):
             raise UsageError("A file has its own sample rate. To change it, put a Resample step in the chain.")
         card = _inputs.card_of(clips[0]) if clips else None
+        if card is not None:
+            call = _tensors.Call(self._engine(card), self._native, card, rate, seed, copy, detailed)
+            return call.run_list(clips, pairs, keys)
         entries = [
-            (_inputs.for_engine(clip, card), None if pair is None else _inputs.for_engine(pair, card), key)
+            (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(pair), key)
             for clip, pair, key in zip(clips, pairs, keys, strict=True)
         ]
+        outputs = self._engine(None).run(self._native, entries, rate, seed, copy, offset, duration, detailed)
+        results = [output if isinstance(output, Exception) else Result(*output) for output in outputs]
+        for clip, result in zip(clips, results, strict=True):
+            if isinstance(result, Result) and _inputs.is_tensor(clip):
+                result.samples = _inputs.as_tensor(result.samples)
+                result.taps = {name: _inputs.as_tensor(tap) for name, tap in result.taps.items()}
+        return results
+
+    def _engine(self, card: int | None) -> _native.Engine:
         engine = engine_for(self._options if card is None else self._options._replace(device=f"cuda:{card}"))
         if not self._checked:
             engine.check(self._native)
             self._checked = True
-        allocate = None if card is None else functools.partial(_inputs.allocate_like, clips[0])
-        outputs = engine.run(self._native, entries, rate, seed, copy, offset, duration, detailed, allocate)
-        results = [output if isinstance(output, Exception) else Result(*output) for output in outputs]
-        for clip, result in zip(clips, results, strict=True):
-            if card is None and isinstance(result, Result) and _inputs.is_tensor(clip):
-                result.samples = _inputs.as_tensor(result.samples)
-                result.taps = {name: _inputs.as_tensor(tap) for name, tap in result.taps.items()}
-        return results
+        return engine
 
     def __reduce__(self) -> tuple[Any, ...]:
         folder = os.path.abspath(self._native.folder())
@@ -285,18 +306,12 @@ def _own_key(clip: Any, fallback: str) -> str:
 def _raising(results: list[Any], keys: list[str] | None = None) -> list[Result]:
     for index, result in enumerate(results):
         if isinstance(result, Exception):
-            raise result if keys is None else type(result)(f"Clip {index} ({keys[index]}): {result}")
+            raise result if keys is None else naming_clip(result, index, keys[index])
     return results
 
 
 def _unpad(batch: Any, lengths: Any) -> list[Any]:
-    if getattr(batch, "ndim", 0) not in (2, 3) or batch.shape[0] == 0:
-        raise UsageError("A padded batch is (batch, channels, frames) or (batch, frames), and has at least one clip.")
-    count, longest = batch.shape[0], batch.shape[-1]
-    frames = [longest] * count if lengths is None else lengths.tolist() if hasattr(lengths, "tolist") else list(lengths)
-    if len(frames) != count or not all(isinstance(n, (int, np.integer)) and 0 <= n <= longest for n in frames):
-        raise UsageError(f"lengths must be {count} whole numbers of frames, each from 0 to {longest}.")
-    return [batch[index, ..., :length] for index, length in enumerate(frames)]
+    return [batch[index, ..., :length] for index, length in enumerate(_inputs.padded_lengths(batch, lengths))]
 
 
 def _padded(results: list[Result]) -> PaddedResult:

@@ -1,6 +1,5 @@
 """Brings files, NumPy arrays and PyTorch tensors into the forms that the engine reads. PyTorch is never imported."""
 
-import contextlib
 import os
 import sys
 from typing import Any
@@ -11,7 +10,6 @@ from sonoloom._errors import UsageError
 
 _DLPACK_CPU = (1, 3)  # The second is pinned memory.
 _DLPACK_CUDA = 2
-_DEFAULT_STREAM = 1
 
 
 def is_path(clip: object) -> bool:
@@ -32,23 +30,14 @@ def card_of(clip: Any) -> int | None:
     return int(index) if kind == _DLPACK_CUDA else None
 
 
-def _capsule_of(tensor: Any) -> object:
-    # PyTorch exports only from its current card.
-    torch = sys.modules.get("torch")
-    with torch.cuda.device_of(tensor) if torch and torch.is_tensor(tensor) else contextlib.nullcontext():
-        # The default stream then waits for the caller's, and the engine waits for the default stream.
-        return tensor.detach().__dlpack__(stream=_DEFAULT_STREAM)
-
-
-def allocate_like(model: Any, shape: tuple[int, ...]) -> tuple[Any, object]:
-    tensor = model.new_empty(shape)
-    return tensor, _capsule_of(tensor)
-
-
-def for_engine(clip: Any, card: int | None) -> Any:
-    """No samples are copied."""
+def require_card(clip: Any, card: int | None) -> None:
     if card_of(clip) != card:
         raise UsageError("The clips of one call, and their pairs, must all be on one device.")
+
+
+def for_engine(clip: Any) -> Any:
+    """For a clip on the host. No samples are copied."""
+    require_card(clip, None)
     if isinstance(clip, np.ndarray):
         return clip
     if is_path(clip):
@@ -58,11 +47,25 @@ def for_engine(clip: Any, card: int | None) -> Any:
         return path
     if not is_tensor(clip):
         raise TypeError(f"A clip is a NumPy array, a PyTorch tensor or a path, and this is a {type(clip).__name__}.")
-    return clip.detach().numpy() if card is None else _capsule_of(clip)
+    return clip.detach().numpy()
 
 
 def as_tensor(array: np.ndarray) -> Any:
     return sys.modules["torch"].from_numpy(array)
+
+
+def padded_lengths(batch: Any, lengths: Any) -> list[int]:
+    """Checks a padded batch, with no Python work for each clip."""
+    if getattr(batch, "ndim", 0) not in (2, 3) or batch.shape[0] == 0:
+        raise UsageError("A padded batch is (batch, channels, frames) or (batch, frames), and has at least one clip.")
+    count, longest = batch.shape[0], batch.shape[-1]
+    if lengths is None:
+        return [longest] * count
+    frames = lengths.tolist() if hasattr(lengths, "tolist") else list(lengths)
+    are_whole = all(issubclass(kind, (int, np.integer)) for kind in set(map(type, frames)))
+    if len(frames) != count or not are_whole or min(frames) < 0 or max(frames) > longest:
+        raise UsageError(f"lengths must be {count} whole numbers of frames, each from 0 to {longest}.")
+    return list(map(int, frames))
 
 
 def pad(clips: list[Any]) -> Any:

@@ -1,12 +1,12 @@
 """What a call of a chain returns."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sonoloom import _native
-from sonoloom._errors import UsageError
+from sonoloom._errors import Error, UsageError
 
 Segment = tuple[float, float, float, float]
 
@@ -67,6 +67,15 @@ class _CopiedOutcome:
     def time_map(self) -> list[Segment] | None:
         return self.segments
 
+    def has_features(self) -> bool:
+        return "features" in json.loads(self.plain)
+
+    def key(self) -> str:
+        return str(json.loads(self.plain)["input"])
+
+    def wait(self) -> None:
+        """It was complete before it was copied."""
+
 
 class Result:
     """One augmented clip. `samples` and the `taps` are float32, and of the input's kind: arrays or tensors."""
@@ -85,7 +94,7 @@ class Result:
     @property
     def features(self) -> Any:
         """`samples` by a better name, for a chain that ends in features: (bands, frames)."""
-        _require_features(self)
+        _require_features(self._outcome.has_features())
         return self.samples
 
     @property
@@ -125,9 +134,42 @@ class PaddedResult:
     taps: dict[str, Any]
     clips: list[Result]
 
+    @classmethod
+    def _with_later_clips(
+        cls,
+        samples: Any,
+        lengths: Any,
+        taps: dict[str, Any],
+        *,
+        rates: set[int],
+        has_features: bool,
+        make_clips: Callable[[], list[Result]],
+    ) -> "PaddedResult":
+        """A training loop seldom looks at `clips`, so they are made when it first does."""
+        result = object.__new__(cls)
+        vars(result).update(
+            samples=samples,
+            lengths=lengths,
+            taps=taps,
+            _rates=rates,
+            _has_features=has_features,
+            _make_clips=make_clips,
+        )
+        return result
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "clips" or "_make_clips" not in vars(self):
+                raise AttributeError(f"'PaddedResult' object has no attribute {name!r}")
+            return vars(self).setdefault("clips", self._make_clips())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PaddedResult, (self.samples, self.lengths, self.taps, self.clips)
+
     @property
     def sample_rate(self) -> int:
-        rates = {clip.sample_rate for clip in self.clips}
+        rates: set[int] = set(vars(self).get("_rates") or (clip.sample_rate for clip in self.clips))
         if len(rates) != 1:
             raise UsageError("The chain gave these clips different sample rates; each of `clips` has its own.")
         return rates.pop()
@@ -135,14 +177,33 @@ class PaddedResult:
     @property
     def features(self) -> Any:
         """`samples` by a better name, for a chain that ends in features: (batch, bands, frames)."""
-        _require_features(self.clips[0])
+        _require_features(
+            vars(self)["_has_features"] if "_rates" in vars(self) else self.clips[0]._outcome.has_features()
+        )
         return self.samples
 
     @property
     def records(self) -> list[dict[str, Any]]:
+        for index, clip in enumerate(self.clips):
+            if isinstance(failure := settled(clip), Exception):
+                raise naming_clip(failure, index, clip._outcome.key())
         return [clip.record for clip in self.clips]
 
 
-def _require_features(result: Result) -> None:
-    if "features" not in result.record:
+def settled(result: Result | Exception) -> Result | Exception:
+    """Waits for a clip on a GPU, and gives its exception if it has failed after all."""
+    try:
+        if isinstance(result, Result):
+            result._outcome.wait()
+    except Error as error:
+        return error
+    return result
+
+
+def naming_clip(error: Exception, index: int, key: str) -> Exception:
+    return type(error)(f"Clip {index} ({key}): {error}")
+
+
+def _require_features(has_features: bool) -> None:
+    if not has_features:
         raise UsageError("The chain has no features block, so its output is the audio in `samples`.")

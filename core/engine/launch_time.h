@@ -1,0 +1,31 @@
+// Gives the measured time of a launch to the steps whose work it did.
+#pragma once
+
+#include "core/engine/machine.h"
+
+namespace sonoloom {
+
+// Where the time of a node's kernel is recorded.
+inline double& timeOf(ClipRun& clip, int node) {
+    const int step = clip.program.nodes[node].step;
+    return step >= 0 ? clip.record.steps[step].timeMs : clip.record.stages.setupMs;
+}
+
+// Clips share the time by their samples. Within a clip, fused ops share it by the passes over memory that each would
+// make in a launch of its own.
+class LaunchTime {
+public:
+    explicit LaunchTime(std::span<const Work> works);
+
+    static bool isShared(std::span<const Work> works);
+
+    void distribute() const;
+
+    double elapsedMs = 0;
+
+private:
+    std::vector<std::pair<double*, double>> m_weights;
+    double m_totalWeight = 0;
+};
+
+} // namespace sonoloom

@@ -1,0 +1,37 @@
+#include "gpu/event_fence.h"
+
+namespace sonoloom::gpu {
+
+// A thread that waits sleeps, and leaves its core to decoding.
+EventFence::EventFence(int card, cudaStream_t stream)
+    : m_card(card), m_event(makeEvent(cudaEventDisableTiming | cudaEventBlockingSync)) {
+    check(cudaEventRecord(m_event.get(), stream), "record an event");
+}
+
+bool EventFence::reached() const {
+    if (m_reached)
+        return true;
+    useCard(m_card);
+    const RelaxedCapture relaxed;
+    const cudaError_t status = cudaEventQuery(m_event.get());
+    if (status == cudaErrorNotReady)
+        return false;
+    check(status, "finish its work");
+    return m_reached = true;
+}
+
+void EventFence::wait() const {
+    if (m_reached)
+        return;
+    useCard(m_card);
+    const RelaxedCapture relaxed;
+    check(cudaEventSynchronize(m_event.get()), "finish its work");
+    m_reached = true;
+}
+
+void EventFence::holdBack(cudaStream_t stream) const {
+    if (!m_reached)
+        check(cudaStreamWaitEvent(stream, m_event.get(), cudaEventWaitDefault), "order its work");
+}
+
+} // namespace sonoloom::gpu

@@ -1,0 +1,45 @@
+// A fence that is a CUDA event.
+#pragma once
+
+#include "core/ops/backend.h"
+#include "gpu/cuda_calls.h"
+
+#include <atomic>
+
+namespace sonoloom::gpu {
+
+// While a trainer captures a CUDA graph, a free, a query or a wait on any other thread would end the capture with an
+// error. This lifts that rule for the calling thread.
+class RelaxedCapture {
+public:
+    RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&m_mode); }
+    RelaxedCapture(const RelaxedCapture&) = delete;
+    RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+    ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&m_mode); }
+
+private:
+    cudaStreamCaptureMode m_mode = cudaStreamCaptureModeRelaxed;
+};
+
+class EventFence final : public Fence {
+public:
+    // After the work so far on `stream`, which belongs to `card`, the current one.
+    EventFence(int card, cudaStream_t stream);
+    ~EventFence() override { cudaSetDevice(m_card); }
+
+    bool reached() const override;
+    void wait() const override;
+
+    // For when a later fence of the stream has been reached.
+    void markReached() const { m_reached = true; }
+
+    // Later work on `stream` comes after the fence.
+    void holdBack(cudaStream_t stream) const;
+
+private:
+    int m_card;
+    Event m_event;
+    mutable std::atomic<bool> m_reached = false;
+};
+
+} // namespace sonoloom::gpu
