@@ -15,17 +15,6 @@ int waveKindOf(const Task* task) {
     return std::visit([](const auto& op) { return cudaLayout::waveKind(op); }, *task->op);
 }
 
-std::size_t firstWaveSize(std::span<const Task* const> tasks) {
-    std::size_t bytes = cudaLayout::taskBytes(*tasks[0]);
-    std::size_t count = 1;
-    for (; count < tasks.size() && waveKindOf(tasks[count]) == waveKindOf(tasks[0]); ++count) {
-        bytes += cudaLayout::taskBytes(*tasks[count]);
-        if (bytes > cudaLayout::waveBytes)
-            break;
-    }
-    return count;
-}
-
 cudaStream_t handleOf(CallerStream stream) {
     return std::bit_cast<cudaStream_t>(stream.handle);
 }
@@ -53,7 +42,7 @@ public:
             std::ranges::stable_sort(sorted, {}, waveKindOf);
         m_queue.timed(elapsedMs, [&] {
             for (std::span<const Task* const> rest = sorted; !rest.empty();) {
-                Wave wave(rest.first(firstWaveSize(rest)), scratch, m_queue, m_plans);
+                Wave wave(rest, scratch, m_queue, m_plans);
                 std::visit([&](const auto& op) { gpu::run(op, wave); }, *rest.front()->op);
                 rest = rest.subspan(wave.tasks().size());
             }

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 version: str
 resource_folder: str
@@ -24,8 +24,8 @@ class PaddedRun:
     def has_features(self) -> bool: ...
     def clips(self) -> list[tuple[dict[str, int], Outcome]]: ...
 
-Allocate = Callable[[tuple[int, ...], bool], tuple[Any, object]]
-ClipOutput = tuple[Any, int, dict[str, Any] | None, Outcome] | Exception
+Allocate: TypeAlias = Callable[[tuple[int, ...], bool], tuple[Any, object]]
+ClipOutput: TypeAlias = tuple[Any, int, dict[str, Any] | None, Outcome] | Exception
 
 class Engine:
     def __init__(self, device: str, threads: int, memory: str, gpu_memory: str, /) -> None: ...
