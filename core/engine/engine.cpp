@@ -210,12 +210,14 @@ struct Engine::State {
         }
     }
 
-    // A card that is only short of memory gets the next clip again; after any other failure it is left alone.
+    // A card that only lacks memory or cuFFT gets the next clip again; after any other failure it is left alone.
     void handToCpu(ClipRun& run, const RunControl& control) {
         std::string cause;
         try {
             std::rethrow_exception(run.failure);
         } catch (const OutOfDeviceMemory& error) {
+            cause = error.what();
+        } catch (const MissingCufft& error) {
             cause = error.what();
         } catch (const DeviceError& error) {
             cause = error.what();

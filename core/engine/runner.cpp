@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/engine/clip_groups.h"
+#include "core/engine/cuda_loader.h"
 
 namespace sonoloom {
 namespace {
@@ -106,6 +107,9 @@ std::vector<ClipRun*> Runner::runInGroups(std::span<ClipRun* const> clips, const
             mostBytes = std::min(mostBytes, groupFromHostBytes) / 4;
             if (mostBytes < smallestGroupBytes)
                 return {clips.begin(), clips.end()};
+        } catch (const MissingCufft&) {
+            // Then only the clips that need it fail.
+            return {clips.begin(), clips.end()};
         } catch (const DeviceError&) {
             for (ClipRun* clip : clips)
                 clip->failure = std::current_exception();
