@@ -48,8 +48,10 @@ __device__ Part partOf(const PieceJob& job, const Stripe& stripe, FrameRange ran
 struct Fade {
     float framesBefore, perFrame;
 
-    __device__ Fade(Frames fromEdge, Frames length)
-        : framesBefore(length > 0 ? float(fromEdge) : 1), perFrame(__frcp_rn(float(max(length - 1, Frames{1})))) {}
+    // nvcc also shows a constructor's initialisers to the host's compiler, which has no intrinsics.
+    __device__ Fade(Frames fromEdge, Frames length) : framesBefore(length > 0 ? float(fromEdge) : 1) {
+        perFrame = __frcp_rn(float(max(length - 1, Frames{1})));
+    }
 
     __device__ float gainAt(int frames, float bend) const {
         return fadeGain(fminf((framesBefore + float(frames)) * perFrame, 1), bend);
