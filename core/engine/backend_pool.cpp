@@ -20,6 +20,8 @@ void closeBackend(PooledBackend& pooled) {
 } // namespace
 
 void Completion::wait() {
+    if (m_landed)
+        return;
     // Outside the lock, so that another thread can queue more work meanwhile.
     const std::shared_ptr<const Fence> fence = m_fence.lock();
     if (fence)

@@ -3,6 +3,7 @@
 
 #include "core/ops/backend.h"
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -25,7 +26,7 @@ private:
 
     std::shared_ptr<PooledBackend> m_owner;
     std::weak_ptr<const Fence> m_fence; // Weak, so that letting go of a result never calls into the driver.
-    bool m_landed = false;              // Under the owner's mutex.
+    std::atomic<bool> m_landed = false;
 };
 
 // Any thread may call any method.

@@ -123,7 +123,7 @@ public:
                                         const RunControl& control = {});
 
     // The same. With a stream, and sinks on the card, it waits for the card only if a length or a rejection depends on
-    // the samples, a codec runs, or a clip runs in tiles that must be measured or set aside.
+    // the samples, a codec runs, a clip runs in tiles, or many sounds must be uploaded.
     StartedClips start(const Chain& chain, std::span<const Clip> clips, const RunControl& control);
 
     // How many clips from the host are worth passing to runTogether(): 1 on the CPU.

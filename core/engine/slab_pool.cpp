@@ -1,6 +1,7 @@
 #include "core/engine/slab_pool.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <utility>
@@ -98,6 +99,10 @@ void* SlabPool::tryKeep(std::size_t bytes) {
     const std::lock_guard lock(m_mutex);
     if (!m_queue.empty() || unavailableBytes() + bytes > m_budget.clipBytes)
         return nullptr;
+    // Other libraries cannot take back what a cache holds, so it leaves them room to grow.
+    const std::size_t totalBytes = m_device.info().totalBytes;
+    if (m_device.driverBytes().value_or(0) + bytes + std::min(totalBytes / 8, gibibyte) > totalBytes)
+        return nullptr;
     releaseIdleIf([&](const Slab&) { return m_reservedBytes + bytes > m_budget.clipBytes; });
     try {
         void* memory = m_device.allocate(bytes);
@@ -110,9 +115,10 @@ void* SlabPool::tryKeep(std::size_t bytes) {
     }
 }
 
+// Freeing a GPU's memory waits for the whole card, so the lock is not held for it.
 void SlabPool::giveBack(void* kept, std::size_t bytes) {
-    const std::lock_guard lock(m_mutex);
     m_device.release(kept, bytes);
+    const std::lock_guard lock(m_mutex);
     m_reservedBytes -= bytes;
     m_keptBytes -= bytes;
     m_changed.notify_all();
@@ -155,9 +161,17 @@ void SlabPool::releaseWhenIdle(const std::stop_token& stop) {
     std::unique_lock lock(m_mutex);
     while (!m_changed.wait_for(lock, stop, longestIdle / 2, [&] { return stop.stop_requested(); })) {
         const auto now = std::chrono::steady_clock::now();
-        releaseIdleIf(
-            [&](const Slab& slab) { return now - slab.idleSince >= longestIdle && isOver(slab.busyUntil.get()); });
+        std::vector<std::pair<void*, std::size_t>> expired;
+        m_slabs.remove_if([&](const Slab& slab) {
+            if (slab.promisedBytes > 0 || now - slab.idleSince < longestIdle || !isOver(slab.busyUntil.get()))
+                return false;
+            expired.emplace_back(slab.memory, slab.bytes);
+            m_keptBytes += slab.bytes;
+            return true;
+        });
         lock.unlock();
+        for (const auto& [memory, bytes] : expired)
+            giveBack(memory, bytes);
         m_watch();
         lock.lock();
     }

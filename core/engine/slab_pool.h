@@ -58,7 +58,7 @@ public:
     Lease tryBorrow(std::size_t bytes, std::size_t roomyBytes);
 
     // Memory for a cache, which is not lent out. Null if the ceiling has no room, a run waits for some, or the device
-    // has none.
+    // is nearly full.
     void* tryKeep(std::size_t bytes);
     void giveBack(void* kept, std::size_t bytes);
 
@@ -84,7 +84,7 @@ private:
     std::condition_variable_any m_changed;
     std::list<Slab> m_slabs;
     std::size_t m_reservedBytes = 0;
-    std::size_t m_keptBytes = 0; // Of those, by a cache.
+    std::size_t m_keptBytes = 0; // Of those, what a cache holds or is on its way back.
     std::list<std::thread::id> m_queue;
     std::jthread m_janitor;
 };

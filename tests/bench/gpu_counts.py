@@ -33,7 +33,7 @@ ROWS = {
     "passes": ("Passes", "{:.2f}", (6, 30, 16)),
     "memory": ("Working memory, MiB", "{:.1f}", (31, 128, 56)),
     "host": ("Host instructions for each clip, Python's too", "{:,.0f}", None),
-    "doubles": ("Double-precision operations, G", "{:.3f}", (0.5, None, None)),
+    "doubles": ("Double-precision operations, M", "{:.1f}", (500, None, None)),
     "instructions": ("PTX instructions of all threads, G", "{:.1f}", None),
 }
 
@@ -115,7 +115,7 @@ def measure(name, folder, options):
     if runs_ptx() and not options.quick:
         kernels = kernel_counts(name, folder, options.clips)
         figures["passes"] = sum(passes_of(row, options.clips) for row in kernels.values())
-        figures["doubles"] = sum(row["double_operations"] for row in kernels.values()) / 1e9
+        figures["doubles"] = sum(row["double_operations"] for row in kernels.values()) / 1e6
         figures["instructions"] = sum(row["thread_instructions"] for row in kernels.values()) / 1e9
         if options.kernels:
             show_kernels(name, kernels, options.clips)

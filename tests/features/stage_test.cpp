@@ -242,7 +242,7 @@ private slots:
         if (surveyCuda().devices.empty())
             qputenv("SONOLOOM_CUDA_PLUGIN", SONOLOOM_BUILD_DIR "/lib/libsonoloom_cuda_emulated.so");
         const Chain chain = withFeatures(block.toStdString());
-        for (const auto& [budget, seconds] : {std::pair{gibibyte, 2}, {2 * mebibyte, 40}}) {
+        for (const auto& [budget, seconds] : {std::pair{gibibyte, 2}, {4 * mebibyte, 70}}) {
             const Audio input = whiteNoise({1, Frames{seconds} * rate, rate}, 7);
             Engine cuda({.device = "cuda", .threads = 1, .gpuMemoryBytes = budget});
             const Forecast forecast = cuda.plan(chain, input.shape(), DeviceKind::Cuda);

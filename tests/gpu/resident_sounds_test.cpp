@@ -112,7 +112,19 @@ private slots:
         auto other = std::async(std::launch::async, work, 1000);
         VERIFY_AT_LEAST(work(0), 90);
         VERIFY_AT_LEAST(other.get(), 90);
-        VERIFY_BETWEEN(double(m_card.counters().peakDeviceBytes), ceiling / 2, ceiling);
+        VERIFY_BETWEEN(double(m_card.counters().peakDeviceBytes), 0.5 * ceiling, ceiling);
+    }
+
+    void soundsLeaveAnEighthOfACrowdedCardFree() {
+        constexpr std::size_t cardBytes = 64 * mebibyte;
+        const Chain chain = chainWithBank("crowded", 60, rate);
+        const emulator::Settings crowded{.totalBytes = cardBytes, .takenBytes = cardBytes / 8 * 7 - 2 * mebibyte};
+        m_card.configure(crowded);
+        Engine gpu = cardOf(gibibyte);
+        m_card.configure(crowded);
+        for (std::size_t key = 0; key < 80; key += 4)
+            VERIFY_AT_LEAST(worstAgreementDb(gpu, chain, Clips(4, demoSpeech(0.8)), key), 90);
+        VERIFY_BETWEEN(double(m_card.counters().peakDeviceBytes), mebibyte, 2 * mebibyte);
     }
 
     void theSoundsInUseOutstayTheOthers() {

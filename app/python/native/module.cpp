@@ -79,7 +79,11 @@ void bindEngine(nb::class_<ProcessEngine>& engine) {
         const nb::gil_scoped_release released;
         holder.get().check(chain);
     });
-    engine.def("rescan_sounds", [](const ProcessEngine& holder) { holder.get().rescanSounds(); });
+    engine.def("rescan_sounds", [](const ProcessEngine& holder) {
+        const nb::gil_scoped_release released;
+        const auto keeper = holder.keepCurrentCard();
+        holder.get().rescanSounds();
+    });
 }
 
 } // namespace
