@@ -54,6 +54,8 @@ void checkDevice(EngineOptions options, const std::string& device) {
     Engine engine(options);
     const auto tone = std::make_shared<const Audio>(testTone());
     MemorySink sink;
+    if (!engine.device().runsKernels)
+        throw Error(std::string(skippedSamplesWarning));
     engine.run(parseChain(R"({"sonoloom": 1, "transforms": [{"type": "Gain", "gain_db": -20}]})"),
                {{}, std::make_shared<MemorySource>(tone), &sink});
     requireMatch(*tone, 0.1, sink.audio, 90);

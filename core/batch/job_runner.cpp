@@ -16,20 +16,22 @@
 namespace sonoloom {
 namespace {
 
-// Each clip of a group holds its input and its outputs open.
-std::size_t groupSize(const Engine& engine) {
+// Each clip of a group holds its input and its outputs open. A small job is spread over the threads, which decode it.
+std::size_t groupSize(const Engine& engine, const JobContext& context) {
     constexpr rlim_t filesPerClip = 4;
     rlimit openFiles{1024, 1024};
     getrlimit(RLIMIT_NOFILE, &openFiles);
     const rlim_t affordable = openFiles.rlim_cur / filesPerClip / rlim_t(engine.threads());
-    return std::clamp<std::size_t>(affordable, 1, engine.clipsPerRun());
+    const Frames clips = std::ssize(context.work.items) * context.job.copies;
+    const auto share = context.job.segmentSeconds > 0 ? affordable : rlim_t(ceilDivide(clips, engine.threads()));
+    return std::clamp<std::size_t>(std::min(affordable, share), 1, engine.clipsPerRun());
 }
 
 class JobRunner {
 public:
     JobRunner(Engine& engine, const JobContext& context, Manifest& manifest, Tally& tally)
         : m_engine(engine), m_context(context), m_manifest(manifest), m_tally(tally), m_earlier(context),
-          m_queue(std::int64_t(context.work.items.size()), engine.threads()), m_groupSize(groupSize(engine)),
+          m_queue(std::int64_t(context.work.items.size()), engine.threads()), m_groupSize(groupSize(engine, context)),
           m_running(engine.threads()) {}
 
     // Returns what stopped the job, if anything did.
