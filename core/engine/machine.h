@@ -74,7 +74,7 @@ public:
     // All of one kind of op.
     void launch(std::span<const Work> works);
 
-    // For a schedule to gather a launch in, so that counting clip after clip allocates nothing.
+    // A schedule gathers each launch in these. They are kept here, so that counting the next clip reuses their memory.
     struct LaunchLists {
         std::vector<Work> works;
         std::vector<Buffer> inputs;

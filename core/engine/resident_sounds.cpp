@@ -83,7 +83,7 @@ public:
                 break;
     }
 
-    // Also when nothing was read whole, since the chunks have been written to.
+    // Lets other runs use the uploaded sounds. A failed read has written to the cache too, so it also needs the fence.
     void publish() {
         m_use.queuedUntil(m_backend.submit());
         const std::lock_guard lock(m_owner.m_mutex);

@@ -32,7 +32,7 @@ private:
 
     // At one rate and with one choice of channels.
     struct Bank {
-        SoundOrigin origin; // Its index and frames mean nothing.
+        SoundOrigin origin; // Only its bank, rate and channels are used.
         std::unordered_map<std::size_t, Sound> sounds;
         Frames longestLoop = 0;
 
@@ -40,10 +40,10 @@ private:
         std::size_t draws = 0;
         Frames drawnFrames = 0;
 
-        // Of all its sounds; 0 until they are opened, and the most there is if they do not fit.
+        // The length of all its sounds: 0 until they have been opened, and INT64_MAX if they do not fit the cache.
         Frames frames = 0;
 
-        // Opening every sound waits until that costs little beside the draws.
+        // Finding the length opens every file, so that is put off until there has been a draw for every two files.
         bool mayBeWorthCopying() const { return 2 * draws >= origin.bank->files.size() && 2 * drawnFrames >= frames; }
     };
 

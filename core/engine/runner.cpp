@@ -168,7 +168,7 @@ std::vector<ClipRun*> Runner::tryGroups(std::span<ClipRun* const> clips, const C
 }
 
 SlabPool::Lease Runner::waitForSlab(std::size_t bytes, std::size_t roomyBytes, const std::stop_token& stop) {
-    // Less than this comes free when other runs end.
+    // A smaller slab fits once other runs end. A larger one may also need the memory that the cache holds.
     std::optional<DeviceCache::Suspension> suspension;
     if (bytes > m_budget.clipBytes - m_cache.limitBytes())
         suspension.emplace(m_cache);

@@ -84,7 +84,7 @@ private:
         return any;
     }
 
-    // Only the very next kernel will do: a host op must not get samples that have not been checked.
+    // The search for NaN can join only the kernel right after it, or a codec between them would get unchecked samples.
     int readerThatCanCheck(int check) const {
         const int source = m_nodes[check].inputs[0];
         int node = check + 1;

@@ -107,6 +107,13 @@ class TrafficTest : public QObject {
         return m_card.counters();
     }
 
+    // What a first batch uploads beyond the same batch run again, which has the same clips and descriptors.
+    std::size_t soundBytesUploaded(const Chain& chain, const Clips& clips) {
+        m_engine.rescanSounds();
+        const std::size_t firstBytes = count(chain, clips).uploadedBytes;
+        return firstBytes - count(chain, clips).uploadedBytes;
+    }
+
 private slots:
     void initTestCase() {
         if (!emulator::canTracePages)
@@ -211,6 +218,27 @@ private slots:
             const emulator::Counters more = count(probeChain(*schema), many);
             QVERIFY2(more.launches <= less.launches + 7 && more.synchronises == less.synchronises,
                      std::string(schema->type).c_str());
+        }
+    }
+
+    // Each clip is longer than the noise, which is kept looped to the longest clip's 32,000 frames, rounded up.
+    void aSoundIsUploadedOnceInABatch() {
+        const Chain chain = NamedChain{"", R"({"type": "ApplyImpulseResponse", "ir_path": "demo:rooms/office.flac"},
+            {"type": "AddBackgroundNoise", "sounds_path": "demo:rooms/classroom.flac"})"}
+                                .parse();
+        QCOMPARE(soundBytesUploaded(chain, unequalClips(6, 1, 0.2)), sizeof(float) * (6432 + 32768));
+    }
+
+    void spansThatOverlapAreSharedAndUnchanged() {
+        const Chain chain =
+            NamedChain{"", R"({"type": "AddBackgroundNoise", "sounds_path": "demo:noise/fan.flac"})"}.parse();
+        const Clips clips = unequalClips(20, 0.3, 0.1);
+        QCOMPARE(soundBytesUploaded(chain, clips), sizeof(float) * 80000);
+        const std::vector<Rendering> together = renderClips(m_engine, chain, clips);
+        for (std::size_t key = 0; key < clips.size(); ++key) {
+            // With nothing on the card, a clip alone uploads its own span.
+            m_engine.rescanSounds();
+            QVERIFY(renderClips(m_engine, chain, {&clips[key], 1}, key)[0].audio == together[key].audio);
         }
     }
 
