@@ -15,6 +15,17 @@ target_precompile_headers(test_headers PRIVATE
     <QTest> <complex> <condition_variable> <deque> <filesystem> <fstream> <random> <ranges> <set> <span> <thread>
     <nlohmann/json.hpp>)
 
+# Ends a test that hangs. Sanitizers make the tests about five times slower. Qt Test has a limit of its own for each test
+# function, five minutes by default, which a slow machine can reach; it is set to the same time.
+function(sonoloom_limit_time test)
+    set(seconds 600)
+    if(SONOLOOM_SANITIZE)
+        set(seconds 1200)
+    endif()
+    set_property(TEST ${test} PROPERTY TIMEOUT ${seconds})
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT QTEST_FUNCTION_TIMEOUT=${seconds}000)
+endfunction()
+
 # One Qt Test program from NAME_test.cpp, known to CTest as FOLDER.NAME.
 function(sonoloom_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg WITHOUT_ENGINE "" "SOURCES;LIBRARIES;DEPENDS;ENVIRONMENT")
@@ -38,7 +49,8 @@ function(sonoloom_test name)
         add_dependencies(${target} ${arg_DEPENDS})
     endif()
     add_test(NAME ${folder}.${name} COMMAND ${target})
-    set_tests_properties(${folder}.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${arg_ENVIRONMENT}")
+    set_tests_properties(${folder}.${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}")
+    sonoloom_limit_time(${folder}.${name})
     # The long ones start first, so that no core idles at the end.
     if(name MATCHES "^(full_check|catalogue|engine|editing|running)$")
         set_tests_properties(${folder}.${name} PROPERTIES COST 100)

@@ -8,4 +8,5 @@ sonoloom_test(kernel_counts LIBRARIES sonoloom_op_runner DEPENDS sonoloom_cuda_e
 
 add_test(NAME ops.harness_ptx COMMAND ops_harness_test)
 set_tests_properties(ops.harness_ptx PROPERTIES
-    TIMEOUT 600 ENVIRONMENT SONOLOOM_EMULATED_KERNELS=ptx SKIP_REGULAR_EXPRESSION "PTX cannot run here")
+    ENVIRONMENT SONOLOOM_EMULATED_KERNELS=ptx SKIP_REGULAR_EXPRESSION "PTX cannot run here")
+sonoloom_limit_time(ops.harness_ptx)
