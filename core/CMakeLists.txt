@@ -12,7 +12,7 @@ add_library(sonoloom_core STATIC)
 target_link_libraries(sonoloom_core
     PUBLIC sonoloom_ops fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
     PRIVATE hwy::hwy PkgConfig::fftw3f ${CMAKE_DL_LIBS})
-foreach(folder base chain codecs transforms features cpu engine check audio batch analysis)
+foreach(folder base trace chain codecs transforms features cpu engine check audio batch analysis)
     add_subdirectory(${folder})
 endforeach()
 sonoloom_join_folders(sonoloom_core)

@@ -30,7 +30,7 @@ public:
         cudaStreamSynchronize(m_queue.stream());
     }
 
-    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* label) override {
+    void run(std::span<const Task> tasks, void* scratch, const WorkTimer& timer, const char* label) override {
         catchUp();
         const ProfilerRange range(label);
         const WriteConfinement confinement(m_queue.stream(), tasks, scratch);
@@ -40,7 +40,7 @@ public:
             sorted.push_back(&task);
         if (!std::ranges::is_sorted(sorted, {}, waveKindOf))
             std::ranges::stable_sort(sorted, {}, waveKindOf);
-        m_queue.timed(elapsedMs, [&] {
+        m_queue.timed(timer, [&] {
             for (std::span<const Task* const> rest = sorted; !rest.empty();) {
                 Wave wave(rest, scratch, m_queue, m_plans);
                 std::visit([&](const auto& op) { gpu::run(op, wave); }, *rest.front()->op);
@@ -49,18 +49,18 @@ public:
         });
     }
 
-    void write(const View& target, const HostAccess& fill, double& elapsedMs) override {
+    void write(const View& target, const HostAccess& fill, const WorkTimer& timer) override {
         forEachStagedPiece(target, [&](const View& staged) {
             fill(staged);
-            m_queue.timed(elapsedMs, [&] { copyRows(target.part(staged.range), staged, cudaMemcpyHostToDevice); });
+            m_queue.timed(timer, [&] { copyRows(target.part(staged.range), staged, cudaMemcpyHostToDevice); });
         });
     }
 
-    void read(const View& source, HostAccess drain, double& elapsedMs) override {
+    void read(const View& source, HostAccess drain, const WorkTimer& timer) override {
         // One callable sees every piece, since it may keep state.
         const auto common = std::make_shared<HostAccess>(std::move(drain));
         forEachStagedPiece(source, [&](const View& staged) {
-            m_queue.timed(elapsedMs, [&] { copyRows(staged, source.part(staged.range), cudaMemcpyDeviceToHost); });
+            m_queue.timed(timer, [&] { copyRows(staged, source.part(staged.range), cudaMemcpyDeviceToHost); });
             m_queue.afterwards([common, staged] { (*common)(staged); });
         });
     }
@@ -143,6 +143,8 @@ public:
         useCard(m_card);
         m_queue.poll();
     }
+
+    void wrapWaits(WaitWrapper wrapper) override { m_queue.wrapWaits(wrapper); }
 
 private:
     // Before any work that must follow the copies asked for so far.

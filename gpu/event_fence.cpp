@@ -2,6 +2,15 @@
 
 namespace sonoloom::gpu {
 
+bool isReached(cudaEvent_t event) {
+    const RelaxedCapture relaxed;
+    const cudaError_t status = cudaEventQuery(event);
+    if (status == cudaErrorNotReady)
+        return false;
+    check(status, "finish its work");
+    return true;
+}
+
 // A thread that waits sleeps, and leaves its core to decoding.
 EventFence::EventFence(int card, cudaStream_t stream)
     : m_card(card), m_event(makeEvent(cudaEventDisableTiming | cudaEventBlockingSync)) {
@@ -12,12 +21,9 @@ bool EventFence::reached() const {
     if (m_reached)
         return true;
     useCard(m_card);
-    const RelaxedCapture relaxed;
-    const cudaError_t status = cudaEventQuery(m_event.get());
-    if (status == cudaErrorNotReady)
-        return false;
-    check(status, "finish its work");
-    return m_reached = true;
+    if (isReached(m_event.get()))
+        m_reached = true;
+    return m_reached;
 }
 
 void EventFence::wait() const {

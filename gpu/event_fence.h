@@ -42,4 +42,7 @@ private:
     mutable std::atomic<bool> m_reached = false;
 };
 
+// Does not wait. The event's card must be the current one.
+bool isReached(cudaEvent_t event);
+
 } // namespace sonoloom::gpu

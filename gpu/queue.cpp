@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 namespace sonoloom::gpu {
@@ -14,6 +15,16 @@ constexpr std::size_t stageAlignment = 64;
 // These bound the events and callbacks that a long run of small launches keeps.
 constexpr std::size_t mostUnsubmittedActions = 128;
 constexpr std::size_t mostSubmittedActions = 768;
+
+DurationMs timeBetween(cudaEvent_t start, cudaEvent_t stop) {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start, stop), "time a step");
+    return DurationMs(milliseconds);
+}
+
+Instant after(Instant instant, DurationMs time) {
+    return instant + std::chrono::round<Instant::duration>(time);
+}
 
 } // namespace
 
@@ -49,19 +60,39 @@ std::byte* Queue::stage(std::size_t bytes) {
 }
 
 void Queue::afterwards(std::function<void()> action) {
-    m_actions.push_back(std::move(action));
+    m_actions.push_back({std::move(action)});
 }
 
-void Queue::timed(double& elapsedMs, const std::function<void()>& enqueue) {
+void Queue::timed(const WorkTimer& timer, const std::function<void()>& enqueue) {
+    const Instant queued = timer.watcher ? Instant::clock::now() : Instant();
     cudaEvent_t start = recordTime();
     enqueue();
     cudaEvent_t stop = recordTime();
-    afterwards([this, start, stop, &elapsedMs] {
-        float milliseconds = 0;
-        check(cudaEventElapsedTime(&milliseconds, start, stop), "time a step");
-        elapsedMs += milliseconds;
-        m_idleTimers.insert(m_idleTimers.end(), {start, stop});
-    });
+    const auto report = [this, start, stop, queued, timer] {
+        const DurationMs duration = timeBetween(start, stop);
+        cudaEvent_t spare = stop;
+        Instant begin;
+        if (timer.watcher) {
+            begin = beginOf(start, queued, duration);
+            m_lastWatchedEnd = after(begin, duration);
+            std::swap(spare, m_lastWatched);
+        }
+        timer.add(begin, duration.count());
+        m_idleTimers.push_back(start);
+        if (spare != nullptr)
+            m_idleTimers.push_back(spare);
+    };
+    m_actions.push_back({report, timer.watcher ? stop : nullptr});
+}
+
+// CUDA gives only the time between two events, so each start is measured from the last end. Work begins after it was
+// queued and ends before now, which places the first piece and corrects any drift between the two clocks.
+Instant Queue::beginOf(cudaEvent_t start, Instant queued, DurationMs duration) const {
+    const Instant latest = after(Instant::clock::now(), -duration);
+    const Instant measured = m_lastWatched != nullptr ? after(m_lastWatchedEnd, timeBetween(m_lastWatched, start))
+                             : m_sawItEnd             ? latest
+                                                      : queued;
+    return std::min(std::max(measured, queued), latest);
 }
 
 void Queue::upload(void* device, const void* host, std::size_t bytes) {
@@ -89,9 +120,28 @@ void Queue::collect(const Fence& fence) {
         std::ranges::find_if(m_submissions, [&](const Submission& it) { return it.fence.get() == &fence; });
     if (own == m_submissions.end())
         return;
-    fence.wait();
-    for (auto count = own - m_submissions.begin() + 1; count > 0; --count)
+    const auto count = std::size_t(own - m_submissions.begin()) + 1;
+    m_waitWrapper([&] { waitFor(count); });
+    for (std::size_t index = 0; index < count; ++index)
         settleOldest();
+}
+
+// The host has to wait here anyway, so it uses the time to tell watchers of each piece of work as it ends.
+void Queue::waitFor(std::size_t submissions) {
+    constexpr std::chrono::microseconds pause{50};
+    for (std::size_t index = 0; index < submissions; ++index) {
+        for (Action& action : m_submissions[index].actions) {
+            if (action.watched == nullptr)
+                continue;
+            // The first two looks come at once, so that short work costs no sleep.
+            while (!isReached(action.watched))
+                if (std::exchange(m_sawItEnd, true))
+                    std::this_thread::sleep_for(pause);
+            std::exchange(action, {}).run();
+            m_sawItEnd = false;
+        }
+    }
+    m_submissions[submissions - 1].fence->wait();
 }
 
 // Newest first, since a card that keeps up then needs one query.
@@ -106,8 +156,9 @@ void Queue::settleOldest() {
     m_submissions.pop_front();
     m_submittedActions -= oldest.actions.size();
     oldest.fence->markReached();
-    for (const auto& action : oldest.actions)
-        action();
+    for (const Action& action : oldest.actions)
+        if (action.run)
+            action.run();
 }
 
 cudaEvent_t Queue::recordTime() {

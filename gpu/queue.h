@@ -30,8 +30,8 @@ public:
     // that a later fence is collected.
     void afterwards(std::function<void()> action);
 
-    // Adds the card's time for what `enqueue` queues to `elapsedMs`, afterwards.
-    void timed(double& elapsedMs, const std::function<void()>& enqueue);
+    // Gives `timer` the card's time for what `enqueue` queues, afterwards.
+    void timed(const WorkTimer& timer, const std::function<void()>& enqueue);
 
     // `host` is free again on return.
     void upload(void* device, const void* host, std::size_t bytes);
@@ -46,13 +46,21 @@ public:
     // The same for the fences that have been reached.
     void poll();
 
+    void wrapWaits(Backend::WaitWrapper wrapper) { m_waitWrapper = wrapper; }
+
 private:
+    struct Action {
+        std::function<void()> run;
+        cudaEvent_t watched = nullptr; // If set, the action reports a time, and may run as soon as this is reached.
+    };
     struct Submission {
         std::shared_ptr<const EventFence> fence;
-        std::vector<std::function<void()>> actions;
+        std::vector<Action> actions;
     };
 
+    void waitFor(std::size_t submissions);
     void settleOldest();
+    Instant beginOf(cudaEvent_t start, Instant queued, DurationMs duration) const;
     cudaEvent_t recordTime();
 
     int m_card;
@@ -61,12 +69,16 @@ private:
     PinnedMemory m_pinned;
     std::array<std::shared_ptr<const EventFence>, 4> m_partsBusyUntil;
     std::size_t m_current = 0;
-    std::size_t m_usedBytes = 0;                  // Of the current part.
-    std::vector<std::function<void()>> m_actions; // Since the last submission.
+    std::size_t m_usedBytes = 0;   // Of the current part.
+    std::vector<Action> m_actions; // Since the last submission.
     std::deque<Submission> m_submissions;
     std::size_t m_submittedActions = 0;
     std::vector<Event> m_timers;
     std::vector<cudaEvent_t> m_idleTimers;
+    Backend::WaitWrapper m_waitWrapper = [](const std::function<void()>& wait) { wait(); };
+    cudaEvent_t m_lastWatched = nullptr; // The end of the last watched work, and that moment by the host's clock.
+    Instant m_lastWatchedEnd;
+    bool m_sawItEnd = false; // Whether the work that is being reported was still running at the last look.
 };
 
 } // namespace sonoloom::gpu

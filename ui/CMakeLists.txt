@@ -16,6 +16,7 @@ target_precompile_headers(sonoloom_ui PRIVATE
 target_sources(sonoloom_ui PRIVATE
     batch/batch_form.cpp
     batch/batch_panel.cpp
+    batch/batch_progress.cpp
     chain/catalogue_panel.cpp
     chain/chain_panel.cpp
     chain/chain_tree.cpp
@@ -35,28 +36,38 @@ target_sources(sonoloom_ui PRIVATE
     look/theme.cpp
     model/batch_run.cpp
     model/batch_table.cpp
+    model/ceiling_alert.cpp
     model/chain_document.cpp
     model/clip_list.cpp
+    model/cost_rows.cpp
     model/engine_host.cpp
     model/json_file.cpp
     model/open_clip.cpp
     model/player.cpp
     model/preview.cpp
     model/profile.cpp
+    model/profiled_run.cpp
     model/session.cpp
     model/snippets.cpp
     model/sound_output.cpp
     model/survey_run.cpp
+    model/trace_follower.cpp
     model/wording.cpp
     model/workbench.cpp
     model/worker.cpp
-    profile/graphs.cpp
+    profile/cost_table.cpp
     profile/profile_panel.cpp
+    profile/summary.cpp
+    profile/terms.cpp
+    profile/timeline.cpp
+    profile/timeline_lanes.cpp
+    profile/timeline_painter.cpp
     sound/features_panel.cpp
     sound/lane.cpp
     sound/sound_panel.cpp
     sound/sound_view.cpp
     survey/survey_panel.cpp
     window/bars.cpp
-    window/main_window.cpp)
+    window/main_window.cpp
+    window/results_tabs.cpp)
 sonoloom_join_folders(sonoloom_ui)

@@ -1,9 +1,11 @@
 // The commands that write audio: apply, batch and replay.
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
+#include "app/cli/trace_option.h"
 #include "core/base/error.h"
 #include "core/batch/apply.h"
 #include "core/chain/chain_file.h"
+#include "core/trace/scopes.h"
 
 #include <fmt/core.h>
 
@@ -108,7 +110,8 @@ ExitStatus runAndReport(const Options& options,
     Engine engine(options.engine);
     terminal.sayDevice(engine);
     std::set<std::string> toldChanges;
-    BatchObserver observer;
+    const TraceOption trace(options, "batch");
+    BatchObserver observer{.tracer = trace.tracer()};
     observer.finished = [&](const BatchRow& row) {
         if (row.status == BatchRow::Status::Failed)
             terminal.sayProblem(describeFailure(row));
@@ -123,6 +126,7 @@ ExitStatus runAndReport(const Options& options,
     };
     const BatchProgress progress = run(engine, observer);
     summarize(progress, options.output, terminal);
+    trace.finish();
     return progress.failed > 0 || progress.differing > 0 || progress.cancelled ? failed : done;
 }
 
@@ -159,7 +163,10 @@ ExitStatus apply(const Options& options) {
         if (share > 0 && terminal.wantsProgress())
             terminal.showProgress(share, formatDuration(clock.elapsedMs() / 1000 * (1 - share) / share) + " left");
     };
+    const TraceOption trace(options, "apply");
+    const TraceWorker traced(trace.tracer());
     const BatchRow row = applyChain(engine, job, control);
+    trace.finish();
     if (row.status != BatchRow::Status::Ok) {
         terminal.sayProblem(describeFailure(row));
         return row.status == BatchRow::Status::Failed ? failed : done;

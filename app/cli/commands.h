@@ -30,6 +30,7 @@ struct Options {
     bool overwrite = false;
     bool dryRun = false;
     std::string report;
+    std::string trace;
 
     double seconds = 0;
     int rate = 0;

@@ -87,6 +87,11 @@ void addEngine(Command& command, Options& options) {
     command.flag("-q,--quiet", "Print only problems", options.quiet);
 }
 
+void addTrace(Command& command, Options& options) {
+    command.text("--trace", "FILE", "Write each step's time and memory as the job runs, for Perfetto or the window",
+                 options.trace);
+}
+
 void addSeed(Command& command, Options& options) {
     command.number("--seed", "N", "Default 0", options.seed, std::uint64_t{0}, UINT64_MAX);
 }
@@ -117,6 +122,7 @@ void addApply(Command command, Options& options) {
         "--channel", "N", "Take only that channel of IN, counted from 0",
         [&options](const std::string& given) { options.channels = {Command::parse(given, 0, mostFileChannels - 1)}; });
     command.text("--report", "FILE", "Write the record as JSON, with time and memory for each step", options.report);
+    addTrace(command, options);
     addEngine(command, options);
 }
 
@@ -132,6 +138,7 @@ void addBatch(Command command, Options& options) {
     command.text("--shard", "I/N", "Do part I of N, counted from 1", options.shard);
     command.flag("--overwrite", "Start afresh, and remove the results that are there", options.overwrite);
     command.flag("--dry-run", "Say how many files, hours and bytes, and write nothing", options.dryRun);
+    addTrace(command, options);
     addEngine(command, options);
 }
 
@@ -139,6 +146,7 @@ void addReplay(Command command, Options& options) {
     command.argument("MANIFEST", "A batch's manifest, with its chain.json beside it", options.input);
     command.argument("OUT_DIR", "Another output folder", options.output);
     command.flag("--overwrite", "Start afresh, and remove the results that are there", options.overwrite);
+    addTrace(command, options);
     addEngine(command, options);
 }
 
@@ -157,6 +165,7 @@ void addSoak(Command command, Options& options) {
     command.number("--runs", "N", "Default 1000", options.runs, std::int64_t{1}, std::int64_t{1000000000});
     addSeed(command, options);
     command.text("--report", "FILE", "Write the samples and the verdict as JSON", options.report);
+    addTrace(command, options);
     addEngine(command, options);
 }
 

@@ -1,6 +1,7 @@
 // The commands that speak of memory: plan and soak.
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
+#include "app/cli/trace_option.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/json_text.h"
@@ -116,6 +117,8 @@ ExitStatus soak(const Options& options) {
                 .seed = options.seed,
                 .runs = options.runs,
                 .stop = options.stop};
+    const TraceOption trace(options, "soak");
+    job.tracer = trace.tracer();
     job.onSample = [&](const SoakSample& sample) {
         if (terminal.wantsProgress())
             terminal.showProgress(double(sample.run) / double(options.runs),
@@ -136,6 +139,7 @@ ExitStatus soak(const Options& options) {
         file->write(toJsonText(document, 2) + '\n');
         file->commit();
     }
+    trace.finish();
     return report.leaks ? failed : done;
 }
 

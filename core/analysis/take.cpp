@@ -72,6 +72,7 @@ void addFeatures(Engine& engine, const Chain& chain, Take& take, const RunContro
         engine.run(stage, {record.identity, std::make_shared<MemorySource>(take.audio), &sink}, control).record;
     take.features = sink.audio;
     record.features = made.features;
+    record.tiled = record.tiled || made.tiled;
     record.peakBytes = std::max(record.peakBytes, made.peakBytes);
     record.forecastBytes = std::max(record.forecastBytes, made.forecastBytes);
     record.reservedBytes = std::max(record.reservedBytes, made.reservedBytes);
@@ -85,9 +86,6 @@ void addFeatures(Engine& engine, const Chain& chain, Take& take, const RunContro
         step.parent += step.parent < 0 ? 0 : first;
         record.steps[std::size_t(index++)] = std::move(step);
     }
-    const double startMs = record.memory.empty() ? 0 : record.memory.back().atMs;
-    for (const MemoryEvent& event : made.memory)
-        record.memory.push_back({startMs + event.atMs, event.usedBytes, event.step < 0 ? -1 : first + event.step});
 }
 
 } // namespace sonoloom

@@ -1,7 +1,9 @@
 // The failures that the engine reports. Each message is a whole sentence for the user: the file, the place, the cause.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
+#include <string>
 
 namespace sonoloom {
 
@@ -15,10 +17,26 @@ struct UsageError : Error {
     using Error::Error;
 };
 
+// A ceiling that is too low, for a front end that offers to raise it.
+struct Shortfall {
+    bool onCard = false;
+    std::size_t ceilingBytes = 0;
+    std::size_t neededBytes = 0; // The smallest ceiling that would do.
+    std::string stepId;          // The step that needs most; empty for the clip itself.
+    std::string stepType;
+    bool operator==(const Shortfall&) const = default;
+};
+
 // The work cannot be done within the memory ceiling.
 struct BudgetError : Error {
     using Error::Error;
+    std::optional<Shortfall> shortfall;
 };
+
+inline std::optional<Shortfall> shortfallOf(const std::exception& error) {
+    const auto* budget = dynamic_cast<const BudgetError*>(&error);
+    return budget != nullptr ? budget->shortfall : std::nullopt;
+}
 
 // A disk refused a write. Later outputs would fail too, so a batch stops.
 struct StorageError : Error {

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <thread>
+#include <unistd.h>
 
 #ifdef __linux__
 #include <dlfcn.h>
@@ -58,6 +59,13 @@ std::filesystem::path cacheFolder() {
     if (const auto home = fromEnvironment("HOME"); !home.empty())
         return home / ".cache/sonoloom";
     return "/var/tmp";
+}
+
+std::size_t residentBytes() {
+    std::size_t totalPages = 0;
+    std::size_t residentPages = 0;
+    std::ifstream("/proc/self/statm") >> totalPages >> residentPages;
+    return residentPages * std::size_t(sysconf(_SC_PAGESIZE));
 }
 
 int usableCores() {

@@ -1,4 +1,4 @@
-// Facts about the running program: its version, where its files lie and how many cores it may use.
+// Facts about the running program: its version, where its files lie, its memory and how many cores it may use.
 #pragma once
 
 #include <filesystem>
@@ -16,6 +16,9 @@ std::filesystem::path resourceFolder();
 
 // Where scratch files go: $SONOLOOM_CACHE, else the user's cache folder. Not /tmp, which may be memory.
 std::filesystem::path cacheFolder();
+
+// The physical memory that the process holds; 0 if the system does not say.
+std::size_t residentBytes();
 
 // Honours the affinity mask and a container's CPU quota.
 int usableCores();

@@ -5,13 +5,16 @@
 
 namespace sonoloom {
 
+using Instant = std::chrono::steady_clock::time_point;
+using DurationMs = std::chrono::duration<double, std::milli>;
+
 class Stopwatch {
 public:
-    double elapsedMs() const { return std::chrono::duration<double, std::milli>(Clock::now() - m_start).count(); }
+    Instant start() const { return m_start; }
+    double elapsedMs() const { return DurationMs(Instant::clock::now() - m_start).count(); }
 
 private:
-    using Clock = std::chrono::steady_clock;
-    Clock::time_point m_start = Clock::now();
+    Instant m_start = Instant::clock::now();
 };
 
 } // namespace sonoloom

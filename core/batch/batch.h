@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/audio/excerpt.h"
+#include "core/base/error.h"
 #include "core/engine/engine.h"
+#include "core/trace/tracer.h"
 
 namespace sonoloom {
 
@@ -52,6 +54,7 @@ struct BatchRow {
     std::string output; // Relative to the output folder; empty on failure.
     Status status = Status::Ok;
     std::string error;
+    std::optional<Shortfall> shortfall; // If it failed for the memory ceiling.
     Record record;
     std::filesystem::path source; // The file that was read.
     Excerpt part;                 // What was read of it.
@@ -102,7 +105,8 @@ struct BatchProgress {
 struct BatchObserver {
     std::function<void(const BatchRow&)> finished; // Once for an input whose copies all fail alike.
     std::function<void(const BatchProgress&)> progress;
-    std::function<bool()> paused; // Asked ten times a second. The workers wait between clips or tiles.
+    std::function<bool()> paused;   // Asked ten times a second. The workers wait between clips or tiles.
+    std::shared_ptr<Tracer> tracer; // Gets every worker's events. The caller finishes it.
 };
 
 // Returns when the job is done or `stop` is requested. A bad input becomes a failed row and the job goes on.
@@ -126,6 +130,7 @@ struct BatchEstimate {
     std::int64_t outputs = 0;
     std::int64_t skipped = 0;
     double inputSeconds = 0;
+    LongestClips longest; // Of those that were opened.
     std::uint64_t diskBytes = 0;
     std::optional<std::uint64_t> freeDiskBytes;
     bool sampled = false;    // Outputs, seconds and bytes are scaled up from a few hundred of the inputs.

@@ -3,9 +3,9 @@
 #include "core/audio/sound_library.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
-#include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/batch/output_folder.h"
+#include "core/trace/scopes.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -49,10 +49,9 @@ std::optional<Clip> ClipJob::prepare(InputOpener& opener, InputOpener& pairOpene
     try {
         if (!m_item.problem.empty())
             throw Error(m_item.problem);
-        const Stopwatch opening;
+        const TimedScope opening(Stage::Decoding, &m_openMs);
         m_input = opener.open(m_item.file, m_item.excerpt, m_slot.segment);
         openPair(pairOpener);
-        m_openMs = opening.elapsedMs();
         m_row.part = m_item.excerpt;
         if (m_slot.segment >= 0) {
             m_row.part.startSeconds = double(m_input.frames.begin) / m_input.fileShape.rate;
@@ -122,6 +121,7 @@ void ClipJob::fail(const std::exception_ptr& failure) {
         m_row.status = BatchRow::Status::Rejected;
         m_row.error = reason.what();
     } catch (const std::exception& error) {
+        m_row.shortfall = shortfallOf(error);
         m_row.error = error.what();
     }
 }
@@ -134,7 +134,7 @@ void ClipJob::complete(ClipResult result) {
     m_row.record = std::move(result.record);
     m_timeMap = std::move(result.timeMap);
     try {
-        const Stopwatch writing;
+        const TimedScope writing(Stage::Encoding, &m_row.record.stages.encodeMs);
         finishOutputs();
         writeLabelFiles();
         // The output itself comes last, so that whoever sees it finds all that belongs to it.
@@ -143,7 +143,6 @@ void ClipJob::complete(ClipResult result) {
         if (m_features)
             m_features->commit();
         m_row.record.stages.decodeMs += m_openMs;
-        m_row.record.stages.encodeMs += writing.elapsedMs();
     } catch (...) {
         return fail(std::current_exception());
     }

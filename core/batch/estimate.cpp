@@ -66,6 +66,8 @@ BatchEstimate estimateBatch(const BatchJob& job, const std::stop_token& stop) {
             const Container container = outputContainer(job.format, file->container());
             const auto rows = item.excerpt.channels.empty() ? double(shape.rows) : double(item.excerpt.channels.size());
             segments = countSegments(frames, shape.rate, job.segmentSeconds);
+            const FrameRange first = segments > 1 ? segmentOf(frames, shape.rate, job.segmentSeconds, 0) : frames;
+            estimate.longest.add({int(rows), first.size(), shape.rate});
             estimate.inputSeconds += double(frames.size()) / shape.rate;
             bytes += job.chain.makesFeatures() ? featureBytes(job.chain, {1, frames.size(), shape.rate})
                                                : rows * double(frames.size()) *

@@ -6,6 +6,7 @@
 #include "core/batch/output_folder.h"
 #include "core/batch/slot_queue.h"
 #include "core/batch/tally.h"
+#include "core/trace/scopes.h"
 
 #include <nlohmann/json.hpp>
 
@@ -29,10 +30,11 @@ std::size_t groupSize(const Engine& engine, const JobContext& context) {
 
 class JobRunner {
 public:
-    JobRunner(Engine& engine, const JobContext& context, Manifest& manifest, Tally& tally)
-        : m_engine(engine), m_context(context), m_manifest(manifest), m_tally(tally), m_earlier(context),
-          m_queue(std::int64_t(context.work.items.size()), engine.threads()), m_groupSize(groupSize(engine, context)),
-          m_running(engine.threads()) {}
+    JobRunner(Engine& engine, const JobContext& context, Manifest& manifest, Tally& tally,
+              std::shared_ptr<Tracer> tracer)
+        : m_engine(engine), m_tracer(std::move(tracer)), m_context(context), m_manifest(manifest), m_tally(tally),
+          m_earlier(context), m_queue(std::int64_t(context.work.items.size()), engine.threads()),
+          m_groupSize(groupSize(engine, context)), m_running(engine.threads()) {}
 
     // Returns what stopped the job, if anything did.
     std::exception_ptr run(const std::stop_token& stop) {
@@ -70,11 +72,15 @@ private:
 
     void waitWhilePaused() {
         std::unique_lock lock(m_mutex);
+        if (!m_paused)
+            return;
+        const TimedScope waiting(Stage::Waiting);
         m_changed.wait(lock, m_halt.get_token(), [this] { return !m_paused; });
     }
 
     void workUntilDone(int worker) {
         try {
+            const TraceWorker traced(m_tracer);
             const BatchJob& job = m_context.job;
             InputOpener opener({job.segmentSeconds, job.copies > 1, m_groupSize > 1, m_halt.get_token()});
             InputOpener pairOpener = opener;
@@ -117,6 +123,7 @@ private:
     }
 
     void record(const ClipJob& clip, double transformMs) {
+        const TimedScope scope(Stage::Setup);
         m_manifest.add(clip.slot(), clip.toJson(false));
         m_tally.add(clip.row(), transformMs);
     }
@@ -171,6 +178,7 @@ private:
     }
 
     Engine& m_engine;
+    std::shared_ptr<Tracer> m_tracer;
     const JobContext& m_context;
     Manifest& m_manifest;
     Tally& m_tally;
@@ -195,7 +203,7 @@ BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work,
         observer,
         {.total = std::int64_t(work.items.size()) * job.copies, .skipped = work.skipped, .manifest = manifest->path()});
     try {
-        if (const std::exception_ptr failure = JobRunner(engine, context, *manifest, tally).run(stop))
+        if (const std::exception_ptr failure = JobRunner(engine, context, *manifest, tally, observer.tracer).run(stop))
             std::rethrow_exception(failure);
     } catch (const Cancelled&) {
         // The rows stay in the order in which they came, since a stop must be quick.

@@ -1,6 +1,7 @@
 #include "core/cpu/cpu_device.h"
 
 #include "core/base/error.h"
+#include "core/base/places.h"
 #include "core/base/stopwatch.h"
 #include "core/base/text.h"
 #include "core/cpu/kernels.h"
@@ -9,7 +10,6 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <fstream>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -39,15 +39,15 @@ private:
 
 class CpuBackend final : public Backend {
 public:
-    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* /*label*/) override {
+    void run(std::span<const Task> tasks, void* scratch, const WorkTimer& timer, const char* /*label*/) override {
         const Stopwatch watch;
         for (const Task& task : tasks)
             runOnCpu(task, scratch);
-        elapsedMs += watch.elapsedMs();
+        timer.add(watch.start(), watch.elapsedMs());
     }
 
-    void write(const View& target, const HostAccess& fill, double& /*elapsedMs*/) override { fill(target); }
-    void read(const View& source, HostAccess drain, double& /*elapsedMs*/) override { drain(source); }
+    void write(const View& target, const HostAccess& fill, const WorkTimer& /*timer*/) override { fill(target); }
+    void read(const View& source, HostAccess drain, const WorkTimer& /*timer*/) override { drain(source); }
     void fetch(void* host, const void* source, std::size_t bytes) override { std::memcpy(host, source, bytes); }
     void move(void* target, const void* source, std::size_t bytes) override { std::memmove(target, source, bytes); }
     void zero(void* target, std::size_t bytes) override { std::memset(target, 0, bytes); }
@@ -61,6 +61,7 @@ public:
     std::shared_ptr<const Fence> submit() override { return nullptr; }
     void collect(const Fence& /*fence*/) override {}
     void poll() override {}
+    void wrapWaits(WaitWrapper /*wrapper*/) override {}
 };
 
 class CpuDevice final : public Device {
@@ -81,13 +82,7 @@ public:
         return std::make_unique<CpuBackend>();
     }
 
-    std::optional<std::size_t> driverBytes() const override {
-        std::size_t totalPages = 0;
-        std::size_t residentPages = 0;
-        if (std::ifstream("/proc/self/statm") >> totalPages >> residentPages)
-            return residentPages * std::size_t(sysconf(_SC_PAGESIZE));
-        return std::nullopt;
-    }
+    std::optional<std::size_t> driverBytes() const override { return residentBytes(); }
 
 private:
     DeviceInfo m_info{.kind = DeviceKind::Cpu,

@@ -19,6 +19,7 @@ target_sources(sonoloom_core PRIVATE
     program.cpp
     record.cpp
     resident_sounds.cpp
+    run_trace.cpp
     runner.cpp
     scalar.cpp
     schedule.cpp

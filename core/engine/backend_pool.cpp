@@ -1,6 +1,7 @@
 #include "core/engine/backend_pool.h"
 
 #include "core/base/error.h"
+#include "core/trace/scopes.h"
 
 namespace sonoloom {
 namespace {
@@ -68,6 +69,15 @@ BackendPool::~BackendPool() {
     }
 }
 
+void BackendPool::collectAll() {
+    std::unique_lock lock(m_mutex);
+    const std::vector<std::shared_ptr<PooledBackend>> idle = m_idle;
+    lock.unlock();
+    for (const std::shared_ptr<PooledBackend>& pooled : idle)
+        if (const std::lock_guard own(pooled->mutex); pooled->leftRunning)
+            pooled->backend->collect(*pooled->leftRunning);
+}
+
 BackendPool::Lease BackendPool::borrow() {
     std::shared_ptr<PooledBackend> pooled;
     if (const std::lock_guard lock(m_mutex); !m_idle.empty()) {
@@ -77,6 +87,10 @@ BackendPool::Lease BackendPool::borrow() {
     if (!pooled) {
         pooled = std::make_shared<PooledBackend>();
         pooled->backend = m_device.makeBackend(m_stagingBytes);
+        pooled->backend->wrapWaits([](const std::function<void()>& wait) {
+            const TimedScope waiting(Stage::Waiting);
+            wait();
+        });
     }
     return {*this, std::move(pooled)};
 }

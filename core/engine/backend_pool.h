@@ -62,6 +62,9 @@ public:
     // Throws DeviceError.
     Lease borrow();
 
+    // Waits for the work that was left running on the back ends that are not lent.
+    void collectAll();
+
 private:
     Device& m_device;
     std::size_t m_stagingBytes;

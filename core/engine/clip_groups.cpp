@@ -67,7 +67,7 @@ void ClipGroups::run(Machine& machine, std::byte* slab) const {
             clip->arena.reset(Arena::Placement::FirstFit, next, clip->footprint.arenaBytes);
             next += clip->footprint.arenaBytes + clipGapBytes;
         }
-        machine.setSharedScratch({next, slab + group.bytes()});
+        machine.beginGroup({next, slab + group.bytes()});
         runWhole(machine, clips);
         begin = group.end;
     }

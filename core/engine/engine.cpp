@@ -12,6 +12,7 @@
 #include "core/engine/runner.h"
 #include "core/engine/self_check.h"
 #include "core/engine/sound_choice.h"
+#include "core/trace/scopes.h"
 
 #include <fmt/core.h>
 
@@ -119,7 +120,7 @@ struct Engine::State {
 
     // A program that has questions is cut down to what answers them.
     void lower(const Chain& chain, const Clip& clip, const RunControl& control, ClipRun& run) {
-        const Stopwatch watch;
+        const TimedScope setup(Stage::Setup, &run.record.stages.setupMs);
         const DrawContext context{DrawContext::keyOf(clip.identity.seed, clip.identity.key, clip.identity.copy),
                                   clip.identity.copy};
         run.record.identity = clip.identity;
@@ -134,13 +135,13 @@ struct Engine::State {
             return signal;
         };
         const Signal input = load(clip.source);
+        run.record.input = input.shape;
         if (input.shape.frames == 0)
             builder.warn("the clip is empty");
         if (clip.pair)
             builder.tap({"pair", load(clip.pair)});
         const Signal audio = builder.apply(chain.root, input, context);
         run.program = builder.finish(control.audioOnly ? audio : builder.applyFeatures(audio, context));
-        run.record.stages.setupMs += watch.elapsedMs();
         if (run.program.questions.empty())
             return connectSinks(clip, run);
         run.program.outputs.clear();
@@ -172,9 +173,11 @@ struct Engine::State {
                     continue;
                 for (const Question& question : run->program.questions)
                     run->answers.push_back(question.answer(run->measured));
-                for (const StepRecord& step : run->record.steps)
-                    run->record.stages.setupMs += step.timeMs;
+                // The steps before a question run again for each answer, and each time counts as theirs.
+                const std::vector<StepRecord> earlier = std::move(run->record.steps);
                 attempt(*run);
+                for (std::size_t index = 0; index < earlier.size() && !run->failure; ++index)
+                    run->record.steps[index].timeMs = earlier[index].timeMs;
             }
         }
         return ready;
@@ -349,6 +352,41 @@ Forecast Engine::plan(const Chain& chain, const Shape& input, DeviceKind kind) {
     Forecast result = forecast(chain, input, budget, m_state->sounds);
     result.cacheBytes = std::min(m_state->cpu->budget().cacheBytes(), result.cacheBytes);
     return result;
+}
+
+bool LongestClips::add(const Shape& clip) {
+    const auto known = std::ranges::find_if(
+        shapes, [&](const Shape& shape) { return shape.rows == clip.rows && shape.rate == clip.rate; });
+    if (known != shapes.end() && known->frames >= clip.frames)
+        return false;
+    (known != shapes.end() ? *known : shapes.emplace_back()) = clip;
+    return true;
+}
+
+Forecast Engine::planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips) {
+    const Runner& runner = m_state->runner();
+    Forecast job;
+    for (const Shape& shape : longest.shapes) {
+        Forecast one = plan(chain, shape, runner.budget().device->kind);
+        // A shorter clip may then run whole, in all of a thread's share.
+        const std::size_t least = one.tiled ? runner.budget().shareBytes : 0;
+        for (std::size_t index = 0; index < one.steps.size(); ++index) {
+            std::size_t& peak = one.steps[index].peakBytes;
+            peak = std::max({peak, least, job.steps.empty() ? 0 : job.steps[index].peakBytes});
+        }
+        job.steps = std::move(one.steps);
+        job.peakBytes = std::max({job.peakBytes, one.peakBytes, least});
+        job.scratchDiskBytes = std::max(job.scratchDiskBytes, one.scratchDiskBytes);
+        job.tiled = job.tiled || one.tiled;
+    }
+    job.scratchDiskBytes *= std::size_t(std::min<std::int64_t>(clips, threads()));
+    job.peakBytes = runner.mostInUse(job.peakBytes, clips, threads());
+    return job;
+}
+
+void Engine::finishStarted() {
+    if (m_state->gpu)
+        m_state->gpu->finishStarted();
 }
 
 MemoryStatus Engine::memory() const {

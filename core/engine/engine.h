@@ -86,6 +86,14 @@ struct Forecast {
     Shape longestFeatures; // With no rows if the chain makes none.
 };
 
+// The longest clip of each sample rate and channel count.
+struct LongestClips {
+    std::vector<Shape> shapes;
+
+    // False if it knows a clip at least as long.
+    bool add(const Shape& clip);
+};
+
 // The device in use, right now, for all threads together.
 struct MemoryStatus {
     std::size_t usedBytes = 0;     // Promised to running clips.
@@ -95,7 +103,7 @@ struct MemoryStatus {
     std::optional<std::size_t> driverBytes; // Device::driverBytes().
 };
 
-// Any thread may call any method; a run works on the calling thread.
+// Any thread may call any method; a run works on the calling thread, and is traced if that has a TraceWorker.
 class Engine {
 public:
     // Opens the device and checks a GPU against the CPU. Throws UsageError, or DeviceError for "cuda".
@@ -132,7 +140,14 @@ public:
     // Works for a kind of device that this machine lacks. Throws as check() does.
     Forecast plan(const Chain& chain, const Shape& input, DeviceKind kind);
 
+    // For a job of `clips` clips on the device in use, none longer than `longest`. The steps' peaks are for one clip,
+    // and the forecast's own is for all that run at once.
+    Forecast planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips);
+
     MemoryStatus memory() const;
+
+    // Waits for the work that start() left on the card, so that its tracer has heard of all of it.
+    void finishStarted();
 
     // Gives back the pool's unused memory now. It also goes back by itself after a few idle seconds.
     void releaseIdleMemory();

@@ -8,7 +8,7 @@ bool LaunchTime::isShared(std::span<const Work> works) {
 }
 
 LaunchTime::LaunchTime(std::span<const Work> works) {
-    m_weights.reserve(2 * works.size());
+    m_parts.reserve(2 * works.size());
     for (const Work& work : works) {
         const Node& node = work.clip->program.nodes[work.node];
         const double ownPasses = std::holds_alternative<Map>(node.op) ? double(node.inputs.size() + 1) : 2;
@@ -19,14 +19,26 @@ LaunchTime::LaunchTime(std::span<const Work> works) {
         const auto samples = double(node.shape.rows * work.range.size());
         for (const auto& [part, partPasses] : parts)
             if (part >= 0)
-                m_weights.emplace_back(&timeOf(*work.clip, part), samples * partPasses / passes);
+                m_parts.push_back(
+                    {&timeOf(*work.clip, part), work.clip->program.nodes[part].step, samples * partPasses / passes});
         m_totalWeight += samples;
     }
 }
 
 void LaunchTime::distribute() const {
-    for (const auto& [timeMs, weight] : m_weights)
-        *timeMs += elapsedMs * weight / m_totalWeight;
+    for (const Part& part : m_parts)
+        *part.timeMs += elapsedMs * part.weight / m_totalWeight;
+}
+
+std::vector<RunTrace::Share> LaunchTime::shares() const {
+    std::vector<RunTrace::Share> shares;
+    for (const Part& part : m_parts) {
+        auto share = std::ranges::lower_bound(shares, part.step, {}, &RunTrace::Share::step);
+        if (share == shares.end() || share->step != part.step)
+            share = shares.insert(share, {part.step, 0});
+        share->fraction += part.weight / m_totalWeight;
+    }
+    return shares;
 }
 
 } // namespace sonoloom

@@ -21,10 +21,19 @@ public:
 
     void distribute() const;
 
+    // The same division, summed over the clips, in the order of the steps.
+    std::vector<RunTrace::Share> shares() const;
+
     double elapsedMs = 0;
 
 private:
-    std::vector<std::pair<double*, double>> m_weights;
+    struct Part {
+        double* timeMs;
+        int step;
+        double weight;
+    };
+
+    std::vector<Part> m_parts;
     double m_totalWeight = 0;
 };
 

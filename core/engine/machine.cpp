@@ -42,9 +42,16 @@ double* resultsOf(const ClipRun& clip, int measurement) {
 } // namespace
 
 // Clips that run together were counted just before, so only a run that wants the times of its memory records it again.
-Machine::Machine(const DeviceDescription& device, Sharing sharing, Backend& backend, const RunControl& control)
-    : m_device(device), m_sharing(sharing), m_backend(&backend), m_control(&control),
+Machine::Machine(const DeviceDescription& device, Sharing sharing, Backend& backend, const RunControl& control,
+                 RunTrace& trace)
+    : m_device(device), m_sharing(sharing), m_backend(&backend), m_control(&control), m_trace(&trace),
       m_recordsMemory(sharing == Sharing::Alone || control.detailed) {}
+
+// A clip that failed in the group before has not released its blocks.
+void Machine::beginGroup(std::span<std::byte> sharedScratch) {
+    m_sharedScratch = sharedScratch;
+    m_trace->clearMemory();
+}
 
 void Machine::admit(ClipRun& clip) const {
     if (m_recordsMemory)
@@ -68,6 +75,8 @@ Arena::Block Machine::allocateBytes(ClipRun& clip, std::size_t bytes) const {
     const Arena::Block block = clip.arena.allocate(bytes);
     if (block != Arena::none && m_recordsMemory)
         clip.memory.add(clip.arena.bytesOf(block));
+    if (!onlyCounts())
+        m_trace->addMemory(clip.arena.bytesOf(block));
     return block;
 }
 
@@ -87,25 +96,33 @@ void Machine::release(ClipRun& clip, Arena::Block& block) const {
         return;
     if (m_recordsMemory)
         clip.memory.remove(clip.arena.bytesOf(block));
+    if (!onlyCounts())
+        m_trace->removeMemory(clip.arena.bytesOf(block));
     clip.arena.release(block);
     block = Arena::none;
 }
 
 // In pieces, so that a slow codec can be cancelled.
 template <class Access>
-void Machine::accessHost(ClipRun& clip, const View& view, double& hostMs, const Access& access) const {
+void Machine::accessHost(ClipRun& clip, const View& view, Activity activity, double& hostMs,
+                         const Access& access) const {
     constexpr Frames pieceFrames = 1 << 18;
-    const Stopwatch watch;
+    const TimedScope scope(activity, &hostMs);
     unlessFailed(clip, [&] {
         for (Frames begin = view.range.begin; begin < view.range.end; begin += pieceFrames) {
             checkStop();
             access(view.part(view.range.within({begin, begin + pieceFrames})));
         }
     });
-    hostMs += watch.elapsedMs();
 }
 
-void Machine::load(ClipRun& clip, SampleSource& source, const Buffer& target, FrameRange range, double& hostMs) {
+// A card holds its memory for the copy, and the host for what it does with the samples.
+WorkTimer Machine::transferTimer(ClipRun& clip, Stage stage) const {
+    return m_trace->transferTimer(clip.record.stages.transferMs,
+                                  Activity(m_device.memory == MemorySpace::Card ? Stage::Transfers : stage));
+}
+
+void Machine::load(ClipRun& clip, SampleSource& source, const Buffer& target, FrameRange range, Stage stage) {
     if (onlyCounts() || range.empty())
         return;
     // The host's own arrays go through read(), which checks them.
@@ -113,20 +130,22 @@ void Machine::load(ClipRun& clip, SampleSource& source, const Buffer& target, Fr
         onCard && m_device.memory == MemorySpace::Card)
         return moveRows(*m_backend, *onCard, viewOf(clip, target).part(range));
     const auto fill = [&](const View& host) {
-        accessHost(clip, host, hostMs, [&](const View& part) { source.read(part); });
+        accessHost(clip, host, Activity(stage), clip.record.stages.of(stage),
+                   [&](const View& part) { source.read(part); });
     };
-    m_backend->write(viewOf(clip, target).part(range), std::ref(fill), clip.record.stages.transferMs);
+    m_backend->write(viewOf(clip, target).part(range), std::ref(fill), transferTimer(clip, stage));
 }
 
-void Machine::store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, double& hostMs) {
+void Machine::store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, Stage stage) {
     if (onlyCounts() || range.empty() || clip.failure)
         return;
     if (sink.lends(m_device.memory))
         return moveRows(*m_backend, viewOf(clip, source), sink.room().part(range));
-    const auto drain = [this, &clip, &sink, &hostMs](const View& host) {
-        accessHost(clip, host, hostMs, [&](const View& part) { sink.write(part); });
+    const auto drain = [this, &clip, &sink, stage](const View& host) {
+        accessHost(clip, host, Activity(stage), clip.record.stages.of(stage),
+                   [&](const View& part) { sink.write(part); });
     };
-    m_backend->read(viewOf(clip, source).part(range), drain, clip.record.stages.transferMs);
+    m_backend->read(viewOf(clip, source).part(range), drain, transferTimer(clip, stage));
 }
 
 void Machine::open(ClipRun& clip, SampleSink& sink, const Shape& shape) const {
@@ -138,9 +157,8 @@ void Machine::open(ClipRun& clip, SampleSink& sink, const Shape& shape) const {
             m_backend->zero(room.at(row, shape.frames), sizeof(float) * std::size_t(room.range.end - shape.frames));
         return;
     }
-    const Stopwatch watch;
+    const TimedScope scope(Stage::Encoding, &clip.record.stages.encodeMs);
     unlessFailed(clip, [&] { sink.begin(shape); });
-    clip.record.stages.encodeMs += watch.elapsedMs();
 }
 
 void Machine::copy(const ClipRun& clip, const Buffer& source, const Buffer& target, FrameRange range) {
@@ -150,11 +168,9 @@ void Machine::copy(const ClipRun& clip, const Buffer& source, const Buffer& targ
 
 // Reading the array in the usual way, into the block that it has in the arena, names the sample.
 void Machine::checkOnHost(ClipRun& clip, SampleSource& source, const Buffer& lent) {
-    const Stopwatch watch;
-    const bool finite = cpu::allFinite(lent.lent);
-    clip.record.stages.decodeMs += watch.elapsedMs();
-    if (!finite)
-        load(clip, source, {lent.block, lent.rows, lent.range}, lent.range, clip.record.stages.decodeMs);
+    const TimedScope scope(Stage::Decoding, &clip.record.stages.decodeMs);
+    if (!cpu::allFinite(lent.lent))
+        load(clip, source, {lent.block, lent.rows, lent.range}, lent.range, Stage::Decoding);
 }
 
 void Machine::describe(std::span<const Work> works) {
@@ -229,41 +245,46 @@ void Machine::launch(std::span<const Work> works) {
             // Making room for the scratch may have moved the buffers.
             if (scratch != Arena::none)
                 describe(works);
-            run(works, clip.arena.address(scratch));
+            run(works, clip.arena.address(scratch), bytes);
             clip.arena.release(scratch);
         }
         return clip.memory.remove(bytes);
     }
 
-    if (m_device.scratchBytes(m_tasks) > m_sharedScratch.size())
+    const std::size_t scratchBytes = m_device.scratchBytes(m_tasks);
+    if (scratchBytes > m_sharedScratch.size())
         throw std::logic_error("A launch needs more scratch than was forecast for it.");
     std::vector<std::size_t> recordedBytes;
     for (std::size_t index = 0; index < works.size() && m_recordsMemory; ++index)
         recordedBytes.push_back(recordScratch(works[index], m_tasks[index]));
-    run(works, m_sharedScratch.data());
+    run(works, m_sharedScratch.data(), Arena::rounded(scratchBytes));
     for (std::size_t index = 0; index < recordedBytes.size(); ++index)
         works[index].clip->memory.remove(recordedBytes[index]);
 }
 
-void Machine::run(std::span<const Work> works, void* scratch) {
+void Machine::run(std::span<const Work> works, void* scratch, std::size_t scratchBytes) {
     checkStop();
     const Work& first = works[0];
     ClipRun& clip = *first.clip;
     const int step = clip.program.nodes[first.node].step;
     const char* label = step >= 0 ? clip.record.steps[step].id.c_str() : "input";
+    m_trace->addMemory(scratchBytes);
     if (first.plan != nullptr && first.plan->checksInput) {
+        const WorkTimer timer = m_trace->launchTimer(timeOf(clip, first.node), step);
         const Stopwatch watch;
         const bool finite = runOnCpuChecking(m_tasks[0]);
-        timeOf(clip, first.node) += watch.elapsedMs();
+        timer.add(watch.start(), watch.elapsedMs());
         if (!finite)
             checkOnHost(clip, *clip.program.nodes[0].source, first.inputs[0]);
     } else if (LaunchTime::isShared(works)) {
         const auto time = std::make_shared<LaunchTime>(works);
-        m_backend->run(m_tasks, scratch, time->elapsedMs, label);
+        m_backend->run(m_tasks, scratch,
+                       *m_trace ? m_trace->launchTimer(time->elapsedMs, step, time->shares()) : time->elapsedMs, label);
         m_backend->afterwards([time] { time->distribute(); });
     } else {
-        m_backend->run(m_tasks, scratch, timeOf(clip, first.node), label);
+        m_backend->run(m_tasks, scratch, m_trace->launchTimer(timeOf(clip, first.node), step), label);
     }
+    m_trace->removeMemory(scratchBytes);
     // Memory events are stamped by the host's clock, which must then keep in step with the device.
     if (m_control->detailed)
         finish();
@@ -275,19 +296,20 @@ void Machine::feedHost(const Work& work, FrameRange range, HostCarry& carry) {
     ClipRun& clip = *work.clip;
     const Node& node = clip.program.nodes[work.node];
     double& hostMs = timeOf(clip, work.node);
+    const Activity activity = m_trace->activityOf(node.step);
     const auto timed = [&](const auto& action) {
-        const Stopwatch watch;
+        const TimedScope scope(activity, &hostMs);
         unlessFailed(clip, action);
-        hostMs += watch.elapsedMs();
     };
     if (!carry.stream)
         timed([&] { carry.stream = node.host->open(); });
     // Results land in order, so the input's check is in before any sample reaches a codec.
     const auto push = [&](const View& host) {
         requireFinite(clip);
-        accessHost(clip, host, hostMs, [&](const View& part) { carry.stream->push(part); });
+        accessHost(clip, host, activity, hostMs, [&](const View& part) { carry.stream->push(part); });
     };
-    m_backend->read(viewOf(clip, work.inputs[0]).part(range), push, clip.record.stages.transferMs);
+    m_backend->read(viewOf(clip, work.inputs[0]).part(range), push,
+                    m_trace->transferTimer(clip.record.stages.transferMs, activity));
     finish();
     carry.pushed = range.end;
     if (range.end == node.shape.frames)
@@ -300,13 +322,15 @@ void Machine::runOnHost(const Work& work, HostCarry& carry) {
     ClipRun& clip = *work.clip;
     const Node& node = clip.program.nodes[work.node];
     const Frames pieceFrames = std::max<Frames>(16384, m_device.hostPieceSamples / node.shape.rows);
+    const Activity activity = m_trace->activityOf(node.step);
     const auto pull = [&](const View& host) {
-        accessHost(clip, host, timeOf(clip, work.node), [&](const View& part) { carry.stream->pull(part); });
+        accessHost(clip, host, activity, timeOf(clip, work.node), [&](const View& part) { carry.stream->pull(part); });
     };
     for (Frames begin = work.range.begin; begin < work.range.end && !clip.failure; begin += pieceFrames) {
         const FrameRange piece = work.range.within({begin, begin + pieceFrames});
         feedHost(work, {carry.pushed, std::min(piece.end + node.host->lookahead, node.shape.frames)}, carry);
-        m_backend->write(viewOf(clip, work.output).part(piece), pull, clip.record.stages.transferMs);
+        m_backend->write(viewOf(clip, work.output).part(piece), pull,
+                         m_trace->transferTimer(clip.record.stages.transferMs, activity));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "core/engine/clip_run.h"
 #include "core/engine/device_description.h"
 #include "core/engine/engine.h"
+#include "core/engine/run_trace.h"
 
 namespace sonoloom {
 
@@ -38,9 +39,11 @@ public:
         : m_device(device), m_sharing(sharing) {}
 
     // The caller gives each clip's arena its memory.
-    Machine(const DeviceDescription& device, Sharing sharing, Backend& backend, const RunControl& control);
+    Machine(const DeviceDescription& device, Sharing sharing, Backend& backend, const RunControl& control,
+            RunTrace& trace);
 
-    void setSharedScratch(std::span<std::byte> scratch) { m_sharedScratch = scratch; }
+    // Before each group of clips that run together.
+    void beginGroup(std::span<std::byte> sharedScratch);
 
     bool onlyCounts() const { return m_backend == nullptr; }
     const DeviceDescription& device() const { return m_device; }
@@ -59,9 +62,9 @@ public:
     Arena::Block allocateCarry(ClipRun& clip, int node) const;
     void release(ClipRun& clip, Arena::Block& block) const;
 
-    // The host's part of the time goes to `hostMs`. What the host throws becomes the clip's failure.
-    void load(ClipRun& clip, SampleSource& source, const Buffer& target, FrameRange range, double& hostMs);
-    void store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, double& hostMs);
+    // The host's part of the time counts towards `stage`. What the host throws becomes the clip's failure.
+    void load(ClipRun& clip, SampleSource& source, const Buffer& target, FrameRange range, Stage stage);
+    void store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, Stage stage);
 
     // Begins the sink. One that lends its memory has begun already, and has its padding cleared.
     void open(ClipRun& clip, SampleSink& sink, const Shape& shape) const;
@@ -105,14 +108,16 @@ private:
     void describe(std::span<const Work> works);
     void setScalars(const Work& work, Task& task) const;
     std::size_t recordScratch(const Work& work, const Task& task) const;
-    void run(std::span<const Work> works, void* scratch);
+    void run(std::span<const Work> works, void* scratch, std::size_t scratchBytes);
     template <class Access>
-    void accessHost(ClipRun& clip, const View& view, double& hostMs, const Access& access) const;
+    void accessHost(ClipRun& clip, const View& view, Activity activity, double& hostMs, const Access& access) const;
+    WorkTimer transferTimer(ClipRun& clip, Stage stage) const;
 
     const DeviceDescription& m_device;
     Sharing m_sharing;
     Backend* m_backend = nullptr;
     const RunControl* m_control = nullptr;
+    RunTrace* m_trace = nullptr;
     bool m_recordsMemory = true;
     std::span<std::byte> m_sharedScratch;
     LaunchLists m_lists;

@@ -59,6 +59,7 @@ void writeRecord(const Record& record, bool costs, Json& row) {
     row["forecast_bytes"] = record.forecastBytes;
     row["reserved_bytes"] = record.reservedBytes;
     row["scratch_disk_bytes"] = record.scratchDiskBytes;
+    row["tiled"] = record.tiled;
     row["stages"] = {{"setup_ms", record.stages.setupMs},
                      {"decode_ms", record.stages.decodeMs},
                      {"transfer_ms", record.stages.transferMs},

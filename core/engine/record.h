@@ -3,6 +3,7 @@
 
 #include "core/chain/draw.h"
 #include "core/ops/signal.h"
+#include "core/trace/trace.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -41,6 +42,14 @@ struct StageTimes {
     double decodeMs = 0;
     double transferMs = 0;
     double encodeMs = 0;
+
+    // For those four stages.
+    double& of(Stage stage) {
+        return stage == Stage::Decoding    ? decodeMs
+               : stage == Stage::Transfers ? transferMs
+               : stage == Stage::Encoding  ? encodeMs
+                                           : setupMs;
+    }
 };
 
 // What the clip's sink got in place of audio: a row for each band, the lowest first.
@@ -60,7 +69,8 @@ inline constexpr std::string_view skippedSamplesWarning =
 struct Record {
     ClipIdentity identity;
     std::string device; // DeviceInfo::id of the device that made the output.
-    Shape output;       // Of the audio, also where that went on to become features.
+    Shape input;
+    Shape output; // Of the audio, also where that went on to become features.
     std::optional<FeatureFacts> features;
     std::vector<std::string> taps; // The names of the other outputs that were made.
     std::vector<std::string> warnings;
@@ -72,6 +82,7 @@ struct Record {
     std::size_t forecastBytes = 0;
     std::size_t reservedBytes = 0;    // The slab that the clip ran in, which clips that ran with it shared.
     std::size_t scratchDiskBytes = 0; // At the peak.
+    bool tiled = false;               // It did not fit whole, and ran a tile at a time.
     std::vector<MemoryEvent> memory;  // Only with RunControl::detailed; thinned to a few thousand.
 };
 

@@ -29,8 +29,8 @@ std::size_t bytesOf(int rows, Frames frames) {
 class ResidentSounds::Uploader {
 public:
     Uploader(ResidentSounds& owner, DeviceCache::Use& use, Backend& backend, const std::stop_token& stop,
-             StageTimes& times)
-        : m_owner(owner), m_use(use), m_backend(backend), m_stop(stop), m_times(times) {}
+             StageTimes& times, RunTrace& trace)
+        : m_owner(owner), m_use(use), m_backend(backend), m_stop(stop), m_times(times), m_trace(trace) {}
 
     // False if there is no room.
     bool upload(const std::shared_ptr<Bank>& bank, std::size_t index, Frames loopFrames, bool mayEvict) {
@@ -48,7 +48,7 @@ public:
         source = looped(std::move(source), frames);
         bool whole = true;
         const auto fill = [&](const View& piece) {
-            const Stopwatch watch;
+            const TimedScope scope(Stage::Decoding, &m_times.decodeMs);
             try {
                 whole = whole && !m_stop.stop_requested();
                 if (whole)
@@ -57,10 +57,9 @@ public:
                 // A clip that draws the bad part then meets the same error, and fails alone.
                 whole = false;
             }
-            m_times.decodeMs += watch.elapsedMs();
         };
         m_backend.write({static_cast<float*>(place->memory), strideOf(frames), rows, {0, frames}}, fill,
-                        m_times.transferMs);
+                        m_trace.transferTimer(m_times.transferMs, Activity(Stage::Transfers)));
         if (whole)
             m_made[{bank, index}] = {*place, rows, frames};
         return true;
@@ -131,6 +130,7 @@ private:
     Backend& m_backend;
     const std::stop_token& m_stop;
     StageTimes& m_times;
+    RunTrace& m_trace;
     std::map<std::pair<std::shared_ptr<Bank>, std::size_t>, Sound> m_made;
 };
 
@@ -160,7 +160,7 @@ bool ResidentSounds::serve(const Request& request, DeviceCache::Use& use) {
     return true;
 }
 
-void ResidentSounds::attach(std::span<ClipRun* const> clips, DeviceCache::Use& use, Backend& backend,
+void ResidentSounds::attach(std::span<ClipRun* const> clips, DeviceCache::Use& use, Backend& backend, RunTrace& trace,
                             const std::stop_token& stop) {
     std::vector<Request> missing;
     std::vector<std::pair<const Request*, Frames>> worthCopying;
@@ -196,7 +196,7 @@ void ResidentSounds::attach(std::span<ClipRun* const> clips, DeviceCache::Use& u
     lock.unlock();
 
     if (!worthCopying.empty() || !worthCopyingWhole.empty()) {
-        Uploader uploader(*this, use, backend, stop, missing.front().clip->record.stages);
+        Uploader uploader(*this, use, backend, stop, missing.front().clip->record.stages, trace);
         // The longest loop of a sound serves the shorter ones.
         std::ranges::stable_sort(worthCopying, std::greater(), &std::pair<const Request*, Frames>::second);
         for (const auto& [request, loopFrames] : worthCopying)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/engine/device_cache.h"
+#include "core/engine/run_trace.h"
 #include "core/engine/sound_origin.h"
 
 #include <stop_token>
@@ -20,7 +21,8 @@ public:
 
     // Sets each clip's residentSounds, which are good while `use` lasts. Any other sound is loaded for its clip alone.
     // Throws Cancelled and DeviceError.
-    void attach(std::span<ClipRun* const> clips, DeviceCache::Use& use, Backend& backend, const std::stop_token& stop);
+    void attach(std::span<ClipRun* const> clips, DeviceCache::Use& use, Backend& backend, RunTrace& trace,
+                const std::stop_token& stop);
 
 private:
     struct Sound {

@@ -55,6 +55,13 @@ void Runner::releaseIdleMemory() {
 
 void Runner::run(std::span<ClipRun* const> clips, const RunControl& control, const std::shared_ptr<void>& owner) {
     const Call call{control, owner};
+    // What the host does to feed a card, apart from the stages that are timed within.
+    std::optional<TimedScope> launching;
+    if (const TraceWorker* worker = TraceWorker::current(); worker != nullptr && !clips.empty()) {
+        m_pool.reportTo(worker->tracer());
+        if (m_budget.device->memory == MemorySpace::Card)
+            launching.emplace(Stage::Launching);
+    }
     beginLendingSinks(clips);
     if (m_budget.device->clipsPerRun == 1) {
         for (ClipRun* clip : clips)
@@ -93,6 +100,13 @@ std::size_t Runner::groupBytes(std::span<ClipRun* const> clips) const {
                     std::size_t(double(m_budget.shareBytes) * freeShare));
 }
 
+std::size_t Runner::mostInUse(std::size_t clipBytes, std::int64_t clips, int threads) const {
+    const std::size_t together = m_budget.device->clipsPerRun;
+    const std::size_t group = std::min({together * clipBytes, groupFromHostBytes, m_budget.shareBytes});
+    return std::min(
+        {std::size_t(threads) * std::max(group, clipBytes), std::size_t(clips) * clipBytes, m_budget.clipBytes});
+}
+
 // Gives the clips that must run alone.
 std::vector<ClipRun*> Runner::runInGroups(std::span<ClipRun* const> clips, const Call& call) {
     constexpr std::size_t smallestGroupBytes = mebibyte;
@@ -128,13 +142,15 @@ std::vector<ClipRun*> Runner::tryGroups(std::span<ClipRun* const> clips, const C
     BackendPool::Lease lease = m_backends.borrow();
     Backend& backend = lease.backend();
     backend.poll();
+    RunTrace trace(*m_budget.device, backend, clips[0]->record.steps);
 
     for (ClipRun* clip : clips)
         clip->residentSounds.clear();
     if (withCache)
-        m_sounds.attach(clips, cached.emplace(m_cache, backend), backend, control.stop);
+        m_sounds.attach(clips, cached.emplace(m_cache, backend), backend, trace, control.stop);
 
-    const Stopwatch watch;
+    double setupMs = 0;
+    std::optional<TimedScope> setup(std::in_place, Stage::Setup, &setupMs);
     const auto divide = [&] {
         return ClipGroups(clips, *m_budget.device, std::min(mostBytes, groupBytes(clips)), mostBytes);
     };
@@ -148,19 +164,19 @@ std::vector<ClipRun*> Runner::tryGroups(std::span<ClipRun* const> clips, const C
         groups = divide();
         slab = waitForSlab(groups.slabBytes(), 0, control.stop);
     }
+    setup.reset();
     if (groups.members().empty()) {
         lease.finish();
         return groups.leftOut();
     }
-    const double setupMs = watch.elapsedMs() / double(groups.members().size());
     for (ClipRun* clip : groups.members()) {
-        clip->record.stages.setupMs += setupMs;
+        clip->record.stages.setupMs += setupMs / double(groups.members().size());
         clip->record.forecastBytes = std::max(clip->record.forecastBytes, clip->memory.peakBytes());
     }
 
     start(backend, slab, call);
-    groups.run(machine.emplace(*m_budget.device, Machine::Sharing::Together, backend, control), slab.memory());
-    end(lease, slab, groups.members(), call);
+    groups.run(machine.emplace(*m_budget.device, Machine::Sharing::Together, backend, control, trace), slab.memory());
+    end(lease, slab, groups.members(), trace, call);
     if (cached)
         cached->queuedUntil(lease.leftRunning());
     machine->checkStop();
@@ -172,6 +188,7 @@ SlabPool::Lease Runner::waitForSlab(std::size_t bytes, std::size_t roomyBytes, c
     std::optional<DeviceCache::Suspension> suspension;
     if (bytes > m_budget.clipBytes - m_cache.limitBytes())
         suspension.emplace(m_cache);
+    const TimedScope waiting(Stage::Waiting);
     return m_pool.borrow(bytes, roomyBytes, stop);
 }
 
@@ -183,7 +200,8 @@ void Runner::start(Backend& backend, const SlabPool::Lease& slab, const Call& ca
 }
 
 void Runner::end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std::span<ClipRun* const> clips,
-                 const Call& call) const {
+                 RunTrace& trace, const Call& call) const {
+    trace.end(clips);
     const auto staysHere = [&](const ClipRun* clip) { return staysOnDevice(*clip); };
     std::shared_ptr<Completion> completion;
     if (call.owner && call.control.stream && std::ranges::all_of(clips, staysHere)) {
@@ -204,9 +222,9 @@ void Runner::runAlone(ClipRun& clip, const Call& call) {
     clip.residentSounds.clear();
     std::size_t allowedBytes = m_budget.shareBytes;
     for (int triesLeft = triesAtTheLeast;;) {
-        const Stopwatch watch;
+        std::optional<TimedScope> setup(std::in_place, Stage::Setup, &clip.record.stages.setupMs);
         const Schedule schedule = chooseSchedule(clip, m_budget, allowedBytes);
-        clip.record.stages.setupMs += watch.elapsedMs();
+        setup.reset();
         try {
             if (schedule.peakBytes > m_budget.clipBytes)
                 m_budget.refuse(schedule.peakBytes, clip.record, schedule.greediestStep);
@@ -228,7 +246,7 @@ void Runner::runAlone(ClipRun& clip, const Call& call) {
 }
 
 void Runner::execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyBytes, const Call& call) {
-    const Stopwatch watch;
+    std::optional<TimedScope> setup(std::in_place, Stage::Setup, &clip.record.stages.setupMs);
     SlabPool::Lease slab = m_pool.tryBorrow(schedule.peakBytes, roomyBytes);
     if (!slab)
         slab = waitForSlab(schedule.peakBytes, roomyBytes, call.control.stop);
@@ -236,9 +254,11 @@ void Runner::execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyB
     // After an error the back end goes first, and waits for its work, which points into the machine and the slab.
     BackendPool::Lease lease = m_backends.borrow();
     Backend& backend = lease.backend();
-    machine.emplace(*m_budget.device, Machine::Sharing::Alone, backend, call.control);
+    RunTrace trace(*m_budget.device, backend, clip.record.steps);
+    machine.emplace(*m_budget.device, Machine::Sharing::Alone, backend, call.control, trace);
     clip.arena.reset(Arena::Placement::Packed, slab.memory(), slab.bytes(), &backend);
-    clip.record.stages.setupMs += watch.elapsedMs();
+    clip.record.tiled = schedule.tileFrames > 0;
+    setup.reset();
 
     ClipRun* const only = &clip;
     start(backend, slab, call);
@@ -246,7 +266,7 @@ void Runner::execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyB
         runWhole(*machine, {&only, 1});
     else
         runTiled(*machine, clip, schedule.tileFrames, m_scratchFolder);
-    end(lease, slab, {&only, 1}, call);
+    end(lease, slab, {&only, 1}, trace, call);
     machine->checkStop();
 }
 

@@ -24,6 +24,10 @@ public:
     const Budget& budget() const { return m_budget; }
     const SlabPool& pool() const { return m_pool; }
 
+    // A bound on what `clips` clips have in use at once, if none needs more than `clipBytes` alone.
+    std::size_t mostInUse(std::size_t clipBytes, std::int64_t clips, int threads) const;
+
+    void finishStarted() { m_backends.collectAll(); }
     void releaseIdleMemory();
     void forgetSounds() { m_cache.releaseUnused(); }
 
@@ -39,7 +43,7 @@ private:
     void execute(ClipRun& clip, const Schedule& schedule, std::size_t roomyBytes, const Call& call);
     SlabPool::Lease waitForSlab(std::size_t bytes, std::size_t roomyBytes, const std::stop_token& stop);
     void start(Backend& backend, const SlabPool::Lease& slab, const Call& call) const;
-    void end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std::span<ClipRun* const> clips,
+    void end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std::span<ClipRun* const> clips, RunTrace& trace,
              const Call& call) const;
     bool staysOnDevice(const ClipRun& clip) const;
 

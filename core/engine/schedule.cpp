@@ -23,9 +23,15 @@ void Budget::refuse(std::size_t neededBytes, const Record& record, int step) con
     const std::string who =
         step < 0 ? "the clip"
                  : fmt::format("step \"{}\" ({})", printable(record.steps[step].id), record.steps[step].type);
-    throw BudgetError(fmt::format("{} of {} is too little for {}; the smallest that would do is {} {}{}.",
+    BudgetError error(fmt::format("{} of {} is too little for {}; the smallest that would do is {} {}{}.",
                                   formatSize(ceilingBytes), device->memoryName, who, device->memoryOption,
                                   (ceiling + unit - 1) / unit, large ? "MiB" : "KiB"));
+    error.shortfall = {.onCard = device->memory == MemorySpace::Card,
+                       .ceilingBytes = ceilingBytes,
+                       .neededBytes = (ceiling + unit - 1) / unit * unit,
+                       .stepId = step < 0 ? "" : record.steps[step].id,
+                       .stepType = step < 0 ? "" : record.steps[step].type};
+    throw error;
 }
 
 Schedule count(ClipRun& clip, const DeviceDescription& device, Frames tileFrames) {

@@ -31,6 +31,33 @@ SlabPool::SlabPool(Device& device, const Budget& budget, std::function<void()> w
 SlabPool::~SlabPool() {
     stopWatching();
     releaseIdle();
+    m_budget.ceilingBytes = 0;
+    report();
+}
+
+void SlabPool::reportTo(const std::shared_ptr<Tracer>& tracer) {
+    const std::lock_guard lock(m_mutex);
+    if (std::ranges::any_of(m_tracers, [&](const std::weak_ptr<Tracer>& known) { return known.lock() == tracer; }))
+        return;
+    m_tracers.push_back(tracer);
+    report();
+}
+
+// With the lock held, so that the changes come in order.
+void SlabPool::report() {
+    std::erase_if(m_tracers, [](const std::weak_ptr<Tracer>& tracer) { return tracer.expired(); });
+    if (m_tracers.empty())
+        return;
+    const bool onCard = m_budget.device->memory == MemorySpace::Card;
+    const PoolStatus status{.pool = this,
+                            .device = m_device.info().name,
+                            .onCard = onCard,
+                            .reservedBytes = m_reservedBytes,
+                            .ceilingBytes = m_budget.ceilingBytes,
+                            .wholeCardBytes = onCard ? m_device.driverBytes().value_or(0) : 0};
+    for (const std::weak_ptr<Tracer>& known : m_tracers)
+        if (const std::shared_ptr<Tracer> tracer = known.lock())
+            tracer->addPoolStatus(status);
 }
 
 SlabPool::Lease SlabPool::tryBorrow(std::size_t bytes, std::size_t roomyBytes) {
@@ -89,6 +116,7 @@ SlabPool::Slab* SlabPool::findOrMake(std::size_t bytes, std::size_t roomyBytes) 
         });
         best = &m_slabs.emplace_back(Slab{m_device.allocate(size), size});
         m_reservedBytes += size;
+        report();
     }
     best->promisedBytes = bytes;
     best->lastUser = std::this_thread::get_id();
@@ -108,6 +136,7 @@ void* SlabPool::tryKeep(std::size_t bytes) {
         void* memory = m_device.allocate(bytes);
         m_reservedBytes += bytes;
         m_keptBytes += bytes;
+        report();
         startWatching();
         return memory;
     } catch (const OutOfDeviceMemory&) {
@@ -121,6 +150,7 @@ void SlabPool::giveBack(void* kept, std::size_t bytes) {
     const std::lock_guard lock(m_mutex);
     m_reservedBytes -= bytes;
     m_keptBytes -= bytes;
+    report();
     m_changed.notify_all();
 }
 
@@ -142,6 +172,7 @@ void SlabPool::releaseIdleIf(const Condition& condition) {
         waitUntilOver(slab.busyUntil.get());
         m_device.release(slab.memory, slab.bytes);
         m_reservedBytes -= slab.bytes;
+        report();
         return true;
     });
 }

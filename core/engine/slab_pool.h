@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/schedule.h"
+#include "core/trace/tracer.h"
 
 #include <chrono>
 #include <condition_variable>
@@ -62,6 +63,9 @@ public:
     void* tryKeep(std::size_t bytes);
     void giveBack(void* kept, std::size_t bytes);
 
+    // For as long as it lives, the tracer hears of each change in what the pool holds.
+    void reportTo(const std::shared_ptr<Tracer>& tracer);
+
     void releaseIdle();
     void stopWatching() { m_janitor = {}; }
 
@@ -74,6 +78,7 @@ private:
     void takeBack(Slab& slab);
     template <class Condition>
     void releaseIdleIf(const Condition& condition);
+    void report();
     void startWatching();
     void releaseWhenIdle(const std::stop_token& stop);
 
@@ -86,6 +91,7 @@ private:
     std::size_t m_reservedBytes = 0;
     std::size_t m_keptBytes = 0; // Of those, what a cache holds or is on its way back.
     std::list<std::thread::id> m_queue;
+    std::vector<std::weak_ptr<Tracer>> m_tracers;
     std::jthread m_janitor;
 };
 

@@ -2,8 +2,14 @@
 #pragma once
 
 #include "core/engine/engine.h"
+#include "core/trace/tracer.h"
 
 namespace sonoloom {
+
+// Growth from here on is a leak. A driver takes memory in larger steps, and loads kernels and plans as draws first
+// reach them.
+inline constexpr std::size_t hostLeakBytes = 2 * mebibyte;
+inline constexpr std::size_t cardLeakBytes = 8 * mebibyte;
 
 // After `run` runs.
 struct SoakSample {
@@ -21,13 +27,14 @@ struct SoakJob {
     std::int64_t runs = 1000;
     std::function<void(const SoakSample&)> onSample; // A few hundred times, on the soaking thread.
     std::stop_token stop;
+    std::shared_ptr<Tracer> tracer; // Gets the runs, and the growth by step. The caller finishes it. May be null.
 };
 
 struct SoakReport {
     struct StepGrowth {
         std::string id;
         std::string type;
-        std::int64_t growthBytes = 0; // What the step took after the warm-up and did not give back.
+        std::int64_t growthBytes = 0; // The step's part of the growth on the host and the device together.
     };
 
     std::int64_t runs = 0; // Fewer than asked if it was stopped.

@@ -71,8 +71,7 @@ public:
         m_machine.enforceChecks(m_clip);
         for (std::size_t index = 0; index < m_clip.program.outputs.size() && !m_clip.failure; ++index) {
             const int node = m_clip.program.outputs[index].node;
-            sweep(streamOf(node), m_machine.onlyCounts() ? nullptr : m_clip.sinks[index],
-                  m_clip.record.stages.encodeMs);
+            sweep(streamOf(node), m_machine.onlyCounts() ? nullptr : m_clip.sinks[index], Stage::Encoding);
         }
         m_machine.checkStop();
     }
@@ -162,7 +161,7 @@ private:
         }
         if (!isSmall)
             m_onDisk.push_back(node);
-        sweep(computed(node), m_files[node].get(), m_clip.record.stages.transferMs);
+        sweep(computed(node), m_files[node].get(), Stage::Transfers);
     }
 
     void dropSpillsAfter(int sweptNode) {
@@ -176,13 +175,13 @@ private:
     }
 
     // `sink` is null while only counting.
-    void sweep(Stream stream, SampleSink* sink, double& hostMs) {
+    void sweep(Stream stream, SampleSink* sink, Stage stage) {
         if (sink != nullptr)
             m_machine.open(m_clip, *sink, m_nodes[stream.node].shape);
         forEachTile(stream, [&](FrameRange tile) {
             pull(stream, tile);
             if (sink != nullptr)
-                m_machine.store(m_clip, stream.window, tile, *sink, hostMs);
+                m_machine.store(m_clip, stream.window, tile, *sink, stage);
         });
         if (sink != nullptr && !sink->lends(m_machine.device().memory))
             m_machine.finish();
@@ -258,15 +257,14 @@ private:
 
     void produce(Stream& stream, const Buffer& target, FrameRange range) {
         const Node& node = m_nodes[stream.node];
-        StageTimes& stages = m_clip.record.stages;
         stream.next = range.end;
         if (stream.stored) {
             if (!m_machine.onlyCounts())
-                m_machine.load(m_clip, *m_files[stream.node], target, range, stages.transferMs);
+                m_machine.load(m_clip, *m_files[stream.node], target, range, Stage::Transfers);
             return;
         }
         if (node.source)
-            return m_machine.load(m_clip, *node.source, target, range, stages.decodeMs);
+            return m_machine.load(m_clip, *node.source, target, range, Stage::Decoding);
         if (node.host)
             return produceOnHost(stream, target, range);
 

@@ -84,7 +84,7 @@ public:
             if (!m_machine->onlyCounts()) {
                 SampleSink& sink = *m_clip->sinks[index];
                 m_machine->open(*m_clip, sink, nodes()[output].shape);
-                m_machine->store(*m_clip, plan.buffer, plan.buffer.range, sink, m_clip->record.stages.encodeMs);
+                m_machine->store(*m_clip, plan.buffer, plan.buffer.range, sink, Stage::Encoding);
             }
             if (--plan.readersLeft == 0)
                 m_machine->release(*m_clip, plan.buffer.block);
@@ -111,7 +111,7 @@ private:
         if (m_machine->onlyCounts())
             return;
         if (!plan.preloaded)
-            m_machine->load(*m_clip, source, plan.buffer, plan.buffer.range, m_clip->record.stages.decodeMs);
+            m_machine->load(*m_clip, source, plan.buffer, plan.buffer.range, Stage::Decoding);
         else if (m_machine->device().memory == MemorySpace::Host && !plan.checksInput)
             m_machine->checkOnHost(*m_clip, source, plan.buffer);
     }

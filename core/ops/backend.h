@@ -1,6 +1,7 @@
 // What a device must do for the engine: hold memory, move samples and run ops.
 #pragma once
 
+#include "core/base/stopwatch.h"
 #include "core/ops/op.h"
 
 #include <functional>
@@ -38,8 +39,25 @@ struct CallerStream {
     std::uintptr_t handle = 0;
 };
 
+// Where the time of a piece of work goes. A watcher also learns when the work began, by the host's clock, and hears of
+// it as soon as the back end does.
+struct WorkTimer {
+    using Watcher = std::function<void(Instant begin, double milliseconds)>;
+
+    WorkTimer(double& total, Watcher watch = {}) : totalMs(&total), watcher(std::move(watch)) {}
+
+    void add(Instant begin, double milliseconds) const {
+        *totalMs += milliseconds;
+        if (watcher)
+            watcher(begin, milliseconds);
+    }
+
+    double* totalMs;
+    Watcher watcher;
+};
+
 // One ordered queue of work, used by one thread at a time. Calls may return before their work is done, so results,
-// callbacks to read() and the times added to `elapsedMs` are due only when finish() returns. The memory that a call
+// callbacks to read() and the times that a WorkTimer gets are due only when finish() returns. The memory that a call
 // names may be named again by the next call at once. Failures are DeviceError; the back end is then only destroyed,
 // which waits for queued work and calls nothing back.
 class Backend {
@@ -51,14 +69,16 @@ public:
 
     // Runs independent tasks of one kind of op. `scratch` has the size that this kind of device's formula gives.
     // Profilers show `label`, which may be null.
-    virtual void run(std::span<const Task> tasks, void* scratch, double& elapsedMs, const char* label) = 0;
-    void run(std::span<const Task> tasks, void* scratch, double& elapsedMs) { run(tasks, scratch, elapsedMs, nullptr); }
+    virtual void run(std::span<const Task> tasks, void* scratch, const WorkTimer& timer, const char* label) = 0;
+    void run(std::span<const Task> tasks, void* scratch, const WorkTimer& timer) {
+        run(tasks, scratch, timer, nullptr);
+    }
 
     // Sets `target` from what `fill` writes. All calls to `fill` come before this returns.
-    virtual void write(const View& target, const HostAccess& fill, double& elapsedMs) = 0;
+    virtual void write(const View& target, const HostAccess& fill, const WorkTimer& timer) = 0;
 
     // Shows `source` to `drain`. Reads are delivered in the order in which they were asked for.
-    virtual void read(const View& source, HostAccess drain, double& elapsedMs) = 0;
+    virtual void read(const View& source, HostAccess drain, const WorkTimer& timer) = 0;
 
     // Copies a few bytes, such as a measurement, to the host.
     virtual void fetch(void* host, const void* source, std::size_t bytes) = 0;
@@ -85,6 +105,10 @@ public:
     // As finish(), but only up to one of this back end's fences, or up to the last that has been reached.
     virtual void collect(const Fence& fence) = 0;
     virtual void poll() = 0;
+
+    // Any call may have to wait for the device. It then does so through `wrapper`, which can time the wait.
+    using WaitWrapper = void (*)(const std::function<void()>& wait);
+    virtual void wrapWaits(WaitWrapper wrapper) = 0;
 };
 
 // Any thread may call a device. It outlives its back ends and its memory.

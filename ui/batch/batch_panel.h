@@ -6,7 +6,6 @@
 #include <QWidget>
 
 class QLabel;
-class QProgressBar;
 class QPushButton;
 class QScrollArea;
 class QTableView;
@@ -26,15 +25,12 @@ private:
     Workbench& m_bench;
     BatchForm* m_form;
     QPushButton* m_start = nullptr;
-    QPushButton* m_pause = nullptr;
-    QPushButton* m_cancel = nullptr;
     QPushButton* m_reveal = nullptr;
     QPushButton* m_back = nullptr;
     QScrollArea* m_settings = nullptr;
     QLabel* m_estimate = paragraph({});
     QLabel* m_status = paragraph({}, Tone::Plain);
-    ShortLabel* m_shares = new ShortLabel;
-    QProgressBar* m_bar;
+    QLabel* m_hint = label(tr("Double-click a row to hear it. The Profile tab has the time and memory."), Tone::Muted);
     QTableView* m_table;
 };
 

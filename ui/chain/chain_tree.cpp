@@ -68,10 +68,8 @@ ChainTree::ChainTree(Workbench& bench) : m_bench(bench) {
     connect(&bench.document, &ChainDocument::changed, this, &ChainTree::showChain);
     connect(&bench.document, &ChainDocument::selectionChanged, this, &ChainTree::showSelection);
     connect(&bench.preview, &Preview::rendered, this, &ChainTree::showChain);
-    connect(&bench.preview, &Preview::measured, this, [this](const Record&, bool onShow) {
-        if (onShow)
-            showChain();
-    });
+    connect(&bench.preview, &Preview::measured, this, &ChainTree::showChain);
+    connect(&bench.ceiling, &CeilingAlert::changed, this, &ChainTree::showChain);
     connect(this, &QTreeWidget::itemSelectionChanged, this, [this] {
         if (!m_showing)
             m_bench.document.select(idOf(selectedItems().value(0)));
@@ -122,6 +120,10 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     if (problem != preview.stepProblems().end()) {
         status = Status::Faulty;
         detail = problem->second;
+    } else if (const auto& shortfall = m_bench.ceiling.shortfall(); shortfall && shortfall->stepId == step.id) {
+        status = Status::Faulty;
+        detail = (shortfall->onCard ? tr("Needs %1 of GPU memory") : tr("Needs %1 of memory"))
+                     .arg(sizeText(shortfall->neededBytes));
     } else if (!step.enabled) {
         status = Status::Bypassed;
         detail = tr("Bypassed");
@@ -162,7 +164,8 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     card->setData(0, StepCard::Detail, detail);
     card->setData(0, StepCard::Cost, costs);
     card->setData(0, StepCard::Device, badge);
-    card->setData(0, StepCard::NeedsSounds, status == Status::Faulty && soundsOf(*step.schema) != nullptr);
+    card->setData(0, StepCard::NeedsSounds,
+                  problem != preview.stepProblems().end() && soundsOf(*step.schema) != nullptr);
     card->setData(0, Qt::AccessibleDescriptionRole, QStringList{detail, costs, badge}.join(' '));
     card->setToolTip(
         0, plainTip(title + '\n' + detail + (costed ? '\n' + tr("Time and peak memory: %1").arg(costs) : QString())));

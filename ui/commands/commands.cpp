@@ -126,11 +126,12 @@ void Commands::buildFileMenu(QMenu* menu) {
         recent->addSeparator();
         recent->addAction(tr("The demo clips"), &m_bench, &Workbench::openDemoClips);
     });
-    openReport = command(menu, tr("Open a profile report…"), {}, [this] {
-        if (const QString name = QFileDialog::getOpenFileName(&m_window, tr("Open a report"), pathText(startFolder()),
-                                                              tr("Reports (*.json)"));
+    openTrace = command(menu, tr("Open a trace or report…"), {}, [this] {
+        if (const QString name =
+                QFileDialog::getOpenFileName(&m_window, tr("Open a trace or report"), pathText(startFolder()),
+                                             tr("Traces and reports (*.json *.json.gz);;All files (*)"));
             !name.isEmpty())
-            m_bench.profile.openReport(pathFrom(name));
+            m_bench.profile.openFile(pathFrom(name));
     });
     command(menu, tr("Close the clips"), {}, [this] { m_bench.clips.clear(); });
     menu->addSeparator();

@@ -22,7 +22,7 @@ public:
 
     QAction* open = nullptr;
     QAction* openFolder = nullptr;
-    QAction* openReport = nullptr;
+    QAction* openTrace = nullptr;
     QAction* save = nullptr;
     QAction* exportAudio = nullptr;
     QAction* batch = nullptr;

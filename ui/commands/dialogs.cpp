@@ -22,6 +22,7 @@
 #include <QMessageBox>
 #include <QObject>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QSpinBox>
 #include <QVBoxLayout>
 #include <QWidget>
@@ -149,6 +150,20 @@ void showKeySheet(QWidget* parent, const QMenuBar& menus) {
     }
     column(&dialog, {20, 8, 20, 12}, 10)->addLayout(columns);
     addButtons(dialog, QDialogButtonBox::Close);
+    dialog.exec();
+}
+
+void showGlossary(QWidget* parent, const QString& title, const QList<std::pair<QString, QString>>& entries) {
+    QDialog dialog(parent);
+    dialog.setWindowTitle(title);
+    auto* page = new QWidget;
+    auto* form = new QFormLayout(page);
+    form->setHorizontalSpacing(14);
+    for (const auto& [term, meaning] : entries)
+        form->addRow(heading(term), paragraph(meaning, Tone::Plain));
+    column(&dialog, {12, 8, 12, 12}, 10)->addWidget(scrolling(page));
+    addButtons(dialog, QDialogButtonBox::Close);
+    dialog.resize(760, 620);
     dialog.exec();
 }
 

@@ -24,6 +24,9 @@ int ask(QWidget* parent, const QString& question, const QString& detail, const Q
 // Lists the keys of every action in the menus.
 void showKeySheet(QWidget* parent, const QMenuBar& menus);
 
+// Terms, each with its meaning.
+void showGlossary(QWidget* parent, const QString& title, const QList<std::pair<QString, QString>>& entries);
+
 void showAbout(QWidget* parent);
 
 } // namespace sonoloom::ui

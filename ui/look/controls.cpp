@@ -232,6 +232,10 @@ Notice::Notice(const QString& action, const std::function<void()>& clicked) : m_
     hide();
 }
 
+void Notice::setAction(const QString& action) {
+    findChild<QPushButton*>()->setText(action);
+}
+
 void Notice::say(const QString& message, Tone tone) {
     m_words->setText(message);
     setTone(this, tone);

@@ -84,6 +84,7 @@ public:
     // By default the button puts the message away.
     explicit Notice(const QString& action, const std::function<void()>& clicked = {});
     void say(const QString& message, Tone tone = Tone::Plain);
+    void setAction(const QString& action);
     QString message() const { return m_words->text(); }
 
 private:

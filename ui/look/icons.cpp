@@ -32,6 +32,8 @@ const char* strokesOf(Glyph glyph) {
         return "M 9 9 L 20 9 L 20 20 L 9 20 Z M 5 15 L 4 15 L 4 4 L 15 4 L 15 5";
     case Glyph::Dice:
         return "M 4 4 L 20 4 L 20 20 L 4 20 Z D 8.5 8.5 D 15.5 8.5 D 12 12 D 8.5 15.5 D 15.5 15.5";
+    case Glyph::Enlarge:
+        return "M 12 4 L 12 20 M 8 8 L 12 4 L 16 8 M 8 16 L 12 20 L 16 16";
     case Glyph::Export:
         return "M 4 15 L 4 20 L 20 20 L 20 15 M 12 15 L 12 4 M 7.5 8.5 L 12 4 L 16.5 8.5";
     case Glyph::File:

@@ -15,6 +15,7 @@ enum class Glyph {
     Close,
     Copy,
     Dice,
+    Enlarge,
     Export,
     File,
     Fit,

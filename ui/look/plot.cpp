@@ -20,15 +20,8 @@ using Mark = Plot::Key::Mark;
 void paintMark(QPainter& painter, const Plot::Key& key, const QRectF& box) {
     if (key.mark == Mark::Block) {
         painter.fillRect(box, key.colour);
-    } else if (key.mark == Mark::Outline || key.mark == Mark::Hatch) {
-        painter.setPen(key.colour);
-        painter.setBrush(QBrush(key.colour, key.mark == Mark::Hatch ? Qt::BDiagPattern : Qt::NoBrush));
-        painter.drawRect(box);
     } else {
-        painter.setPen(QPen(key.colour, 1,
-                            key.mark == Mark::Line     ? Qt::SolidLine
-                            : key.mark == Mark::Dashes ? Qt::DashLine
-                                                       : Qt::DotLine));
+        painter.setPen(QPen(key.colour, 1, Qt::DashLine));
         painter.drawLine(QLineF(box.left(), box.center().y(), box.right(), box.center().y()));
     }
 }

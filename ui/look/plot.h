@@ -16,7 +16,7 @@ public:
 
     // A line of text above the axes. Each entry has its mark before it, unless its colour is invalid.
     struct Key {
-        enum class Mark { Block, Outline, Hatch, Line, Dashes, Dots };
+        enum class Mark { Block, Dashes };
         QString words;
         QColor colour;
         Mark mark = Mark::Block;

@@ -4,7 +4,6 @@
 #include "ui/model/batch_table.h"
 #include "ui/model/profile.h"
 
-#include <QElapsedTimer>
 #include <QObject>
 #include <QString>
 #include <QTimer>
@@ -21,10 +20,10 @@ class BatchRun : public QObject {
 public:
     enum class Phase { Idle, Running, Paused, Cancelling, Done, Cancelled, Failed };
 
-    BatchRun(EngineHost& engines, Profile& profile, QObject* parent = nullptr);
+    BatchRun(EngineHost& engines, Profile& profile, CeilingAlert& alert, QObject* parent = nullptr);
 
-    // Answers with estimated(). The memory is forecast for a clip of that shape.
-    void estimate(const BatchRequest& job, const Shape& typical);
+    // Answers with estimated().
+    void estimate(const BatchRequest& job);
 
     void start(const BatchRequest& job);
     void setPaused(bool paused);
@@ -51,16 +50,18 @@ private:
     struct Inbox {
         std::mutex mutex;
         std::vector<BatchTable::Row> rows;
-        std::optional<Record> record;
-        std::size_t peakBytes = 0;
+        std::optional<Shortfall> shortfall; // The largest.
+        LongestClips longest;
         BatchProgress progress;
     };
 
     void collect();
-    void finish(Phase phase);
+    void forecast();
+    void finish(Phase phase, OutputSamples outputs);
 
     EngineHost& m_engines;
     Profile& m_profile;
+    CeilingAlert& m_alert;
     Phase m_phase = Phase::Idle;
     BatchRequest m_job;
     std::shared_ptr<Engine> m_engine;
@@ -70,7 +71,11 @@ private:
     Inbox m_inbox;
     std::atomic<bool> m_paused = false;
     QTimer m_look;
-    QElapsedTimer m_sinceStart;
+    BatchRequest m_estimatedJob;
+    LongestClips m_estimatedClips; // From a sample of that job's inputs.
+    LongestClips m_longest;        // Those, and all that the running job has met.
+    std::int64_t m_forecastClips = 0;
+    Worker m_forecaster{this, Worker::Priority::Low};
     Worker m_estimator{this, Worker::Priority::Low};
     Worker m_runner{this, Worker::Priority::Low};
 };

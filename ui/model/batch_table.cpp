@@ -1,6 +1,6 @@
 #include "ui/model/batch_table.h"
 
-#include "ui/model/wording.h"
+#include "ui/model/chain_document.h"
 
 #include <QString>
 #include <QStringList>
@@ -9,8 +9,10 @@ namespace sonoloom::ui {
 
 BatchTable::Row::Row(const BatchRow& row)
     : input(row.input), source(row.source), part(row.part.isWhole() ? nullptr : std::make_shared<Excerpt>(row.part)),
-      result(row.status == BatchRow::Status::Ok ? row.output : row.error), status(row.status),
+      result(row.status == BatchRow::Status::Ok ? row.output : row.error), status(row.status), tiled(row.record.tiled),
       copy(std::int32_t(row.record.identity.copy)), seconds(float(row.record.output.seconds())) {
+    if (row.shortfall)
+        result = exactBytes(shortfallText(*row.shortfall));
     for (const std::string& change : row.changes)
         result += " · " + change;
     for (const StepRecord& step : row.record.steps)
@@ -52,6 +54,8 @@ QVariant BatchTable::data(const QModelIndex& index, int role) const {
     case Copy:
         return row.copy;
     case Status:
+        if (written && row.tiled)
+            return tr("Written, in tiles");
         return written ? tr("Written") : row.status == BatchRow::Status::Failed ? tr("Failed") : tr("Rejected");
     case Length:
         return written ? durationText(row.seconds) : QString();

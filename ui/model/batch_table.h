@@ -26,6 +26,7 @@ public:
         std::shared_ptr<const Excerpt> part; // Null for a whole file.
         std::string result;                  // The output, or why there is none.
         BatchRow::Status status;
+        bool tiled;
         std::int32_t copy;
         float seconds;
         float timeMs = 0;

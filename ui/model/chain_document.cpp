@@ -38,6 +38,22 @@ const Schema* schemaOfType(std::string_view type) {
     return found != featureCatalogue().end() ? *found : findSchema(type);
 }
 
+QString stepTitle(const std::string& id, std::string_view type) {
+    const Schema* schema = schemaOfType(type);
+    QString label = text(schema != nullptr ? schema->label : type);
+    const std::string stem = lowerCase(type);
+    if (id == stem)
+        return label;
+    return id.starts_with(stem + '-') ? label + ' ' + text(id.substr(stem.size() + 1)) : label + " (" + text(id) + ')';
+}
+
+QString shortfallText(const Shortfall& shortfall) {
+    return QObject::tr("%1 needs a %2 ceiling of at least %3, and it is %4.")
+        .arg(shortfall.stepId.empty() ? QObject::tr("The clip") : stepTitle(shortfall.stepId, shortfall.stepType),
+             shortfall.onCard ? QObject::tr("GPU memory") : QObject::tr("memory"), sizeText(shortfall.neededBytes),
+             sizeText(shortfall.ceilingBytes));
+}
+
 class ChainDocument::Change final : public QUndoCommand {
 public:
     Change(ChainDocument& document, const QString& what, State next, bool opensFile)
@@ -84,13 +100,7 @@ int ChainDocument::colourIndex(const std::string& id) const {
 
 QString ChainDocument::title(const std::string& id) const {
     const Step* found = step(id);
-    if (found == nullptr)
-        return text(id);
-    const std::string stem = lowerCase(found->schema->type);
-    if (id == stem)
-        return text(found->schema->label);
-    const QString label = text(found->schema->label);
-    return id.starts_with(stem + '-') ? label + ' ' + text(id.substr(stem.size() + 1)) : label + " (" + text(id) + ')';
+    return found != nullptr ? stepTitle(id, found->schema->type) : text(id);
 }
 
 void ChainDocument::reset(State state) {

@@ -1,6 +1,7 @@
 // The chain being edited, with its seed, its file and its history.
 #pragma once
 
+#include "core/base/error.h"
 #include "core/chain/chain.h"
 #include "ui/model/wording.h"
 
@@ -21,6 +22,12 @@ struct Slot {
 
 // Of any role; null for an unknown type.
 const Schema* schemaOfType(std::string_view type);
+
+// The type's label, with the number or the id that tells it from others of its type.
+QString stepTitle(const std::string& id, std::string_view type);
+
+// In the window's words, which name no flag.
+QString shortfallText(const Shortfall& shortfall);
 
 class ChainDocument : public QObject {
     Q_OBJECT

@@ -85,12 +85,14 @@ Record readReport(const Path& file) {
     constexpr auto optional = Fields::Need::Optional;
     const Fields report{file, readJsonObject(file)};
     if (report.values["steps"].isUndefined() || report.values["peak_bytes"].isUndefined())
-        refuse(file, QObject::tr("it is not a report of a run from \"sonoloom-cli apply --report\""));
+        refuse(file,
+               QObject::tr("it is not a report from \"sonoloom-cli apply --report\", nor a trace from \"--trace\""));
     Record record;
     record.device = report.words("device");
     record.peakBytes = report.bytes("peak_bytes");
     record.forecastBytes = report.bytes("forecast_bytes");
     record.reservedBytes = report.bytes("reserved_bytes", optional);
+    record.tiled = report.values["tiled"].toBool();
     if (const Fields stages{file, report.values["stages"], "stages."}; !stages.values.isUndefined())
         record.stages = {stages.figure("setup_ms"), stages.figure("decode_ms"), stages.figure("transfer_ms"),
                          stages.figure("encode_ms")};

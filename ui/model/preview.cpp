@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/chain/chain_file.h"
+#include "core/trace/scopes.h"
 
 #include <QRegularExpression>
 #include <QStringList>
@@ -56,7 +57,22 @@ Variation variationOf(const Take& take, int rate) {
         if (const Schema* schema = schemaOfType(step.type); step.applied && schema->holds != Schema::Holds::Steps)
             lines << (text(schema->label) + "  " + drawnText(*schema, step)).trimmed();
     }
-    return {pictureOf(source, nullptr, wanted), rows, lines.join('\n')};
+    return {pictureOf(source, nullptr, wanted), rows, lines.join('\n'), take.record};
+}
+
+// The features are a run of their own, but the same clip.
+Trace traceOfClip(const Shape& input, const std::function<void()>& render) {
+    Trace trace;
+    const auto tracer = std::make_shared<Tracer>("preview", [&trace](const Trace& part) { trace.append(part); });
+    {
+        const TraceWorker traced(tracer);
+        render();
+    }
+    tracer->finish();
+    trace.totals.clips = 1;
+    trace.totals.tiledClips = std::min<std::int64_t>(trace.totals.tiledClips, 1);
+    trace.totals.audioSeconds = input.seconds();
+    return trace;
 }
 
 } // namespace
@@ -147,6 +163,7 @@ void Preview::renderAgain() {
         m_render = {};
         m_problem.clear();
         m_stepProblems.clear();
+        m_shortfall.reset();
         m_shownEdit = m_lastEdit;
         emit outdated();
         emit rendered();
@@ -172,26 +189,32 @@ void Preview::runRender(const Request& request, const Worker::Task& task) {
     Render render{request.input};
     QString problem;
     std::map<std::string, QString> stepProblems;
+    std::optional<Shortfall> shortfall;
+    auto trace = std::make_shared<Trace>();
     bool whole = false;
     try {
         engine.check(request.written, request.input.audio->shape());
-        const RunControl control{.stop = task.stop, .detailed = true};
+        const RunControl control{.stop = task.stop, .mapsTime = true};
         if (request.focus.kind == Focus::Kind::Added) {
             render.take = renderDifference(engine, request.heard, request.focus.stepId, request.input.audio,
                                            request.identity, control);
         } else {
-            Rehearsal::Result result =
-                m_rehearsal.render(engine, request.heard, request.input.audio, request.identity, control);
-            render.take = std::move(result.take);
-            addFeatures(engine, request.heard, render.take, control);
-            whole = result.skippedSteps == 0;
+            *trace = traceOfClip(request.input.audio->shape(), [&] {
+                Rehearsal::Result result =
+                    m_rehearsal.render(engine, request.heard, request.input.audio, request.identity, control);
+                render.take = std::move(result.take);
+                addFeatures(engine, request.heard, render.take, control);
+                whole = result.skippedSteps == 0;
+            });
         }
         render.levels = measureLevels(*render.take.audio);
     } catch (const Cancelled&) {
         throw;
     } catch (const std::exception& error) {
-        problem = error.what();
-        stepProblems = blameSteps(engine, request.written, request.input.audio->shape());
+        shortfall = shortfallOf(error);
+        problem = shortfall ? shortfallText(*shortfall) : error.what();
+        if (!shortfall)
+            stepProblems = blameSteps(engine, request.written, request.input.audio->shape());
     }
     task.post([=, this, edit = request.edit, rescanned = request.rescan, quick = timer.elapsed() < blinkMs] {
         m_render = render;
@@ -199,6 +222,7 @@ void Preview::runRender(const Request& request, const Worker::Task& task) {
                         ? problem
                         : m_document.title(stepProblems.begin()->first) + ": " + stepProblems.begin()->second;
         m_stepProblems = stepProblems;
+        m_shortfall = shortfall;
         m_shownEdit = edit;
         m_rescan = m_rescan && !rescanned;
         m_quick = quick;
@@ -208,7 +232,7 @@ void Preview::runRender(const Request& request, const Worker::Task& task) {
             m_pause.start();
         emit rendered();
         if (whole)
-            emit measured(m_render.take.record, true);
+            emit measured(m_render.take, *trace);
     });
 }
 
@@ -228,11 +252,10 @@ void Preview::runStudy(const Request& request, bool measure, const Worker::Task&
     const auto plan = [&](const Shape& input, DeviceKind kind) {
         return attempt([&] { return engine.plan(request.written, input, kind); });
     };
-    const auto run = [&](std::int64_t copy, bool detailed) {
+    const auto run = [&](const Chain& chain, std::int64_t copy) {
         return attempt([&] {
             validateChain(request.written);
-            const Chain& chain = detailed ? request.heard : request.written;
-            const RunControl control{.stop = task.stop, .detailed = detailed};
+            const RunControl control{.stop = task.stop};
             Take take = renderTake(engine, chain, request.input.audio,
                                    {request.identity.seed, request.identity.key, copy}, control);
             addFeatures(engine, chain, take, control);
@@ -245,15 +268,16 @@ void Preview::runStudy(const Request& request, bool measure, const Worker::Task&
                               kind == DeviceKind::Cpu ? plan(shape, DeviceKind::Cuda) : std::nullopt,
                               request.file != shape ? plan(request.file, kind) : std::nullopt};
     task.post([this, forecasts] { emit forecasted(forecasts); });
-    if (const auto take = measure ? run(request.identity.copy, true) : std::nullopt)
-        task.post([this, record = take->record] { emit measured(record, true); });
+    if (measure) {
+        std::optional<Take> take;
+        Trace trace = traceOfClip(shape, [&] { take = run(request.heard, request.identity.copy); });
+        if (take)
+            task.post([this, take = *take, trace = std::move(trace)] { emit measured(take, trace); });
+    }
     for (int copy = 0; copy < variationCount; ++copy) {
-        const auto take = run(copy, false);
-        task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : Variation(),
-                   record = take ? std::optional(take->record) : std::nullopt] {
+        const auto take = run(request.written, copy);
+        task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : Variation()] {
             emit varied(copy, variation);
-            if (record)
-                emit measured(*record, false);
         });
     }
 }

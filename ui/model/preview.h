@@ -40,6 +40,7 @@ struct Variation {
     Picture picture; // Empty if that copy failed.
     int rows = 0;
     QString caption;
+    Record record;
 };
 
 class Preview : public QObject {
@@ -70,6 +71,7 @@ public:
     // Why there is no result, and the steps to blame, if any.
     const QString& problem() const { return m_problem; }
     const std::map<std::string, QString>& stepProblems() const { return m_stepProblems; }
+    const std::optional<Shortfall>& shortfall() const { return m_shortfall; }
 
 signals:
     void outdated();
@@ -77,8 +79,8 @@ signals:
     void optionsChanged();
     void forecasted(const sonoloom::ui::Forecasts& forecasts);
 
-    // Of one whole run: the draw on show, or else one of its variations.
-    void measured(const sonoloom::Record& record, bool onShow);
+    // Of one whole run of the draw on show.
+    void measured(const sonoloom::Take& take, const sonoloom::Trace& trace);
     void varied(int copy, const sonoloom::ui::Variation& variation);
 
 private:
@@ -100,6 +102,7 @@ private:
     Render m_render;
     QString m_problem;
     std::map<std::string, QString> m_stepProblems;
+    std::optional<Shortfall> m_shortfall;
     std::int64_t m_lastEdit = 0;
     std::int64_t m_shownEdit = 0;
     bool m_quick = false; // Whether the last render was done within a blink.

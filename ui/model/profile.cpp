@@ -1,225 +1,273 @@
 #include "ui/model/profile.h"
 
-#include "ui/model/json_file.h"
-
-#include <QStringList>
+#include "core/engine/agreement.h"
 
 namespace sonoloom::ui {
 namespace {
 
-constexpr std::size_t mostTimedRuns = 200;
-constexpr std::size_t mostSamples = 2000;
-
-std::optional<std::size_t> peakIn(const Forecast& forecast, const std::string& id) {
-    const auto found = std::ranges::find(forecast.steps, id, &Forecast::StepPeak::id);
-    return found != forecast.steps.end() ? std::optional(found->peakBytes) : std::nullopt;
-}
-
-// A spreadsheet would run a cell that starts as a formula does.
-QString csvCell(QString cell) {
-    if (!cell.isEmpty() && (cell.front().isSpace() || QStringLiteral("=+-@").contains(cell.front())))
-        cell.prepend('\'');
-    return '"' + cell.replace('"', "\"\"") + '"';
+OutputDifference differenceOf(const OutputSamples& pinned, const OutputSamples& shown) {
+    OutputDifference difference{.waveformDb = perfectAgreementDb, .spectrumDb = perfectAgreementDb};
+    for (const auto& [key, before] : pinned) {
+        const auto after = shown.find(key);
+        if (after == shown.end())
+            continue;
+        ++difference.outputs;
+        if (before->shape() != after->second->shape()) {
+            ++difference.otherShapes;
+            continue;
+        }
+        difference.waveformDb = std::min(difference.waveformDb, waveformAgreementDb(*before, *after->second));
+        difference.spectrumDb = std::min(difference.spectrumDb, spectralAgreementDb(*before, *after->second));
+    }
+    return difference;
 }
 
 } // namespace
 
-Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, QObject* parent)
-    : QObject(parent), m_document(document), m_clip(clip), m_engines(engines) {
-    const auto forget = [this] {
-        m_previewed = {};
-        m_forecasts = {};
-        m_timedChain = {};
-        if (!live())
+Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, CeilingAlert& alert,
+                 QObject* parent)
+    : QObject(parent), m_document(document), m_clip(clip), m_engines(engines), m_alert(alert) {
+    m_ticker.setInterval(100);
+    connect(&m_ticker, &QTimer::timeout, this, &Profile::refreshJob);
+    connect(&engines, &EngineHost::changed, this, &Profile::followEngine);
+    connect(&clip, &OpenClip::excerptChanged, this, [this] {
+        forgetPreview();
+        if (shown().source != Source::File)
             showPreview();
-    };
-    connect(&engines, &EngineHost::changed, this, forget);
-    connect(&clip, &OpenClip::excerptChanged, this, forget);
+    });
+    connect(&document, &ChainDocument::changed, this, [this] {
+        if (m_document.chain() != m_timedChain) {
+            m_preview.forecast = {};
+            m_preview.gpuForecast.reset();
+            m_wholeFile.reset();
+        }
+        if (m_job && m_job->source != Source::File)
+            showPreview();
+    });
+    // Under a ceiling that is too low, the last run that fitted shows what takes the memory.
     connect(&preview, &Preview::rendered, this, [this, &preview] {
         if (preview.render().take.audio)
             return;
         m_previewed = {};
+        if (!preview.shortfall())
+            forgetPreview();
         emit changed();
-    });
-    connect(&document, &ChainDocument::changed, this, [this] {
-        if (m_document.chain() != m_timedChain)
-            m_forecasts = {};
-        if (m_source != Source::Preview && !live())
-            showPreview();
     });
     connect(&preview, &Preview::forecasted, this, [this](const Forecasts& forecasts) {
-        m_forecasts = forecasts;
+        m_preview.forecast = forecasts.preview;
+        m_preview.gpuForecast = forecasts.gpu;
+        m_wholeFile = forecasts.wholeFile;
         emit changed();
     });
-    connect(&preview, &Preview::measured, this, [this](const Record& record, bool onShow) {
-        if (onShow)
-            m_previewed = record;
-        if (m_source != Source::Preview)
-            return;
-        if (std::exchange(m_timedChain, m_document.chain()) != m_timedChain)
-            m_timesMs.clear();
-        addTimes(record);
-        m_memory = m_engines.engine()->memory();
-        emit changed();
+    connect(&preview, &Preview::measured, this, &Profile::takePreview);
+    connect(&preview, &Preview::varied, this, [this](int, const Variation& variation) { addTimes(variation.record); });
+
+    connect(&m_follower, &TraceFollower::failed, this, &Profile::failed);
+    connect(&m_follower, &TraceFollower::opened, this, &Profile::jobShown);
+    connect(&m_follower, &TraceFollower::changed, this, &Profile::refreshJob);
+    connect(&m_follower, &TraceFollower::traceBegun, this, [this](const QString& name, const auto& trace) {
+        ProfiledRun& run = beginJob(Source::File);
+        run.fileName = name;
+        run.trace = trace;
+        run.update(m_document);
     });
-    connect(&m_reader, &Worker::failed, this, &Profile::failed);
+    connect(&m_soaker, &Worker::exceededCeiling, &alert, &CeilingAlert::report);
     connect(&m_soaker, &Worker::failed, this, [this](const QString& message) {
-        m_soaking = false;
-        showPreview();
-        emit failed(message);
+        endJob();
+        if (shown().totals().clips == 0)
+            showPreview();
+        if (!m_alert.shortfall())
+            emit failed(message);
     });
 }
 
-void Profile::enter(Source source) {
-    m_source = source;
-    m_deviceName = text(m_engines.device().name);
-    m_samples.clear();
-    m_verdict.reset();
-    m_other = {};
-    if (source != Source::Soak)
-        m_timesMs.clear();
+// Whoever chooses another device is likely to want the two side by side.
+void Profile::followEngine() {
+    const bool isAnother = std::exchange(m_deviceName, m_engines.device().name) != m_deviceName;
+    const bool showsFile = shown().source == Source::File;
+    if (isAnother && !m_pinned && !showsFile)
+        pin();
+    m_timedChain = {};
+    if (isAnother)
+        forgetPreview();
+    if (!showsFile)
+        showPreview();
 }
 
-void Profile::showPreview() {
-    enter(Source::Preview);
+void Profile::forgetPreview() {
+    m_preview = {};
+    m_previewed = {};
+    m_wholeFile.reset();
+    m_timedChain = {};
+}
+
+void Profile::takePreview(const Take& take, const Trace& trace) {
+    m_previewed = take.record;
+    if (std::exchange(m_timedChain, m_document.chain()) != m_timedChain)
+        m_drawTimes.clear();
+    // Parts of one long file are different clips.
+    const ClipIdentity& identity = take.record.identity;
+    const std::string key = identity.key + '@' + std::to_string(m_clip.excerpt().offsetSeconds);
+    m_preview = {.serial = ++m_lastSerial,
+                 .trace = std::make_shared<SharedTrace>(trace),
+                 .forecast = m_preview.forecast,
+                 .gpuForecast = m_preview.gpuForecast,
+                 .outputs = {{{key, 0}, take.audio}}};
+    m_preview.update(m_document);
+    if (!m_job)
+        compareOutputs();
+    addTimes(take.record);
+}
+
+// One draw has no spread, so the preview's is that of all recent draws.
+void Profile::addTimes(const Record& record) {
+    if (m_document.chain() != m_timedChain)
+        return;
+    std::vector<double> ownMs;
+    for (const StepRecord& step : record.steps) {
+        ownMs.push_back(step.timeMs);
+        if (step.parent >= 0)
+            ownMs[std::size_t(step.parent)] -= step.timeMs;
+    }
+    for (std::size_t index = 0; index < ownMs.size(); ++index)
+        if (record.steps[index].applied)
+            m_drawTimes[record.steps[index].id].add(std::max(ownMs[index], 0.0));
+    m_preview.drawTimes.clear();
+    for (const auto& [id, times] : m_drawTimes)
+        m_preview.drawTimes[id] = times.spread();
     emit changed();
 }
 
-void Profile::addTimes(const Record& record) {
-    for (const StepRecord& step : record.steps) {
-        if (!step.applied)
-            continue;
-        std::deque<double>& times = m_timesMs[step.id];
-        times.push_back(step.timeMs);
-        if (times.size() > mostTimedRuns)
-            times.pop_front();
+ProfiledRun& Profile::beginJob(Source source) {
+    if (source != Source::File) {
+        m_follower.stop();
+        m_alert.clear();
     }
+    m_soakReport.reset();
+    m_job = {.source = source, .serial = ++m_lastSerial};
+    compareOutputs();
+    return *m_job;
+}
+
+std::shared_ptr<Tracer> Profile::traceLive(const std::string& job) {
+    const std::shared_ptr<SharedTrace> trace = shown().trace;
+    trace->use([&](Trace& whole) {
+        whole.job = job;
+        whole.totals.device = m_deviceName;
+    });
+    m_ticker.start();
+    refreshJob();
+    emit jobShown();
+    return std::make_shared<Tracer>(job, [trace, device = m_deviceName](const Trace& part) {
+        trace->use([&](Trace& whole) {
+            whole.append(part);
+            if (whole.totals.device.empty())
+                whole.totals.device = device;
+        });
+    });
+}
+
+void Profile::refreshJob() {
+    if (m_job)
+        m_job->update(m_document);
+    emit changed();
+}
+
+void Profile::endJob() {
+    m_ticker.stop();
+    compareOutputs();
+    refreshJob();
+}
+
+void Profile::showPreview() {
+    if (live())
+        return;
+    m_follower.stop();
+    m_job.reset();
+    m_soakReport.reset();
+    compareOutputs();
+    emit changed();
 }
 
 void Profile::startSoak(std::int64_t runs) {
     if (live() || !m_clip.excerpt().audio || !m_engines.engine())
         return;
-    enter(Source::Soak);
-    m_soaking = true;
+    ProfiledRun& run = beginJob(Source::Soak);
+    run.forecast = m_preview.forecast;
     m_soakRuns = runs;
-    SoakJob job{m_document.chain(), {m_clip.excerpt().audio}, m_document.seed(), runs};
-    m_soaker.replace([this, job, engine = m_engines.engine()](const Worker::Task& task) mutable {
+    SoakJob job{.chain = m_document.chain(),
+                .clips = {m_clip.excerpt().audio},
+                .seed = m_document.seed(),
+                .runs = runs,
+                .tracer = traceLive("soak")};
+    m_soaker.replace([this, job, trace = run.trace, engine = m_engines.engine()](const Worker::Task& task) mutable {
+        trace->use([](Trace& whole) { whole.reserveLimits(); });
         job.stop = task.stop;
-        job.onSample = [&](const SoakSample& sample) {
-            task.post([this, sample] {
-                m_samples.push_back(sample);
-                m_memory = sample.memory;
-                emit changed();
-            });
-        };
-        task.post([this, report = soak(*engine, job)] {
-            m_soaking = false;
-            m_verdict = report;
-            emit changed();
+        SoakReport report = soak(*engine, job);
+        job.tracer->finish();
+        task.post([this, report = std::move(report)] {
+            m_soakReport = report;
+            endJob();
         });
     });
-    emit changed();
 }
 
-void Profile::beginBatch() {
+std::shared_ptr<Tracer> Profile::beginBatch() {
     m_soaker.cancel();
-    m_soaking = false;
-    m_batching = true;
-    enter(Source::Batch);
+    beginJob(Source::Batch);
+    return traceLive("batch");
+}
+
+void Profile::setBatchForecast(const Forecast& forecast) {
+    if (!m_job || m_job->source != Source::Batch)
+        return;
+    m_job->forecast = forecast;
     emit changed();
 }
 
-void Profile::addBatchSample(const SoakSample& sample, const std::optional<Record>& record) {
-    if (m_samples.size() >= mostSamples)
-        std::erase_if(m_samples, [odd = true](const SoakSample&) mutable { return odd = !odd; });
-    m_samples.push_back(sample);
-    m_memory = sample.memory;
-    if (record) {
-        m_other = *record;
-        addTimes(*record);
-    }
+void Profile::endBatch(OutputSamples outputs) {
+    if (m_job)
+        m_job->outputs = std::move(outputs);
+    endJob();
+}
+
+void Profile::openFile(const Path& file) {
+    if (live())
+        emit failed(tr("%1 cannot be shown while a soak or a batch is running.").arg(pathText(file.filename())));
+    else
+        m_follower.open(file);
+}
+
+void Profile::pin() {
+    if (live() || shown().totals().clips == 0)
+        return;
+    m_pinned = shown();
+    m_pinned->trace = std::make_shared<SharedTrace>(shown().trace->use([](const Trace& whole) { return whole; }));
+    m_pinned->update(m_document);
+    // A file that still grows is another run by its next event.
+    if (m_job && !m_pinned->totals().finished)
+        m_job->serial = ++m_lastSerial;
+    compareOutputs();
     emit changed();
 }
 
-void Profile::endBatch() {
-    m_batching = false;
+void Profile::unpin() {
+    m_pinned.reset();
+    compareOutputs();
     emit changed();
 }
 
-void Profile::openReport(const Path& file) {
-    m_reader.replace([this, file](const Worker::Task& task) {
-        task.post([this, file, record = readReport(file)] {
-            if (live())
-                return;
-            enter(Source::Report);
-            m_other = record;
-            m_memory = {};
-            m_deviceName = tr("%1, from %2").arg(text(record.device), pathText(file.filename()));
+void Profile::compareOutputs() {
+    m_difference.reset();
+    m_comparer.cancel();
+    if (compared() == nullptr)
+        return;
+    m_comparer.append([this, before = compared()->outputs, after = shown().outputs](const Worker::Task& task) {
+        task.post([this, difference = differenceOf(before, after)] {
+            m_difference = difference;
             emit changed();
         });
     });
-}
-
-std::vector<StepCost> Profile::steps() const {
-    std::vector<StepRecord> runs = record().steps;
-    if (runs.empty() && m_source == Source::Preview) {
-        for (const Forecast::StepPeak& step : m_forecasts.preview.steps)
-            runs.push_back({step.id, step.type, step.parent});
-    }
-    std::vector<StepCost> costs;
-    for (const StepRecord& run : runs) {
-        StepCost cost{run, m_document.title(run.id), run.parent < 0 ? 0 : costs[std::size_t(run.parent)].depth + 1,
-                      m_document.colourIndex(run.id)};
-        if (const Step* shown = m_document.step(run.id); shown == nullptr || shown->schema->type != run.type) {
-            const Schema* schema = schemaOfType(run.type);
-            cost.title = text(schema != nullptr ? schema->label : run.type);
-            cost.colourIndex = int(costs.size());
-        }
-        if (const auto found = m_timesMs.find(run.id); found != m_timesMs.end()) {
-            std::vector<double> times(found->second.begin(), found->second.end());
-            std::ranges::sort(times);
-            const std::size_t last = times.size() - 1;
-            cost.timedRuns = int(times.size());
-            cost.medianMs = (times[last / 2] + times[(last + 1) / 2]) / 2;
-            cost.lowMs = times[(last + 5) / 10];
-            cost.highMs = times[last - (last + 5) / 10];
-        }
-        if (m_source == Source::Preview || m_source == Source::Soak) {
-            cost.forecastBytes = peakIn(m_forecasts.preview, run.id);
-            cost.gpuForecastBytes = m_forecasts.gpu ? peakIn(*m_forecasts.gpu, run.id) : std::nullopt;
-        }
-        for (const SoakReport::StepGrowth& growth :
-             m_verdict ? std::span(m_verdict->steps) : std::span<const SoakReport::StepGrowth>()) {
-            if (growth.id == run.id)
-                cost.growthBytes = growth.growthBytes;
-        }
-        costs.push_back(std::move(cost));
-    }
-    return costs;
-}
-
-QByteArray Profile::toCsv() const {
-    const auto cell = [](const auto& value) { return value ? QString::number(*value) : QString(); };
-    QString csv = "id,type,device,applied,time_ms,timed_runs,median_ms,p10_ms,p90_ms,peak_bytes,forecast_bytes,"
-                  "gpu_forecast_bytes,soak_growth_bytes\n";
-    for (const StepCost& cost : steps()) {
-        csv += QStringList{csvCell(text(cost.run.id)),
-                           csvCell(text(cost.run.type)),
-                           csvCell(text(record().device)),
-                           cost.run.applied ? "true" : "false",
-                           QString::number(cost.run.timeMs),
-                           QString::number(cost.timedRuns),
-                           QString::number(cost.medianMs),
-                           QString::number(cost.lowMs),
-                           QString::number(cost.highMs),
-                           QString::number(cost.run.peakBytes),
-                           cell(cost.forecastBytes),
-                           cell(cost.gpuForecastBytes),
-                           cell(cost.growthBytes)}
-                   .join(',') +
-               '\n';
-    }
-    return csv.toUtf8();
 }
 
 } // namespace sonoloom::ui

@@ -1,91 +1,104 @@
-// What the chain costs in time and memory: in the preview, a soak, a batch or a report from another machine.
+// Which run the graphs show, and which is pinned beside it: the preview, a soak, a batch or a file.
 #pragma once
 
 #include "core/engine/soak.h"
-#include "ui/model/preview.h"
+#include "core/trace/quantiles.h"
+#include "ui/model/ceiling_alert.h"
+#include "ui/model/trace_follower.h"
 
-#include <QByteArray>
 #include <QObject>
 #include <QString>
+#include <QTimer>
 
 namespace sonoloom::ui {
 
-struct StepCost {
-    StepRecord run;
-    QString title;
-    int depth = 0;
-    int colourIndex = -1;
-    int timedRuns = 0; // The runs behind the next three.
-    double medianMs = 0;
-    double lowMs = 0; // The 10th and 90th percentiles.
-    double highMs = 0;
-    std::optional<std::size_t> forecastBytes;
-    std::optional<std::size_t> gpuForecastBytes;
-    std::optional<std::int64_t> growthBytes; // After a soak.
+// Between the outputs that the pinned run and the run on show both have.
+struct OutputDifference {
+    int outputs = 0;
+    int otherShapes = 0;   // Of those, how many differ in length, rate or channels. The next two leave them out.
+    double waveformDb = 0; // How far the difference lies under the pinned output, at worst.
+    double spectrumDb = 0;
 };
 
 class Profile : public QObject {
     Q_OBJECT
 public:
-    enum class Source { Preview, Soak, Batch, Report };
+    using Source = ProfiledRun::Source;
 
-    Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, QObject* parent = nullptr);
+    Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, CeilingAlert& alert,
+            QObject* parent = nullptr);
 
     void startSoak(std::int64_t runs);
     void stopSoak() { m_soaker.requestStop(); }
-    void beginBatch();
-    void addBatchSample(const SoakSample& sample, const std::optional<Record>& record);
-    void endBatch();
-    void openReport(const Path& file);
+
+    // The batch finishes the tracer before endBatch().
+    std::shared_ptr<Tracer> beginBatch();
+    void setBatchForecast(const Forecast& forecast);
+    void endBatch(OutputSamples outputs);
+
+    void openFile(const Path& file);
     void showPreview();
 
-    Source source() const { return m_source; }
-    bool soaking() const { return m_soaking; }
-    bool live() const { return m_soaking || m_batching; }
-    std::int64_t soakRuns() const { return m_soakRuns; }
-    const QString& deviceName() const { return m_deviceName; }
-    const Record& record() const {
-        return m_source == Source::Preview || m_source == Source::Soak ? m_previewed : m_other;
-    }
-    const Record& previewed() const { return m_previewed; }
-    const Forecasts& forecasts() const { return m_forecasts; }
-    bool forecastsGpu() const {
-        return m_engines.device().kind == DeviceKind::Cpu && (m_source == Source::Preview || m_source == Source::Soak);
-    }
-    const MemoryStatus& memory() const { return m_memory; }
-    const std::vector<SoakSample>& samples() const { return m_samples; }
-    const std::optional<SoakReport>& verdict() const { return m_verdict; }
+    // Keeps the run on show as it is now.
+    void pin();
+    void unpin();
 
-    // In the order of the record's steps.
-    std::vector<StepCost> steps() const;
-    QByteArray toCsv() const;
+    const ProfiledRun& shown() const { return m_job ? *m_job : m_preview; }
+    const ProfiledRun* pinned() const { return m_pinned ? &*m_pinned : nullptr; }
+
+    // The pinned run, once another is on show.
+    const ProfiledRun* compared() const { return m_pinned && m_pinned->serial != shown().serial ? pinned() : nullptr; }
+    const std::optional<OutputDifference>& difference() const { return m_difference; }
+
+    bool soaking() const { return live() && shown().source == Source::Soak; }
+    bool live() const { return m_ticker.isActive(); }
+    std::int64_t soakRuns() const { return m_soakRuns; }
+    const std::optional<SoakReport>& soakReport() const { return m_soakReport; }
+    const TraceFollower& follower() const { return m_follower; }
+
+    // Of the draw on show. The forecast is for a long file, of which the preview has only a part.
+    const Record& previewed() const { return m_previewed; }
+    const std::optional<Forecast>& wholeFileForecast() const { return m_wholeFile; }
 
 signals:
     void changed();
+    void jobShown(); // A soak or a batch has begun, or a file has been opened.
     void failed(const QString& message);
 
 private:
-    void enter(Source source);
+    void followEngine();
+    void takePreview(const Take& take, const Trace& trace);
     void addTimes(const Record& record);
+    void forgetPreview();
+    ProfiledRun& beginJob(Source source);
+    std::shared_ptr<Tracer> traceLive(const std::string& job);
+    void refreshJob();
+    void endJob();
+    void compareOutputs();
 
     ChainDocument& m_document;
     OpenClip& m_clip;
     EngineHost& m_engines;
-    Source m_source = Source::Preview;
-    bool m_soaking = false;
-    bool m_batching = false;
-    std::int64_t m_soakRuns = 0;
-    QString m_deviceName;
+    CeilingAlert& m_alert;
+    std::string m_deviceName;
+
+    ProfiledRun m_preview;
+    std::optional<ProfiledRun> m_job;
+    std::optional<ProfiledRun> m_pinned;
+    std::int64_t m_lastSerial = 0;
+    std::optional<OutputDifference> m_difference;
+
     Record m_previewed;
-    Record m_other;
+    std::optional<Forecast> m_wholeFile;
     Chain m_timedChain;
-    std::map<std::string, std::deque<double>> m_timesMs;
-    Forecasts m_forecasts;
-    MemoryStatus m_memory;
-    std::vector<SoakSample> m_samples;
-    std::optional<SoakReport> m_verdict;
+    std::map<std::string, Quantiles> m_drawTimes; // By step id, over the recent draws of that chain.
+
+    std::int64_t m_soakRuns = 0;
+    std::optional<SoakReport> m_soakReport;
+    QTimer m_ticker;
+    TraceFollower m_follower{this};
     Worker m_soaker{this, Worker::Priority::Low};
-    Worker m_reader{this};
+    Worker m_comparer{this, Worker::Priority::Low};
 };
 
 } // namespace sonoloom::ui

@@ -211,6 +211,13 @@ void Workbench::openDemoClips() {
 
 void Workbench::openChain(const Path& file) {
     m_disk.append([this, file = absolutePath(file)](const Worker::Task& task) {
+        if (isTraceFile(file)) {
+            task.post([this, file] {
+                profile.openFile(file);
+                addRecent(file);
+            });
+            return;
+        }
         if (listsClips(file)) {
             task.post([this, file] {
                 clips.open({file});

@@ -30,7 +30,7 @@ public:
     // Brings back the last state, or the demo at the first start, and then opens `paths` over it.
     void start(const std::vector<Path>& paths);
 
-    // Audio, folders and a chain, in any mix.
+    // Audio, folders, a chain and a trace, in any mix.
     void open(const std::vector<Path>& paths);
     void openDemoClips();
     void usePreset(const Preset& preset);
@@ -62,8 +62,9 @@ public:
     OpenClip clip{this};
     Preview preview{document, clip, engines, this};
     Player player{clip, preview, this};
-    Profile profile{document, clip, engines, preview, this};
-    BatchRun batch{engines, profile, this};
+    CeilingAlert ceiling{document, engines, preview, this};
+    Profile profile{document, clip, engines, preview, ceiling, this};
+    BatchRun batch{engines, profile, ceiling, this};
     SurveyRun survey{document, clips, engines, this};
 
 signals:

@@ -1,6 +1,6 @@
 #include "ui/model/worker.h"
 
-#include "core/base/error.h"
+#include "ui/model/chain_document.h"
 
 #include <QCoreApplication>
 #include <QEvent>
@@ -105,7 +105,11 @@ void Worker::serve([[maybe_unused]] Priority priority) {
             job(task);
         } catch (const Cancelled&) {
         } catch (const std::exception& error) {
-            task.post([this, message = QString::fromUtf8(error.what())] { emit failed(message); });
+            task.post([this, message = QString::fromUtf8(error.what()), shortfall = shortfallOf(error)] {
+                if (shortfall)
+                    emit exceededCeiling(*shortfall);
+                emit failed(shortfall ? shortfallText(*shortfall) : message);
+            });
         }
         job = nullptr;
         lock.lock();

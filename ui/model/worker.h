@@ -1,6 +1,8 @@
 // A background thread for the window, which must never wait for the engine or a disk.
 #pragma once
 
+#include "core/base/error.h"
+
 #include <QObject>
 #include <QString>
 
@@ -58,6 +60,9 @@ public:
 signals:
     // A job threw something other than Cancelled.
     void failed(const QString& message);
+
+    // Just before failed(), if that was the cause.
+    void exceededCeiling(const sonoloom::Shortfall& shortfall);
 
 protected:
     void customEvent(QEvent* event) override;

@@ -1,4 +1,4 @@
-// The graphs of time and memory, with the soak and their export.
+// The graphs of time and memory, with the soak, the pinned run and their export.
 #pragma once
 
 #include "ui/look/controls.h"
@@ -10,11 +10,13 @@
 class QComboBox;
 class QLabel;
 class QPushButton;
+class QToolButton;
 
 namespace sonoloom::ui {
 
 class Commands;
-class Plot;
+class CostTable;
+class Timeline;
 
 class ProfilePanel : public QWidget {
     Q_OBJECT
@@ -22,18 +24,24 @@ public:
     ProfilePanel(Workbench& bench, Commands& commands);
 
 private:
+    QHBoxLayout* buildHeader(Commands& commands);
     void refresh();
     void showSummary();
     void savePicture();
 
     Workbench& m_bench;
-    ShortLabel* m_summary = new ShortLabel;
-    QLabel* m_verdict = paragraph({});
+    ShortLabel* m_headline = new ShortLabel(Tone::Plain);
+    ShortLabel* m_facts = new ShortLabel;
+    QLabel* m_comparison = paragraph({}, Tone::Plain);
+    QLabel* m_remark = paragraph({});
     QPushButton* m_soak = nullptr;
     QPushButton* m_back = nullptr;
+    QPushButton* m_pin = nullptr;
+    QToolButton* m_fit = nullptr;
     QComboBox* m_runs = nullptr;
-    Plot* m_steps;
-    Plot* m_memory;
+    CostTable* m_table;
+    Timeline* m_timeline;
+    Timeline* m_pinnedTimeline;
     EmptyState* m_empty = new EmptyState(tr("Nothing has run yet"), {});
     QStackedWidget* m_pages = new QStackedWidget;
 };

@@ -144,6 +144,16 @@ QToolBar* makeToolBar(Workbench& bench, Commands& commands) {
     return bar;
 }
 
+QWidget* makeCeilingNotice(CeilingAlert& alert) {
+    auto* notice = new Notice(tr("Raise the ceiling"), [&alert] { alert.raise(); });
+    notice->setAccessibleName(tr("Ceiling notice"));
+    QObject::connect(&alert, &CeilingAlert::changed, notice, [&alert, notice] {
+        notice->setAction(tr("Raise the ceiling to %1").arg(sizeText(alert.suggestedBytes())));
+        notice->say(alert.shortfall() ? shortfallText(*alert.shortfall()) : QString(), Tone::Danger);
+    });
+    return notice;
+}
+
 QStatusBar* makeStatusBar(Workbench& bench) {
     auto* bar = new QStatusBar;
     bar->setSizeGripEnabled(false);

@@ -1,4 +1,4 @@
-// The toolbar and the status bar.
+// The toolbar, the status bar and the notice of a low ceiling.
 #pragma once
 
 #include "ui/commands/commands.h"
@@ -10,5 +10,8 @@ namespace sonoloom::ui {
 
 QToolBar* makeToolBar(Workbench& bench, Commands& commands);
 QStatusBar* makeStatusBar(Workbench& bench);
+
+// It shows while a ceiling is too low, with the button that raises it.
+QWidget* makeCeilingNotice(CeilingAlert& alert);
 
 } // namespace sonoloom::ui

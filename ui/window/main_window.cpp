@@ -1,18 +1,14 @@
 #include "ui/window/main_window.h"
 
-#include "ui/batch/batch_panel.h"
 #include "ui/chain/catalogue_panel.h"
 #include "ui/chain/chain_panel.h"
 #include "ui/chain/step_form.h"
 #include "ui/clips/clips_panel.h"
-#include "ui/code/code_panel.h"
 #include "ui/commands/dialogs.h"
 #include "ui/look/theme.h"
-#include "ui/profile/profile_panel.h"
-#include "ui/sound/features_panel.h"
 #include "ui/sound/sound_panel.h"
-#include "ui/survey/survey_panel.h"
 #include "ui/window/bars.h"
+#include "ui/window/results_tabs.h"
 
 #include <QAbstractButton>
 #include <QAction>
@@ -34,8 +30,6 @@
 #include <QObject>
 #include <QScreen>
 #include <QSize>
-#include <QStackedWidget>
-#include <QTabBar>
 #include <QTimer>
 #include <QToolButton>
 #include <QUrl>
@@ -127,6 +121,7 @@ QWidget* MainWindow::buildCentre() {
     auto* sound = new SoundPanel(m_bench, *m_commands);
     QVBoxLayout* layout = column(centre);
     layout->addWidget(notice);
+    layout->addWidget(makeCeilingNotice(m_bench.ceiling));
     layout->addWidget(sound, 1);
     centre->setFocusProxy(sound);
     return centre;
@@ -181,46 +176,23 @@ void MainWindow::buildDocks() {
 }
 
 QDockWidget* MainWindow::buildResults() {
-    auto* tabs = new QTabBar;
-    auto* pages = new QStackedWidget;
-    tabs->setAccessibleName(tr("Results"));
-    tabs->setDrawBase(false);
-    auto* survey = new SurveyPanel(m_bench);
-    auto* batch = new BatchPanel(m_bench);
-    auto* features = new FeaturesPanel(m_bench);
-    for (const auto& [title, page] :
-         std::initializer_list<std::pair<QString, QWidget*>>{{tr("Profile"), new ProfilePanel(m_bench, *m_commands)},
-                                                             {tr("Survey"), survey},
-                                                             {tr("Batch"), batch},
-                                                             {tr("Code"), new CodePanel(m_bench, *m_commands)},
-                                                             {tr("Features"), features}}) {
-        tabs->addTab(title);
-        pages->addWidget(page);
-    }
-    connect(tabs, &QTabBar::currentChanged, pages, &QStackedWidget::setCurrentIndex);
-    QDockWidget* dock = addDock("results", tr("Profile, survey, batch, code and features"), pages, {tabs, nullptr});
+    m_tabs = new ResultsTabs(m_bench, *m_commands);
+    QDockWidget* dock = addDock("results", tr("Profile, survey, batch, code and features"), m_tabs, {m_tabs->header()});
     dock->titleBarWidget()->layout()->setContentsMargins(0, 0, 0, 4);
-
-    const auto reveal = [dock, tabs](int index) {
+    connect(m_tabs, &ResultsTabs::wanted, dock, [dock] {
         dock->show();
         dock->raise();
-        tabs->setCurrentIndex(index);
-    };
-    connect(m_commands->batch, &QAction::triggered, this, [=] { reveal(pages->indexOf(batch)); });
-    connect(&m_bench.document, &ChainDocument::changed, this, [=, this, had = false]() mutable {
-        const bool has = m_bench.document.chain().makesFeatures();
-        if (!std::exchange(had, has) && has)
-            tabs->setCurrentIndex(pages->indexOf(features));
     });
-    connect(m_commands->openReport, &QAction::triggered, this, [=] { reveal(0); });
-    connect(m_commands->survey, &QAction::triggered, this, [=] {
-        reveal(pages->indexOf(survey));
-        survey->start();
+    connect(m_tabs, &ResultsTabs::enlargedChanged, this, [this, dock, usual = 0](bool enlarged) mutable {
+        if (enlarged)
+            usual = dock->height();
+        resizeDocks({dock}, {enlarged ? std::max(usual, height() * 58 / 100) : usual}, Qt::Vertical);
     });
     return dock;
 }
 
 void MainWindow::arrangeDocks() {
+    m_tabs->setEnlarged(false);
     setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
     setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
     for (const auto& [dock, area] : {std::pair{m_clips, Qt::LeftDockWidgetArea},
@@ -297,6 +269,9 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         return;
     m_bench.player.stop();
     m_bench.batch.cancel();
+    // The next start shows the preview, so it gets the preview's layout.
+    m_tabs->setEnlarged(false);
+    layout()->activate();
     m_bench.session.setValue("geometry", QString::fromLatin1(saveGeometry().toBase64()));
     m_bench.session.setValue("docks", QString::fromLatin1(saveState(layoutVersion).toBase64()));
 }

@@ -17,6 +17,7 @@ class QWidget;
 namespace sonoloom::ui {
 
 class Commands;
+class ResultsTabs;
 
 // The workbench must outlive it.
 class MainWindow : public QMainWindow {
@@ -43,6 +44,7 @@ private:
 
     Workbench& m_bench;
     Commands* m_commands = nullptr;
+    ResultsTabs* m_tabs = nullptr;
     QDockWidget* m_clips = nullptr;
     QDockWidget* m_catalogue = nullptr;
     QDockWidget* m_chain = nullptr;

@@ -3,6 +3,7 @@
 
 #include "core/engine/engine.h"
 #include "core/engine/foreign_work.h"
+#include "core/trace/scopes.h"
 
 #include <nanobind/nanobind.h>
 
@@ -74,9 +75,13 @@ nb::object exceptionFor(const std::exception_ptr& failure);
 // Runs `work` on another thread, while this one lets go of the GIL and looks out for Ctrl+C.
 void runInterruptibly(const std::function<void(const std::stop_token&)>& work);
 
+// Null outside sonoloom.trace(). It needs the GIL.
+std::shared_ptr<Tracer> activeTracer();
+
 void bindClips(nb::class_<ProcessEngine>& engine);
 void bindTensors(nb::module_& module, nb::class_<ProcessEngine>& engine);
 void bindOutcome(nb::module_& module);
 void bindJobs(nb::class_<ProcessEngine>& engine);
+void bindTracing(nb::module_& module, nb::class_<ProcessEngine>& engine);
 
 } // namespace sonoloom::python

@@ -61,6 +61,7 @@ public:
     std::shared_ptr<SampleSource> open(InputOpener& opener, const Excerpt& part) {
         if (!m_file)
             return m_source;
+        const TimedScope opening(Stage::Decoding);
         ClipInput input = opener.open(*m_file, part, -1);
         warnings = std::move(input.warnings);
         return input.source;
@@ -203,7 +204,9 @@ nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& en
     const std::size_t groupSize = engine.clipsPerRun();
     // Only a GPU has to wait for the sake of the details.
     RunControl control{.detailed = detailed || groupSize == 1};
+    const std::shared_ptr<Tracer> tracer = activeTracer();
     const auto work = [&](const std::stop_token& stop) {
+        const TraceWorker traced(tracer);
         const auto keeper = holder.keepCurrentCard();
         control.stop = stop;
         InputOpener opener({.interleaved = true, .stop = stop});

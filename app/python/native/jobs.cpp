@@ -43,8 +43,9 @@ BatchJob jobOf(const Chain& chain, const nb::dict& settings) {
 
 nb::tuple batch(const ProcessEngine& holder, const Chain& chain, const nb::dict& settings) {
     const BatchJob job = jobOf(chain, settings);
+    const BatchObserver observer{.tracer = activeTracer()};
     BatchProgress done;
-    runInterruptibly([&](const std::stop_token& stop) { done = runBatch(holder.get(), job, {}, stop); });
+    runInterruptibly([&](const std::stop_token& stop) { done = runBatch(holder.get(), job, observer, stop); });
     return nb::make_tuple(done.written, done.kept, done.failed, done.rejected, done.audioSeconds,
                           textOf(done.manifest.native()), textOf(done.list.native()));
 }

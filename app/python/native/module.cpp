@@ -157,4 +157,5 @@ NB_MODULE(_native, module) {
     bindOutcome(module);
     bindTensors(module, engine);
     bindJobs(engine);
+    bindTracing(module, engine);
 }

@@ -164,6 +164,7 @@ StartedClips start(const ProcessEngine& holder, const Chain& chain, std::span<co
                    const TensorCall& call) {
     const RunControl control{
         .detailed = call.detailed, .progress = [](double) { checkSignals(); }, .stream = call.stream};
+    const TraceWorker traced(activeTracer());
     const nb::gil_scoped_release released;
     const auto keeper = holder.keepCurrentCard();
     return holder.get().start(chain, clips, control);

@@ -18,6 +18,7 @@ from sonoloom._engines import rescan_sounds
 from sonoloom._errors import BudgetError, DeviceError, Error, Rejected, StorageError, UsageError
 from sonoloom._resources import demo_path, presets
 from sonoloom._results import PaddedResult, Result, TimeMap
+from sonoloom._trace import trace
 
 __version__: str = _native.version
 __all__ = [
@@ -36,4 +37,5 @@ __all__ = [
     "demo_path",
     "presets",
     "rescan_sounds",
+    "trace",
 ]

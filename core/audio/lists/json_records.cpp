@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 namespace sonoloom {
 
 JsonRecords::JsonRecords(const std::filesystem::path& file) : m_reader(file) {
@@ -22,41 +24,53 @@ bool JsonRecords::skipToText() {
     return true;
 }
 
-char JsonRecords::nextLetter() {
-    for (; m_place >= m_part.size(); m_place = 0)
-        if (!m_reader.nextPart(m_part))
-            m_reader.fail("the JSON ends in the middle of an entry");
-    return m_part[m_place++];
+bool JsonRecords::readEntry() {
+    do {
+        for (; m_place >= m_part.size(); m_place = 0)
+            if (!m_reader.nextPart(m_part))
+                return false;
+        if (m_entry.size() >= longestLineBytes)
+            m_reader.fail(fmt::format("an entry may have at most {}", formatSize(longestLineBytes)));
+        const char letter = m_part[m_place++];
+        m_entry += letter;
+        if (std::exchange(m_escaped, false))
+            continue;
+        if (m_inString && letter == '\\')
+            m_escaped = true;
+        else if (letter == '"')
+            m_inString = !m_inString;
+        else if (!m_inString)
+            m_depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
+    } while (m_depth > 0);
+    return true;
 }
 
 bool JsonRecords::next(Json& record) {
-    if (!skipToText())
-        return false;
-    if (!m_isList)
-        m_reader.completeLine(m_part);
-    // A record on one line is taken as it is, so that a broken one spoils no other.
-    if (const std::string_view line = trimmed(std::string_view(m_part).substr(m_place)); !m_isList && line != "{") {
-        record = fromJsonText(line);
-        m_place = m_part.size();
+    if (nextComplete(record))
         return true;
+    if (!m_entry.empty())
+        m_reader.fail("the JSON ends in the middle of an entry");
+    return false;
+}
+
+bool JsonRecords::nextComplete(Json& record) {
+    if (m_entry.empty()) {
+        if (!skipToText())
+            return false;
+        if (!m_isList)
+            m_reader.completeLine(m_part);
+        // A record on one line is taken as it is, so that a broken one spoils no other.
+        if (const auto line = trimmed(std::string_view(m_part).substr(m_place)); !m_isList && line != "{") {
+            record = fromJsonText(line);
+            m_place = m_part.size();
+            return true;
+        }
+        if (m_part[m_place] != '{')
+            m_reader.fail("an entry of the list is not a JSON object");
     }
-    if (m_part[m_place] != '{')
-        m_reader.fail("an entry of the list is not a JSON object");
-    std::string text;
-    bool inString = false;
-    for (int depth = 0; depth > 0 || text.empty();) {
-        if (text.size() >= longestLineBytes)
-            m_reader.fail(fmt::format("an entry may have at most {}", formatSize(longestLineBytes)));
-        const char letter = nextLetter();
-        text += letter;
-        if (inString && letter == '\\')
-            text += nextLetter();
-        else if (letter == '"')
-            inString = !inString;
-        else if (!inString)
-            depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
-    }
-    record = fromJsonText(text);
+    if (!readEntry())
+        return false;
+    record = fromJsonText(std::exchange(m_entry, {}));
     return true;
 }
 

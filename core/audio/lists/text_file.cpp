@@ -44,6 +44,8 @@ LineReader::LineReader(std::filesystem::path file) : m_file(std::move(file)), m_
 std::string LineReader::readPiece() {
     constexpr unsigned pieceBytes = 16384;
     std::string piece(pieceBytes, '\0');
+    // The file may have grown since its end was reached.
+    gzclearerr(m_stream.get());
     const int got = gzread(m_stream.get(), piece.data(), pieceBytes);
     int status = Z_OK;
     gzerror(m_stream.get(), &status);

@@ -1,0 +1,85 @@
+#include "core/trace/scopes.h"
+
+#include "core/trace/track_events.h"
+
+#include <cmath>
+#include <utility>
+
+namespace sonoloom {
+namespace {
+
+thread_local TraceWorker* currentWorker = nullptr;
+thread_local TimedScope* innermostScope = nullptr;
+
+} // namespace
+
+TraceWorker::TraceWorker(std::shared_ptr<Tracer> tracer) {
+    if (!tracer || (currentWorker != nullptr && currentWorker->m_tracer == tracer))
+        return;
+    m_tracer = std::move(tracer);
+    m_events = &m_tracer->borrowWorkerTrack();
+    m_outer = std::exchange(currentWorker, this);
+}
+
+TraceWorker::~TraceWorker() {
+    if (!m_tracer)
+        return;
+    currentWorker = m_outer;
+    m_tracer->giveBack(*m_events);
+}
+
+TraceWorker* TraceWorker::current() {
+    return currentWorker;
+}
+
+TimedScope::TimedScope(Activity activity, double* totalMs)
+    : m_activity(activity), m_totalMs(totalMs), m_since(Instant::clock::now()),
+      m_outer(std::exchange(innermostScope, this)) {
+    if (m_outer != nullptr)
+        m_outer->stopAt(m_since);
+}
+
+TimedScope::~TimedScope() {
+    const Instant now = Instant::clock::now();
+    stopAt(now);
+    innermostScope = m_outer;
+    if (m_outer != nullptr)
+        m_outer->m_since = now;
+}
+
+void TimedScope::stopAt(Instant now) const {
+    if (m_totalMs != nullptr)
+        *m_totalMs += DurationMs(now - m_since).count();
+    if (currentWorker != nullptr)
+        currentWorker->events().addSpan(m_activity, currentWorker->tracer()->timeOf(m_since),
+                                        std::chrono::nanoseconds(now - m_since).count());
+}
+
+DeviceTrack::DeviceTrack(const TraceWorker& worker, const void* stream)
+    : m_tracer(worker.tracer()), m_events(stream != nullptr ? m_tracer->streamTrack(stream) : worker.events()) {
+    if (m_events.onCard())
+        m_events.beginRun(m_tracer->timeOf(m_begun));
+}
+
+// On a card the memory is free from the end of the last span, which may be long before the host hears of it.
+DeviceTrack::~DeviceTrack() {
+    hold(m_activity, 0, m_events.onCard() ? m_begun : Instant::clock::now());
+    if (m_events.onCard())
+        m_events.endRun(m_tracer->timeOf(m_begun));
+}
+
+void DeviceTrack::hold(Activity activity, std::size_t bytes, Instant since) {
+    if (activity == m_activity && bytes == m_bytes)
+        return;
+    m_events.addChange({.time = m_tracer->timeOf(since),
+                        .from = std::exchange(m_activity, activity),
+                        .to = activity,
+                        .fromBytes = std::exchange(m_bytes, bytes),
+                        .toBytes = bytes});
+}
+
+void DeviceTrack::addSpan(Activity activity, Instant begin, double milliseconds) {
+    m_events.addSpan(activity, m_tracer->timeOf(begin), std::llround(milliseconds * 1e6));
+}
+
+} // namespace sonoloom

@@ -1,0 +1,71 @@
+// What running code uses to time itself, and to report to a Tracer if there is one.
+#pragma once
+
+#include "core/trace/tracer.h"
+
+namespace sonoloom {
+
+// Gives the calling thread a track for as long as this lives; see TimedScope. It does nothing if the tracer is null, or
+// if the thread has a track of that tracer already.
+class TraceWorker {
+public:
+    explicit TraceWorker(std::shared_ptr<Tracer> tracer);
+    ~TraceWorker();
+    TraceWorker(const TraceWorker&) = delete;
+    TraceWorker& operator=(const TraceWorker&) = delete;
+
+    // The calling thread's, or null.
+    static TraceWorker* current();
+
+    const std::shared_ptr<Tracer>& tracer() const { return m_tracer; }
+    TrackEvents& events() const { return *m_events; }
+
+private:
+    std::shared_ptr<Tracer> m_tracer;
+    TrackEvents* m_events = nullptr;
+    TraceWorker* m_outer = nullptr;
+};
+
+// Adds the time until its end to `totalMs`, less the time of the scopes inside it. On a thread with a TraceWorker,
+// the same time becomes spans.
+class TimedScope {
+public:
+    explicit TimedScope(Stage stage, double* totalMs = nullptr) : TimedScope(Activity(stage), totalMs) {}
+    TimedScope(Activity activity, double* totalMs);
+    ~TimedScope();
+    TimedScope(const TimedScope&) = delete;
+    TimedScope& operator=(const TimedScope&) = delete;
+
+private:
+    void stopAt(Instant now) const;
+
+    Activity m_activity;
+    double* m_totalMs;
+    Instant m_since;
+    TimedScope* m_outer;
+};
+
+// The work that one run gives a device, and the memory that it has in use there, which is free again when this goes.
+// A card's times are known only after its work, so the card's memory counter waits for each living run.
+class DeviceTrack {
+public:
+    // On the worker's own track, or with a `stream`, on that stream's track of the card.
+    DeviceTrack(const TraceWorker& worker, const void* stream);
+    ~DeviceTrack();
+    DeviceTrack(const DeviceTrack&) = delete;
+    DeviceTrack& operator=(const DeviceTrack&) = delete;
+
+    // All that the run has in use from then on, and what for.
+    void hold(Activity activity, std::size_t bytes, Instant since);
+
+    void addSpan(Activity activity, Instant begin, double milliseconds);
+
+private:
+    std::shared_ptr<Tracer> m_tracer;
+    TrackEvents& m_events;
+    Instant m_begun = Instant::clock::now();
+    Activity m_activity = 0;
+    std::size_t m_bytes = 0;
+};
+
+} // namespace sonoloom

@@ -1,0 +1,175 @@
+#include "core/trace/trace_builder.h"
+
+#include "core/trace/thinning.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace sonoloom {
+namespace {
+
+constexpr double nanosecondsPerMs = 1e6;
+
+// Sorts the events, and gives how many of them are due.
+template <class Event>
+std::ptrdiff_t countDue(std::vector<Event>& events, Nanoseconds Event::*time, Nanoseconds until) {
+    std::ranges::stable_sort(events, {}, time);
+    return std::ranges::upper_bound(events, until, {}, time) - events.begin();
+}
+
+template <class Event>
+void dropFirst(std::vector<Event>& events, std::ptrdiff_t count) {
+    events = {events.begin() + count, events.end()};
+}
+
+} // namespace
+
+ActivityTotals& TraceBuilder::totalsOf(Activity activity) {
+    std::vector<ActivityTotals>& all = m_part.totals.activities;
+    all.resize(std::max(all.size(), std::size_t(activity) + 1));
+    return all[std::size_t(activity)];
+}
+
+void TraceBuilder::addEvents(const TrackEvents::Collected& events, bool onCard) {
+    for (const TraceSpan& span : events.spans) {
+        totalsOf(span.activity).totalMs += double(span.duration) / nanosecondsPerMs;
+        m_part.totals.elapsed = std::max(m_part.totals.elapsed, span.end());
+        if (!onCard)
+            m_part.totals.workerMs += double(span.duration) / nanosecondsPerMs;
+        if (onCard && span.activity != Activity(Stage::Transfers))
+            m_pendingKernels.push_back(span);
+    }
+    m_part.spans.insert(m_part.spans.end(), events.spans.begin(), events.spans.end());
+    std::vector<MemoryChange>& pending = (onCard ? m_card : m_host).pending;
+    pending.insert(pending.end(), events.changes.begin(), events.changes.end());
+}
+
+void TraceBuilder::addClip(const ClipCost& clip) {
+    Totals& totals = m_part.totals;
+    ++totals.clips;
+    ++m_newClips;
+    totals.tiledClips += clip.tiled ? 1 : 0;
+    totals.audioSeconds += clip.audioSeconds;
+    for (const ClipCost::StepCost& cost : clip.steps) {
+        m_clipTimes[cost.activity].add(cost.timeMs);
+        m_newClipsMs[cost.activity] += cost.timeMs;
+        ActivityTotals& step = totalsOf(cost.activity);
+        step.clipPeakBytes = std::max(step.clipPeakBytes, cost.peakBytes);
+        // A step that was fused into another's kernel has no band of its own in the counter.
+        step.peakBytes = std::max(step.peakBytes, cost.peakBytes);
+    }
+}
+
+void TraceBuilder::addPoolStatus(Nanoseconds time, const PoolStatus& status) {
+    m_pools[status.pool] = status;
+    Amount reserved;
+    std::size_t ceilingBytes = 0;
+    for (const auto& [key, pool] : m_pools) {
+        reserved.value += pool.onCard == status.onCard ? pool.reservedBytes : 0;
+        ceilingBytes += pool.onCard == status.onCard ? pool.ceilingBytes : 0;
+    }
+    if (status.ceilingBytes == 0)
+        m_pools.erase(status.pool);
+    Totals& totals = m_part.totals;
+    std::size_t& ceiling = status.onCard ? totals.cardCeilingBytes : totals.hostCeilingBytes;
+    ceiling = std::max(ceiling, ceilingBytes);
+    if (status.onCard || totals.cardCeilingBytes == 0)
+        totals.device = status.device;
+    addSample(status.onCard ? Counter::CardReserved : Counter::HostReserved, time, {&reserved, 1});
+    if (const Amount whole{.value = status.wholeCardBytes}; status.onCard)
+        addSample(Counter::WholeCard, time, {&whole, 1});
+}
+
+// Two samples at the same time would read as one, so the later is put off by a nanosecond.
+void TraceBuilder::addSample(Counter counter, Nanoseconds time, std::span<const Amount> sample) {
+    Nanoseconds& next = m_nextSampleTimes[std::size_t(counter)];
+    time = std::max(time, next);
+    next = time + 1;
+    for (const Amount& amount : sample)
+        if (amount.value > 0)
+            m_part[counter].push_back({time, amount.value, amount.activity});
+    if (totalOf(sample) == 0)
+        m_part[counter].push_back({.time = time});
+    if (counter == Counter::HostGrowth || counter == Counter::CardGrowth)
+        noteGrowth(counter == Counter::HostGrowth ? m_host : m_card, sample);
+    std::size_t& peak = m_part.totals.peaks[std::size_t(counter)];
+    peak = std::max(peak, totalOf(sample));
+    m_part.totals.elapsed = std::max(m_part.totals.elapsed, time);
+}
+
+void TraceBuilder::noteGrowth(Memory& memory, std::span<const Amount> sample) {
+    for (const Amount& amount : memory.growth)
+        totalsOf(amount.activity).growthBytes -= amount.value;
+    memory.growth.assign(sample.begin(), sample.end());
+    for (const Amount& amount : memory.growth)
+        totalsOf(amount.activity).growthBytes += amount.value;
+}
+
+void TraceBuilder::mergeChanges(Memory& memory, Nanoseconds until) {
+    const std::ptrdiff_t count = countDue(memory.pending, &MemoryChange::time, until);
+    std::vector<Amount> sample;
+    for (const MemoryChange& change : std::span(memory.pending).first(std::size_t(count))) {
+        memory.bytes.resize(std::max(memory.bytes.size(), std::size_t(change.to) + 1));
+        memory.bytes[std::size_t(change.from)] -= change.fromBytes;
+        const std::size_t bytes = memory.bytes[std::size_t(change.to)] += change.toBytes;
+        std::size_t& peak = totalsOf(change.to).peakBytes;
+        peak = std::max(peak, bytes);
+        sample.clear();
+        for (std::size_t activity = 0; activity < memory.bytes.size(); ++activity)
+            if (memory.bytes[activity] > 0)
+                sample.push_back({.value = memory.bytes[activity], .activity = Activity(activity)});
+        addSample(memory.counter, change.time, sample);
+    }
+    dropFirst(memory.pending, count);
+}
+
+void TraceBuilder::mergeKernels(Nanoseconds until) {
+    const std::ptrdiff_t count = countDue(m_pendingKernels, &TraceSpan::begin, until);
+    for (const TraceSpan& span : std::span(m_pendingKernels).first(std::size_t(count))) {
+        const Nanoseconds end = std::max(span.end(), m_busyUntil);
+        m_part.totals.cardBusyMs += double(end - std::max(span.begin, m_busyUntil)) / nanosecondsPerMs;
+        m_busyUntil = end;
+    }
+    dropFirst(m_pendingKernels, count);
+}
+
+void TraceBuilder::sampleNewClips(Nanoseconds now) {
+    if (m_newClips == 0)
+        return;
+    std::vector<Amount> means;
+    for (const auto& [activity, sumMs] : std::exchange(m_newClipsMs, {}))
+        means.push_back({.value = std::size_t(sumMs * nanosecondsPerMs / double(m_newClips)), .activity = activity});
+    addSample(Counter::ClipTime, std::exchange(m_clipsSampled, now), means);
+    const Amount finished{.value = std::size_t(m_part.totals.clips)};
+    addSample(Counter::Clips, now, {&finished, 1});
+    m_newClips = 0;
+}
+
+void TraceBuilder::thin(Trace& part) {
+    constexpr std::size_t eventsInFull = 100'000;
+    constexpr std::size_t mostInAPart = 200;
+    m_eventsGiven += part.spans.size();
+    for (const std::vector<Amount>& amounts : part.counters)
+        m_eventsGiven += amounts.size();
+    if (m_eventsGiven <= eventsInFull)
+        return;
+    thinSpans(part.spans, mostInAPart);
+    for (std::vector<Amount>& amounts : part.counters)
+        thinAmounts(amounts, mostInAPart);
+}
+
+Trace TraceBuilder::takePart(std::size_t activities, Nanoseconds now, Nanoseconds cardKnownUntil) {
+    sampleNewClips(now);
+    mergeChanges(m_host, std::max(now, cardKnownUntil));
+    mergeChanges(m_card, cardKnownUntil);
+    mergeKernels(cardKnownUntil);
+    totalsOf(Activity(activities) - 1);
+    for (const auto& [activity, times] : m_clipTimes)
+        totalsOf(activity).perClip = times.spread();
+    Trace part = std::exchange(m_part, {});
+    m_part.totals = part.totals;
+    thin(part);
+    return part;
+}
+
+} // namespace sonoloom

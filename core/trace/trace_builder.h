@@ -1,0 +1,51 @@
+// Merges the events of all tracks into the parts of a Trace, and keeps the totals.
+#pragma once
+
+#include "core/trace/quantiles.h"
+#include "core/trace/tracer.h"
+#include "core/trace/track_events.h"
+
+namespace sonoloom {
+
+// For one thread at a time.
+class TraceBuilder {
+public:
+    void addEvents(const TrackEvents::Collected& events, bool onCard);
+    void addClip(const ClipCost& clip);
+    void addPoolStatus(Nanoseconds time, const PoolStatus& status);
+    void addSample(Counter counter, Nanoseconds time, std::span<const Amount> sample);
+
+    // The events so far, and totals for that many activities. Memory is added up over tracks only as far as all of
+    // them have reported: on the card until `cardKnownUntil`, and on the host at least until `now`.
+    Trace takePart(std::size_t activities, Nanoseconds now, Nanoseconds cardKnownUntil);
+
+private:
+    struct Memory {
+        Counter counter;
+        std::vector<MemoryChange> pending;
+        std::vector<std::size_t> bytes; // In use, by activity.
+        std::vector<Amount> growth;
+    };
+
+    ActivityTotals& totalsOf(Activity activity);
+    void noteGrowth(Memory& memory, std::span<const Amount> sample);
+    void mergeChanges(Memory& memory, Nanoseconds until);
+    void mergeKernels(Nanoseconds until);
+    void sampleNewClips(Nanoseconds now);
+    void thin(Trace& part);
+
+    Trace m_part;
+    Memory m_host{Counter::HostInUse};
+    Memory m_card{Counter::CardInUse};
+    std::vector<TraceSpan> m_pendingKernels;
+    Nanoseconds m_busyUntil = 0;
+    std::array<Nanoseconds, counterCount> m_nextSampleTimes{};
+    std::map<Activity, Quantiles> m_clipTimes;
+    std::int64_t m_newClips = 0; // Since m_clipsSampled, with their steps' times.
+    std::map<Activity, double> m_newClipsMs;
+    Nanoseconds m_clipsSampled = 0;
+    std::map<const void*, PoolStatus> m_pools;
+    std::size_t m_eventsGiven = 0;
+};
+
+} // namespace sonoloom

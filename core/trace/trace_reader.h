@@ -1,0 +1,49 @@
+// Reads a file that TraceWriter wrote, or is still writing.
+#pragma once
+
+#include "core/audio/lists/json_records.h"
+#include "core/trace/trace.h"
+
+#include <map>
+
+namespace sonoloom {
+
+// Whether it begins as our traces do. It does not throw.
+bool isTraceFile(const std::filesystem::path& file);
+
+// Failures are Error, with the file, the line and the cause.
+class TraceReader {
+public:
+    explicit TraceReader(std::filesystem::path file);
+
+    // The next few thousand events, or nothing if the file has no more for now. The trace is whole once a part's
+    // totals say that it is finished.
+    std::optional<Trace> next();
+
+    // Whether another trace, or another copy of this one, has taken the file's name, and needs a new reader.
+    bool isReplaced();
+
+private:
+    void readEvent(const Json& event, Trace& part);
+    void readMetadata(const Json& event);
+    void readSpan(const Json& event, Trace& part);
+    void readSample(const Json& event, Trace& part);
+    void readTotals(const Json& arguments);
+    Activity activityNamed(const std::string& name) const;
+    const Json& member(const Json& object, const char* key) const;
+    Nanoseconds timeAt(const Json& event, const char* key) const;
+    template <class Value>
+    Value valueOf(const Json& value, std::string_view key) const;
+
+    std::filesystem::path m_file;
+    std::uint64_t m_inode = 0;
+    std::uint64_t m_bytes = 0;
+    JsonRecords m_records;
+    std::string m_header;
+    Trace m_known; // Without events.
+    std::map<std::string, Activity> m_activities;
+    std::vector<Nanoseconds> m_trackEnds;
+    std::array<Nanoseconds, counterCount> m_nextSampleTimes{};
+};
+
+} // namespace sonoloom

@@ -1,0 +1,43 @@
+// Writes a trace to a file as its parts come, so that it can be opened while the job runs.
+#pragma once
+
+#include "core/base/text.h"
+#include "core/trace/tracer.h"
+
+#include <filesystem>
+#include <fstream>
+
+namespace sonoloom {
+
+// A file that reaches its limit is replaced, in one step, by a thinned one. Failures are StorageError.
+class TraceWriter {
+public:
+    static constexpr std::size_t largestFileBytes = 32 * mebibyte;
+
+    // Throws UsageError if the file is there and is neither empty nor a trace, so that no input is ever replaced.
+    TraceWriter(const std::filesystem::path& file, const std::string& job);
+
+    void append(const Trace& part);
+
+private:
+    void rewrite();
+    std::string eventsOf(const Trace& part);
+    void writeNewNames(std::string& text, const Trace& part);
+    void writeCounter(std::string& text, Counter counter, std::span<const Amount> amounts);
+    void writeTotals(std::string& text, const Totals& totals) const;
+
+    std::filesystem::path m_file;
+    std::ofstream m_stream;
+    Trace m_whole; // Thinned.
+
+    // What the file holds.
+    std::size_t m_bytes = 0;
+    std::size_t m_tracks = 0;
+    std::vector<std::string> m_names; // By activity, as JSON strings.
+    std::array<std::vector<Activity>, counterCount> m_aboveZero;
+};
+
+// A tracer whose parts go to a TraceWriter.
+std::shared_ptr<Tracer> traceToFile(const std::filesystem::path& file, const std::string& job);
+
+} // namespace sonoloom

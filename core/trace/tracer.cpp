@@ -1,0 +1,213 @@
+#include "core/trace/tracer.h"
+
+#include "core/base/places.h"
+#include "core/trace/trace_builder.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+#include <utility>
+
+namespace sonoloom {
+
+struct Tracer::State {
+    struct TrackState {
+        TrackState(int index, Track named, const void* ofStream, State& state)
+            : track(named), stream(ofStream), events(index, named.onCard, [&state] { state.collect(); }) {}
+
+        Track track;
+        const void* stream;
+        bool borrowed = false;
+        TrackEvents events;
+    };
+    struct Sample {
+        Counter counter;
+        Nanoseconds time;
+        std::vector<Amount> amounts;
+    };
+    struct Inbox {
+        std::vector<ClipCost> clips;
+        std::vector<std::pair<Nanoseconds, PoolStatus>> pools;
+        std::vector<Sample> samples;
+    };
+
+    Nanoseconds timeOf(Instant instant) const { return std::chrono::nanoseconds(instant - clock.start()).count(); }
+    Nanoseconds now() const { return timeOf(Instant::clock::now()); }
+
+    // With `mutex` held.
+    TrackState& addTrack(const void* stream) {
+        const bool onCard = stream != nullptr;
+        const auto others = std::ranges::count(tracks, onCard, [](const TrackState& it) { return it.track.onCard; });
+        return tracks.emplace_back(int(tracks.size()), Track{onCard, int(others) + 1}, stream, *this);
+    }
+
+    template <class Event>
+    void post(std::vector<Event> Inbox::*list, Event event) {
+        const std::lock_guard lock(mutex);
+        if (!finished)
+            (inbox.*list).push_back(std::move(event));
+    }
+
+    void collect() {
+        const std::lock_guard lock(collectMutex);
+        handOn();
+    }
+
+    // With `collectMutex` held.
+    void handOn(bool isLast = false) {
+        const Nanoseconds begun = now();
+        std::vector<std::pair<TrackEvents::Collected, bool>> collected;
+        // Under one lock, so that no event names a step or track that the part lacks.
+        std::unique_lock lock(mutex);
+        std::vector<Track> knownTracks;
+        for (TrackState& state : tracks) {
+            collected.emplace_back(state.events.collect(), state.track.onCard);
+            knownTracks.push_back(state.track);
+        }
+        const Inbox taken = std::exchange(inbox, {});
+        std::vector<TracedStep> knownSteps = steps;
+        const bool wasFinished = std::exchange(finished, finished || isLast);
+        lock.unlock();
+        if (wasFinished || failure)
+            return;
+
+        Nanoseconds cardKnownUntil = begun;
+        for (const auto& [events, onCard] : collected) {
+            builder.addEvents(events, onCard);
+            cardKnownUntil = std::min(cardKnownUntil, events.dueFrom.value_or(begun));
+        }
+        // A stream that is slow to report must not hold back the others for long.
+        constexpr Nanoseconds longestDelay = 500'000'000;
+        cardKnownUntil = isLast ? INT64_MAX : std::max(cardKnownUntil, begun - longestDelay);
+        for (const ClipCost& clip : taken.clips)
+            builder.addClip(clip);
+        for (const auto& [time, status] : taken.pools)
+            builder.addPoolStatus(time, status);
+        for (const Sample& sample : taken.samples)
+            builder.addSample(sample.counter, sample.time, sample.amounts);
+        const Amount resident{.value = residentBytes()};
+        builder.addSample(Counter::Process, begun, {&resident, 1});
+
+        Trace part = builder.takePart(stageCount + knownSteps.size(), begun, cardKnownUntil);
+        part.job = job;
+        part.steps = std::move(knownSteps);
+        part.tracks = std::move(knownTracks);
+        part.totals.finished = isLast;
+        part.totals.verdict = verdict;
+        part.totals.leaks = leaks;
+        try {
+            sink(part);
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    }
+
+    void collectUntilStopped(const std::stop_token& stop) {
+        constexpr std::chrono::milliseconds period{100};
+        std::condition_variable_any never;
+        std::unique_lock lock(collectMutex);
+        while (!never.wait_for(lock, stop, period, [&] { return stop.stop_requested(); }))
+            handOn();
+    }
+
+    const std::string job;
+    const Sink sink;
+    const Stopwatch clock;
+
+    std::mutex mutex; // For the next five.
+    std::vector<TracedStep> steps;
+    std::map<std::tuple<Activity, std::string, std::string>, Activity, std::less<>> activities;
+    std::deque<TrackState> tracks;
+    Inbox inbox;
+    bool finished = false;
+
+    std::mutex collectMutex; // For the next four, and calls to the sink.
+    TraceBuilder builder;
+    std::string verdict;
+    bool leaks = false;
+    std::exception_ptr failure;
+
+    std::jthread collector;
+};
+
+Tracer::Tracer(std::string job, Sink sink) : m_state(new State{std::move(job), std::move(sink)}) {
+    const Amount resident{.value = residentBytes()};
+    m_state->builder.addSample(Counter::Process, 0, {&resident, 1});
+    m_state->collector = std::jthread([this](const std::stop_token& stop) { m_state->collectUntilStopped(stop); });
+}
+
+// The thread goes first, since it uses the state through this object.
+Tracer::~Tracer() {
+    m_state->collector = {};
+}
+
+void Tracer::flush(const std::function<void()>& action) {
+    const std::lock_guard lock(m_state->collectMutex);
+    m_state->handOn();
+    if (action)
+        action();
+}
+
+void Tracer::finish() {
+    m_state->collector.request_stop();
+    const std::lock_guard lock(m_state->collectMutex);
+    m_state->handOn(true);
+    if (m_state->failure)
+        std::rethrow_exception(std::exchange(m_state->failure, nullptr));
+}
+
+Activity Tracer::activityOf(std::string_view id, std::string_view type, Activity parent) {
+    const std::lock_guard lock(m_state->mutex);
+    if (const auto known = m_state->activities.find(std::tuple(parent, id, type)); known != m_state->activities.end())
+        return known->second;
+    const Activity activity = stageCount + Activity(m_state->steps.size());
+    m_state->steps.push_back({std::string(id), std::string(type), parent < 0 ? -1 : parent - stageCount});
+    m_state->activities.emplace(std::tuple(parent, id, type), activity);
+    return activity;
+}
+
+void Tracer::setVerdict(std::string verdict, bool leaks) {
+    const std::lock_guard lock(m_state->collectMutex);
+    m_state->verdict = std::move(verdict);
+    m_state->leaks = leaks;
+}
+
+void Tracer::addClip(ClipCost clip) {
+    m_state->post(&State::Inbox::clips, std::move(clip));
+}
+
+void Tracer::addPoolStatus(const PoolStatus& status) {
+    m_state->post(&State::Inbox::pools, {m_state->now(), status});
+}
+
+void Tracer::addSample(Counter counter, std::span<const Amount> sample) {
+    m_state->post(&State::Inbox::samples, {counter, m_state->now(), {sample.begin(), sample.end()}});
+}
+
+TrackEvents& Tracer::borrowWorkerTrack() {
+    const std::lock_guard lock(m_state->mutex);
+    const auto idle = std::ranges::find_if(
+        m_state->tracks, [](const State::TrackState& state) { return !state.track.onCard && !state.borrowed; });
+    State::TrackState& state = idle != m_state->tracks.end() ? *idle : m_state->addTrack(nullptr);
+    state.borrowed = true;
+    return state.events;
+}
+
+void Tracer::giveBack(TrackEvents& track) {
+    const std::lock_guard lock(m_state->mutex);
+    for (State::TrackState& state : m_state->tracks)
+        state.borrowed = state.borrowed && &state.events != &track;
+}
+
+TrackEvents& Tracer::streamTrack(const void* stream) {
+    const std::lock_guard lock(m_state->mutex);
+    const auto known = std::ranges::find(m_state->tracks, stream, &State::TrackState::stream);
+    return (known != m_state->tracks.end() ? *known : m_state->addTrack(stream)).events;
+}
+
+Nanoseconds Tracer::timeOf(Instant instant) const {
+    return m_state->timeOf(instant);
+}
+
+} // namespace sonoloom

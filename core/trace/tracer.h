@@ -1,0 +1,76 @@
+// Gathers the events of running threads and the card, and hands them on as the parts of a Trace.
+#pragma once
+
+#include "core/base/stopwatch.h"
+#include "core/trace/trace.h"
+
+#include <functional>
+#include <memory>
+#include <span>
+
+namespace sonoloom {
+
+class TrackEvents;
+
+struct ClipCost {
+    // Without the steps that it holds.
+    struct StepCost {
+        Activity activity = 0;
+        double timeMs = 0;
+        std::size_t peakBytes = 0;
+    };
+
+    double audioSeconds = 0;
+    bool tiled = false;
+    std::vector<StepCost> steps; // Those that were applied.
+};
+
+// A pool's state after a change.
+struct PoolStatus {
+    const void* pool = nullptr; // Tells pools apart. Those of one kind of device are added up.
+    std::string device;
+    bool onCard = false;
+    std::size_t reservedBytes = 0;
+    std::size_t ceilingBytes = 0; // 0 when the pool goes away.
+    std::size_t wholeCardBytes = 0;
+};
+
+// Any thread may call any method. Events that come after finish() are dropped.
+class Tracer {
+public:
+    // Gets a part ten times a second, one call at a time. The first 100,000 events come in full, and later parts are
+    // thinned to a few hundred. If it throws, it gets no more parts, and finish() throws the same.
+    using Sink = std::function<void(const Trace&)>;
+
+    Tracer(std::string job, Sink sink);
+    ~Tracer();
+
+    // Hands on what has come so far, and calls `action` while the tracer's own thread holds still.
+    void flush(const std::function<void()>& action = {});
+
+    // Hands on the last part. Later calls do nothing.
+    void finish();
+
+    // `parent` is an activity too, or -1. Steps with the same id, type and parent are one activity.
+    Activity activityOf(std::string_view id, std::string_view type, Activity parent);
+
+    void setVerdict(std::string verdict, bool leaks);
+
+    void addClip(ClipCost clip);
+    void addPoolStatus(const PoolStatus& status);
+
+    // A sample of a counter, as of now. The amounts' times are ignored.
+    void addSample(Counter counter, std::span<const Amount> sample);
+
+    // For TraceWorker and DeviceTrack. A worker has its track to itself until it gives it back.
+    TrackEvents& borrowWorkerTrack();
+    void giveBack(TrackEvents& track);
+    TrackEvents& streamTrack(const void* stream);
+    Nanoseconds timeOf(Instant instant) const;
+
+private:
+    struct State;
+    std::unique_ptr<State> m_state;
+};
+
+} // namespace sonoloom

@@ -1,0 +1,46 @@
+#include "core/trace/track_events.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace sonoloom {
+
+void TrackEvents::addSpan(Activity activity, Nanoseconds begin, Nanoseconds duration) {
+    std::unique_lock lock(m_mutex);
+    m_end = m_events.spans.emplace_back(TraceSpan{std::max(begin, m_end), duration, m_index, activity}).end();
+    relieve(lock);
+}
+
+void TrackEvents::addChange(MemoryChange change) {
+    std::unique_lock lock(m_mutex);
+    m_end = change.time = std::max(change.time, m_end);
+    m_events.changes.push_back(change);
+    relieve(lock);
+}
+
+void TrackEvents::relieve(std::unique_lock<std::mutex>& lock) {
+    constexpr std::size_t mostEvents = 65'536;
+    if (m_events.spans.size() + m_events.changes.size() < mostEvents)
+        return;
+    lock.unlock();
+    m_whenFull();
+}
+
+void TrackEvents::beginRun(Nanoseconds time) {
+    const std::lock_guard lock(m_mutex);
+    m_runBeginnings.push_back(time);
+}
+
+void TrackEvents::endRun(Nanoseconds beginTime) {
+    const std::lock_guard lock(m_mutex);
+    m_runBeginnings.erase(std::ranges::find(m_runBeginnings, beginTime));
+}
+
+TrackEvents::Collected TrackEvents::collect() {
+    const std::lock_guard lock(m_mutex);
+    if (!m_runBeginnings.empty())
+        m_events.dueFrom = std::max(m_runBeginnings.front(), m_end);
+    return std::exchange(m_events, {});
+}
+
+} // namespace sonoloom

@@ -1,0 +1,59 @@
+// The events of one track that the tracer's thread has not collected yet.
+#pragma once
+
+#include "core/trace/trace.h"
+
+#include <functional>
+#include <mutex>
+#include <optional>
+
+namespace sonoloom {
+
+// One run's memory goes from one activity and size to another.
+struct MemoryChange {
+    Nanoseconds time = 0;
+    Activity from = 0;
+    Activity to = 0;
+    std::size_t fromBytes = 0;
+    std::size_t toBytes = 0;
+};
+
+// Any thread may call any method. Each track has its own lock, so workers do not wait for each other.
+class TrackEvents {
+public:
+    struct Collected {
+        std::vector<TraceSpan> spans;
+        std::vector<MemoryChange> changes;
+        std::optional<Nanoseconds> dueFrom; // Set while a run may still report events, none earlier than this.
+    };
+
+    // `whenFull` is called, with no lock held, if events come faster than they are collected.
+    TrackEvents(int index, bool onCard, std::function<void()> whenFull)
+        : m_index(index), m_onCard(onCard), m_whenFull(std::move(whenFull)) {}
+
+    bool onCard() const { return m_onCard; }
+
+    // A span that would overlap the one before is moved, and keeps its length.
+    void addSpan(Activity activity, Nanoseconds begin, Nanoseconds duration);
+
+    // It takes effect no earlier than the end of the last span.
+    void addChange(MemoryChange change);
+
+    void beginRun(Nanoseconds time);
+    void endRun(Nanoseconds beginTime);
+
+    Collected collect();
+
+private:
+    void relieve(std::unique_lock<std::mutex>& lock);
+
+    int m_index;
+    bool m_onCard;
+    std::function<void()> m_whenFull;
+    std::mutex m_mutex;
+    Collected m_events;
+    Nanoseconds m_end = 0;
+    std::vector<Nanoseconds> m_runBeginnings;
+};
+
+} // namespace sonoloom

@@ -1,0 +1,124 @@
+#include "ui/model/cost_rows.h"
+
+#include "ui/model/wording.h"
+
+#include <QStringList>
+
+namespace sonoloom::ui {
+namespace {
+
+std::optional<std::size_t> peakIn(const Forecast& forecast, const std::string& id) {
+    const auto found = std::ranges::find(forecast.steps, id, &Forecast::StepPeak::id);
+    return found != forecast.steps.end() ? std::optional(found->peakBytes) : std::nullopt;
+}
+
+// A spreadsheet would run a cell that starts as a formula does.
+QString csvCell(QString cell) {
+    if (!cell.isEmpty() && (cell.front().isSpace() || QStringLiteral("=+-@").contains(cell.front())))
+        cell.prepend('\'');
+    return '"' + cell.replace('"', "\"\"") + '"';
+}
+
+std::vector<CostRow> stepRows(const ProfiledRun& run) {
+    std::vector<CostRow> rows;
+    for (Activity activity = stageCount; activity < run.figures.activityCount(); ++activity) {
+        const TracedStep& step = *run.figures.stepOf(activity);
+        rows.push_back({.activity = activity,
+                        .step = step,
+                        .label = run.labels[std::size_t(activity)],
+                        .depth = step.parent < 0 ? 0 : rows[std::size_t(step.parent)].depth + 1,
+                        .costs = run.totals().activities[std::size_t(activity)],
+                        .forecastBytes = peakIn(run.forecast, step.id),
+                        .gpuForecastBytes = run.gpuForecast ? peakIn(*run.gpuForecast, step.id) : std::nullopt});
+        rows.back().hasRun = rows.back().costs.totalMs > 0 || rows.back().costs.perClip.clips > 0;
+        if (const auto times = run.drawTimes.find(step.id); times != run.drawTimes.end())
+            rows.back().costs.perClip = times->second;
+    }
+    return rows;
+}
+
+void addPinnedSteps(std::vector<CostRow>& rows, const ProfiledRun& pinned) {
+    for (const CostRow& old : stepRows(pinned)) {
+        const auto same = std::ranges::find_if(rows, [&](const CostRow& row) {
+            return !row.pinned && row.step.id == old.step.id && row.step.type == old.step.type;
+        });
+        if (same != rows.end())
+            same->pinned = old.costs;
+        else if (!old.label.isGroup)
+            rows.push_back({.step = old.step, .label = old.label, .pinned = old.costs});
+    }
+}
+
+} // namespace
+
+std::optional<double> speedUpOf(const ProfiledRun& run, double ownMs, const ProfiledRun& pinned, double pinnedMs) {
+    const Totals& own = run.totals();
+    const Totals& other = pinned.totals();
+    if (ownMs <= 0 || pinnedMs <= 0 || own.clips == 0 || other.clips == 0)
+        return std::nullopt;
+    // A report does not say how long its input was.
+    const bool knowsLengths = own.audioSeconds > 0 && other.audioSeconds > 0;
+    return pinnedMs / ownMs *
+           (knowsLengths ? own.audioSeconds / other.audioSeconds : double(own.clips) / double(other.clips));
+}
+
+std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned) {
+    if (run.labels.empty())
+        return {};
+    std::vector<CostRow> rows = stepRows(run);
+    if (pinned != nullptr)
+        addPinnedSteps(rows, *pinned);
+    for (Activity stage = 0; stage < stageCount; ++stage) {
+        const auto index = std::size_t(stage);
+        CostRow row{.activity = stage, .label = run.labels[index], .costs = run.totals().activities[index]};
+        row.hasRun = row.costs.totalMs > 0;
+        if (pinned != nullptr && pinned->totals().activities[index].totalMs > 0)
+            row.pinned = pinned->totals().activities[index];
+        if (row.hasRun || row.pinned)
+            rows.push_back(std::move(row));
+    }
+    const auto works = [](const CostRow& row) { return row.hasRun && row.activity != Activity(Stage::Waiting); };
+    double workMs = 0;
+    for (const CostRow& row : rows)
+        workMs += works(row) ? row.costs.totalMs : 0;
+    for (CostRow& row : rows) {
+        if (works(row) && workMs > 0)
+            row.share = row.costs.totalMs / workMs;
+        if (pinned != nullptr && row.pinned && works(row))
+            row.speedUp = speedUpOf(run, row.costs.totalMs, *pinned, row.pinned->totalMs);
+    }
+    return rows;
+}
+
+QByteArray costsAsCsv(const ProfiledRun& run, const ProfiledRun* pinned) {
+    const auto cell = [](const auto& value) { return value ? QString::number(*value) : QString(); };
+    QString csv = "id,type,device,applied,time_ms,timed_runs,median_ms,p10_ms,p90_ms,peak_bytes,forecast_bytes,"
+                  "gpu_forecast_bytes,soak_growth_bytes,time_share,clip_peak_bytes,pinned_time_ms,pinned_peak_bytes,"
+                  "speed_up\n";
+    for (const CostRow& row : costRows(run, pinned)) {
+        const ActivityTotals& costs = row.costs;
+        csv += QStringList{csvCell(text(row.step.id)),
+                           csvCell(row.isStage() ? row.label.title : text(row.step.type)),
+                           csvCell(text(run.totals().device)),
+                           row.hasRun ? "true" : "false",
+                           QString::number(costs.totalMs),
+                           QString::number(costs.perClip.clips),
+                           QString::number(costs.perClip.medianMs),
+                           QString::number(costs.perClip.lowMs),
+                           QString::number(costs.perClip.highMs),
+                           QString::number(costs.peakBytes),
+                           cell(row.forecastBytes),
+                           cell(row.gpuForecastBytes),
+                           run.isSoak() ? QString::number(costs.growthBytes) : QString(),
+                           cell(row.share),
+                           QString::number(costs.clipPeakBytes),
+                           row.pinned ? QString::number(row.pinned->totalMs) : QString(),
+                           row.pinned ? QString::number(row.pinned->peakBytes) : QString(),
+                           cell(row.speedUp)}
+                   .join(',') +
+               '\n';
+    }
+    return csv.toUtf8();
+}
+
+} // namespace sonoloom::ui

@@ -1,0 +1,34 @@
+// A run's figures as the rows of a table, beside those of a pinned run.
+#pragma once
+
+#include "ui/model/profiled_run.h"
+
+#include <QByteArray>
+
+namespace sonoloom::ui {
+
+struct CostRow {
+    Activity activity = -1; // In the run on show; -1 for a step that only the pinned run has.
+    TracedStep step;        // With no id for a stage.
+    ProfiledRun::Label label;
+    int depth = 0;
+    bool hasRun = false;
+    ActivityTotals costs;
+    std::optional<double> share;              // Of all time but waiting.
+    std::optional<std::size_t> forecastBytes; // These two are for one clip.
+    std::optional<std::size_t> gpuForecastBytes;
+    std::optional<ActivityTotals> pinned;
+    std::optional<double> speedUp;
+
+    bool isStage() const { return activity >= 0 && activity < stageCount; }
+};
+
+// The steps in the chain's order, then the stages that took any time. `pinned` may be null.
+std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned);
+
+// How many times faster `run` did in `ownMs` what `pinned` did in `pinnedMs`, for the same amount of audio.
+std::optional<double> speedUpOf(const ProfiledRun& run, double ownMs, const ProfiledRun& pinned, double pinnedMs);
+
+QByteArray costsAsCsv(const ProfiledRun& run, const ProfiledRun* pinned);
+
+} // namespace sonoloom::ui

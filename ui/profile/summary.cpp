@@ -1,0 +1,145 @@
+#include "ui/profile/summary.h"
+
+#include "core/engine/agreement.h"
+#include "ui/model/cost_rows.h"
+#include "ui/profile/terms.h"
+
+#include <QObject>
+#include <QStringList>
+
+namespace sonoloom::ui {
+namespace {
+
+using Source = ProfiledRun::Source;
+
+std::size_t peakInUse(const ProfiledRun& run) {
+    return run.totals().peak(run.usesCard() ? Counter::CardInUse : Counter::HostInUse);
+}
+
+double cardBusyShare(const ProfiledRun& run) {
+    return std::min(run.totals().cardBusyMs / std::max(run.runningMs(), 1e-9), 1.0);
+}
+
+QString differenceText(const OutputDifference& difference, bool isPreview) {
+    if (difference.outputs == 0)
+        return QObject::tr("no outputs in common to compare");
+    const QString which = isPreview ? QObject::tr("output") : QObject::tr("first %1 outputs").arg(difference.outputs);
+    if (difference.otherShapes > 0)
+        return QObject::tr("%1: another length, rate or channel count").arg(which);
+    if (difference.waveformDb >= perfectAgreementDb)
+        return QObject::tr("%1: identical").arg(which);
+    const auto level = [](double underDb) { return QString::number(std::lround(-underDb)); };
+    QString words = QObject::tr("%1: difference %2 dB").arg(which, level(difference.waveformDb));
+    // A vocoder's phases may differ where its sound does not.
+    if (difference.waveformDb < linearToleranceDb)
+        words += QObject::tr(", in the spectrogram %1 dB").arg(level(difference.spectrumDb));
+    return words;
+}
+
+} // namespace
+
+QString titleOf(const ProfiledRun& run) {
+    const std::string& job = run.figures.job;
+    const QString kind = run.source == Source::File ? run.fileName
+                         : job == "soak"            ? QObject::tr("Soak")
+                         : job == "batch"           ? QObject::tr("Batch")
+                                                    : QObject::tr("Preview");
+    return run.totals().device.empty() ? kind : QObject::tr("%1 on %2").arg(kind, text(run.totals().device));
+}
+
+QString headlineOf(const ProfiledRun& run) {
+    const std::vector<CostRow> rows = costRows(run, nullptr);
+    const auto costliest = [&rows](bool isStage) {
+        const auto shareOf = [isStage](const CostRow& row) {
+            return row.isStage() == isStage ? row.share.value_or(0) : 0;
+        };
+        const auto found = std::ranges::max_element(rows, {}, shareOf);
+        return found != rows.end() && shareOf(*found) > 0 ? std::pair(found->label.title, shareOf(*found))
+                                                          : std::pair(QString(), 0.0);
+    };
+    const auto [step, stepShare] = costliest(false);
+    const auto [stage, stageShare] = costliest(true);
+    if (step.isEmpty())
+        return titleOf(run);
+    QString words = QObject::tr("Costliest step: %1, %2 of the time.").arg(step, shareText(stepShare));
+    if (stageShare > stepShare)
+        words += ' ' + QObject::tr("%1 takes %2.").arg(stage, shareText(stageShare));
+    if (run.usesCard() && run.figures.job == "batch" && cardBusyShare(run) < 0.5)
+        words += ' ' + QObject::tr("The GPU is mostly idle.");
+    return words;
+}
+
+QString factsOf(const Profile& profile) {
+    const ProfiledRun& run = profile.shown();
+    const Totals& totals = run.totals();
+    if (run.labels.empty())
+        return {};
+    QStringList facts{titleOf(run)};
+    if (run.source == Source::Soak && profile.soaking())
+        facts << QObject::tr("run %1 of %2").arg(countText(totals.clips), countText(profile.soakRuns()));
+    else if (run.isSoak())
+        facts << countText(totals.clips, QObject::tr("%1 run"), QObject::tr("%1 runs"));
+    else if (run.runsClipsAtOnce())
+        facts << countText(totals.clips, QObject::tr("%1 clip"), QObject::tr("%1 clips"));
+    else
+        facts << timeText(run.runningMs());
+    if (totals.tiledClips > 0)
+        facts << (totals.clips > 1 ? QObject::tr("%1 in tiles").arg(countText(totals.tiledClips))
+                                   : QObject::tr("ran in tiles"));
+    if (totals.audioSeconds > 0 && run.runningMs() > 0)
+        facts << QObject::tr("%1× real time").arg(numberText(1000 * totals.audioSeconds / run.runningMs()));
+    if (run.usesCard() && totals.cardBusyMs > 0)
+        facts << QObject::tr("GPU busy %1").arg(shareText(cardBusyShare(run)));
+    facts << QObject::tr("peak memory %1").arg(sizeText(peakInUse(run)));
+
+    const bool isPart = run.source == Source::Preview && profile.wholeFileForecast();
+    const Forecast& forecast = isPart ? *profile.wholeFileForecast() : run.forecast;
+    if (forecast.peakBytes > 0)
+        facts << (isPart ? QObject::tr("forecast for the whole file %1") : QObject::tr("forecast %1"))
+                     .arg(sizeText(forecast.peakBytes));
+    if (forecast.scratchDiskBytes > 0)
+        facts << QObject::tr("scratch disk %1").arg(sizeText(forecast.scratchDiskBytes));
+    return facts.join(" · ");
+}
+
+QString comparisonOf(const Profile& profile) {
+    const ProfiledRun* pinned = profile.pinned();
+    if (pinned == nullptr)
+        return {};
+    const ProfiledRun& run = profile.shown();
+    if (profile.compared() == nullptr || run.labels.empty())
+        return QObject::tr(
+                   "Pinned: %1. Edit the chain, choose another device or start a job, and the two are compared.")
+            .arg(titleOf(*pinned));
+    QStringList facts;
+    if (const std::optional<double> speedUp = speedUpOf(run, run.runningMs(), *pinned, pinned->runningMs()))
+        facts << (speedUpText(*speedUp) == QObject::tr("same") ? QObject::tr("the same speed") : speedUpText(*speedUp));
+    facts << QObject::tr("peak memory %1 against %2").arg(sizeText(peakInUse(run)), sizeText(peakInUse(*pinned)));
+    if (profile.difference() && !run.outputs.empty() && !pinned->outputs.empty())
+        facts << differenceText(*profile.difference(), run.source == Source::Preview);
+    return QObject::tr("Against the pinned run (%1): %2").arg(titleOf(*pinned), facts.join(" · "));
+}
+
+Remark remarkOn(const Profile& profile) {
+    const ProfiledRun& run = profile.shown();
+    const Totals& totals = run.totals();
+    if (run.source == Source::File && !totals.finished) {
+        const TraceFollower& follower = profile.follower();
+        const QString reached = timeText(double(totals.elapsed) / 1e6);
+        if (!follower.problem().isEmpty())
+            return {QObject::tr("%1 The graphs show what comes before that.").arg(follower.problem()), Tone::Danger};
+        if (follower.isSilent())
+            return {QObject::tr("%1 ends after %2, before its job did: the job was killed, or the file is cut off. "
+                                "If it grows again, the graphs follow.")
+                        .arg(run.fileName, reached),
+                    Tone::Warning};
+        return {QObject::tr("Following %1 as its job writes it.").arg(run.fileName)};
+    }
+    if (!totals.verdict.empty())
+        return {text(totals.verdict), totals.leaks ? Tone::Danger : Tone::Good};
+    if (run.source == Source::Preview && !run.labels.empty() && profile.previewed().device.empty())
+        return {QObject::tr("These figures are from the last run that fitted under the ceiling."), Tone::Warning};
+    return {};
+}
+
+} // namespace sonoloom::ui

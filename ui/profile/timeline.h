@@ -1,0 +1,75 @@
+// A run on one time axis: the spans of each worker and stream, and memory stacked in the steps' colours.
+#pragma once
+
+#include "core/trace/columns.h"
+#include "ui/profile/timeline_lanes.h"
+
+#include <QWidget>
+
+class QPainter;
+
+namespace sonoloom::ui {
+
+// The wheel zooms, a drag scrolls and a double-click shows all.
+class Timeline : public QWidget {
+    Q_OBJECT
+public:
+    explicit Timeline(const QString& name);
+
+    // A caption is for telling two timelines apart.
+    void showRun(const ProfiledRun& run, const QString& caption = {});
+    void showAll();
+
+    bool isZoomed() const { return m_zoom.has_value(); }
+    const TimelineLanes& lanes() const { return m_lanes; }
+    TimeColumns columns() const;
+
+    // What the tooltip says there, and whose band or span it is.
+    struct Finding {
+        QString figures;
+        std::optional<Activity> activity;
+    };
+    Finding findAt(QPoint place) const;
+
+    QSize minimumSizeHint() const override;
+
+signals:
+    void stepClicked(const std::string& id);
+    void zoomChanged();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+
+private:
+    // In nanoseconds. A view that reaches the end stays with it as the run goes on.
+    struct Zoom {
+        double begin = 0;
+        double length = 1;
+        bool followsEnd = false;
+    };
+    struct Drag {
+        int x = 0;
+        double begin = 0;
+        bool moved = false;
+    };
+
+    double extent() const { return double(std::max<Nanoseconds>(m_run.totals().elapsed, 1000)); }
+    void layOut();
+    void zoomTo(double begin, double length);
+    Finding findSpan(const Trace& trace, std::size_t lane, QPoint place) const;
+    Finding findSample(const Trace& trace, const CounterLane& lane, QPoint place) const;
+
+    ProfiledRun m_run;
+    QString m_caption;
+    TimelineLanes m_lanes;
+    std::optional<Zoom> m_zoom;
+    std::optional<Drag> m_drag;
+};
+
+} // namespace sonoloom::ui
