@@ -157,6 +157,7 @@ void Machine::open(ClipRun& clip, SampleSink& sink, const Shape& shape) const {
             m_backend->zero(room.at(row, shape.frames), sizeof(float) * std::size_t(room.range.end - shape.frames));
         return;
     }
+    m_trace->holdFor(Activity(Stage::Encoding));
     const TimedScope scope(Stage::Encoding, &clip.record.stages.encodeMs);
     unlessFailed(clip, [&] { sink.begin(shape); });
 }

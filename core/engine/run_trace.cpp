@@ -49,13 +49,23 @@ WorkTimer RunTrace::transferTimer(double& totalMs, Activity purpose) {
     return m_worker == nullptr ? totalMs : timer(totalMs, purpose, {{Activity(Stage::Transfers), 1}});
 }
 
-// The host does the work at once, and a card at a time that is known only afterwards.
-WorkTimer RunTrace::timer(double& totalMs, Activity purpose, Parts parts) {
+void RunTrace::holdFor(Activity purpose) {
+    if (m_worker != nullptr && !m_onCard)
+        beginWork(purpose);
+}
+
+// Gives the memory that the work has in use. The host does it at once, and a card at a time that is known afterwards.
+std::size_t RunTrace::beginWork(Activity purpose) {
     if (!m_track)
         m_track = std::make_shared<DeviceTrack>(*m_worker, m_onCard ? m_backend : nullptr);
     const std::size_t bytes = std::max(std::exchange(m_highestBytes, 0), m_usedBytes);
     if (!m_onCard)
         m_track->hold(purpose, bytes, Instant::clock::now());
+    return bytes;
+}
+
+WorkTimer RunTrace::timer(double& totalMs, Activity purpose, Parts parts) {
+    const std::size_t bytes = beginWork(purpose);
     return {totalMs, [track = m_track, purpose, bytes, parts = std::move(parts)](Instant begin, double milliseconds) {
                 track->hold(purpose, bytes, begin);
                 for (const auto& [activity, fraction] : parts)

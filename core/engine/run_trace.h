@@ -38,12 +38,16 @@ public:
     // For a copy between the host and the device. The memory in use meanwhile counts towards `purpose`.
     WorkTimer transferTimer(double& totalMs, Activity purpose);
 
+    // For work that the host does without a timer. A card's memory stays with what it did last.
+    void holdFor(Activity purpose);
+
     // After the last piece of work is queued. The clips are reported when it has landed, and must live until then.
     void end(std::span<ClipRun* const> clips);
 
 private:
     using Parts = std::vector<std::pair<Activity, double>>;
 
+    std::size_t beginWork(Activity purpose);
     WorkTimer timer(double& totalMs, Activity purpose, Parts parts);
 
     const TraceWorker* m_worker = nullptr;

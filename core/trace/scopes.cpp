@@ -3,6 +3,7 @@
 #include "core/trace/track_events.h"
 
 #include <cmath>
+#include <ctime>
 #include <utility>
 
 namespace sonoloom {
@@ -10,6 +11,12 @@ namespace {
 
 thread_local TraceWorker* currentWorker = nullptr;
 thread_local TimedScope* innermostScope = nullptr;
+
+Nanoseconds threadCpuTime() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
 
 } // namespace
 
@@ -33,8 +40,8 @@ TraceWorker* TraceWorker::current() {
 }
 
 TimedScope::TimedScope(Activity activity, double* totalMs)
-    : m_activity(activity), m_totalMs(totalMs), m_since(Instant::clock::now()),
-      m_outer(std::exchange(innermostScope, this)) {
+    : m_activity(activity), m_totalMs(totalMs), m_outer(std::exchange(innermostScope, this)) {
+    startAt(Instant::clock::now());
     if (m_outer != nullptr)
         m_outer->stopAt(m_since);
 }
@@ -44,15 +51,28 @@ TimedScope::~TimedScope() {
     stopAt(now);
     innermostScope = m_outer;
     if (m_outer != nullptr)
-        m_outer->m_since = now;
+        m_outer->startAt(now);
+}
+
+void TimedScope::startAt(Instant now) {
+    m_since = now;
+    if (m_activity == Activity(Stage::Launching))
+        m_cpuTimeThen = threadCpuTime();
 }
 
 void TimedScope::stopAt(Instant now) const {
+    constexpr Nanoseconds shortestBlock = 1'000'000;
     if (m_totalMs != nullptr)
         *m_totalMs += DurationMs(now - m_since).count();
-    if (currentWorker != nullptr)
-        currentWorker->events().addSpan(m_activity, currentWorker->tracer()->timeOf(m_since),
-                                        std::chrono::nanoseconds(now - m_since).count());
+    if (currentWorker == nullptr)
+        return;
+    const Nanoseconds begin = currentWorker->tracer()->timeOf(m_since);
+    const Nanoseconds duration = std::chrono::nanoseconds(now - m_since).count();
+    const bool mayHaveBlocked = m_activity == Activity(Stage::Launching) && duration > shortestBlock;
+    const Nanoseconds blocked = mayHaveBlocked ? duration - (threadCpuTime() - m_cpuTimeThen) : 0;
+    currentWorker->events().addSpan(m_activity, begin, blocked > shortestBlock ? duration - blocked : duration);
+    if (blocked > shortestBlock)
+        currentWorker->events().addSpan(Activity(Stage::Waiting), begin, blocked);
 }
 
 DeviceTrack::DeviceTrack(const TraceWorker& worker, const void* stream)

@@ -27,7 +27,7 @@ private:
 };
 
 // Adds the time until its end to `totalMs`, less the time of the scopes inside it. On a thread with a TraceWorker,
-// the same time becomes spans.
+// the same time becomes spans. Where a driver blocks the thread while Launching, that part becomes Waiting.
 class TimedScope {
 public:
     explicit TimedScope(Stage stage, double* totalMs = nullptr) : TimedScope(Activity(stage), totalMs) {}
@@ -37,11 +37,13 @@ public:
     TimedScope& operator=(const TimedScope&) = delete;
 
 private:
+    void startAt(Instant now);
     void stopAt(Instant now) const;
 
     Activity m_activity;
     double* m_totalMs;
     Instant m_since;
+    Nanoseconds m_cpuTimeThen = 0;
     TimedScope* m_outer;
 };
 

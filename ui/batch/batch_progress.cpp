@@ -37,7 +37,9 @@ QString statusOf(const BatchRun& run) {
         return {};
     case Phase::Running:
         if (made == 0)
-            return BatchRun::tr("Starting…");
+            return progress.total == 0
+                       ? BatchRun::tr("Starting…")
+                       : BatchRun::tr("%1 of %2.").arg(countText(progress.done()), countText(progress.total));
         return BatchRun::tr("%1 of %2: %3. About %4 left.")
             .arg(countText(progress.done()), countText(progress.total), counts,
                  durationText(progress.elapsedSeconds * left / made));

@@ -106,13 +106,13 @@ CostTable::CostTable() : QTableWidget(0, Columns) {
     setHorizontalScrollMode(ScrollPerPixel);
     verticalHeader()->setMinimumSectionSize(1);
     verticalHeader()->setDefaultSectionSize(QFontMetrics(smallFont()).height() + 2);
-    horizontalHeader()->setFont(smallFont());
     horizontalHeader()->setStretchLastSection(false);
     horizontalHeader()->setSectionsClickable(false);
     horizontalHeader()->setSectionResizeMode(QHeaderView::Fixed);
 
     const auto head = [this](Column column, const QString& title, const QString& help) {
         setHorizontalHeaderItem(column, new QTableWidgetItem(title));
+        horizontalHeaderItem(column)->setFont(smallFont());
         horizontalHeaderItem(column)->setToolTip(plainTip(help));
     };
     head(Name, tr("Step"), tr("The steps of the chain, then the work outside them. A click selects a step."));
@@ -177,8 +177,8 @@ void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
         target.setData(Outline, isBlank ? 0 : outline);
         target.setData(Colour, row.label.isGroup ? QColor() : colourOf(row.activity, row.label));
         target.setFont(smallFont());
-        target.setForeground(
-            row.hasRun && !row.isStage() && !row.label.isGroup && column != GpuForecast ? theme().text : theme().muted);
+        const bool isFigure = column == Name ? row.hasRun && !row.isStage() : bar > 0 || (outline == 0 && row.hasRun);
+        target.setForeground(isFigure && !row.label.isGroup ? theme().text : theme().muted);
         target.setToolTip(figures);
     };
     const auto putBytes = [&](Column column, std::size_t bytes, std::size_t forecast = 0) {
@@ -197,11 +197,11 @@ void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
     put(Name, row.label.title);
     cell(index, Name).setData(StepId, text(row.step.id));
     cell(index, Name).setData(Depth, std::min(row.depth, 6));
+    const QString absent = row.activity < 0 ? tr("not in it") : run.totals().finished ? tr("not run") : tr("not yet");
     put(Time,
-        !row.hasRun ? (row.isStage()      ? QString()
-                       : row.activity < 0 ? tr("not in it")
-                                          : tr("not run"))
-                    : timeText(costs.totalMs) + (row.share ? " · " + shareText(*row.share) : QString()),
+        row.hasRun      ? timeText(costs.totalMs) + (row.share ? " · " + shareText(*row.share) : QString())
+        : row.isStage() ? QString()
+                        : absent,
         barScale * costs.totalMs);
     put(PerClip, spreadText(costs.perClip));
     put(PinnedTime, pinned.totalMs > 0 ? timeText(pinned.totalMs) : QString(), barScale * pinned.totalMs);
@@ -228,7 +228,7 @@ void CostTable::scaleBars(std::initializer_list<Column> columns) {
 void CostTable::fitColumns(bool mayShrink) {
     std::array<int, Columns> widths{};
     for (int column = 0; column < Columns; ++column) {
-        int width = QFontMetrics(smallFont()).horizontalAdvance(horizontalHeaderItem(column)->text());
+        int width = horizontalHeader()->sectionSizeHint(column) - 2 * cellPadding;
         for (int row = 0; row < rowCount() && !isColumnHidden(column); ++row) {
             const QTableWidgetItem& item = cell(row, column);
             const int lead = column == Name ? chipWidth + indentWidth * item.data(Depth).toInt() : 0;

@@ -16,7 +16,10 @@ std::size_t peakInUse(const ProfiledRun& run) {
     return run.totals().peak(run.usesCard() ? Counter::CardInUse : Counter::HostInUse);
 }
 
-double cardBusyShare(const ProfiledRun& run) {
+// A kernel counts only once it has ended, so there is no figure before the first clip has.
+std::optional<double> cardBusyShare(const ProfiledRun& run) {
+    if (run.totals().cardBusyMs <= 0 || run.totals().clips == 0)
+        return std::nullopt;
     return std::min(run.totals().cardBusyMs / std::max(run.runningMs(), 1e-9), 1.0);
 }
 
@@ -64,7 +67,7 @@ QString headlineOf(const ProfiledRun& run) {
     QString words = QObject::tr("Costliest step: %1, %2 of the time.").arg(step, shareText(stepShare));
     if (stageShare > stepShare)
         words += ' ' + QObject::tr("%1 takes %2.").arg(stage, shareText(stageShare));
-    if (run.usesCard() && run.figures.job == "batch" && cardBusyShare(run) < 0.5)
+    if (run.figures.job == "batch" && cardBusyShare(run).value_or(1) < 0.5)
         words += ' ' + QObject::tr("The GPU is mostly idle.");
     return words;
 }
@@ -88,8 +91,8 @@ QString factsOf(const Profile& profile) {
                                    : QObject::tr("ran in tiles"));
     if (totals.audioSeconds > 0 && run.runningMs() > 0)
         facts << QObject::tr("%1× real time").arg(numberText(1000 * totals.audioSeconds / run.runningMs()));
-    if (run.usesCard() && totals.cardBusyMs > 0)
-        facts << QObject::tr("GPU busy %1").arg(shareText(cardBusyShare(run)));
+    if (const std::optional<double> busy = cardBusyShare(run))
+        facts << QObject::tr("GPU busy %1").arg(shareText(*busy));
     facts << QObject::tr("peak memory %1").arg(sizeText(peakInUse(run)));
 
     const bool isPart = run.source == Source::Preview && profile.wholeFileForecast();
@@ -114,6 +117,8 @@ QString comparisonOf(const Profile& profile) {
     QStringList facts;
     if (const std::optional<double> speedUp = speedUpOf(run, run.runningMs(), *pinned, pinned->runningMs()))
         facts << (speedUpText(*speedUp) == QObject::tr("same") ? QObject::tr("the same speed") : speedUpText(*speedUp));
+    if (!facts.empty() && std::abs(run.totals().audioSeconds - pinned->totals().audioSeconds) > 1e-3)
+        facts.back() += QObject::tr(" for the same amount of audio");
     facts << QObject::tr("peak memory %1 against %2").arg(sizeText(peakInUse(run)), sizeText(peakInUse(*pinned)));
     if (profile.difference() && !run.outputs.empty() && !pinned->outputs.empty())
         facts << differenceText(*profile.difference(), run.source == Source::Preview);

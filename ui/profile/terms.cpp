@@ -39,7 +39,7 @@ constexpr std::array<const char*, stageCount> stageMeanings{
     "Copies between the host and the GPU, and to and from scratch files.",
     "The host's work of queueing kernels and copies for the GPU.",
     "Writing the outputs.",
-    "A worker waits for the GPU, for memory, or in a pause. It is not work, so it has no share.",
+    "A worker waits for the GPU or its driver, for memory, or in a pause. It is not work, so it has no share.",
     "Memory that no step accounts for.",
 };
 
@@ -72,9 +72,9 @@ QList<std::pair<QString, QString>> profileGlossary() {
 
 // Stages are greyish, so that the steps stand out.
 QColor colourOf(Activity activity, const ProfiledRun::Label& label) {
-    static constexpr std::array<QRgb, stageCount> onDark{0x80858d, 0x66809f, 0xb5bcc6, 0x8f866b,
+    static constexpr std::array<QRgb, stageCount> onDark{0x80858d, 0x66809f, 0x6f948c, 0x8f866b,
                                                          0x8d7796, 0x30353e, 0x6b727d};
-    static constexpr std::array<QRgb, stageCount> onLight{0x9a9fa8, 0x8ba3c2, 0x5d6470, 0xb8ae8f,
+    static constexpr std::array<QRgb, stageCount> onLight{0x9a9fa8, 0x8ba3c2, 0x8fb5ac, 0xb8ae8f,
                                                           0xb59fbf, 0xdfe2e7, 0xa9afb8};
     if (activity < 0 || activity >= stageCount)
         return theme().step(label.colourIndex);
