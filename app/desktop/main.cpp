@@ -1,4 +1,4 @@
-// The window: sonoloom [AUDIO | FOLDER | CHAIN.json]...
+// The window: sonoloom [AUDIO | FOLDER | CHAIN.json | TRACE.json]...
 #include "core/base/places.h"
 #include "ui/window/main_window.h"
 
@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr auto usage = "Usage: sonoloom [AUDIO | FOLDER | CHAIN.json]...\n\n"
+constexpr auto usage = "Usage: sonoloom [AUDIO | FOLDER | CHAIN.json | TRACE.json]...\n\n"
                        "Opens the workbench. Without a display, use sonoloom-cli.\n";
 
 [[noreturn]] void leaveForLackOfDisplay() {

@@ -202,6 +202,20 @@ void measureDataSets(Rig& rig, const Path& folder) {
     });
 }
 
+void measureLongTrace(const Path& folder) {
+    writeAudio(folder / "short.wav", whiteNoise({1, 1600, 16000}, 3, 0.1));
+    Rig rig({folder / "short.wav"});
+    rig.loadChain(benchmarkChain('A'));
+    ui::Profile& profile = rig.bench().profile;
+    reportStalls(rig, "graphing a soak of a million runs", [&] {
+        profile.startSoak(1'000'000);
+        runUntil([&] { return !profile.soaking(); });
+    });
+    const SoakReport soaked = profile.soakReport().value();
+    report("    growth of the process after the warm-up", double(soaked.processGrowthBytes) / kibibyte, "KiB",
+           double(hostLeakBytes) / kibibyte);
+}
+
 void writeTwoHours(const Path& file) {
     const Audio second = whiteNoise({2, 48000, 48000}, 1, 0.1);
     AudioWriter writer(file, Container::Wav, Encoding::Pcm16);
@@ -256,6 +270,7 @@ int main(int argc, char** argv) try {
     const Path folder = ui::pathFrom(scratch.path());
     measureStart();
     measureLongFile(folder);
+    measureLongTrace(folder);
 
     writeAudio(folder / "ten.wav", whiteNoise({1, 480'000, 48000}, 2, 0.1));
     Rig rig({folder / "ten.wav"});

@@ -7,6 +7,7 @@
 #include "core/engine/builder.h"
 #include "core/engine/soak.h"
 #include "tests/support/checks.h"
+#include "tests/support/leaking_step.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 
@@ -51,19 +52,12 @@ private:
     Frames m_next = 0;
 };
 
-// Steps that only tests have.
+// A step that only tests have.
 Signal keepTheEnd(Builder& build, Signal input, Draw& /*draw*/) {
     return build.window(input, {input.shape.frames - 200000, input.shape.frames - 100000});
 }
 
-Signal leak(Builder& /*build*/, Signal input, Draw& /*draw*/) {
-    static std::vector<std::vector<char>> hoard;
-    hoard.emplace_back(20000, 'x');
-    return input;
-}
-
 constexpr Schema keepTheEndSchema{.type = "KeepTheEnd", .lower = keepTheEnd};
-constexpr Schema leakSchema{.type = "Leak", .lower = leak};
 
 Chain withStep(const std::string& steps, const Schema& schema) {
     Chain chain = chainOf(steps);

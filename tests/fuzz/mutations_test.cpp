@@ -60,6 +60,7 @@ private slots:
         QTest::newRow("chain") << &fuzz::chainTarget;
         QTest::newRow("import") << &fuzz::importTarget;
         QTest::newRow("labels") << &fuzz::labelsTarget;
+        QTest::newRow("trace") << &fuzz::traceTarget;
         QTest::newRow("manifest") << &fuzz::manifestTarget;
         QTest::newRow("audio") << &fuzz::audioTarget;
     }

@@ -23,6 +23,7 @@ extern const Target importTarget;
 extern const Target labelsTarget;
 extern const Target manifestTarget;
 extern const Target audioTarget;
+extern const Target traceTarget;
 
 // Throws std::logic_error, which no parser catches.
 void require(bool holds, std::string_view promise, std::string_view details = {});

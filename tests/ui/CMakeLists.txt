@@ -8,9 +8,8 @@ sonoloom_test(editing LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_desktop ENVIRON
 sonoloom_test(features LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})
 sonoloom_test(running LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(text LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli ENVIRONMENT ${environment})
-if(TARGET sonoloom_cuda_emulated)
-    add_dependencies(ui_running_test sonoloom_cuda_emulated)
-endif()
+sonoloom_test(profile LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli sonoloom_cuda_emulated
+    ENVIRONMENT ${environment})
 
 # Built on demand, by scripts/screenshots.
 add_executable(ui_screenshots EXCLUDE_FROM_ALL screenshots.cpp)

@@ -1,4 +1,4 @@
-// Journeys through playback, the graphs, the survey and the batch.
+// Journeys through playback, the survey and the batch.
 #include "core/audio/audio_folder.h"
 #include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
@@ -10,16 +10,11 @@
 
 #include <QAction>
 #include <QByteArray>
-#include <QDir>
 #include <QFile>
 #include <QIODevice>
-#include <QImage>
-#include <QJsonDocument>
-#include <QJsonValue>
 #include <QLabel>
 #include <QListWidget>
 #include <QObject>
-#include <QPoint>
 #include <QProcess>
 #include <QString>
 #include <QStringList>
@@ -72,8 +67,6 @@ void makeClips(const Path& folder, int count) {
 class RunningTest : public QObject {
     Q_OBJECT
 private slots:
-    void cleanup() { qunsetenv("SONOLOOM_CUDA_PLUGIN"); }
-
     void portAudioPlaysTheRenderExactly() {
         const VirtualSpeaker speaker;
         Rig rig;
@@ -137,87 +130,6 @@ private slots:
         speaker.clear();
         rig.press("Space");
         Rig::waitFor("sound again", [&] { return peak(speaker.heard()) > 0.01; });
-    }
-
-    void graphsEqualTheTrace_data() {
-        QTest::addColumn<bool>("emulated");
-        QTest::newRow("CPU") << false;
-        QTest::newRow("emulated GPU") << true;
-    }
-
-    void graphsEqualTheTrace() {
-        QFETCH(bool, emulated);
-        const Path plugin = emulated ? SONOLOOM_BUILD_DIR "/lib/libsonoloom_cuda_emulated.so" : "none";
-        if (emulated && !std::filesystem::exists(plugin))
-            QSKIP("The emulated plug-in needs the CUDA toolkit's headers.");
-        qputenv("SONOLOOM_CUDA_PLUGIN", plugin.c_str());
-        Rig rig;
-        rig.press("Ctrl+N");
-        openNoise(rig, 0.25, benchmarkChain('C'));
-        rig.choose("Device", emulated ? "CUDA emulator" : "CPU");
-        rig.settle();
-        const Record& trace = rig.bench().preview.render().take.record;
-        QCOMPARE(trace.device, emulated ? "CUDA emulator" : "cpu");
-        QVERIFY(rig.find<QLabel>("Device in use")->text().contains(emulated ? "CUDA emulator" : "No GPU"));
-        auto* bars = rig.find<ui::Plot>("Time and memory per step");
-        QCOMPARE(trace.steps.size(), 3);
-        for (const StepRecord& step : trace.steps) {
-            QVERIFY(step.timeMs > 0 && step.peakBytes > 0);
-            QCOMPARE(barLength(*bars, "time:" + step.id), step.timeMs);
-            QCOMPARE(barLength(*bars, "peak:" + step.id), double(step.peakBytes));
-            QVERIFY(barLength(*bars, "forecast:" + step.id) >= double(step.peakBytes));
-            QCOMPARE(barLength(*bars, "gpu:" + step.id) > 0, !emulated);
-        }
-        const auto* memory = rig.find<ui::Plot>("Memory over time");
-        int compared = 0;
-        for (int index = 0; index < memory->graphCount(); ++index) {
-            for (; memory->graph(index)->name() == "used" && compared < memory->graph(index)->dataCount(); ++compared)
-                QCOMPARE(memory->graph(index)->dataMainValue(compared),
-                         double(trace.memory.at(std::size_t(compared)).usedBytes));
-        }
-        QVERIFY(compared > 2 && std::size_t(compared) == trace.memory.size());
-
-        QTest::mouseClick(bars, Qt::LeftButton, {}, QPoint(150, int(bars->yAxis->coordToPixel(1))));
-        QCOMPARE(rig.bench().document.state().selectedId, "applyimpulseresponse");
-        rig.answerWithFile(rig.folder() / "costs");
-        rig.trigger("Export as CSV…");
-        rig.settle();
-        QCOMPARE(contentOf(rig.folder() / "costs.csv").split('\n').at(2).split(',').at(9).toULongLong(),
-                 trace.steps[1].peakBytes);
-        rig.answerWithFile(rig.folder() / "costs");
-        rig.trigger("Export as PNG…");
-        rig.settle();
-        QVERIFY(QImage(ui::pathText(rig.folder() / "costs.png")).width() > 1000);
-    }
-
-    void opensTheCommandLinesReport() {
-        Rig rig;
-        openNoise(rig, 0.25, benchmarkChain('A'));
-        const QDir folder(rig.folder());
-        runCli({"apply", folder.filePath("chain.json"), folder.filePath("noise.wav"), folder.filePath("out.wav"),
-                "--report", folder.filePath("report.json")});
-        rig.answerWithFile(rig.folder() / "report.json");
-        rig.trigger("Open a profile report…");
-        rig.settle();
-        const QJsonValue step = QJsonDocument::fromJson(contentOf(rig.folder() / "report.json"))["steps"][1];
-        QCOMPARE(barLength(*rig.find<ui::Plot>("Time and memory per step"), "time:lowpassfilter"),
-                 step["time_ms"].toDouble());
-    }
-
-    void theMemorySettingReachesTheEngineAndASoakEndsOnAVerdict() {
-        Rig rig;
-        openNoise(rig, 0.5, benchmarkChain('A'));
-        rig.whenAsked([&](QWidget&) { rig.type("Memory", "96 MiB"); });
-        rig.press("Ctrl+,");
-        rig.settle();
-        QCOMPARE(rig.bench().engines.engine()->options().memoryBytes, 96 * mebibyte);
-        rig.choose("Soak length", "200 runs");
-        rig.click("Soak");
-        rig.settle();
-        QCOMPARE(rig.bench().profile.verdict().value().runs, 200);
-        QCOMPARE(rig.find<QLabel>("Soak verdict")->text(), ui::text(rig.bench().profile.verdict()->verdict));
-        QCOMPARE(std::size_t(rig.find<ui::Plot>("Memory over time")->graph(0)->dataCount()),
-                 rig.bench().profile.verdict()->samples.size());
     }
 
     void aSurveyFindsRegretsAndPlaysTheWorst() {
@@ -287,7 +199,8 @@ private slots:
             rig.settle();
             QVERIFY(rig.bench().batch.progress().written > 0);
             written += std::size_t(rig.bench().batch.progress().written);
-            rig.bench().batch.dismiss();
+            rig.showTab("Batch");
+            rig.click("Settings");
         }
         QCOMPARE(written, listAudioFiles(input).size());
 
@@ -345,8 +258,10 @@ private slots:
         QVERIFY(canRescan());
         const std::int64_t first = batch.progress().written;
         QVERIFY(first > 0 && first < 400);
+        rig.showTab("Batch");
         rig.click("Resume");
         rig.settle();
+        rig.showTab("Batch");
         QCOMPARE(batch.phase(), Phase::Done);
         QCOMPARE(batch.progress().kept, first);
         QCOMPARE(listAudioFiles(output).size(), 400);

@@ -102,10 +102,15 @@ private:
         m_rig.type("Copies", "3");
         shootPanel("batch-before");
         m_rig.click("Start the batch");
-        m_rig.settle();
+        shootPanel("profile");
+        m_rig.showTab("Batch");
         m_rig.find<QTableView>("Batch results")->sortByColumn(ui::BatchTable::Status, Qt::AscendingOrder);
         shootPanel("batch");
         m_rig.showTab("Profile");
+        m_rig.click("Pin");
+        m_rig.click("Back to the preview");
+        shoot("compare");
+        m_rig.click("Unpin");
     }
 
     void shootLongFile() {

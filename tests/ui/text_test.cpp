@@ -6,7 +6,7 @@
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
-#include "ui/look/plot.h"
+#include "ui/model/cost_rows.h"
 #include "ui/model/json_file.h"
 
 #include <QAbstractItemModelTester>
@@ -16,6 +16,7 @@
 #include <QGuiApplication>
 #include <QLabel>
 #include <QProcess>
+#include <QTableWidget>
 #include <QTextDocumentFragment>
 #include <QWindow>
 
@@ -71,6 +72,7 @@ private slots:
         rig.press("Ctrl+Z");
         rig.press("Ctrl+B");
         rig.click("Start the batch");
+        rig.showTab("Batch");
         rig.bench().preview.setCopy(12);
         rig.drop({rig.folder() / ui::pathFrom(name)});
         rig.settle();
@@ -90,13 +92,15 @@ private slots:
         rig.trigger("Redo bypass of Gain (<b>R&&D %1 [*] 2e5)");
         rig.showTab("Profile");
         rig.settle();
-        QVERIFY(!rig.find<ui::Plot>("Time and memory per step")->yAxis->numberFormat().contains('b'));
+        const QTableWidgetItem* step = rig.find<QTableWidget>("Time and memory per step")->item(0, 0);
+        QVERIFY(step->text().contains(name));
+        QVERIFY(QTextDocumentFragment::fromHtml(step->toolTip()).toPlainText().contains(name));
     }
 
     void anExportedCellIsNeverAFormula() {
         Rig rig;
         rig.loadChain("[{\"type\": \"Gain\", \"id\": \"=1+1,\\\"x\\\"\"}, {\"type\": \"Gain\", \"id\": \"@a\"}]");
-        const QByteArrayList lines = rig.bench().profile.toCsv().split('\n');
+        const QByteArrayList lines = ui::costsAsCsv(rig.bench().profile.shown(), nullptr).split('\n');
         QVERIFY2(lines.at(1).startsWith("\"'=1+1,\"\"x\"\"\",\"Gain\","), lines.at(1));
         QVERIFY2(lines.at(2).startsWith("\"'@a\",\"Gain\","), lines.at(2));
     }

@@ -63,6 +63,7 @@ QWidget* makeBatchProgress(BatchRun& run) {
     status->setAccessibleName(BatchRun::tr("Batch progress in words"));
     auto* bar = new QProgressBar;
     bar->setAccessibleName(BatchRun::tr("Batch progress"));
+    bar->setObjectName("batchProgress");
     bar->setTextVisible(false);
     bar->setRange(0, 1000);
     bar->setFixedWidth(60);

@@ -54,7 +54,7 @@ Variation variationOf(const Take& take, int rate) {
     const PictureRequest wanted{source.shape().range(), 128, rows, {FrequencyAxis::Scale::Mel, rate / 2.0}};
     QStringList lines;
     for (const StepRecord& step : take.record.steps) {
-        if (const Schema* schema = schemaOfType(step.type); step.applied && schema->holds != Schema::Holds::Steps)
+        if (const Schema* schema = schemaOfType(step.type); step.applied && schema != nullptr && schema->holds != Schema::Holds::Steps)
             lines << (text(schema->label) + "  " + drawnText(*schema, step)).trimmed();
     }
     return {pictureOf(source, nullptr, wanted), rows, lines.join('\n'), take.record};

@@ -1,0 +1,2 @@
+sonoloom_test(events LIBRARIES sonoloom_test_files)
+sonoloom_test(jobs LIBRARIES sonoloom_test_files DEPENDS sonoloom_cuda_emulated)
