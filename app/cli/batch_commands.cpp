@@ -110,7 +110,7 @@ ExitStatus runAndReport(const Options& options,
     Engine engine(options.engine);
     terminal.sayDevice(engine);
     std::set<std::string> toldChanges;
-    const TraceOption trace(options, "batch");
+    TraceOption trace(options, "batch");
     BatchObserver observer{.tracer = trace.tracer()};
     observer.finished = [&](const BatchRow& row) {
         if (row.status == BatchRow::Status::Failed)
@@ -163,7 +163,7 @@ ExitStatus apply(const Options& options) {
         if (share > 0 && terminal.wantsProgress())
             terminal.showProgress(share, formatDuration(clock.elapsedMs() / 1000 * (1 - share) / share) + " left");
     };
-    const TraceOption trace(options, "apply");
+    TraceOption trace(options, "apply");
     const TraceWorker traced(trace.tracer());
     const BatchRow row = applyChain(engine, job, control);
     trace.finish();

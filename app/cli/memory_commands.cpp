@@ -117,14 +117,19 @@ ExitStatus soak(const Options& options) {
                 .seed = options.seed,
                 .runs = options.runs,
                 .stop = options.stop};
-    const TraceOption trace(options, "soak");
+    TraceOption trace(options, "soak");
     job.tracer = trace.tracer();
+    double share = 0;
     job.onSample = [&](const SoakSample& sample) {
+        share = double(sample.run) / double(options.runs);
         if (terminal.wantsProgress())
-            terminal.showProgress(double(sample.run) / double(options.runs),
-                                  fmt::format("run {}, process {}, pool {}", sample.run,
-                                              formatSize(sample.processBytes),
-                                              formatSize(sample.memory.reservedBytes)));
+            terminal.showProgress(share, fmt::format("run {}, process {}, pool {}", sample.run,
+                                                     formatSize(sample.processBytes),
+                                                     formatSize(sample.memory.reservedBytes)));
+    };
+    job.onStepAlone = [&](const Step* step) {
+        if (step != nullptr && terminal.wantsProgress())
+            terminal.showProgress(share, fmt::format("running {} alone", printable(step->id)));
     };
     const SoakReport report = sonoloom::soak(engine, job);
     terminal.say(fmt::format("{} on {}, of which {} to warm up.", counted(report.runs, "run"), report.device,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "core/trace/trace_writer.h"
 #include "core/trace/tracer.h"
 
 namespace sonoloom::cli {
@@ -20,9 +21,11 @@ public:
     const std::shared_ptr<Tracer>& tracer() const { return m_tracer; }
 
     // Throws StorageError if any of the trace could not be written.
-    void finish() const;
+    void finish();
 
 private:
+    const Options& m_options;
+    std::optional<TraceWriter> m_writer;
     std::shared_ptr<Tracer> m_tracer;
 };
 

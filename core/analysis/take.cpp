@@ -7,12 +7,16 @@ namespace {
 
 class BoundedSink final : public SampleSink {
 public:
-    explicit BoundedSink(std::size_t limitBytes) : m_limitBytes(limitBytes) {}
+    explicit BoundedSink(std::size_t ceilingBytes) : m_ceilingBytes(ceilingBytes) {}
 
     void begin(const Shape& shape) override {
-        if (bytesOf(shape) > m_limitBytes)
-            throw BudgetError("The result takes " + formatSize(bytesOf(shape)) +
-                              ", too much to preview in this memory budget. It can still be exported.");
+        // The rest of the ceiling is for the run.
+        if (2 * bytesOf(shape) > m_ceilingBytes) {
+            BudgetError error("The result takes " + formatSize(bytesOf(shape)) +
+                              ", and a preview may take half of the memory ceiling. It can still be exported.");
+            error.shortfall = {.ceilingBytes = m_ceilingBytes, .neededBytes = 2 * bytesOf(shape)};
+            throw error;
+        }
         audio = std::make_shared<Audio>(shape);
     }
     void write(const View& samples) override { copySamples(samples, audio->view().part(samples.range)); }
@@ -20,7 +24,7 @@ public:
     std::shared_ptr<Audio> audio = std::make_shared<Audio>();
 
 private:
-    std::size_t m_limitBytes;
+    std::size_t m_ceilingBytes;
 };
 
 } // namespace
@@ -54,7 +58,7 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
 
 Take renderTake(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
                 const RunControl& control) {
-    BoundedSink sink(engine.options().memoryBytes / 2);
+    BoundedSink sink(engine.options().memoryBytes);
     RunControl audible = control;
     audible.audioOnly = true;
     ClipResult result = engine.run(chain, {identity, std::make_shared<MemorySource>(input), &sink}, audible);
@@ -66,7 +70,7 @@ void addFeatures(Engine& engine, const Chain& chain, Take& take, const RunContro
         return;
     Chain stage;
     stage.features = chain.features;
-    BoundedSink sink(engine.options().memoryBytes / 2);
+    BoundedSink sink(engine.options().memoryBytes);
     Record& record = take.record;
     Record made =
         engine.run(stage, {record.identity, std::make_shared<MemorySource>(take.audio), &sink}, control).record;

@@ -133,7 +133,11 @@ void Machine::load(ClipRun& clip, SampleSource& source, const Buffer& target, Fr
         accessHost(clip, host, Activity(stage), clip.record.stages.of(stage),
                    [&](const View& part) { source.read(part); });
     };
+    // Reading a step's noise is not the step's time, so the record's memory events name no step meanwhile.
+    const int step = clip.memory.step();
+    enter(clip, -1);
     m_backend->write(viewOf(clip, target).part(range), std::ref(fill), transferTimer(clip, stage));
+    enter(clip, step);
 }
 
 void Machine::store(ClipRun& clip, const Buffer& source, FrameRange range, SampleSink& sink, Stage stage) {

@@ -19,6 +19,8 @@ public:
         changed();
     }
 
+    int step() const { return m_step; }
+
     void add(std::size_t bytes) {
         m_usedBytes += bytes;
         changed();

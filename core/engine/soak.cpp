@@ -109,6 +109,7 @@ public:
         m_report.samples.reserve(mostSamples + 1);
         try {
             soakChain();
+            const OpaqueSpan checking(m_job.tracer.get(), Stage::LeakChecks);
             if (!m_stopped)
                 soakSteps(m_job.chain.root);
         } catch (const Cancelled&) {
@@ -118,6 +119,8 @@ public:
         m_report.device = m_engine.device().id;
         m_report.leaks = hasGrownBy(1);
         m_report.verdict = verdict();
+        if (m_report.runs < m_job.runs && m_report.runs > m_report.warmUpRuns)
+            m_report.verdict.insert(0, fmt::format("Stopped after {} of {} runs. ", m_report.runs, m_job.runs));
         if (m_job.tracer)
             m_job.tracer->setVerdict(m_report.verdict, m_report.leaks);
         return std::move(m_report);
@@ -172,6 +175,7 @@ private:
 
     // At the first sign of a leak the steps run alone, so that the graph can say whose it is.
     void followGrowth() {
+        const OpaqueSpan checking(m_job.tracer.get(), Stage::LeakChecks);
         const Holdings now = holdings();
         m_growth = now.since(*m_warm);
         if (!m_stepsSoaked && hasGrownBy(0.25)) {
@@ -181,6 +185,8 @@ private:
             } catch (const Cancelled&) {
                 // The soak ends with its next run.
             }
+            if (m_job.onStepAlone)
+                m_job.onStepAlone(nullptr);
             m_warm->addChange(now, holdings());
         }
         traceGrowth();
@@ -197,6 +203,8 @@ private:
                 soakSteps(step);
                 continue;
             }
+            if (m_job.onStepAlone)
+                m_job.onStepAlone(&step);
             Chain alone = m_job.chain;
             isolate(alone.root, step.id);
             // The lesser of two rounds: a leak shows in both, and something made once in only one.

@@ -26,6 +26,7 @@ struct SoakJob {
     std::uint64_t seed = 0;
     std::int64_t runs = 1000;
     std::function<void(const SoakSample&)> onSample; // A few hundred times, on the soaking thread.
+    std::function<void(const Step*)> onStepAlone; // As each step begins to run alone, and null when the chain goes on.
     std::stop_token stop;
     std::shared_ptr<Tracer> tracer; // Gets the runs, and the growth by step. The caller finishes it. May be null.
 };

@@ -1,6 +1,8 @@
 target_sources(sonoloom_core PRIVATE
     columns.cpp
     quantiles.cpp
+    relay.cpp
+    relay_socket.cpp
     scopes.cpp
     thinning.cpp
     trace.cpp

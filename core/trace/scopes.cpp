@@ -24,7 +24,7 @@ TraceWorker::TraceWorker(std::shared_ptr<Tracer> tracer) {
     if (!tracer || (currentWorker != nullptr && currentWorker->m_tracer == tracer))
         return;
     m_tracer = std::move(tracer);
-    m_events = &m_tracer->borrowWorkerTrack();
+    m_events = &m_tracer->borrowTrack();
     m_outer = std::exchange(currentWorker, this);
 }
 
@@ -41,9 +41,10 @@ TraceWorker* TraceWorker::current() {
 
 TimedScope::TimedScope(Activity activity, double* totalMs)
     : m_activity(activity), m_totalMs(totalMs), m_outer(std::exchange(innermostScope, this)) {
-    startAt(Instant::clock::now());
+    const Instant now = Instant::clock::now();
     if (m_outer != nullptr)
-        m_outer->stopAt(m_since);
+        m_outer->stopAt(now);
+    startAt(now);
 }
 
 TimedScope::~TimedScope() {
@@ -58,6 +59,8 @@ void TimedScope::startAt(Instant now) {
     m_since = now;
     if (m_activity == Activity(Stage::Launching))
         m_cpuTimeThen = threadCpuTime();
+    if (m_activity == Activity(Stage::Waiting) && currentWorker != nullptr)
+        currentWorker->events().openSpan(m_activity, currentWorker->tracer()->timeOf(now));
 }
 
 void TimedScope::stopAt(Instant now) const {
@@ -66,6 +69,8 @@ void TimedScope::stopAt(Instant now) const {
         *m_totalMs += DurationMs(now - m_since).count();
     if (currentWorker == nullptr)
         return;
+    if (m_activity == Activity(Stage::Waiting))
+        return currentWorker->events().closeSpan(currentWorker->tracer()->timeOf(now));
     const Nanoseconds begin = currentWorker->tracer()->timeOf(m_since);
     const Nanoseconds duration = std::chrono::nanoseconds(now - m_since).count();
     const bool mayHaveBlocked = m_activity == Activity(Stage::Launching) && duration > shortestBlock;
@@ -73,6 +78,20 @@ void TimedScope::stopAt(Instant now) const {
     currentWorker->events().addSpan(m_activity, begin, blocked > shortestBlock ? duration - blocked : duration);
     if (blocked > shortestBlock)
         currentWorker->events().addSpan(Activity(Stage::Waiting), begin, blocked);
+}
+
+OpaqueSpan::OpaqueSpan(Tracer* tracer, Stage stage) : m_tracer(tracer) {
+    if (tracer == nullptr)
+        return;
+    m_events = &tracer->borrowTrack();
+    m_events->openSpan(Activity(stage), tracer->timeOf(Instant::clock::now()));
+}
+
+OpaqueSpan::~OpaqueSpan() {
+    if (m_tracer == nullptr)
+        return;
+    m_events->closeSpan(m_tracer->timeOf(Instant::clock::now()));
+    m_tracer->giveBack(*m_events);
 }
 
 DeviceTrack::DeviceTrack(const TraceWorker& worker, const void* stream)

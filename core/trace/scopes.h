@@ -47,6 +47,19 @@ private:
     TimedScope* m_outer;
 };
 
+// One span for all that a thread without a TraceWorker does while this lives. The tracer may be null.
+class OpaqueSpan {
+public:
+    OpaqueSpan(Tracer* tracer, Stage stage);
+    ~OpaqueSpan();
+    OpaqueSpan(const OpaqueSpan&) = delete;
+    OpaqueSpan& operator=(const OpaqueSpan&) = delete;
+
+private:
+    Tracer* m_tracer;
+    TrackEvents* m_events = nullptr;
+};
+
 // The work that one run gives a device, and the memory that it has in use there, which is free again when this goes.
 // A card's times are known only after its work, so the card's memory counter waits for each living run.
 class DeviceTrack {

@@ -12,12 +12,17 @@ namespace sonoloom {
 using Nanoseconds = std::int64_t;
 
 // Work that belongs to no step. Other only labels bytes that neither a step nor a stage accounts for.
-enum class Stage { Setup, Decoding, Transfers, Launching, Encoding, Waiting, Other };
+enum class Stage { Setup, Decoding, Transfers, Launching, Encoding, Waiting, LeakChecks, Other };
 inline constexpr int stageCount = int(Stage::Other) + 1;
 
 // These names stand in trace files and in the window.
-inline constexpr std::array<std::string_view, stageCount> stageNames{"Set-up",   "Decoding", "Transfers", "Launching",
-                                                                     "Encoding", "Waiting",  "Other"};
+inline constexpr std::array<std::string_view, stageCount> stageNames{"Set-up",   "Decoding", "Transfers",   "Launching",
+                                                                     "Encoding", "Waiting",  "Leak checks", "Other"};
+
+// The rest have no share of a job's time.
+inline bool isWork(int activity) {
+    return activity != int(Stage::Waiting) && activity != int(Stage::LeakChecks);
+}
 
 // What time and memory are counted towards: a Stage, or from stageCount on, one of Trace::steps.
 using Activity = int;
@@ -83,7 +88,8 @@ struct TimeSpread {
 
 // A step that holds others does not include them.
 struct ActivityTotals {
-    double totalMs = 0; // Over all tracks.
+    double totalMs = 0;      // Over all tracks.
+    double audioSeconds = 0; // Of the clips that a step was applied to.
     TimeSpread perClip;
     std::size_t peakBytes = 0;     // The most that was in use for it at once, by all clips together.
     std::size_t clipPeakBytes = 0; // The most for one clip.
@@ -98,7 +104,7 @@ struct Totals {
     std::int64_t clips = 0; // That have run to their end.
     std::int64_t tiledClips = 0;
     double audioSeconds = 0; // Of those clips' inputs.
-    double workerMs = 0;     // The spans of all worker threads, waiting included.
+    double workerMs = 0;     // The spans of all worker threads, with waiting, but no leak checks.
     double cardBusyMs = 0;   // The time in which at least one stream ran a kernel.
     std::size_t hostCeilingBytes = 0;
     std::size_t cardCeilingBytes = 0; // 0 if no card was used.
@@ -106,6 +112,7 @@ struct Totals {
     std::vector<ActivityTotals> activities = std::vector<ActivityTotals>(stageCount); // By Activity.
     std::string verdict;                                                              // Of a soak.
     bool leaks = false;
+    bool stopped = false; // By the user, before its end.
     bool finished = false;
 
     std::size_t peak(Counter counter) const { return peaks[std::size_t(counter)]; }

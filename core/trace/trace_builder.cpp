@@ -34,7 +34,7 @@ void TraceBuilder::addEvents(const TrackEvents::Collected& events, bool onCard) 
     for (const TraceSpan& span : events.spans) {
         totalsOf(span.activity).totalMs += double(span.duration) / nanosecondsPerMs;
         m_part.totals.elapsed = std::max(m_part.totals.elapsed, span.end());
-        if (!onCard)
+        if (!onCard && span.activity != Activity(Stage::LeakChecks))
             m_part.totals.workerMs += double(span.duration) / nanosecondsPerMs;
         if (onCard && span.activity != Activity(Stage::Transfers))
             m_pendingKernels.push_back(span);
@@ -54,6 +54,7 @@ void TraceBuilder::addClip(const ClipCost& clip) {
         m_clipTimes[cost.activity].add(cost.timeMs);
         m_newClipsMs[cost.activity] += cost.timeMs;
         ActivityTotals& step = totalsOf(cost.activity);
+        step.audioSeconds += clip.audioSeconds;
         step.clipPeakBytes = std::max(step.clipPeakBytes, cost.peakBytes);
         // A step that was fused into another's kernel has no band of its own in the counter.
         step.peakBytes = std::max(step.peakBytes, cost.peakBytes);
@@ -137,9 +138,15 @@ void TraceBuilder::sampleNewClips(Nanoseconds now) {
     if (m_newClips == 0)
         return;
     std::vector<Amount> means;
-    for (const auto& [activity, sumMs] : std::exchange(m_newClipsMs, {}))
+    double allMs = 0;
+    for (const auto& [activity, sumMs] : std::exchange(m_newClipsMs, {})) {
         means.push_back({.value = std::size_t(sumMs * nanosecondsPerMs / double(m_newClips)), .activity = activity});
-    addSample(Counter::ClipTime, std::exchange(m_clipsSampled, now), means);
+        allMs += sumMs;
+    }
+    // The means stand for the time in which those clips ran, and not for an idle time before or after.
+    constexpr double slackMs = 200;
+    addSample(Counter::ClipTime, now - Nanoseconds((allMs + slackMs) * nanosecondsPerMs), means);
+    addSample(Counter::ClipTime, now, {});
     const Amount finished{.value = std::size_t(m_part.totals.clips)};
     addSample(Counter::Clips, now, {&finished, 1});
     m_newClips = 0;
@@ -158,9 +165,10 @@ void TraceBuilder::thin(Trace& part) {
         thinAmounts(amounts, mostInAPart);
 }
 
-Trace TraceBuilder::takePart(std::size_t activities, Nanoseconds now, Nanoseconds cardKnownUntil) {
+Trace TraceBuilder::takePart(std::size_t activities, Nanoseconds now, Nanoseconds hostKnownUntil,
+                             Nanoseconds cardKnownUntil) {
     sampleNewClips(now);
-    mergeChanges(m_host, std::max(now, cardKnownUntil));
+    mergeChanges(m_host, hostKnownUntil);
     mergeChanges(m_card, cardKnownUntil);
     mergeKernels(cardKnownUntil);
     totalsOf(Activity(activities) - 1);

@@ -16,8 +16,8 @@ public:
     void addSample(Counter counter, Nanoseconds time, std::span<const Amount> sample);
 
     // The events so far, and totals for that many activities. Memory is added up over tracks only as far as all of
-    // them have reported: on the card until `cardKnownUntil`, and on the host at least until `now`.
-    Trace takePart(std::size_t activities, Nanoseconds now, Nanoseconds cardKnownUntil);
+    // them have reported.
+    Trace takePart(std::size_t activities, Nanoseconds now, Nanoseconds hostKnownUntil, Nanoseconds cardKnownUntil);
 
 private:
     struct Memory {
@@ -41,9 +41,8 @@ private:
     Nanoseconds m_busyUntil = 0;
     std::array<Nanoseconds, counterCount> m_nextSampleTimes{};
     std::map<Activity, Quantiles> m_clipTimes;
-    std::int64_t m_newClips = 0; // Since m_clipsSampled, with their steps' times.
+    std::int64_t m_newClips = 0; // Since the last part, with their steps' times.
     std::map<Activity, double> m_newClipsMs;
-    Nanoseconds m_clipsSampled = 0;
     std::map<const void*, PoolStatus> m_pools;
     std::size_t m_eventsGiven = 0;
 };

@@ -36,6 +36,7 @@ inline constexpr std::array<CounterName, counterCount> counters{{{"Host memory i
 template <class AnyTotals, class Visit>
 void forEachTotal(AnyTotals& totals, const Visit& visit) {
     visit("finished", totals.finished);
+    visit("stopped", totals.stopped);
     visit("elapsed_ns", totals.elapsed);
     visit("device", totals.device);
     visit("clips", totals.clips);
@@ -52,6 +53,7 @@ void forEachTotal(AnyTotals& totals, const Visit& visit) {
 template <class AnyActivityTotals, class Visit>
 void forEachCost(AnyActivityTotals& costs, const Visit& visit) {
     visit("time_ms", costs.totalMs);
+    visit("audio_seconds", costs.audioSeconds);
     visit("clips", costs.perClip.clips);
     visit("median_ms", costs.perClip.medianMs);
     visit("p10_ms", costs.perClip.lowMs);

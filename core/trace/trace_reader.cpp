@@ -50,7 +50,7 @@ TraceReader::TraceReader(std::filesystem::path file)
     if (!m_records.nextComplete(header))
         throw Error(fmt::format("{}: it is empty, or cut off before its first event.", printable(m_file.string())));
     if (!isHeader(header))
-        throw Error(fmt::format("{}: it is not a trace that Sonoloom wrote. Other programs' traces open in Perfetto.",
+        throw Error(fmt::format("{}: it is not a trace as Sonoloom writes it. Other programs' traces open in Perfetto.",
                                 printable(m_file.string())));
     const Json& arguments = member(header, "args");
     if (valueOf<std::int64_t>(member(arguments, "version"), "version") > traceFormat::version)

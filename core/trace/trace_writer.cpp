@@ -31,7 +31,9 @@ void writeTime(std::string& text, std::string_view key, Nanoseconds time) {
 
 } // namespace
 
-TraceWriter::TraceWriter(const std::filesystem::path& file, const std::string& job) {
+TraceWriter::TraceWriter(const std::filesystem::path& file, const std::string& job, Replace replace) {
+    if (!file.has_filename())
+        throw UsageError(fmt::format("\"{}\" is not the name of a file for the trace.", printable(file.string())));
     // A link is followed, and a later change of the working folder does no harm.
     std::error_code unknown;
     m_file = std::filesystem::weakly_canonical(std::filesystem::absolute(file, unknown), unknown);
@@ -44,18 +46,21 @@ TraceWriter::TraceWriter(const std::filesystem::path& file, const std::string& j
     m_whole.job = job;
     if (job == "soak")
         m_whole.reserveLimits();
-    rewrite();
+    if (replace == Replace::AtOnce || !isTraceFile(m_file))
+        rewrite();
 }
 
 void TraceWriter::append(const Trace& part) {
     m_whole.append(part);
+    // A device is named as soon as a clip is given to it.
+    if (keepsEarlierTrace())
+        return part.totals.device.empty() ? void() : rewrite();
     const std::string text = eventsOf(part);
     m_bytes += text.size();
     if (m_bytes > largestFileBytes)
         return rewrite();
-    if (!m_stream.write(text.data(), std::ssize(text)).flush())
-        throw StorageError(fmt::format("{}: cannot be written: {}.", printable(m_file.string()),
-                                       std::generic_category().message(errno)));
+    m_stream.write(text.data(), std::ssize(text)).flush();
+    requireWritten();
 }
 
 void TraceWriter::rewrite() {
@@ -85,6 +90,13 @@ void TraceWriter::rewrite() {
     replacement.commit();
     m_bytes = text.size() + events.size();
     m_stream = std::ofstream(m_file, std::ios::app | std::ios::binary);
+    requireWritten();
+}
+
+void TraceWriter::requireWritten() const {
+    if (!m_stream)
+        throw StorageError(fmt::format("{}: cannot be written: {}.", printable(m_file.string()),
+                                       std::generic_category().message(errno)));
 }
 
 std::string TraceWriter::eventsOf(const Trace& part) {
@@ -170,11 +182,6 @@ void TraceWriter::writeTotals(std::string& text, const Totals& totals) const {
         });
     }
     writeMetadata(text, traceFormat::totalsEvent, traceFormat::hostProcess, 0, all);
-}
-
-std::shared_ptr<Tracer> traceToFile(const std::filesystem::path& file, const std::string& job) {
-    return std::make_shared<Tracer>(
-        job, [writer = std::make_shared<TraceWriter>(file, job)](const Trace& part) { writer->append(part); });
 }
 
 } // namespace sonoloom

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/text.h"
-#include "core/trace/tracer.h"
+#include "core/trace/trace.h"
 
 #include <filesystem>
 #include <fstream>
@@ -14,13 +14,19 @@ class TraceWriter {
 public:
     static constexpr std::size_t largestFileBytes = 32 * mebibyte;
 
+    // When an earlier trace in the file gives way.
+    enum class Replace { AtOnce, WhenAClipRuns };
+
     // Throws UsageError if the file is there and is neither empty nor a trace, so that no input is ever replaced.
-    TraceWriter(const std::filesystem::path& file, const std::string& job);
+    TraceWriter(const std::filesystem::path& file, const std::string& job, Replace replace = Replace::AtOnce);
 
     void append(const Trace& part);
 
+    bool keepsEarlierTrace() const { return !m_stream.is_open(); }
+
 private:
     void rewrite();
+    void requireWritten() const;
     std::string eventsOf(const Trace& part);
     void writeNewNames(std::string& text, const Trace& part);
     void writeCounter(std::string& text, Counter counter, std::span<const Amount> amounts);
@@ -36,8 +42,5 @@ private:
     std::vector<std::string> m_names; // By activity, as JSON strings.
     std::array<std::vector<Activity>, counterCount> m_aboveZero;
 };
-
-// A tracer whose parts go to a TraceWriter.
-std::shared_ptr<Tracer> traceToFile(const std::filesystem::path& file, const std::string& job);
 
 } // namespace sonoloom

@@ -4,6 +4,7 @@
 #include "core/trace/trace_builder.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <thread>
@@ -21,29 +22,18 @@ struct Tracer::State {
         bool borrowed = false;
         TrackEvents events;
     };
-    struct Sample {
-        Counter counter;
-        Nanoseconds time;
-        std::vector<Amount> amounts;
-    };
-    struct Inbox {
-        std::vector<ClipCost> clips;
-        std::vector<std::pair<Nanoseconds, PoolStatus>> pools;
-        std::vector<Sample> samples;
-    };
 
-    Nanoseconds timeOf(Instant instant) const { return std::chrono::nanoseconds(instant - clock.start()).count(); }
+    Nanoseconds timeOf(Instant instant) const { return std::chrono::nanoseconds(instant - origin).count(); }
     Nanoseconds now() const { return timeOf(Instant::clock::now()); }
 
     // With `mutex` held.
-    TrackState& addTrack(const void* stream) {
-        const bool onCard = stream != nullptr;
+    TrackState& addTrack(bool onCard, const void* stream) {
         const auto others = std::ranges::count(tracks, onCard, [](const TrackState& it) { return it.track.onCard; });
         return tracks.emplace_back(int(tracks.size()), Track{onCard, int(others) + 1}, stream, *this);
     }
 
     template <class Event>
-    void post(std::vector<Event> Inbox::*list, Event event) {
+    void post(std::vector<Event> RawEvents::*list, Event event) {
         const std::lock_guard lock(mutex);
         if (!finished)
             (inbox.*list).push_back(std::move(event));
@@ -57,50 +47,57 @@ struct Tracer::State {
     // With `collectMutex` held.
     void handOn(bool isLast = false) {
         const Nanoseconds begun = now();
-        std::vector<std::pair<TrackEvents::Collected, bool>> collected;
         // Under one lock, so that no event names a step or track that the part lacks.
         std::unique_lock lock(mutex);
-        std::vector<Track> knownTracks;
+        RawEvents events = std::exchange(inbox, {});
         for (TrackState& state : tracks) {
-            collected.emplace_back(state.events.collect(), state.track.onCard);
-            knownTracks.push_back(state.track);
+            events.byTrack.push_back(state.events.collect(begun));
+            events.tracks.push_back(state.track);
         }
-        const Inbox taken = std::exchange(inbox, {});
-        std::vector<TracedStep> knownSteps = steps;
+        events.steps = steps;
         const bool wasFinished = std::exchange(finished, finished || isLast);
         lock.unlock();
-        if (wasFinished || failure)
+        if (wasFinished || failed)
             return;
-
-        Nanoseconds cardKnownUntil = begun;
-        for (const auto& [events, onCard] : collected) {
-            builder.addEvents(events, onCard);
-            cardKnownUntil = std::min(cardKnownUntil, events.dueFrom.value_or(begun));
+        try {
+            if (relay)
+                relay(events);
+            else
+                sink(build(std::move(events), begun, isLast));
+        } catch (...) {
+            failure = std::current_exception();
+            failed = true;
         }
+    }
+
+    Trace build(RawEvents events, Nanoseconds begun, bool isLast) {
         // A stream that is slow to report must not hold back the others for long.
         constexpr Nanoseconds longestDelay = 500'000'000;
-        cardKnownUntil = isLast ? INT64_MAX : std::max(cardKnownUntil, begun - longestDelay);
-        for (const ClipCost& clip : taken.clips)
+        const Nanoseconds hostKnownUntil = isLast ? INT64_MAX : hasRelays ? begun - longestDelay : begun;
+        Nanoseconds cardKnownUntil = hostKnownUntil;
+        for (std::size_t track = 0; track < events.tracks.size(); ++track) {
+            builder.addEvents(events.byTrack[track], events.tracks[track].onCard);
+            if (const std::optional<Nanoseconds> dueFrom = events.byTrack[track].dueFrom; dueFrom && !isLast)
+                cardKnownUntil = std::min(cardKnownUntil, std::max(*dueFrom, begun - longestDelay));
+        }
+        for (const ClipCost& clip : events.clips)
             builder.addClip(clip);
-        for (const auto& [time, status] : taken.pools)
+        for (const auto& [time, status] : events.pools)
             builder.addPoolStatus(time, status);
-        for (const Sample& sample : taken.samples)
+        for (const RawEvents::Sample& sample : events.samples)
             builder.addSample(sample.counter, sample.time, sample.amounts);
         const Amount resident{.value = residentBytes()};
         builder.addSample(Counter::Process, begun, {&resident, 1});
 
-        Trace part = builder.takePart(stageCount + knownSteps.size(), begun, cardKnownUntil);
+        Trace part = builder.takePart(stageCount + events.steps.size(), begun, hostKnownUntil, cardKnownUntil);
         part.job = job;
-        part.steps = std::move(knownSteps);
-        part.tracks = std::move(knownTracks);
+        part.steps = std::move(events.steps);
+        part.tracks = std::move(events.tracks);
         part.totals.finished = isLast;
+        part.totals.stopped = stopped;
         part.totals.verdict = verdict;
         part.totals.leaks = leaks;
-        try {
-            sink(part);
-        } catch (...) {
-            failure = std::current_exception();
-        }
+        return part;
     }
 
     void collectUntilStopped(const std::stop_token& stop) {
@@ -113,13 +110,17 @@ struct Tracer::State {
 
     const std::string job;
     const Sink sink;
-    const Stopwatch clock;
+    const std::function<void(const RawEvents&)> relay;
+    const Instant origin = relay ? Instant() : Instant::clock::now();
+    std::atomic<bool> failed = false;
+    std::atomic<bool> stopped = false;
+    std::atomic<bool> hasRelays = false;
 
     std::mutex mutex; // For the next five.
     std::vector<TracedStep> steps;
     std::map<std::tuple<Activity, std::string, std::string>, Activity, std::less<>> activities;
     std::deque<TrackState> tracks;
-    Inbox inbox;
+    RawEvents inbox; // Its clips, pools and samples.
     bool finished = false;
 
     std::mutex collectMutex; // For the next four, and calls to the sink.
@@ -137,9 +138,25 @@ Tracer::Tracer(std::string job, Sink sink) : m_state(new State{std::move(job), s
     m_state->collector = std::jthread([this](const std::stop_token& stop) { m_state->collectUntilStopped(stop); });
 }
 
+Tracer::Tracer(std::function<void(const RawEvents&)> relay) : m_state(new State{.relay = std::move(relay)}) {
+    m_state->collector = std::jthread([this](const std::stop_token& stop) { m_state->collectUntilStopped(stop); });
+}
+
 // The thread goes first, since it uses the state through this object.
 Tracer::~Tracer() {
     m_state->collector = {};
+}
+
+bool Tracer::hasFailed() const {
+    return m_state->failed;
+}
+
+void Tracer::expectRelayedEvents() {
+    m_state->hasRelays = true;
+}
+
+void Tracer::markStopped() {
+    m_state->stopped = true;
 }
 
 void Tracer::flush(const std::function<void()>& action) {
@@ -174,27 +191,31 @@ void Tracer::setVerdict(std::string verdict, bool leaks) {
 }
 
 void Tracer::addClip(ClipCost clip) {
-    m_state->post(&State::Inbox::clips, std::move(clip));
+    m_state->post(&RawEvents::clips, std::move(clip));
 }
 
-void Tracer::addPoolStatus(const PoolStatus& status) {
-    m_state->post(&State::Inbox::pools, {m_state->now(), status});
+void Tracer::addPoolStatus(const PoolStatus& status, Instant when) {
+    m_state->post(&RawEvents::pools, {timeOf(when), status});
 }
 
 void Tracer::addSample(Counter counter, std::span<const Amount> sample) {
-    m_state->post(&State::Inbox::samples, {counter, m_state->now(), {sample.begin(), sample.end()}});
+    m_state->post(&RawEvents::samples, {counter, m_state->now(), {sample.begin(), sample.end()}});
 }
 
-TrackEvents& Tracer::borrowWorkerTrack() {
+TrackEvents& Tracer::borrowTrack(bool onCard) {
     const std::lock_guard lock(m_state->mutex);
-    const auto idle = std::ranges::find_if(
-        m_state->tracks, [](const State::TrackState& state) { return !state.track.onCard && !state.borrowed; });
-    State::TrackState& state = idle != m_state->tracks.end() ? *idle : m_state->addTrack(nullptr);
+    const auto idle = std::ranges::find_if(m_state->tracks, [&](const State::TrackState& state) {
+        return state.track.onCard == onCard && state.stream == nullptr && !state.borrowed;
+    });
+    State::TrackState& state = idle != m_state->tracks.end() ? *idle : m_state->addTrack(onCard, nullptr);
     state.borrowed = true;
     return state.events;
 }
 
+// A worker process may be killed as soon as it has handed in its result.
 void Tracer::giveBack(TrackEvents& track) {
+    if (m_state->relay)
+        m_state->collect();
     const std::lock_guard lock(m_state->mutex);
     for (State::TrackState& state : m_state->tracks)
         state.borrowed = state.borrowed && &state.events != &track;
@@ -203,7 +224,7 @@ void Tracer::giveBack(TrackEvents& track) {
 TrackEvents& Tracer::streamTrack(const void* stream) {
     const std::lock_guard lock(m_state->mutex);
     const auto known = std::ranges::find(m_state->tracks, stream, &State::TrackState::stream);
-    return (known != m_state->tracks.end() ? *known : m_state->addTrack(stream)).events;
+    return (known != m_state->tracks.end() ? *known : m_state->addTrack(true, stream)).events;
 }
 
 Nanoseconds Tracer::timeOf(Instant instant) const {

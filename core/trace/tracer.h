@@ -2,15 +2,13 @@
 #pragma once
 
 #include "core/base/stopwatch.h"
-#include "core/trace/trace.h"
+#include "core/trace/track_events.h"
 
 #include <functional>
 #include <memory>
 #include <span>
 
 namespace sonoloom {
-
-class TrackEvents;
 
 struct ClipCost {
     // Without the steps that it holds.
@@ -35,6 +33,22 @@ struct PoolStatus {
     std::size_t wholeCardBytes = 0;
 };
 
+// What a tracer has gathered since it last looked, with all steps and tracks so far.
+struct RawEvents {
+    struct Sample {
+        Counter counter;
+        Nanoseconds time;
+        std::vector<Amount> amounts;
+    };
+
+    std::vector<TracedStep> steps;
+    std::vector<Track> tracks;
+    std::vector<TrackEvents::Collected> byTrack;
+    std::vector<ClipCost> clips;
+    std::vector<std::pair<Nanoseconds, PoolStatus>> pools;
+    std::vector<Sample> samples;
+};
+
 // Any thread may call any method. Events that come after finish() are dropped.
 class Tracer {
 public:
@@ -43,7 +57,18 @@ public:
     using Sink = std::function<void(const Trace&)>;
 
     Tracer(std::string job, Sink sink);
+
+    // For a process that works for another's trace: `relay` gets the events as they are, and at once whenever a worker
+    // gives its track back. Their times count from the clock's own start, which processes share. It may throw as a
+    // sink may.
+    explicit Tracer(std::function<void(const RawEvents&)> relay);
     ~Tracer();
+
+    // The sink or the relay has thrown.
+    bool hasFailed() const;
+
+    // From now on, memory is added up a little later, so that other processes' events can arrive first.
+    void expectRelayedEvents();
 
     // Hands on what has come so far, and calls `action` while the tracer's own thread holds still.
     void flush(const std::function<void()>& action = {});
@@ -55,15 +80,16 @@ public:
     Activity activityOf(std::string_view id, std::string_view type, Activity parent);
 
     void setVerdict(std::string verdict, bool leaks);
+    void markStopped();
 
     void addClip(ClipCost clip);
-    void addPoolStatus(const PoolStatus& status);
+    void addPoolStatus(const PoolStatus& status, Instant when = Instant::clock::now());
 
     // A sample of a counter, as of now. The amounts' times are ignored.
     void addSample(Counter counter, std::span<const Amount> sample);
 
-    // For TraceWorker and DeviceTrack. A worker has its track to itself until it gives it back.
-    TrackEvents& borrowWorkerTrack();
+    // For those who add events to a track. A borrower has its track to itself until it gives it back.
+    TrackEvents& borrowTrack(bool onCard = false);
     void giveBack(TrackEvents& track);
     TrackEvents& streamTrack(const void* stream);
     Nanoseconds timeOf(Instant instant) const;

@@ -11,10 +11,43 @@ void TrackEvents::addSpan(Activity activity, Nanoseconds begin, Nanoseconds dura
     relieve(lock);
 }
 
+void TrackEvents::openSpan(Activity activity, Nanoseconds begin) {
+    const std::lock_guard lock(m_mutex);
+    m_end = std::max(begin, m_end);
+    m_open = activity;
+}
+
+void TrackEvents::closeSpan(Nanoseconds end) {
+    std::unique_lock lock(m_mutex);
+    addOpenSpanUntil(end);
+    m_open.reset();
+    relieve(lock);
+}
+
+void TrackEvents::addOpenSpanUntil(Nanoseconds time) {
+    if (m_open && time > m_end)
+        m_end = m_events.spans.emplace_back(TraceSpan{m_end, time - m_end, m_index, *m_open}).end();
+}
+
 void TrackEvents::addChange(MemoryChange change) {
     std::unique_lock lock(m_mutex);
     m_end = change.time = std::max(change.time, m_end);
     m_events.changes.push_back(change);
+    relieve(lock);
+}
+
+void TrackEvents::addAll(const Collected& events) {
+    std::unique_lock lock(m_mutex);
+    const Nanoseconds before = m_end;
+    for (const TraceSpan& span : events.spans)
+        m_end =
+            m_events.spans.emplace_back(TraceSpan{std::max(span.begin, m_end), span.duration, m_index, span.activity})
+                .end();
+    for (MemoryChange change : events.changes) {
+        change.time = std::max(change.time, before);
+        m_end = std::max(m_end, change.time);
+        m_events.changes.push_back(change);
+    }
     relieve(lock);
 }
 
@@ -36,8 +69,9 @@ void TrackEvents::endRun(Nanoseconds beginTime) {
     m_runBeginnings.erase(std::ranges::find(m_runBeginnings, beginTime));
 }
 
-TrackEvents::Collected TrackEvents::collect() {
+TrackEvents::Collected TrackEvents::collect(Nanoseconds now) {
     const std::lock_guard lock(m_mutex);
+    addOpenSpanUntil(now);
     if (!m_runBeginnings.empty())
         m_events.dueFrom = std::max(m_runBeginnings.front(), m_end);
     return std::exchange(m_events, {});

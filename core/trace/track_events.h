@@ -36,15 +36,23 @@ public:
     // A span that would overlap the one before is moved, and keeps its length.
     void addSpan(Activity activity, Nanoseconds begin, Nanoseconds duration);
 
+    // For a span that may last long. Each collection takes the part that has passed.
+    void openSpan(Activity activity, Nanoseconds begin);
+    void closeSpan(Nanoseconds end);
+
     // It takes effect no earlier than the end of the last span.
     void addChange(MemoryChange change);
+
+    // Events of another track, whose times have been put in order there.
+    void addAll(const Collected& events);
 
     void beginRun(Nanoseconds time);
     void endRun(Nanoseconds beginTime);
 
-    Collected collect();
+    Collected collect(Nanoseconds now);
 
 private:
+    void addOpenSpanUntil(Nanoseconds time);
     void relieve(std::unique_lock<std::mutex>& lock);
 
     int m_index;
@@ -53,6 +61,7 @@ private:
     std::mutex m_mutex;
     Collected m_events;
     Nanoseconds m_end = 0;
+    std::optional<Activity> m_open; // Since m_end.
     std::vector<Nanoseconds> m_runBeginnings;
 };
 

@@ -75,10 +75,20 @@ def test_the_file_grows_as_the_job_runs_and_is_whole_after_ctrl_c(tmp_path, chai
                 time.sleep(0.01)
         finally:
             job.send_signal(signal.SIGINT)
-    assert totals_of(trace)["finished"]
+    assert totals_of(trace)["finished"] and totals_of(trace)["stopped"]
 
 
-@pytest.mark.parametrize("target", ["chain.json", "in.flac", "out.wav", "."])
+def test_a_job_that_runs_no_clip_keeps_the_earlier_trace(tmp_path, chain_file):
+    trace = tmp_path / "run.json"
+    cli("batch", chain_file, SPEECH, tmp_path / "out", "--trace", trace)
+    earlier = trace.read_bytes()
+    for source in (SPEECH, tmp_path / "mistyped"):
+        command = [PROGRAM, "batch", chain_file, source, tmp_path / "out", "--trace", trace]
+        assert "still holds the earlier" in subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        assert trace.read_bytes() == earlier
+
+
+@pytest.mark.parametrize("target", ["chain.json", "in.flac", "out.wav", ".", "new/"])
 def test_a_trace_replaces_nothing_else(tmp_path, chain_file, target):
     (tmp_path / "in.flac").write_bytes((SPEECH / "ferry.flac").read_bytes())
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
@@ -117,18 +127,31 @@ def run_in_worker(chain):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_a_worker_process_writes_a_trace_of_its_own(tmp_path, method):
-    chain = chain_of(*NOISY)
-    with sonoloom.trace(tmp_path / "run.json"):
-        chain(noise(900), RATE)
-        pool = multiprocessing.get_context(method).Pool(1)
-        records = pool.map_async(run_in_worker, [chain] * 5).get(timeout=120)
-        pool.close()
-        pool.join()
-    (own,) = tmp_path.glob("run.worker-*.json")
-    assert span_ms(own) == record_ms(records)
-    assert totals_of(tmp_path / "run.json")["clips"] == 1
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_worker_processes_join_each_trace_of_their_parent(tmp_path, method):
+    chain, context = chain_of(*NOISY), multiprocessing.get_context(method)
+
+    def run_in(pool, clips):
+        return pool.map_async(run_in_worker, [chain] * clips, chunksize=1).get(timeout=120)
+
+    with sonoloom.trace(tmp_path / "first.json"):
+        lasting = context.Pool(2)
+        records = [run_in_worker(chain), *run_in(lasting, 6)]
+        # Leaving this block kills the worker.
+        with context.Pool(1) as brief:
+            records += run_in(brief, 5)
+    assert span_ms(tmp_path / "first.json") == record_ms(records)
+    assert totals_of(tmp_path / "first.json")["clips"] == 12
+    for counter in ("Host memory in use", "Host memory reserved"):
+        held = [sum(event["args"].values()) for event in events_of(tmp_path / "first.json") if event["name"] == counter]
+        assert max(record["peak_bytes"] for record in records) <= max(held) < 1 << 24
+
+    with lasting:
+        run_in(lasting, 3)
+        with sonoloom.trace(tmp_path / "second.json"):
+            time.sleep(1)  # A worker that runs already looks for a trace only ten times a second.
+            records = run_in(lasting, 4)
+    assert span_ms(tmp_path / "second.json") == record_ms(records)
 
 
 def train_on_the_card(trace):

@@ -228,8 +228,8 @@ private slots:
         VERIFY_CONTAINS(errorWith(""), "bad.json: it is empty");
         VERIFY_CONTAINS(errorWith(text.substr(0, 20)), "cut off");
         VERIFY_CONTAINS(errorWith(R"([{"name": "aten::add", "ph": "X", "ts": 1, "dur": 2}])"),
-                        "not a trace that Sonoloom");
-        VERIFY_CONTAINS(errorWith(R"({"traceEvents": []})"), "not a trace that Sonoloom");
+                        "not a trace as Sonoloom");
+        VERIFY_CONTAINS(errorWith(R"({"traceEvents": []})"), "not a trace as Sonoloom");
         VERIFY_CONTAINS(errorWith(replaced(text, "\"version\":1", "\"version\":2")), "later release");
         VERIFY_CONTAINS(errorWith(replaced(text, "\"dur\":", "\"dur\":-")), "bad.json:11: \"dur\" must be a number");
         VERIFY_CONTAINS(errorWith(replaced(text, "\"dur\":", "\"dur\" ")), "bad.json:11: the event is damaged");

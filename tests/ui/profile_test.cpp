@@ -135,9 +135,9 @@ private slots:
             QVERIFY(step.timeMs > 0 && step.peakBytes > 0);
             VERIFY_NEAR(rig.bar(step.id, CostTable::Time), step.timeMs, 1e-5);
             QCOMPARE(rig.bar(step.id, CostTable::Peak), double(step.peakBytes));
-            VERIFY_AT_LEAST(rig.cell(step.id, CostTable::Peak).data(CostTable::Outline).toDouble(), step.peakBytes);
+            VERIFY_AT_LEAST(rig.cell(step.id, CostTable::Peak).data(CostTable::Forecast).toDouble(), step.peakBytes);
             if (!onCard)
-                QVERIFY(rig.cell(step.id, CostTable::GpuForecast).data(CostTable::Outline).toDouble() > 0);
+                QVERIFY(rig.cell(step.id, CostTable::GpuForecast).data(CostTable::Forecast).toDouble() > 0);
         }
         auto* table = rig.find<CostTable>("Time and memory per step");
         QCOMPARE(table->isColumnHidden(CostTable::GpuForecast), onCard);
@@ -335,6 +335,21 @@ private slots:
         VERIFY_CONTAINS(rig.words("Comparison"), "difference 0 dB");
     }
 
+    void aSpeedUpCountsOnlyTheAudioThatTheStepHasHad() {
+        const auto runOf = [&](double allSeconds, double stepSeconds, double stepMs) {
+            Trace trace{
+                .job = "batch", .steps = {{"gain", "Gain"}}, .totals = {.clips = 1, .audioSeconds = allSeconds}};
+            trace.totals.activities.push_back({.totalMs = stepMs, .audioSeconds = stepSeconds});
+            ui::ProfiledRun run{.trace = std::make_shared<ui::SharedTrace>(trace)};
+            run.update(ui::ChainDocument());
+            return run;
+        };
+        const ui::ProfiledRun pinned = runOf(10, 10, 4);
+        const ui::CostRow row = ui::costRows(runOf(1000, 250, 50), &pinned).at(0);
+        QCOMPARE(row.pinnedMs.value(), 100.0);
+        QCOMPARE(row.speedUp.value(), 2.0);
+    }
+
     void aLowCeilingMakesTilesThenMarksTheCardAndAButtonRaisesIt() {
         ProfileRig rig("CUDA emulator", R"([{"type": "Gain"}, {"type": "LowPassFilter"}])", {300'000});
         rig.setCeiling("GPU memory", "1 MiB");
@@ -383,13 +398,19 @@ private slots:
         rig.settle();
         const double reportedMs = nlohmann::json::parse(bytesOf(rig.folder() / "report.json"))["steps"][0]["time_ms"];
         VERIFY_NEAR(rig.bar("pitchshift", CostTable::Time), reportedMs, 1e-5);
-        rig.openFile(rig.folder() / "report.json");
+        {
+            Rig started({rig.folder() / "run.json"});
+            started.settle();
+            VERIFY_CONTAINS(started.find<QLabel>("Profile summary")->text().toStdString(), "run.json on CPU");
+        }
+        rig.drop({rig.folder() / "report.json"});
+        rig.settle();
         QCOMPARE(rig.bar("pitchshift", CostTable::Time), reportedMs);
         QVERIFY(std::ranges::max(rig.band(Counter::HostInUse, "pitchshift")) > 0);
 
         writeWholeFile(rig.folder() / "torch.json", "{\n\"schemaVersion\": 1,\n\"traceEvents\": [{\"ph\": \"X\"}]\n}");
         rig.openFile(rig.folder() / "torch.json");
-        VERIFY_CONTAINS(rig.notice().toStdString(), "torch.json: it is not a trace that Sonoloom wrote");
+        VERIFY_CONTAINS(rig.notice().toStdString(), "torch.json: it is not a trace as Sonoloom writes it");
         VERIFY_CONTAINS(rig.words("Profile summary"), "report.json");
     }
 

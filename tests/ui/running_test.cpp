@@ -255,6 +255,8 @@ private slots:
         rig.click("Cancel");
         rig.settle();
         QCOMPARE(batch.phase(), Phase::Cancelled);
+        const ui::ProfiledRun& profiled = rig.bench().profile.shown();
+        QVERIFY(profiled.totals().stopped && profiled.runningMs() < double(profiled.totals().elapsed) / 1e6 - 200);
         QVERIFY(canRescan());
         const std::int64_t first = batch.progress().written;
         QVERIFY(first > 0 && first < 400);

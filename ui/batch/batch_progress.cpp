@@ -48,7 +48,7 @@ QString statusOf(const BatchRun& run) {
     case Phase::Cancelling:
         return BatchRun::tr("Cancelling…");
     case Phase::Cancelled:
-        return BatchRun::tr("Cancelled: %1. Resume finishes the rest.").arg(counts);
+        return BatchRun::tr("Cancelled: %1. Resume, in the Batch tab, finishes the rest.").arg(counts);
     case Phase::Done:
         return BatchRun::tr("Done in %1: %2.").arg(durationText(progress.elapsedSeconds), counts);
     case Phase::Failed:

@@ -79,8 +79,9 @@ std::optional<EngineOptions> askEngineOptions(QWidget* parent, EngineOptions opt
     QSpinBox* threads = counter(tr("Threads"), tr("How many clips a batch works on at once. 0 is one for each core."),
                                 0, mostThreads, options.threads);
     threads->setSpecialValueText(tr("One for each core (%1)").arg(usableCores()));
-    QLabel* hint = paragraph(tr("Sizes such as 256 MiB or 2 GiB. They are ceilings: a job takes only what it needs, "
-                                "and long files run in tiles to stay under them."));
+    QLabel* hint =
+        paragraph(tr("Sizes from 1 MiB, such as 256 MiB or 2 GiB. They are ceilings: a job takes only what it needs, "
+                     "and long files run in tiles to stay under them."));
     auto* form = new QFormLayout;
     for (QWidget* field : std::initializer_list<QWidget*>{memory, gpuMemory, threads})
         form->addRow(field->accessibleName(), field);

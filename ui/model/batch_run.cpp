@@ -148,6 +148,8 @@ void BatchRun::start(const BatchRequest& job) {
             tracer->finish();
             throw;
         }
+        if (last.cancelled)
+            tracer->markStopped();
         tracer->finish();
         task.post([this, cancelled = last.cancelled, outputs = first.read(job.outputFolder)] {
             finish(cancelled ? Phase::Cancelled : Phase::Done, outputs);
@@ -188,6 +190,7 @@ void BatchRun::collect() {
     m_progress = m_inbox.progress;
     lock.unlock();
     m_table.append(std::move(rows));
+    m_profile.setBatchTime(1000 * m_progress.elapsedSeconds);
     if (shortfall)
         m_alert.report(*shortfall);
     bool outgrown = std::exchange(m_forecastClips, m_progress.total) != m_progress.total;

@@ -49,17 +49,29 @@ void addPinnedSteps(std::vector<CostRow>& rows, const ProfiledRun& pinned) {
     }
 }
 
+// A report does not say how long its input was, so then the clips are counted.
+std::optional<double> sizeRatio(double seconds, std::int64_t clips, double pinnedSeconds, std::int64_t pinnedClips) {
+    if (seconds > 0 && pinnedSeconds > 0)
+        return seconds / pinnedSeconds;
+    return clips > 0 && pinnedClips > 0 ? std::optional(double(clips) / double(pinnedClips)) : std::nullopt;
+}
+
+// A step is measured by the clips that it was applied to.
+void compare(CostRow& row, const ActivityTotals& old, const ProfiledRun& run, const ProfiledRun& pinned) {
+    const std::int64_t clips = row.activity < 0 ? 0 : run.totals().activities[std::size_t(row.activity)].perClip.clips;
+    const std::optional<double> ratio =
+        row.isStage() ? sizeRatioOf(run, pinned)
+                      : sizeRatio(row.costs.audioSeconds, clips, old.audioSeconds, old.perClip.clips);
+    row.pinnedMs = old.totalMs * ratio.value_or(sizeRatioOf(run, pinned).value_or(1));
+    if (ratio && row.share && old.totalMs > 0 && row.costs.totalMs > 0)
+        row.speedUp = *ratio * old.totalMs / row.costs.totalMs;
+}
+
 } // namespace
 
-std::optional<double> speedUpOf(const ProfiledRun& run, double ownMs, const ProfiledRun& pinned, double pinnedMs) {
-    const Totals& own = run.totals();
-    const Totals& other = pinned.totals();
-    if (ownMs <= 0 || pinnedMs <= 0 || own.clips == 0 || other.clips == 0)
-        return std::nullopt;
-    // A report does not say how long its input was.
-    const bool knowsLengths = own.audioSeconds > 0 && other.audioSeconds > 0;
-    return pinnedMs / ownMs *
-           (knowsLengths ? own.audioSeconds / other.audioSeconds : double(own.clips) / double(other.clips));
+std::optional<double> sizeRatioOf(const ProfiledRun& run, const ProfiledRun& pinned) {
+    return sizeRatio(run.totals().audioSeconds, run.totals().clips, pinned.totals().audioSeconds,
+                     pinned.totals().clips);
 }
 
 std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned) {
@@ -77,15 +89,15 @@ std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned)
         if (row.hasRun || row.pinned)
             rows.push_back(std::move(row));
     }
-    const auto works = [](const CostRow& row) { return row.hasRun && row.activity != Activity(Stage::Waiting); };
+    const auto works = [](const CostRow& row) { return row.hasRun && isWork(row.activity); };
     double workMs = 0;
     for (const CostRow& row : rows)
         workMs += works(row) ? row.costs.totalMs : 0;
     for (CostRow& row : rows) {
         if (works(row) && workMs > 0)
             row.share = row.costs.totalMs / workMs;
-        if (pinned != nullptr && row.pinned && works(row))
-            row.speedUp = speedUpOf(run, row.costs.totalMs, *pinned, row.pinned->totalMs);
+        if (pinned != nullptr && row.pinned)
+            compare(row, *row.pinned, run, *pinned);
     }
     return rows;
 }

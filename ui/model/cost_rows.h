@@ -14,10 +14,11 @@ struct CostRow {
     int depth = 0;
     bool hasRun = false;
     ActivityTotals costs;
-    std::optional<double> share;              // Of all time but waiting.
+    std::optional<double> share;              // Of all work.
     std::optional<std::size_t> forecastBytes; // These two are for one clip.
     std::optional<std::size_t> gpuForecastBytes;
     std::optional<ActivityTotals> pinned;
+    std::optional<double> pinnedMs; // What the pinned run would take for as much audio as this row has had.
     std::optional<double> speedUp;
 
     bool isStage() const { return activity >= 0 && activity < stageCount; }
@@ -26,8 +27,8 @@ struct CostRow {
 // The steps in the chain's order, then the stages that took any time. `pinned` may be null.
 std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned);
 
-// How many times faster `run` did in `ownMs` what `pinned` did in `pinnedMs`, for the same amount of audio.
-std::optional<double> speedUpOf(const ProfiledRun& run, double ownMs, const ProfiledRun& pinned, double pinnedMs);
+// How many times as much audio `run` has had as `pinned`. Nothing if either has finished no clip.
+std::optional<double> sizeRatioOf(const ProfiledRun& run, const ProfiledRun& pinned);
 
 QByteArray costsAsCsv(const ProfiledRun& run, const ProfiledRun* pinned);
 

@@ -54,7 +54,8 @@ Variation variationOf(const Take& take, int rate) {
     const PictureRequest wanted{source.shape().range(), 128, rows, {FrequencyAxis::Scale::Mel, rate / 2.0}};
     QStringList lines;
     for (const StepRecord& step : take.record.steps) {
-        if (const Schema* schema = schemaOfType(step.type); step.applied && schema != nullptr && schema->holds != Schema::Holds::Steps)
+        if (const Schema* schema = schemaOfType(step.type);
+            step.applied && schema != nullptr && schema->holds != Schema::Holds::Steps)
             lines << (text(schema->label) + "  " + drawnText(*schema, step)).trimmed();
     }
     return {pictureOf(source, nullptr, wanted), rows, lines.join('\n'), take.record};
@@ -107,9 +108,7 @@ Preview::Preview(ChainDocument& document, OpenClip& clip, EngineHost& engines, Q
     m_pause.setSingleShot(true);
     m_pause.setInterval(pauseMs);
     connect(&m_pause, &QTimer::timeout, this, [this] {
-        m_student.replace([this, wanted = request(), measure = !m_measured](const Worker::Task& task) {
-            runStudy(wanted, measure, task);
-        });
+        m_student.replace([this, wanted = request()](const Worker::Task& task) { runStudy(wanted, task); });
     });
 }
 
@@ -226,17 +225,16 @@ void Preview::runRender(const Request& request, const Worker::Task& task) {
         m_shownEdit = edit;
         m_rescan = m_rescan && !rescanned;
         m_quick = quick;
-        m_measured = whole;
         m_sinceStart.start();
         if (upToDate())
             m_pause.start();
         emit rendered();
         if (whole)
-            emit measured(m_render.take, *trace);
+            emit measured(m_render.take, *trace, false);
     });
 }
 
-void Preview::runStudy(const Request& request, bool measure, const Worker::Task& task) {
+void Preview::runStudy(const Request& request, const Worker::Task& task) {
     Engine& engine = *request.engine;
     const Shape& shape = request.input.audio->shape();
     // The render has already said what is wrong with a chain that cannot be planned or run.
@@ -268,12 +266,10 @@ void Preview::runStudy(const Request& request, bool measure, const Worker::Task&
                               kind == DeviceKind::Cpu ? plan(shape, DeviceKind::Cuda) : std::nullopt,
                               request.file != shape ? plan(request.file, kind) : std::nullopt};
     task.post([this, forecasts] { emit forecasted(forecasts); });
-    if (measure) {
-        std::optional<Take> take;
-        Trace trace = traceOfClip(shape, [&] { take = run(request.heard, request.identity.copy); });
-        if (take)
-            task.post([this, take = *take, trace = std::move(trace)] { emit measured(take, trace); });
-    }
+    std::optional<Take> shown;
+    const auto measure = [&] { return traceOfClip(shape, [&] { shown = run(request.heard, request.identity.copy); }); };
+    if (Trace trace = measure(); shown)
+        task.post([this, take = *shown, trace = std::move(trace)] { emit measured(take, trace, true); });
     for (int copy = 0; copy < variationCount; ++copy) {
         const auto take = run(request.written, copy);
         task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : Variation()] {

@@ -79,8 +79,9 @@ signals:
     void optionsChanged();
     void forecasted(const sonoloom::ui::Forecasts& forecasts);
 
-    // Of one whole run of the draw on show.
-    void measured(const sonoloom::Take& take, const sonoloom::Trace& trace);
+    // Of one whole run of the draw on show. It is repeated after a moment, when its sounds are decoded and its memory
+    // is at hand, as they are in a job.
+    void measured(const sonoloom::Take& take, const sonoloom::Trace& trace, bool isWarm);
     void varied(int copy, const sonoloom::ui::Variation& variation);
 
 private:
@@ -89,7 +90,7 @@ private:
     Request request() const;
     void renderAgain();
     void runRender(const Request& request, const Worker::Task& task);
-    void runStudy(const Request& request, bool measure, const Worker::Task& task);
+    void runStudy(const Request& request, const Worker::Task& task);
 
     ChainDocument& m_document;
     OpenClip& m_clip;
@@ -106,7 +107,6 @@ private:
     std::int64_t m_lastEdit = 0;
     std::int64_t m_shownEdit = 0;
     bool m_quick = false; // Whether the last render was done within a blink.
-    bool m_measured = false;
     QElapsedTimer m_sinceStart;
     QTimer m_pause;
     Rehearsal m_rehearsal;

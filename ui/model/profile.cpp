@@ -32,8 +32,7 @@ Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, P
     connect(&engines, &EngineHost::changed, this, &Profile::followEngine);
     connect(&clip, &OpenClip::excerptChanged, this, [this] {
         forgetPreview();
-        if (shown().source != Source::File)
-            showPreview();
+        leaveJob();
     });
     connect(&document, &ChainDocument::changed, this, [this] {
         if (m_document.chain() != m_timedChain) {
@@ -41,8 +40,7 @@ Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, P
             m_preview.gpuForecast.reset();
             m_wholeFile.reset();
         }
-        if (m_job && m_job->source != Source::File)
-            showPreview();
+        leaveJob();
     });
     // Under a ceiling that is too low, the last run that fitted shows what takes the memory.
     connect(&preview, &Preview::rendered, this, [this, &preview] {
@@ -59,6 +57,7 @@ Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, P
         m_wholeFile = forecasts.wholeFile;
         emit changed();
     });
+    connect(&preview, &Preview::outdated, this, [this] { m_previewIsCold = false; });
     connect(&preview, &Preview::measured, this, &Profile::takePreview);
     connect(&preview, &Preview::varied, this, [this](int, const Variation& variation) { addTimes(variation.record); });
 
@@ -84,14 +83,25 @@ Profile::Profile(ChainDocument& document, OpenClip& clip, EngineHost& engines, P
 // Whoever chooses another device is likely to want the two side by side.
 void Profile::followEngine() {
     const bool isAnother = std::exchange(m_deviceName, m_engines.device().name) != m_deviceName;
-    const bool showsFile = shown().source == Source::File;
-    if (isAnother && !m_pinned && !showsFile)
+    if (isAnother && !m_pinned && shown().source != Source::File)
         pin();
     m_timedChain = {};
     if (isAnother)
         forgetPreview();
-    if (!showsFile)
+    leaveJob();
+}
+
+// An edit outdates a soak or a batch, but not a file, which may also be on its way.
+void Profile::leaveJob() {
+    if (m_job && m_job->source != Source::File)
         showPreview();
+    else
+        emit changed();
+}
+
+const ProfiledRun* Profile::compared() const {
+    const bool didNothing = shown().totals().finished && shown().totals().clips == 0;
+    return m_pinned && m_pinned->serial != shown().serial && !didNothing ? pinned() : nullptr;
 }
 
 void Profile::forgetPreview() {
@@ -101,22 +111,25 @@ void Profile::forgetPreview() {
     m_timedChain = {};
 }
 
-void Profile::takePreview(const Take& take, const Trace& trace) {
+void Profile::takePreview(const Take& take, const Trace& trace, bool isWarm) {
     m_previewed = take.record;
     if (std::exchange(m_timedChain, m_document.chain()) != m_timedChain)
         m_drawTimes.clear();
     // Parts of one long file are different clips.
     const ClipIdentity& identity = take.record.identity;
     const std::string key = identity.key + '@' + std::to_string(m_clip.excerpt().offsetSeconds);
-    m_preview = {.serial = ++m_lastSerial,
+    const bool isRepeat = std::exchange(m_previewIsCold, !isWarm) && isWarm && m_preview.serial > 0;
+    m_preview = {.serial = isRepeat ? m_preview.serial : ++m_lastSerial,
                  .trace = std::make_shared<SharedTrace>(trace),
                  .forecast = m_preview.forecast,
                  .gpuForecast = m_preview.gpuForecast,
                  .outputs = {{{key, 0}, take.audio}}};
     m_preview.update(m_document);
+    if (m_pinned && m_pinned->serial == m_preview.serial)
+        m_pinned = m_preview;
     if (!m_job)
         compareOutputs();
-    addTimes(take.record);
+    addTimes(isWarm ? take.record : Record());
 }
 
 // One draw has no spread, so the preview's is that of all recent draws.
@@ -175,8 +188,8 @@ void Profile::refreshJob() {
 
 void Profile::endJob() {
     m_ticker.stop();
-    compareOutputs();
     refreshJob();
+    compareOutputs();
 }
 
 void Profile::showPreview() {
@@ -195,6 +208,7 @@ void Profile::startSoak(std::int64_t runs) {
     ProfiledRun& run = beginJob(Source::Soak);
     run.forecast = m_preview.forecast;
     m_soakRuns = runs;
+    m_stepAlone.clear();
     SoakJob job{.chain = m_document.chain(),
                 .clips = {m_clip.excerpt().audio},
                 .seed = m_document.seed(),
@@ -203,6 +217,11 @@ void Profile::startSoak(std::int64_t runs) {
     m_soaker.replace([this, job, trace = run.trace, engine = m_engines.engine()](const Worker::Task& task) mutable {
         trace->use([](Trace& whole) { whole.reserveLimits(); });
         job.stop = task.stop;
+        job.onStepAlone = [&](const Step* step) {
+            task.post([this, title = step != nullptr ? stepTitle(step->id, step->schema->type) : QString()] {
+                m_stepAlone = title;
+            });
+        };
         SoakReport report = soak(*engine, job);
         job.tracer->finish();
         task.post([this, report = std::move(report)] {
@@ -223,6 +242,11 @@ void Profile::setBatchForecast(const Forecast& forecast) {
         return;
     m_job->forecast = forecast;
     emit changed();
+}
+
+void Profile::setBatchTime(double milliseconds) {
+    if (m_job && m_job->source == Source::Batch)
+        m_job->unpausedMs = milliseconds;
 }
 
 void Profile::endBatch(OutputSamples outputs) {

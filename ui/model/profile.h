@@ -34,6 +34,7 @@ public:
     // The batch finishes the tracer before endBatch().
     std::shared_ptr<Tracer> beginBatch();
     void setBatchForecast(const Forecast& forecast);
+    void setBatchTime(double milliseconds);
     void endBatch(OutputSamples outputs);
 
     void openFile(const Path& file);
@@ -46,13 +47,14 @@ public:
     const ProfiledRun& shown() const { return m_job ? *m_job : m_preview; }
     const ProfiledRun* pinned() const { return m_pinned ? &*m_pinned : nullptr; }
 
-    // The pinned run, once another is on show.
-    const ProfiledRun* compared() const { return m_pinned && m_pinned->serial != shown().serial ? pinned() : nullptr; }
+    // The pinned run, once another that has done any work is on show.
+    const ProfiledRun* compared() const;
     const std::optional<OutputDifference>& difference() const { return m_difference; }
 
     bool soaking() const { return live() && shown().source == Source::Soak; }
     bool live() const { return m_ticker.isActive(); }
     std::int64_t soakRuns() const { return m_soakRuns; }
+    const QString& stepAlone() const { return m_stepAlone; } // The title of the one that the soak is checking.
     const std::optional<SoakReport>& soakReport() const { return m_soakReport; }
     const TraceFollower& follower() const { return m_follower; }
 
@@ -67,9 +69,10 @@ signals:
 
 private:
     void followEngine();
-    void takePreview(const Take& take, const Trace& trace);
+    void takePreview(const Take& take, const Trace& trace, bool isWarm);
     void addTimes(const Record& record);
     void forgetPreview();
+    void leaveJob();
     ProfiledRun& beginJob(Source source);
     std::shared_ptr<Tracer> traceLive(const std::string& job);
     void refreshJob();
@@ -88,12 +91,14 @@ private:
     std::int64_t m_lastSerial = 0;
     std::optional<OutputDifference> m_difference;
 
+    bool m_previewIsCold = false;
     Record m_previewed;
     std::optional<Forecast> m_wholeFile;
     Chain m_timedChain;
     std::map<std::string, Quantiles> m_drawTimes; // By step id, over the recent draws of that chain.
 
     std::int64_t m_soakRuns = 0;
+    QString m_stepAlone;
     std::optional<SoakReport> m_soakReport;
     QTimer m_ticker;
     TraceFollower m_follower{this};

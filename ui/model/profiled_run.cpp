@@ -23,7 +23,8 @@ void ProfiledRun::update(const ChainDocument& document) {
 }
 
 double ProfiledRun::runningMs() const {
-    return figures.job == "preview" || isSoak() ? totals().workerMs : double(totals().elapsed) / 1e6;
+    return figures.job == "preview" || isSoak() ? totals().workerMs
+                                                : unpausedMs.value_or(double(totals().elapsed) / 1e6);
 }
 
 Trace traceOfRecord(const Record& record) {

@@ -54,6 +54,7 @@ struct ProfiledRun {
     Forecast forecast;
     std::optional<Forecast> gpuForecast;
     OutputSamples outputs;
+    std::optional<double> unpausedMs; // Of a batch in this window.
 
     // Steps that are in the document take their titles and colours from it.
     void update(const ChainDocument& document);
@@ -64,7 +65,7 @@ struct ProfiledRun {
     bool isSoak() const { return figures.job == "soak"; }
     bool runsClipsAtOnce() const { return figures.job == "batch" || figures.job == "python"; }
 
-    // The wall clock's, but without the window's own work in a preview, or a soak's measuring.
+    // The wall clock's, but without pauses, the window's own work in a preview, or a soak's leak checks.
     double runningMs() const;
 };
 

@@ -6,16 +6,42 @@
 namespace sonoloom::ui {
 namespace {
 
-// Every trace is a JSON list, or an object with one. A report is an object without.
-bool isMeantAsTrace(const Path& file) {
+std::string startOf(const Path& file) {
     LineReader reader(file);
     std::string start;
-    for (std::string part; start.size() < kibibyte && reader.nextPart(part);)
+    for (std::string part; start.size() < 64 * kibibyte && reader.nextPart(part);)
         start += trimmed(part);
-    return start.starts_with('[') || start.find("\"traceEvents\"") != std::string::npos || isTraceFile(file);
+    return start;
+}
+
+bool hasKey(const std::string& json, const std::string& key) {
+    return json.find('"' + key + "\":") != std::string::npos;
+}
+
+// Every trace is a JSON list, or an object with one. A report is an object without.
+bool isMeantAsTrace(const Path& file) {
+    const std::string start = startOf(file);
+    return start.starts_with('[') || hasKey(start, "traceEvents") || isTraceFile(file);
+}
+
+// The clock that dates it may be another machine's, so this is only a first guess.
+bool seemsIdle(const Path& file) {
+    std::error_code unknown;
+    return std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file, unknown) >
+           std::chrono::seconds(10);
 }
 
 } // namespace
+
+bool holdsProfile(const Path& file) {
+    try {
+        const std::string start = startOf(file);
+        return hasKey(start, "traceEvents") || (hasKey(start, "ph") && hasKey(start, "pid")) ||
+               (hasKey(start, "time_ms") && hasKey(start, "peak_bytes"));
+    } catch (const Error&) {
+        return false;
+    }
+}
 
 TraceFollower::TraceFollower(QObject* parent) : QObject(parent) {
     m_timer.setInterval(200);
@@ -53,12 +79,13 @@ void TraceFollower::open(const Path& file) {
             reading->readOn(task.stop);
         else
             reading->trace = std::make_shared<SharedTrace>(traceOfRecord(readReport(file)));
-        task.post([this, reading] {
+        task.post([this, reading, isIdle = seemsIdle(file)] {
             m_reading = reading;
+            m_openedIdle = isIdle;
             m_timer.start();
             emit opened();
         });
-        announce(reading, true, task);
+        announce(reading, false, task);
     });
 }
 
@@ -72,7 +99,7 @@ void TraceFollower::stop() {
 
 bool TraceFollower::isSilent() const {
     constexpr int longestSilenceMs = 2000;
-    return m_reading && m_sinceGrowth.isValid() && m_sinceGrowth.elapsed() > longestSilenceMs;
+    return m_reading && (m_openedIdle || (m_sinceGrowth.isValid() && m_sinceGrowth.elapsed() > longestSilenceMs));
 }
 
 void TraceFollower::look() {
@@ -91,6 +118,7 @@ void TraceFollower::announce(const std::shared_ptr<Reading>& reading, bool grew,
         if (reading != m_reading || (!grew && problem == m_problem && trace == m_announced))
             return;
         m_problem = problem;
+        m_openedIdle = m_openedIdle && !grew;
         m_sinceGrowth.start();
         if (std::exchange(m_announced, trace) != trace)
             emit traceBegun(pathText(reading->file.filename()), trace);

@@ -12,6 +12,9 @@
 
 namespace sonoloom::ui {
 
+// Whether the file looks like a trace, ours or not, or a report. It reads the disk, and does not throw.
+bool holdsProfile(const Path& file);
+
 class TraceFollower : public QObject {
     Q_OBJECT
 public:
@@ -54,6 +57,7 @@ private:
     std::shared_ptr<SharedTrace> m_announced;
     QString m_problem;
     QElapsedTimer m_sinceGrowth;
+    bool m_openedIdle = false;
     bool m_wasSilent = false;
     QTimer m_timer;
     Worker m_worker{this, Worker::Priority::Low};

@@ -19,9 +19,11 @@ namespace {
 
 constexpr int mostRecent = 12;
 
-bool namesChain(const Path& path) {
-    const std::string extension = lowerCase(path.extension().string());
-    return extension == ".json" || extension == ".yaml" || extension == ".yml";
+// Only the content tells a chain from a trace or a list with such a name.
+bool namesDocument(const Path& path) {
+    const std::string name = lowerCase(path.filename().string());
+    return std::ranges::any_of(std::array{".json", ".yaml", ".yml", ".json.gz", ".trace"},
+                               [&](const char* ending) { return name.ends_with(ending); });
 }
 
 // NeMo's and lhotse's manifests may end in .json too.
@@ -106,7 +108,7 @@ void Workbench::start(const std::vector<Path>& paths) {
     clip.setBudget(options.memoryBytes);
     engines.configure(options);
     findPresets(!restoreChain());
-    if (std::ranges::all_of(paths, namesChain)) {
+    if (std::ranges::all_of(paths, namesDocument)) {
         const QJsonValue stored = session.value("clips");
         std::vector<Path> roots;
         for (const QJsonValue root : stored["roots"].toArray())
@@ -193,8 +195,8 @@ void Workbench::findPresets(bool startWithDemo) {
 void Workbench::open(const std::vector<Path>& paths) {
     std::vector<Path> roots;
     for (const Path& path : paths) {
-        if (namesChain(path))
-            openChain(path);
+        if (namesDocument(path))
+            openDocument(path);
         else
             roots.push_back(path);
     }
@@ -209,16 +211,16 @@ void Workbench::openDemoClips() {
     clips.open({demo / "speech", demo / "music"}, "welcome.flac");
 }
 
-void Workbench::openChain(const Path& file) {
+void Workbench::openDocument(const Path& file) {
     m_disk.append([this, file = absolutePath(file)](const Worker::Task& task) {
-        if (isTraceFile(file)) {
+        if (holdsProfile(file)) {
             task.post([this, file] {
                 profile.openFile(file);
                 addRecent(file);
             });
             return;
         }
-        if (listsClips(file)) {
+        if (listsClips(file) || file.extension() == ".gz") {
             task.post([this, file] {
                 clips.open({file});
                 addRecent(file);

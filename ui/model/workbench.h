@@ -75,7 +75,7 @@ signals:
     void exportProgressed(double share); // 1 when it has ended, well or not.
 
 private:
-    void openChain(const Path& file);
+    void openDocument(const Path& file);
     void adoptImport(const Path& file, const Imported& imported);
     void findPresets(bool startWithDemo);
     bool restoreChain();

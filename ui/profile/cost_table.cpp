@@ -1,5 +1,6 @@
 #include "ui/profile/cost_table.h"
 
+#include "core/engine/soak.h"
 #include "ui/look/controls.h"
 #include "ui/look/theme.h"
 #include "ui/model/wording.h"
@@ -39,10 +40,9 @@ public:
                              : QRect();
         };
         painter->fillRect(barOf(CostTable::Bar), faded(colour, theme().dark ? 0.55 : 0.4));
-        if (const QRect outline = barOf(CostTable::Outline); !outline.isEmpty()) {
-            painter->setPen(faded(colour, 0.7));
-            painter->drawRect(outline.adjusted(0, 0, -1, -1));
-        }
+        QRect forecast = barOf(CostTable::Forecast);
+        forecast.setTop(forecast.bottom());
+        painter->fillRect(forecast, colour);
         box.setLeft(box.left() + cellPadding);
         painter->setFont(index.data(Qt::FontRole).value<QFont>());
         painter->setPen(index.data(Qt::ForegroundRole).value<QBrush>().color());
@@ -82,7 +82,7 @@ QString figuresOf(const CostRow& row, const ProfiledRun& run) {
                                .arg(timeText(costs.perClip.medianMs), timeText(costs.perClip.lowMs),
                                     timeText(costs.perClip.highMs), countText(costs.perClip.clips)));
     if (costs.peakBytes > 0)
-        add(Term::PeakMemory, sizeText(costs.peakBytes));
+        add(Term::Peak, sizeText(costs.peakBytes));
     if (costs.clipPeakBytes > 0 && run.runsClipsAtOnce())
         add(Term::OneClip, sizeText(costs.clipPeakBytes));
     if (row.forecastBytes)
@@ -91,6 +91,8 @@ QString figuresOf(const CostRow& row, const ProfiledRun& run) {
         add(Term::GpuForecast, CostTable::tr("at most %1, not measured").arg(sizeText(*row.gpuForecastBytes)));
     if (run.isSoak() && !row.isStage())
         add(Term::Growth, sizeText(costs.growthBytes));
+    if (row.pinned)
+        lines << CostTable::tr("In the pinned run: %1").arg(timeText(row.pinned->totalMs));
     return lines.join('\n');
 }
 
@@ -122,10 +124,11 @@ CostTable::CostTable() : QTableWidget(0, Columns) {
                                        {Growth, Term::Growth},
                                        {GpuForecast, Term::GpuForecast}})
         head(column, nameOf(term), explained(term));
-    for (const auto& [column, term] : {std::pair{Peak, Term::PeakMemory}, {OneClip, Term::OneClip}})
+    for (const auto& [column, term] : {std::pair{Peak, Term::Peak}, {OneClip, Term::OneClip}})
         head(column, nameOf(term), explained(term) + '\n' + explained(Term::Forecast));
-    head(PinnedTime, tr("Pinned"), tr("The time in the pinned run."));
-    head(PinnedPeak, tr("Pinned"), tr("The peak memory in the pinned run."));
+    head(PinnedTime, tr("Pinned time"), tr("With ≈, it is scaled to as much audio as the step has had in this run."));
+    head(PinnedPeak, tr("Pinned peak"),
+         tr("The most memory that was in use during the step, on the pinned run's device."));
     connect(this, &QTableWidget::cellClicked, this, [this](int row) {
         if (const QString id = cell(row, Name).data(StepId).toString(); !id.isEmpty())
             emit stepClicked(exactBytes(id));
@@ -141,6 +144,7 @@ QTableWidgetItem& CostTable::cell(int row, int column) {
 void CostTable::showRun(const ProfiledRun& run, const ProfiledRun* pinned) {
     const std::vector<CostRow> rows = costRows(run, pinned);
     setRowCount(int(rows.size()));
+    horizontalHeaderItem(Peak)->setText(run.usesCard() ? tr("GPU peak") : tr("Host peak"));
     const bool compares = pinned != nullptr;
     for (const Column column : {PinnedTime, SpeedUp, PinnedPeak})
         setColumnHidden(column, !compares);
@@ -161,23 +165,24 @@ void CostTable::showRun(const ProfiledRun& run, const ProfiledRun* pinned) {
     }
     scaleBars({Time, PinnedTime});
     scaleBars({Peak, PinnedPeak});
-    for (const Column column : {OneClip, Growth, GpuForecast})
-        scaleBars({column});
+    scaleBars({OneClip});
+    scaleBars({GpuForecast});
+    scaleBars({Growth}, hostLeakBytes);
     // Columns that shrank with each new figure would make a live table jitter.
     fitColumns(std::exchange(m_serial, run.serial) != run.serial);
 }
 
 void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
     const QString figures = plainTip(figuresOf(row, run));
-    const auto put = [&](Column column, const QString& words, double bar = 0, double outline = 0) {
+    const auto put = [&](Column column, const QString& words, double bar = 0, double forecast = 0) {
         const bool isBlank = row.label.isGroup && column != Name;
         QTableWidgetItem& target = cell(index, column);
         target.setText(isBlank ? QString() : words);
         target.setData(Bar, isBlank ? 0 : bar);
-        target.setData(Outline, isBlank ? 0 : outline);
+        target.setData(Forecast, isBlank ? 0 : forecast);
         target.setData(Colour, row.label.isGroup ? QColor() : colourOf(row.activity, row.label));
         target.setFont(smallFont());
-        const bool isFigure = column == Name ? row.hasRun && !row.isStage() : bar > 0 || (outline == 0 && row.hasRun);
+        const bool isFigure = column == Name ? row.hasRun && !row.isStage() : bar > 0 || (forecast == 0 && row.hasRun);
         target.setForeground(isFigure && !row.label.isGroup ? theme().text : theme().muted);
         target.setToolTip(figures);
     };
@@ -191,8 +196,8 @@ void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
     const ActivityTotals& costs = row.costs;
     const ActivityTotals pinned = row.pinned.value_or(ActivityTotals());
     const std::size_t forecast = row.forecastBytes.value_or(0);
-    // Waiting is not work, and its bar would dwarf the steps'.
-    const double barScale = row.activity == Activity(Stage::Waiting) ? 0 : 1;
+    // The bar of what is not work would dwarf the steps'.
+    const double barScale = isWork(row.activity) ? 1 : 0;
 
     put(Name, row.label.title);
     cell(index, Name).setData(StepId, text(row.step.id));
@@ -204,7 +209,9 @@ void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
                         : absent,
         barScale * costs.totalMs);
     put(PerClip, spreadText(costs.perClip));
-    put(PinnedTime, pinned.totalMs > 0 ? timeText(pinned.totalMs) : QString(), barScale * pinned.totalMs);
+    const double pinnedMs = row.pinnedMs.value_or(0);
+    const bool isScaled = std::abs(pinnedMs - pinned.totalMs) > 1e-6 * pinnedMs;
+    put(PinnedTime, pinnedMs > 0 ? (isScaled ? "≈ " : "") + timeText(pinnedMs) : QString(), barScale * pinnedMs);
     put(SpeedUp, row.speedUp ? speedUpText(*row.speedUp) : QString());
     putBytes(Peak, costs.peakBytes, run.runsClipsAtOnce() ? 0 : forecast);
     putBytes(PinnedPeak, pinned.peakBytes);
@@ -214,12 +221,11 @@ void CostTable::showRow(int index, const CostRow& row, const ProfiledRun& run) {
 }
 
 // The columns get one scale and one width, so that their bars compare.
-void CostTable::scaleBars(std::initializer_list<Column> columns) {
-    double longest = 1e-9;
+void CostTable::scaleBars(std::initializer_list<Column> columns, double longest) {
     for (const Column column : columns)
         for (int row = 0; row < rowCount(); ++row)
-            longest =
-                std::max({longest, cell(row, column).data(Bar).toDouble(), cell(row, column).data(Outline).toDouble()});
+            longest = std::max(
+                {longest, cell(row, column).data(Bar).toDouble(), cell(row, column).data(Forecast).toDouble()});
     for (const Column column : columns)
         for (int row = 0; row < rowCount(); ++row)
             cell(row, column).setData(FullWidth, longest);
@@ -237,8 +243,9 @@ void CostTable::fitColumns(bool mayShrink) {
         widths[std::size_t(column)] =
             std::max(std::min(width, widestName) + 2 * cellPadding + 2, mayShrink ? 0 : columnWidth(column));
     }
-    widths[PinnedTime] = widths[Time];
-    widths[PinnedPeak] = widths[Peak];
+    for (const auto& [own, pinned] : {std::pair{Time, PinnedTime}, {Peak, PinnedPeak}})
+        if (!isColumnHidden(pinned))
+            widths[own] = widths[pinned] = std::max(widths[own], widths[pinned]);
     for (int column = 0; column < Columns; ++column)
         setColumnWidth(column, widths[std::size_t(column)]);
     updateGeometry();

@@ -12,8 +12,8 @@ class CostTable : public QTableWidget {
 public:
     enum Column { Name, Time, PerClip, PinnedTime, SpeedUp, Peak, PinnedPeak, OneClip, Growth, GpuForecast, Columns };
 
-    // What a cell holds beside its text. The bar and its outline are in the column's unit: milliseconds or bytes.
-    enum Role { StepId = Qt::UserRole, Bar, Outline, FullWidth, Colour, Depth };
+    // What a cell holds beside its text. The bar and its forecast are in the column's unit: milliseconds or bytes.
+    enum Role { StepId = Qt::UserRole, Bar, Forecast, FullWidth, Colour, Depth };
 
     CostTable();
 
@@ -29,7 +29,7 @@ signals:
 private:
     QTableWidgetItem& cell(int row, int column);
     void showRow(int index, const CostRow& row, const ProfiledRun& run);
-    void scaleBars(std::initializer_list<Column> columns);
+    void scaleBars(std::initializer_list<Column> columns, double longest = 1e-9);
     void fitColumns(bool mayShrink);
 
     std::int64_t m_serial = -1;

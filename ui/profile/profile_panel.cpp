@@ -34,10 +34,17 @@ QWidget* stacked(Timeline* shown, Timeline* pinned) {
 void showRuns(const Profile& profile, CostTable& table, Timeline& timeline, Timeline& pinnedTimeline) {
     const ProfiledRun* pinned = profile.compared();
     table.showRun(profile.shown(), pinned);
-    timeline.showRun(profile.shown(), pinned != nullptr ? titleOf(profile.shown()) : QString());
     pinnedTimeline.setVisible(pinned != nullptr);
-    pinnedTimeline.showRun(pinned != nullptr ? *pinned : ProfiledRun(),
-                           pinned != nullptr ? ProfilePanel::tr("Pinned: %1").arg(titleOf(*pinned)) : QString());
+    if (pinned == nullptr) {
+        timeline.showRun(profile.shown());
+        return pinnedTimeline.showRun({});
+    }
+    // On one scale, a preview beside a batch would be too small to see.
+    const ProfiledRun& run = profile.shown();
+    const bool areAlike = run.figures.job == pinned->figures.job &&
+                          (profile.live() || std::abs(sizeRatioOf(run, *pinned).value_or(0) - 1) < 0.01);
+    timeline.showRun(run, ProfilePanel::tr("This run: %1").arg(titleOf(run)), areAlike ? pinned : nullptr);
+    pinnedTimeline.showRun(*pinned, ProfilePanel::tr("Pinned: %1").arg(titleOf(*pinned)), areAlike ? &run : nullptr);
 }
 
 } // namespace

@@ -31,7 +31,7 @@ private:
 
     Workbench& m_bench;
     ShortLabel* m_headline = new ShortLabel(Tone::Plain);
-    ShortLabel* m_facts = new ShortLabel;
+    QLabel* m_facts = paragraph({});
     QLabel* m_comparison = paragraph({}, Tone::Plain);
     QLabel* m_remark = paragraph({});
     QPushButton* m_soak = nullptr;

@@ -23,7 +23,15 @@ std::optional<double> cardBusyShare(const ProfiledRun& run) {
     return std::min(run.totals().cardBusyMs / std::max(run.runningMs(), 1e-9), 1.0);
 }
 
-QString differenceText(const OutputDifference& difference, bool isPreview) {
+bool ranCodec(const ProfiledRun& run) {
+    return std::ranges::any_of(costRows(run, nullptr), [](const CostRow& row) {
+        const Schema* schema = schemaOfType(row.step.type);
+        return row.hasRun && schema != nullptr && schema->runsOnHost;
+    });
+}
+
+QString differenceText(const OutputDifference& difference, const ProfiledRun& run, const ProfiledRun& pinned) {
+    const bool isPreview = run.source == Source::Preview;
     if (difference.outputs == 0)
         return QObject::tr("no outputs in common to compare");
     const QString which = isPreview ? QObject::tr("output") : QObject::tr("first %1 outputs").arg(difference.outputs);
@@ -36,6 +44,8 @@ QString differenceText(const OutputDifference& difference, bool isPreview) {
     // A vocoder's phases may differ where its sound does not.
     if (difference.waveformDb < linearToleranceDb)
         words += QObject::tr(", in the spectrogram %1 dB").arg(level(difference.spectrumDb));
+    if (difference.waveformDb < linearToleranceDb && run.totals().device != pinned.totals().device && ranCodec(run))
+        words += QObject::tr(" (a lossy codec turns the devices' last bits into different coding noise)");
     return words;
 }
 
@@ -86,6 +96,8 @@ QString factsOf(const Profile& profile) {
         facts << countText(totals.clips, QObject::tr("%1 clip"), QObject::tr("%1 clips"));
     else
         facts << timeText(run.runningMs());
+    if (profile.soaking() && !profile.stepAlone().isEmpty())
+        facts << QObject::tr("now running %1 alone, to look for a leak").arg(profile.stepAlone());
     if (totals.tiledClips > 0)
         facts << (totals.clips > 1 ? QObject::tr("%1 in tiles").arg(countText(totals.tiledClips))
                                    : QObject::tr("ran in tiles"));
@@ -115,13 +127,15 @@ QString comparisonOf(const Profile& profile) {
                    "Pinned: %1. Edit the chain, choose another device or start a job, and the two are compared.")
             .arg(titleOf(*pinned));
     QStringList facts;
-    if (const std::optional<double> speedUp = speedUpOf(run, run.runningMs(), *pinned, pinned->runningMs()))
-        facts << (speedUpText(*speedUp) == QObject::tr("same") ? QObject::tr("the same speed") : speedUpText(*speedUp));
-    if (!facts.empty() && std::abs(run.totals().audioSeconds - pinned->totals().audioSeconds) > 1e-3)
-        facts.back() += QObject::tr(" for the same amount of audio");
+    if (const std::optional<double> ratio = sizeRatioOf(run, *pinned);
+        ratio && run.runningMs() > 0 && pinned->runningMs() > 0) {
+        const QString speed = speedUpText(*ratio * pinned->runningMs() / run.runningMs());
+        facts << (speed == QObject::tr("same") ? QObject::tr("the same speed") : speed) +
+                     (std::abs(*ratio - 1) > 1e-6 ? QObject::tr(" for the same amount of audio") : QString());
+    }
     facts << QObject::tr("peak memory %1 against %2").arg(sizeText(peakInUse(run)), sizeText(peakInUse(*pinned)));
     if (profile.difference() && !run.outputs.empty() && !pinned->outputs.empty())
-        facts << differenceText(*profile.difference(), run.source == Source::Preview);
+        facts << differenceText(*profile.difference(), run, *pinned);
     return QObject::tr("Against the pinned run (%1): %2").arg(titleOf(*pinned), facts.join(" · "));
 }
 
@@ -142,6 +156,15 @@ Remark remarkOn(const Profile& profile) {
     }
     if (!totals.verdict.empty())
         return {text(totals.verdict), totals.leaks ? Tone::Danger : Tone::Good};
+    if (totals.stopped)
+        return {QObject::tr("The job was stopped before its end. The times include clips that it did not finish."),
+                Tone::Warning};
+    if (totals.finished && totals.clips == 0)
+        return {
+            run.source == Source::Batch
+                ? QObject::tr("No clip ran. If the outputs are there already, tick Overwrite or choose another folder.")
+                : QObject::tr("No clip ran while this trace was written."),
+            Tone::Warning};
     if (run.source == Source::Preview && !run.labels.empty() && profile.previewed().device.empty())
         return {QObject::tr("These figures are from the last run that fitted under the ceiling."), Tone::Warning};
     return {};

@@ -14,14 +14,19 @@ constexpr std::array<std::pair<const char*, const char*>, std::size_t(Term::Tile
              "that it holds. Clips that share a GPU launch divide its time by their samples."},
     {"Per clip", "The median time of a clip that the step was applied to, and the 10th to 90th percentile. In the "
                  "preview, over the recent draws."},
-    {"Peak memory", "The most that was in use while the step ran, by all clips together: the height of its band."},
+    {"Peak", "The most memory that was in use while the step ran, by all clips together: the height of its band."},
     {"One clip", "The most that any one clip had in use during the step."},
-    {"Forecast", "A bound for any draw, worked out before the run. It is the outline around a bar."},
+    {"Forecast", "A bound for any draw, worked out before the run. It is the line under a bar."},
     {"On a GPU", "The forecast for a GPU. It is not measured."},
     {"Speed-up", "Against the pinned run, for the same amount of audio."},
+    {"Difference", "The level of what remains when the pinned output is subtracted, relative to that output. Under -90 "
+                   "dB it is rounding."},
+    {"Real time", "How many seconds of audio are done in a second."},
+    {"GPU busy", "The share of the time in which the GPU ran a kernel of ours."},
     {"In use", "The signals and scratch memory of the running clips, coloured by the step that they are at."},
-    {"Reserved", "What Sonoloom has taken from the system or the card, to lend to clips and to keep sounds."},
-    {"Ceiling", "The limit that you set. Reserved memory never passes it."},
+    {"Reserved", "What Sonoloom has taken to lend to clips, and on a GPU to keep sounds there."},
+    {"Ceiling", "The limit that you set. Reserved memory never passes it. On the host it also covers decoded sounds "
+                "and transfer buffers."},
     {"Process", "All the host memory that the program holds, with its libraries and any window."},
     {"Whole card", "What the driver says that all programs hold on the GPU."},
     {"Growth", "What a soak has gained since its warm-up, apart from reserved memory and caches. The verdict judges "
@@ -40,6 +45,7 @@ constexpr std::array<const char*, stageCount> stageMeanings{
     "The host's work of queueing kernels and copies for the GPU.",
     "Writing the outputs.",
     "A worker waits for the GPU or its driver, for memory, or in a pause. It is not work, so it has no share.",
+    "A soak measures the memory, or runs each step alone to find whose the growth is. This has no share either.",
     "Memory that no step accounts for.",
 };
 
@@ -73,9 +79,9 @@ QList<std::pair<QString, QString>> profileGlossary() {
 // Stages are greyish, so that the steps stand out.
 QColor colourOf(Activity activity, const ProfiledRun::Label& label) {
     static constexpr std::array<QRgb, stageCount> onDark{0x80858d, 0x66809f, 0x6f948c, 0x8f866b,
-                                                         0x8d7796, 0x30353e, 0x6b727d};
+                                                         0x8d7796, 0x30353e, 0x4a505a, 0x6b727d};
     static constexpr std::array<QRgb, stageCount> onLight{0x9a9fa8, 0x8ba3c2, 0x8fb5ac, 0xb8ae8f,
-                                                          0xb59fbf, 0xdfe2e7, 0xa9afb8};
+                                                          0xb59fbf, 0xdfe2e7, 0xc4c8cf, 0xa9afb8};
     if (activity < 0 || activity >= stageCount)
         return theme().step(label.colourIndex);
     return (theme().dark ? onDark : onLight)[std::size_t(activity)];

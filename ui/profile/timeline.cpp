@@ -34,11 +34,14 @@ Timeline::Timeline(const QString& name) {
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 
-void Timeline::showRun(const ProfiledRun& run, const QString& caption) {
+void Timeline::showRun(const ProfiledRun& run, const QString& caption, const ProfiledRun* sharesScalesWith) {
     if (run.serial != m_run.serial)
         showAll();
     m_run = run;
     m_caption = caption;
+    const Totals other = sharesScalesWith != nullptr ? sharesScalesWith->totals() : Totals();
+    m_leastExtent = std::max<Nanoseconds>(other.elapsed, 1000);
+    m_leastBytes = std::max({other.peak(Counter::HostReserved), other.peak(Counter::CardReserved), std::size_t{1}});
     layOut();
     updateGeometry();
     update();
@@ -46,6 +49,8 @@ void Timeline::showRun(const ProfiledRun& run, const QString& caption) {
 
 void Timeline::layOut() {
     m_lanes = {m_run, rect().adjusted(0, m_caption.isEmpty() ? 0 : fontMetrics().height(), 0, 0)};
+    for (CounterLane& lane : m_lanes.counters)
+        lane.leastScale = lane.reserved ? m_leastBytes : lane.leastScale;
 }
 
 QSize Timeline::minimumSizeHint() const {

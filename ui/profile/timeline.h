@@ -16,8 +16,8 @@ class Timeline : public QWidget {
 public:
     explicit Timeline(const QString& name);
 
-    // A caption is for telling two timelines apart.
-    void showRun(const ProfiledRun& run, const QString& caption = {});
+    // A caption tells two timelines apart. With `sharesScalesWith`, both are drawn to one time and one memory scale.
+    void showRun(const ProfiledRun& run, const QString& caption = {}, const ProfiledRun* sharesScalesWith = nullptr);
     void showAll();
 
     bool isZoomed() const { return m_zoom.has_value(); }
@@ -59,7 +59,7 @@ private:
         bool moved = false;
     };
 
-    double extent() const { return double(std::max<Nanoseconds>(m_run.totals().elapsed, 1000)); }
+    double extent() const { return double(std::max<Nanoseconds>(m_run.totals().elapsed, m_leastExtent)); }
     void layOut();
     void zoomTo(double begin, double length);
     Finding findSpan(const Trace& trace, std::size_t lane, QPoint place) const;
@@ -67,6 +67,8 @@ private:
 
     ProfiledRun m_run;
     QString m_caption;
+    Nanoseconds m_leastExtent = 1;
+    std::size_t m_leastBytes = 1;
     TimelineLanes m_lanes;
     std::optional<Zoom> m_zoom;
     std::optional<Drag> m_drag;

@@ -34,7 +34,7 @@ public:
     }
 
     void paintRuler(const QRect& box) {
-        const double least = (m_columns.end - m_columns.begin) * 70 / box.width();
+        const double least = (m_columns.end - m_columns.begin) * 56 / box.width();
         const double decade = std::pow(10, std::floor(std::log10(least)));
         const double step = decade * (least <= 2 * decade ? 2 : least <= 5 * decade ? 5 : 10);
         const bool inSeconds = m_columns.end >= 1e9;
@@ -160,12 +160,14 @@ private:
                                                 : figure(Term::Growth, latest),
                   theme().muted);
         } else if (lane.counter != Counter::ClipTime) {
-            write(figure(lane.reserved ? Term::InUse : Term::Process, totals.peak(lane.counter)), theme().muted);
+            write(figure(lane.reserved ? Term::Peak : Term::Process, totals.peak(lane.counter)), theme().muted);
         }
+        if (showsCeiling)
+            write(figure(Term::Ceiling, lane.ceiling), theme().muted, theme().danger);
         if (lane.reserved)
             write(figure(Term::Reserved, totals.peak(*lane.reserved)), theme().muted, theme().text);
-        if (lane.ceiling > 0)
-            write(figure(Term::Ceiling, lane.ceiling), theme().muted, showsCeiling ? theme().danger : QColor());
+        if (lane.ceiling > 0 && !showsCeiling)
+            write(figure(Term::Ceiling, lane.ceiling), theme().muted);
         if (lane.outer && totals.peak(*lane.outer) > 0)
             write(figure(lane.outer == Counter::Process ? Term::Process : Term::WholeCard, totals.peak(*lane.outer)),
                   theme().muted);

@@ -118,6 +118,7 @@ QWidget* MainWindow::buildCentre() {
     connect(&m_bench, &Workbench::failed, notice,
             [notice](const QString& message) { notice->say(message, Tone::Danger); });
     connect(&m_bench, &Workbench::informed, notice, [notice](const QString& message) { notice->say(message); });
+    connect(&m_bench.profile, &Profile::jobShown, notice, [notice] { notice->say({}); });
     auto* sound = new SoundPanel(m_bench, *m_commands);
     QVBoxLayout* layout = column(centre);
     layout->addWidget(notice);

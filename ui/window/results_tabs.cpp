@@ -75,13 +75,15 @@ void ResultsTabs::followBatch() {
         std::exchange(m_lastPhase, run.phase()) != run.phase() && !run.active() && run.phase() != Phase::Idle;
     if (hasEnded && (run.phase() == Phase::Failed || run.progress().written == 0))
         bringForward(m_batch);
-    m_progress->setVisible(run.active() || (run.phase() != Phase::Idle && currentWidget() != m_batch));
+    m_progress->setVisible(run.active() || (run.phase() != Phase::Idle && currentWidget() != m_batch &&
+                                            m_bench.profile.shown().source == Profile::Source::Batch));
 }
 
 // Jobs and comparisons have more graphs than a preview has.
 void ResultsTabs::followProfile() {
     const Profile& profile = m_bench.profile;
     const bool showsJob = profile.shown().source != Profile::Source::Preview;
+    followBatch();
     const bool needsRoom = showsJob || profile.compared() != nullptr;
     if (std::exchange(m_neededRoom, needsRoom) != needsRoom)
         setEnlarged(needsRoom);

@@ -75,7 +75,7 @@ nb::object exceptionFor(const std::exception_ptr& failure);
 // Runs `work` on another thread, while this one lets go of the GIL and looks out for Ctrl+C.
 void runInterruptibly(const std::function<void(const std::stop_token&)>& work);
 
-// Null outside sonoloom.trace(). It needs the GIL.
+// Null unless this process or its parent is within sonoloom.trace(). It needs the GIL.
 std::shared_ptr<Tracer> activeTracer();
 
 void bindClips(nb::class_<ProcessEngine>& engine);

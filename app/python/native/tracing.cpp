@@ -1,6 +1,8 @@
-// The one trace that a process writes at a time.
+// The one trace that a process writes at a time, or else its part in its parent's.
 #include "app/python/native/binding.h"
 #include "core/base/error.h"
+#include "core/trace/relay.h"
+#include "core/trace/relay_socket.h"
 #include "core/trace/trace_writer.h"
 
 #include <utility>
@@ -8,36 +10,70 @@
 namespace sonoloom::python {
 namespace {
 
-// Guarded by the GIL. It is never destroyed, since a forked child has the tracer without its thread.
-std::shared_ptr<Tracer>*& tracerSlot() {
-    static auto* slot = new std::shared_ptr<Tracer>;
-    return slot;
+struct Tracing {
+    std::shared_ptr<Tracer> own;
+    std::unique_ptr<RelayListener> listener;
+    std::shared_ptr<Tracer> toParent;
+    Instant nextLook; // For a parent that traces.
+};
+
+// Guarded by the GIL. It is never destroyed, since a forked child has its objects without their threads.
+Tracing*& tracing() {
+    static auto* state = new Tracing;
+    return state;
 }
 
 void startTrace(nb::handle file) {
-    if (*tracerSlot())
+    if (tracing()->own)
         throw UsageError("A trace is being written already, and a process writes one at a time.");
-    *tracerSlot() = traceToFile(bytesOf(file), "python");
+    const auto writer = std::make_shared<TraceWriter>(bytesOf(file), "python", TraceWriter::Replace::AtOnce);
+    tracing()->own = std::make_shared<Tracer>("python", [writer](const Trace& part) { writer->append(part); });
+    tracing()->listener = std::make_unique<RelayListener>(tracing()->own);
 }
 
 void finishTrace() {
-    if (const std::shared_ptr<Tracer> tracer = std::exchange(*tracerSlot(), nullptr)) {
+    std::unique_ptr<RelayListener> listener = std::move(tracing()->listener);
+    if (const std::shared_ptr<Tracer> tracer = std::exchange(tracing()->own, nullptr)) {
         const nb::gil_scoped_release released;
+        listener.reset();
         tracer->finish();
     }
+}
+
+void startAfresh() {
+    RelaySocket::closeInheritedListener();
+    tracing() = new Tracing;
+}
+
+// Only in a process that multiprocessing started.
+std::shared_ptr<Tracer> joinParentsTrace() {
+    const nb::handle processes = PyDict_GetItemString(PyImport_GetModuleDict(), "multiprocessing.process");
+    if (!processes.is_valid() || !nb::hasattr(processes, "parent_process"))
+        return nullptr;
+    const nb::object parent = processes.attr("parent_process")();
+    return parent.is_none() ? nullptr : relayTo(nb::cast<pid_t>(parent.attr("pid")));
 }
 
 } // namespace
 
 std::shared_ptr<Tracer> activeTracer() {
-    return *tracerSlot();
+    constexpr std::chrono::milliseconds betweenLooks{100};
+    Tracing& state = *tracing();
+    if (state.own)
+        return state.own;
+    if (state.toParent && state.toParent->hasFailed())
+        state.toParent.reset();
+    if (const Instant now = Instant::clock::now(); !state.toParent && now >= state.nextLook) {
+        state.nextLook = now + betweenLooks;
+        state.toParent = joinParentsTrace();
+    }
+    return state.toParent;
 }
 
 void bindTracing(nb::module_& module, nb::class_<ProcessEngine>& engine) {
     module.def("start_trace", startTrace);
     module.def("finish_trace", finishTrace);
-    module.def("is_tracing", [] { return *tracerSlot() != nullptr; });
-    module.def("abandon_trace", [] { tracerSlot() = new std::shared_ptr<Tracer>; });
+    module.def("forget_parents_trace", startAfresh);
     engine.def("finish_started", [](const ProcessEngine& holder) {
         const nb::gil_scoped_release released;
         const auto keeper = holder.keepCurrentCard();

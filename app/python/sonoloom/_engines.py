@@ -8,9 +8,6 @@ from sonoloom._errors import DeviceError
 
 Size = int | str
 
-# "PID:FILE" while that process writes a trace. Its children inherit it, however they are started.
-TRACE_VARIABLE = "SONOLOOM_PARENT_TRACE"
-
 
 class Options(NamedTuple):
     device: str = "cpu"
@@ -19,7 +16,6 @@ class Options(NamedTuple):
     gpu_memory: Size = "1GiB"
 
     def open(self) -> _native.Engine:
-        _trace_if_parent_does()
         try:
             return _native.Engine(str(self.device), self.threads, str(self.memory), str(self.gpu_memory))
         except DeviceError as error:
@@ -40,7 +36,6 @@ class _Engines(dict[Options, _native.Engine]):
     def start_afresh(self) -> None:
         self.forked = True
         self.clear()
-        _native.abandon_trace()
 
 
 _engines = _Engines()
@@ -48,25 +43,10 @@ engine_for = _engines.__getitem__
 os.register_at_fork(after_in_child=_engines.start_afresh)
 
 
-def finish_trace() -> None:
-    """Waits for the work that calls have left on a card, so that the trace has all of it."""
-    try:
-        for engine in list(_engines.values()):
-            engine.finish_started()
-    finally:
-        _native.finish_trace()
-
-
-def _trace_if_parent_does() -> None:
-    parent, _, file = os.environ.get(TRACE_VARIABLE, "").partition(":")
-    if not file or parent == str(os.getpid()) or _native.is_tracing():
-        return
-    # Its finalizers run also in workers that end without atexit. It is slow to import, so only they pay for it.
-    from multiprocessing.util import Finalize
-
-    stem, extension = os.path.splitext(file)
-    _native.start_trace(f"{stem}.worker-{os.getpid()}{extension}")
-    Finalize(None, finish_trace, exitpriority=0)
+def finish_started() -> None:
+    """Waits for the work that calls have left on a card."""
+    for engine in list(_engines.values()):
+        engine.finish_started()
 
 
 def rescan_sounds() -> None:

@@ -1,28 +1,28 @@
-"""Writes a trace of all that the engine does in this process, and one for each worker process that it starts."""
+"""Writes a trace of all that the engine does in this process and its workers."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sonoloom import _engines, _native
+from sonoloom import _native
 from sonoloom._chain import AnyPath
-from sonoloom._errors import UsageError
+from sonoloom._engines import finish_started
+
+os.register_at_fork(after_in_child=_native.forget_parents_trace)
 
 
 @contextmanager
 def trace(file: AnyPath) -> Iterator[None]:
     """Writes each step's time and memory to `file` as the block runs, as `sonoloom-cli --trace` does.
 
-    It covers every chain and thread of this process. A process that is started in the block, such as a DataLoader's
-    worker, writes a file of its own beside it: run.worker-PID.json for run.json.
+    It covers every chain and thread of this process, and of the processes that it has started with `multiprocessing`,
+    such as a DataLoader's workers.
     """
-    if not os.fspath(file):
-        raise UsageError("A trace needs a file name.")
-    path = os.path.abspath(os.fsdecode(file))
-    _native.start_trace(path)
-    os.environ[_engines.TRACE_VARIABLE] = f"{os.getpid()}:{path}"
+    _native.start_trace(os.fsdecode(file))
     try:
         yield
     finally:
-        os.environ.pop(_engines.TRACE_VARIABLE, None)
-        _engines.finish_trace()
+        try:
+            finish_started()
+        finally:
+            _native.finish_trace()

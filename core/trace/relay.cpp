@@ -1,0 +1,191 @@
+#include "core/trace/relay.h"
+
+#include "core/base/error.h"
+#include "core/trace/relay_socket.h"
+
+#include <nlohmann/json.hpp>
+
+#include <list>
+#include <map>
+#include <poll.h>
+
+namespace sonoloom {
+namespace {
+
+// It travels as CBOR: lists of steps, tracks, spans, memory changes, clips and pools, each entry a list of its fields.
+using Message = nlohmann::json;
+
+class RelaySender {
+public:
+    explicit RelaySender(RelaySocket socket) : m_socket(std::move(socket)) {}
+
+    // Also when there is nothing to say, since only a failed send shows that the listener has gone.
+    void send(const RawEvents& events) {
+        Message steps = Message::array();
+        for (; m_steps < events.steps.size(); ++m_steps)
+            steps.push_back({events.steps[m_steps].id, events.steps[m_steps].type, events.steps[m_steps].parent});
+        Message tracks = Message::array();
+        for (; m_tracks < events.tracks.size(); ++m_tracks)
+            tracks.push_back(events.tracks[m_tracks].onCard);
+        Message spans = Message::array();
+        Message changes = Message::array();
+        for (std::size_t track = 0; track < events.byTrack.size(); ++track) {
+            for (const TraceSpan& span : events.byTrack[track].spans)
+                spans.push_back({track, span.begin, span.activity, span.duration});
+            for (const MemoryChange& change : events.byTrack[track].changes)
+                changes.push_back({track, change.time, change.from, change.to, change.fromBytes, change.toBytes});
+        }
+        Message clips = Message::array();
+        for (const ClipCost& clip : events.clips) {
+            Message costs = Message::array();
+            for (const ClipCost::StepCost& cost : clip.steps)
+                costs.push_back({cost.activity, cost.timeMs, cost.peakBytes});
+            clips.push_back({clip.audioSeconds, clip.tiled, std::move(costs)});
+        }
+        Message pools = Message::array();
+        for (const auto& [time, pool] : events.pools)
+            pools.push_back({reinterpret_cast<std::uintptr_t>(pool.pool), time, pool.device, pool.onCard,
+                             pool.reservedBytes, pool.ceilingBytes, pool.wholeCardBytes});
+        if (!m_socket.send(Message::to_cbor(Message::array({std::move(steps), std::move(tracks), std::move(spans),
+                                                            std::move(changes), std::move(clips), std::move(pools)}))))
+            throw Error("The trace has ended.");
+    }
+
+private:
+    RelaySocket m_socket;
+    std::size_t m_steps = 0; // That have been sent.
+    std::size_t m_tracks = 0;
+};
+
+// One worker process, whose own numbers for steps and tracks are turned into the tracer's.
+class RelayReceiver {
+public:
+    RelayReceiver(Tracer& tracer, RelaySocket socket) : m_tracer(tracer), m_socket(std::move(socket)) {
+        for (Activity stage = 0; stage < stageCount; ++stage)
+            m_activities.push_back(stage);
+    }
+    RelayReceiver(const RelayReceiver&) = delete;
+    RelayReceiver& operator=(const RelayReceiver&) = delete;
+
+    // A process that was killed has given nothing back itself.
+    ~RelayReceiver() {
+        for (const auto& [held, bytes] : m_held)
+            if (bytes > 0)
+                held.first->addChange(
+                    {.time = m_tracer.timeOf(Instant::clock::now()), .from = held.second, .fromBytes = bytes});
+        for (auto& [key, pool] : m_pools) {
+            pool.reservedBytes = pool.ceilingBytes = 0;
+            m_tracer.addPoolStatus(pool);
+        }
+        for (TrackEvents* track : m_tracks)
+            m_tracer.giveBack(*track);
+    }
+
+    int descriptor() const { return m_socket.descriptor(); }
+
+    // False once the process has gone, or has sent what another release would.
+    bool receive() {
+        std::vector<std::vector<std::uint8_t>> messages;
+        const bool isOpen = m_socket.receive(messages);
+        try {
+            for (const std::vector<std::uint8_t>& bytes : messages)
+                take(Message::from_cbor(bytes));
+        } catch (const std::exception&) {
+            return false;
+        }
+        return isOpen;
+    }
+
+private:
+    static Instant instantOf(const Message& time) { return Instant(std::chrono::nanoseconds(time.get<Nanoseconds>())); }
+    Activity activityOf(const Message& own) const { return m_activities.at(own.get<std::size_t>()); }
+    TrackEvents& trackOf(const Message& own) const { return *m_tracks.at(own.get<std::size_t>()); }
+
+    void take(const Message& message) {
+        for (const Message& step : message.at(0)) {
+            const int parent = step.at(2);
+            m_activities.push_back(m_tracer.activityOf(step.at(0).get<std::string>(), step.at(1).get<std::string>(),
+                                                       parent < 0 ? -1 : activityOf(stageCount + parent)));
+        }
+        for (const Message& onCard : message.at(1))
+            m_tracks.push_back(&m_tracer.borrowTrack(onCard.get<bool>()));
+        takeSpansAndChanges(message.at(2), message.at(3));
+        for (const Message& clip : message.at(4)) {
+            ClipCost cost{.audioSeconds = clip.at(0), .tiled = clip.at(1)};
+            for (const Message& step : clip.at(2))
+                cost.steps.push_back({activityOf(step.at(0)), step.at(1), step.at(2)});
+            m_tracer.addClip(std::move(cost));
+        }
+        for (const Message& fields : message.at(5)) {
+            // Forked processes have their pools at the same addresses.
+            PoolStatus& pool = m_pools[fields.at(0).get<std::uintptr_t>()];
+            pool = {&pool, fields.at(2), fields.at(3), fields.at(4), fields.at(5), fields.at(6)};
+            m_tracer.addPoolStatus(pool, instantOf(fields.at(1)));
+        }
+    }
+
+    void takeSpansAndChanges(const Message& spans, const Message& changes) {
+        std::map<TrackEvents*, TrackEvents::Collected> byTrack;
+        for (const Message& span : spans)
+            byTrack[&trackOf(span.at(0))].spans.push_back({.begin = m_tracer.timeOf(instantOf(span.at(1))),
+                                                           .duration = span.at(3),
+                                                           .activity = activityOf(span.at(2))});
+        for (const Message& fields : changes) {
+            TrackEvents* track = &trackOf(fields.at(0));
+            const MemoryChange change{m_tracer.timeOf(instantOf(fields.at(1))), activityOf(fields.at(2)),
+                                      activityOf(fields.at(3)), fields.at(4), fields.at(5)};
+            byTrack[track].changes.push_back(change);
+        }
+        for (const auto& [track, events] : byTrack) {
+            track->addAll(events);
+            for (const MemoryChange& change : events.changes) {
+                m_held[{track, change.from}] -= change.fromBytes;
+                m_held[{track, change.to}] += change.toBytes;
+            }
+        }
+    }
+
+    Tracer& m_tracer;
+    RelaySocket m_socket;
+    std::vector<Activity> m_activities;
+    std::vector<TrackEvents*> m_tracks;
+    std::map<std::pair<TrackEvents*, Activity>, std::size_t> m_held; // Bytes in use.
+    std::map<std::uintptr_t, PoolStatus> m_pools;
+};
+
+void listenUntilStopped(const std::stop_token& stop, Tracer& tracer, const RelaySocket& listener) {
+    constexpr int longestWaitMs = 20;
+    std::list<RelayReceiver> workers;
+    for (bool isLast = false; !isLast;) {
+        std::vector<pollfd> awaited{{listener.descriptor(), POLLIN}};
+        for (const RelayReceiver& worker : workers)
+            awaited.push_back({worker.descriptor(), POLLIN});
+        poll(awaited.data(), awaited.size(), longestWaitMs);
+        isLast = stop.stop_requested();
+        while (std::optional<RelaySocket> socket = listener.accept()) {
+            tracer.expectRelayedEvents();
+            workers.emplace_back(tracer, std::move(*socket));
+        }
+        for (auto worker = workers.begin(); worker != workers.end();)
+            worker = worker->receive() ? std::next(worker) : workers.erase(worker);
+    }
+}
+
+} // namespace
+
+// Where sockets are forbidden, the trace has this process alone.
+RelayListener::RelayListener(std::shared_ptr<Tracer> tracer) {
+    if (std::optional<RelaySocket> listener = RelaySocket::listen())
+        m_thread = std::jthread([tracer = std::move(tracer), socket = std::move(*listener)](
+                                    const std::stop_token& stop) { listenUntilStopped(stop, *tracer, socket); });
+}
+
+std::shared_ptr<Tracer> relayTo(pid_t parent) {
+    std::optional<RelaySocket> socket = RelaySocket::connect(parent);
+    if (!socket)
+        return nullptr;
+    return std::make_shared<Tracer>([sender = std::make_shared<RelaySender>(std::move(*socket))](
+                                        const RawEvents& events) { sender->send(events); });
+}
+
+} // namespace sonoloom

@@ -1,0 +1,125 @@
+#include "core/trace/relay_socket.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstring>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+namespace sonoloom {
+namespace {
+
+using MessageLength = std::uint32_t;
+
+std::atomic<int> listeningDescriptor = -1;
+
+// Containers may share this namespace and still number their processes apart.
+sockaddr_un addressOf(pid_t listener) {
+    struct stat processes {};
+    stat("/proc/self/ns/pid", &processes);
+    sockaddr_un address{.sun_family = AF_UNIX};
+    fmt::format_to_n(&address.sun_path[1], sizeof address.sun_path - 1, "sonoloom-trace-{}-{}", processes.st_ino,
+                     listener);
+    return address;
+}
+
+} // namespace
+
+std::optional<RelaySocket> RelaySocket::listen() {
+    RelaySocket own(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    const sockaddr_un address = addressOf(getpid());
+    if (bind(own.m_descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        ::listen(own.m_descriptor, SOMAXCONN) != 0)
+        return std::nullopt;
+    listeningDescriptor = own.m_descriptor;
+    return own;
+}
+
+void RelaySocket::closeInheritedListener() {
+    if (const int descriptor = listeningDescriptor.exchange(-1); descriptor >= 0)
+        close(descriptor);
+}
+
+std::optional<RelaySocket> RelaySocket::connect(pid_t listener) {
+    constexpr timeval longestWait{.tv_sec = 5};
+    RelaySocket own(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    setsockopt(own.m_descriptor, SOL_SOCKET, SO_SNDTIMEO, &longestWait, sizeof longestWait);
+    const sockaddr_un address = addressOf(listener);
+    if (::connect(own.m_descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+        !own.isWithOwnUser())
+        return std::nullopt;
+    return own;
+}
+
+std::optional<RelaySocket> RelaySocket::accept() const {
+    for (;;) {
+        RelaySocket accepted(accept4(m_descriptor, nullptr, nullptr, SOCK_CLOEXEC));
+        if (accepted.m_descriptor < 0)
+            return std::nullopt;
+        if (accepted.isWithOwnUser())
+            return accepted;
+    }
+}
+
+// A forked child has a copy of the descriptor, which closing alone would leave open.
+RelaySocket::~RelaySocket() {
+    if (m_descriptor < 0)
+        return;
+    if (listeningDescriptor == m_descriptor)
+        listeningDescriptor = -1;
+    shutdown(m_descriptor, SHUT_RDWR);
+    close(m_descriptor);
+}
+
+bool RelaySocket::isWithOwnUser() const {
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    return getsockopt(m_descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+bool RelaySocket::send(std::span<const std::uint8_t> message) const {
+    const auto length = MessageLength(message.size());
+    std::vector<std::uint8_t> framed(sizeof length + length);
+    std::memcpy(framed.data(), &length, sizeof length);
+    std::memcpy(framed.data() + sizeof length, message.data(), length);
+    for (std::span<const std::uint8_t> rest = framed; !rest.empty();) {
+        const ssize_t sent = ::send(m_descriptor, rest.data(), rest.size(), MSG_NOSIGNAL);
+        if (sent >= 0)
+            rest = rest.subspan(std::size_t(sent));
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool RelaySocket::receive(std::vector<std::vector<std::uint8_t>>& messages) {
+    // More than the socket holds, so that one call takes all that was sent before it, and a busy sender no more.
+    constexpr std::size_t mostBytes = std::size_t{4} << 20;
+    std::array<std::uint8_t, 16384> piece{};
+    bool isOpen = true;
+    for (std::size_t taken = 0; taken < mostBytes;) {
+        const ssize_t count = recv(m_descriptor, piece.data(), piece.size(), MSG_DONTWAIT);
+        if (count <= 0) {
+            isOpen = count < 0 && (errno == EAGAIN || errno == EINTR);
+            break;
+        }
+        m_received.insert(m_received.end(), piece.begin(), piece.begin() + count);
+        taken += std::size_t(count);
+    }
+    std::span<const std::uint8_t> rest = m_received;
+    for (MessageLength length = 0; rest.size() >= sizeof length; rest = rest.subspan(sizeof length + length)) {
+        std::memcpy(&length, rest.data(), sizeof length);
+        if (rest.size() < sizeof length + length)
+            break;
+        messages.emplace_back(rest.begin() + sizeof length, rest.begin() + sizeof length + length);
+    }
+    m_received = {rest.begin(), rest.end()};
+    return isOpen;
+}
+
+} // namespace sonoloom
