@@ -217,6 +217,10 @@ private:
                 for (std::size_t side = 0; side < least.size(); ++side)
                     least[side] = std::clamp(growth[side] / double(runs), 0.0, least[side]);
             }
+            // Less than the smallest block on the heap is the allocator's own doing, and scaling would make much of it.
+            constexpr double leastBytesPerRun = 8;
+            std::ranges::replace_if(
+                least, [](double bytes) { return bytes < leastBytesPerRun; }, 0);
             const auto listed = std::ranges::find(m_listed, step.id, &StepRecord::id);
             m_steps[std::size_t(listed - m_listed.begin())].growthPerRun = least;
         }

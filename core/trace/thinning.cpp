@@ -79,7 +79,9 @@ std::size_t totalOf(std::span<const Amount> sample) {
 void thinSpans(std::vector<TraceSpan>& spans, std::size_t most) {
     if (spans.size() <= most)
         return;
-    std::ranges::stable_sort(spans, {}, &TraceSpan::track);
+    // In place: a stable sort takes a block as large as the spans, which a soak would see as growth.
+    std::ranges::sort(spans, {},
+                      [](const TraceSpan& span) { return std::tuple(span.track, span.begin, span.duration); });
     const Nanoseconds begin = std::ranges::min(spans, {}, &TraceSpan::begin).begin;
     const Nanoseconds end = std::ranges::max(spans, {}, &TraceSpan::end).end();
     thinUntilShort(spans, most, end - begin, end, [&](Nanoseconds window) { joinWithin(spans, window); });

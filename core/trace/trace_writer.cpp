@@ -29,6 +29,14 @@ void writeTime(std::string& text, std::string_view key, Nanoseconds time) {
     fmt::format_to(std::back_inserter(text), FMT_COMPILE(",\"{}\":{}.{:03}"), key, time / 1000, time % 1000);
 }
 
+// The heap keeps a large block for a while after it is freed, which a soak would take for a leak.
+void passOnIfLong(std::string& text, const std::function<void(std::string_view)>& output) {
+    if (text.size() < 32 * kibibyte)
+        return;
+    output(text);
+    text.clear();
+}
+
 } // namespace
 
 TraceWriter::TraceWriter(const std::filesystem::path& file, const std::string& job, Replace replace) {
@@ -55,11 +63,14 @@ void TraceWriter::append(const Trace& part) {
     // A device is named as soon as a clip is given to it.
     if (keepsEarlierTrace())
         return part.totals.device.empty() ? void() : rewrite();
-    const std::string text = eventsOf(part);
-    m_bytes += text.size();
+    writeEvents(part, [this](std::string_view text) {
+        m_bytes += text.size();
+        if (m_bytes <= largestFileBytes)
+            m_stream.write(text.data(), std::ssize(text));
+    });
     if (m_bytes > largestFileBytes)
         return rewrite();
-    m_stream.write(text.data(), std::ssize(text)).flush();
+    m_stream.flush();
     requireWritten();
 }
 
@@ -72,23 +83,27 @@ void TraceWriter::rewrite() {
     writeMetadata(text, "process_name", traceFormat::cardProcess, 0, {{"name", "GPU"}});
 
     // Long step ids make long lines, and the file must have room to grow.
-    std::string events;
-    for (int halvings = 0; halvings < 8; ++halvings) {
+    constexpr int mostHalvings = 8;
+    for (int halvings = 0;; ++halvings) {
         m_tracks = 0;
         m_names.clear();
         m_aboveZero = {};
-        events = eventsOf(m_whole);
-        if (events.size() <= largestFileBytes / 2)
+        m_bytes = 0;
+        AtomicFile replacement(m_file);
+        const Output output = [&](std::string_view more) {
+            m_bytes += more.size();
+            replacement.write(more);
+        };
+        output(text);
+        writeEvents(m_whole, output);
+        if (m_bytes <= largestFileBytes / 2 || halvings == mostHalvings) {
+            replacement.commit();
             break;
+        }
         thinSpans(m_whole.spans, m_whole.spans.size() / 2);
         for (std::vector<Amount>& amounts : m_whole.counters)
             thinAmounts(amounts, amounts.size() / 2);
     }
-    AtomicFile replacement(m_file);
-    replacement.write(text);
-    replacement.write(events);
-    replacement.commit();
-    m_bytes = text.size() + events.size();
     m_stream = std::ofstream(m_file, std::ios::app | std::ios::binary);
     requireWritten();
 }
@@ -99,7 +114,7 @@ void TraceWriter::requireWritten() const {
                                        std::generic_category().message(errno)));
 }
 
-std::string TraceWriter::eventsOf(const Trace& part) {
+void TraceWriter::writeEvents(const Trace& part, const Output& output) {
     std::string text;
     writeNewNames(text, part);
     for (const TraceSpan& span : part.spans) {
@@ -111,13 +126,17 @@ std::string TraceWriter::eventsOf(const Trace& part) {
         if (span.count > 1)
             text += fmt::format(R"(,"args":{{"joined":{}}})", span.count);
         text += "},\n";
+        passOnIfLong(text, output);
     }
     for (std::size_t counter = 0; counter < counterCount; ++counter)
-        writeCounter(text, Counter(counter), part.counters[counter]);
+        forEachSample(part.counters[counter], [&](std::span<const Amount> sample) {
+            writeSample(text, Counter(counter), sample);
+            passOnIfLong(text, output);
+        });
     writeTotals(text, part.totals);
     if (part.totals.finished)
         text.replace(text.size() - 2, 2, "\n]\n");
-    return text;
+    output(text);
 }
 
 void TraceWriter::writeNewNames(std::string& text, const Trace& part) {
@@ -143,29 +162,27 @@ void TraceWriter::writeNewNames(std::string& text, const Trace& part) {
 }
 
 // Viewers hold each key's value until it is given again, so one that falls to zero must be named.
-void TraceWriter::writeCounter(std::string& text, Counter counter, std::span<const Amount> amounts) {
+void TraceWriter::writeSample(std::string& text, Counter counter, std::span<const Amount> sample) {
     const traceFormat::CounterName& format = traceFormat::counters[std::size_t(counter)];
     std::vector<Activity>& aboveZero = m_aboveZero[std::size_t(counter)];
     const auto out = std::back_inserter(text);
-    forEachSample(amounts, [&](std::span<const Amount> sample) {
-        fmt::format_to(out, FMT_COMPILE(R"({{"name":"{}","ph":"C","pid":{})"), format.name, format.process);
-        writeTime(text, "ts", sample.front().time);
-        text += R"(,"args":{)";
-        if (!format.onlyKey.empty()) {
-            fmt::format_to(out, FMT_COMPILE(R"("{}":{},)"), format.onlyKey, totalOf(sample));
-        } else {
-            for (const Activity activity : aboveZero)
-                if (std::ranges::count(sample, activity, &Amount::activity) == 0)
-                    text.append(m_names[std::size_t(activity)]).append(":0,");
-            aboveZero.clear();
-            for (const Amount& amount : sample) {
-                fmt::format_to(out, FMT_COMPILE("{}:{},"), m_names[std::size_t(amount.activity)], amount.value);
-                if (amount.value > 0)
-                    aboveZero.push_back(amount.activity);
-            }
+    fmt::format_to(out, FMT_COMPILE(R"({{"name":"{}","ph":"C","pid":{})"), format.name, format.process);
+    writeTime(text, "ts", sample.front().time);
+    text += R"(,"args":{)";
+    if (!format.onlyKey.empty()) {
+        fmt::format_to(out, FMT_COMPILE(R"("{}":{},)"), format.onlyKey, totalOf(sample));
+    } else {
+        for (const Activity activity : aboveZero)
+            if (std::ranges::count(sample, activity, &Amount::activity) == 0)
+                text.append(m_names[std::size_t(activity)]).append(":0,");
+        aboveZero.clear();
+        for (const Amount& amount : sample) {
+            fmt::format_to(out, FMT_COMPILE("{}:{},"), m_names[std::size_t(amount.activity)], amount.value);
+            if (amount.value > 0)
+                aboveZero.push_back(amount.activity);
         }
-        text.replace(text.size() - 1, 1, "}},\n");
-    });
+    }
+    text.replace(text.size() - 1, 1, "}},\n");
 }
 
 void TraceWriter::writeTotals(std::string& text, const Totals& totals) const {

@@ -6,6 +6,8 @@
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
+#include <span>
 
 namespace sonoloom {
 
@@ -25,11 +27,13 @@ public:
     bool keepsEarlierTrace() const { return !m_stream.is_open(); }
 
 private:
+    using Output = std::function<void(std::string_view)>;
+
     void rewrite();
     void requireWritten() const;
-    std::string eventsOf(const Trace& part);
+    void writeEvents(const Trace& part, const Output& output);
     void writeNewNames(std::string& text, const Trace& part);
-    void writeCounter(std::string& text, Counter counter, std::span<const Amount> amounts);
+    void writeSample(std::string& text, Counter counter, std::span<const Amount> sample);
     void writeTotals(std::string& text, const Totals& totals) const;
 
     std::filesystem::path m_file;

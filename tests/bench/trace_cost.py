@@ -42,7 +42,7 @@ def run(folder, *arguments, **environment):
 
 
 def adds_little_time(folder, rounds):
-    batch = ["batch", "b.json", SPEECH, "out", "--copies", 100, "--device", "cpu"]
+    batch = ["batch", "b.json", SPEECH, "out", "--copies", 40, "--device", "cpu"]
     ratios = []
     for index in range(rounds):
         # Each goes first in turn, so that a drift in the machine's speed favours neither.
@@ -82,9 +82,10 @@ def stays_flat(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--rounds", type=int, default=200)
     rounds = parser.parse_args().rounds
-    with tempfile.TemporaryDirectory() as name:
+    # In memory, since the time that a disk takes varies by far more than is measured here.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
         folder = Path(name)
         (folder / "b.json").write_text(json.dumps({"sonoloom": 1, "transforms": CHAIN_B}))
         met = [adds_little_time(folder, rounds), adds_no_wait(folder), stays_flat(folder)]

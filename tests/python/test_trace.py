@@ -18,6 +18,11 @@ SPEECH = ROOT / "resources/demo/speech"
 PROGRAM = ROOT / "build/bin/sonoloom-cli"
 
 
+@pytest.fixture(autouse=True)
+def no_emulator(monkeypatch):
+    monkeypatch.setenv("SONOLOOM_CUDA_PLUGIN", "none")
+
+
 @pytest.fixture
 def chain_file(tmp_path):
     chain_of(*NOISY).save(tmp_path / "chain.json")
@@ -49,7 +54,8 @@ def record_ms(records):
 
 def test_a_trace_of_apply_agrees_with_its_report(tmp_path, chain_file):
     trace, report = tmp_path / "new/run.json", tmp_path / "report.json"
-    cli("apply", chain_file, SPEECH / "ferry.flac", tmp_path / "out.wav", "--trace", trace, "--report", report)
+    options = ["--trace", trace, "--report", report]
+    cli("apply", chain_file, SPEECH / "ferry.flac", tmp_path / "out.wav", *options)
     record = json.loads(report.read_text())
     assert span_ms(trace) == record_ms([record])
     in_use = [sum(event["args"].values()) for event in events_of(trace) if event["name"] == "Host memory in use"]

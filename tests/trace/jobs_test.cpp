@@ -2,6 +2,7 @@
 #include "core/engine/soak.h"
 #include "core/trace/scopes.h"
 #include "core/trace/thinning.h"
+#include "core/trace/trace_writer.h"
 #include "tests/batch/batch_rig.h"
 #include "tests/emulator/emulated_card.h"
 #include "tests/support/leaking_step.h"
@@ -193,6 +194,29 @@ private slots:
         QCOMPARE(last, std::size_t(report.processGrowthBytes));
         VERIFY_AT_LEAST(band.size(), 30);
         VERIFY_AT_MOST(band.front(), band.back() / 4);
+    }
+
+    void thinningAndRewritingTheFileDoNotLookLikeALeak() {
+        const Sandbox box;
+        TraceWriter writer(box / "run.json", "soak");
+        // Far more events than the runs make, so that the file reaches its limit after the warm-up.
+        std::int64_t spans = 0;
+        const auto addEvents = [&] {
+            Trace part{.tracks = {{}}};
+            for (int index = 0; index < 2500; ++index, ++spans) {
+                part.spans.push_back({10 * spans, 5});
+                part[Counter::HostInUse].push_back({10 * spans, std::size_t(spans % 1000)});
+            }
+            writer.append(part);
+        };
+        // On a thread of its own, as the tracer's sink is, since such a thread's heap shrinks less readily.
+        const SoakReport report =
+            soak(cpuEngine(), {.chain = chainOf("{'type': 'Gain'}"),
+                               .clips = {std::make_shared<Audio>(speech(16000, 0.1))},
+                               .runs = 110,
+                               .onSample = [&](const SoakSample&) { std::thread(addEvents).join(); }});
+        QVERIFY(std::filesystem::file_size(box / "run.json") < std::size_t(spans) * 100);
+        QVERIFY2(!report.leaks, report.verdict.c_str());
     }
 
 private:
