@@ -136,7 +136,7 @@ QString comparisonOf(const Profile& profile) {
     facts << QObject::tr("peak memory %1 against %2").arg(sizeText(peakInUse(run)), sizeText(peakInUse(*pinned)));
     if (profile.difference() && !run.outputs.empty() && !pinned->outputs.empty())
         facts << differenceText(*profile.difference(), run, *pinned);
-    return QObject::tr("Against the pinned run (%1): %2").arg(titleOf(*pinned), facts.join(" · "));
+    return QObject::tr("Against the pinned %1: %2").arg(titleOf(*pinned), facts.join(" · "));
 }
 
 Remark remarkOn(const Profile& profile) {

@@ -41,7 +41,11 @@ void Timeline::showRun(const ProfiledRun& run, const QString& caption, const Pro
     m_caption = caption;
     const Totals other = sharesScalesWith != nullptr ? sharesScalesWith->totals() : Totals();
     m_leastExtent = std::max<Nanoseconds>(other.elapsed, 1000);
-    m_leastBytes = std::max({other.peak(Counter::HostReserved), other.peak(Counter::CardReserved), std::size_t{1}});
+    m_leastBytes = 1;
+    if (sharesScalesWith != nullptr)
+        for (const CounterLane& lane : TimelineLanes(*sharesScalesWith, rect()).counters)
+            if (lane.reserved)
+                m_leastBytes = std::max(m_leastBytes, other.peak(lane.drawsReserved ? *lane.reserved : lane.counter));
     layOut();
     updateGeometry();
     update();

@@ -36,6 +36,10 @@ std::vector<CounterLane> counterLanesOf(const ProfiledRun& run) {
                          .ceiling = totals.hostCeilingBytes});
     else if (!run.isSoak() && totals.peak(Counter::Process) > 0)
         lanes.push_back({.counter = Counter::Process, .name = QObject::tr("Host memory")});
+    // What an earlier job has left reserved would flatten a preview's graph, so then it is only named.
+    for (CounterLane& lane : lanes)
+        lane.drawsReserved = lane.reserved && (run.figures.job != "preview" ||
+                                               totals.peak(*lane.reserved) <= 3 * totals.peak(lane.counter));
     return lanes;
 }
 

@@ -21,6 +21,7 @@ struct CounterLane {
     QString name;
     std::optional<Counter> reserved; // Drawn as a line above the stack.
     std::optional<Counter> outer;    // A far larger figure that the stack is part of. It is only named.
+    bool drawsReserved = true;
     std::size_t ceiling = 0;
     std::size_t leastScale = 1; // So that a trifle does not fill the graph.
     QRect heading;

@@ -87,7 +87,7 @@ public:
         const bool showsCeiling = lane.ceiling > 0 && double(lane.ceiling) <= scale;
         if (showsCeiling)
             m_painter.fillRect(box.left(), yOf(lane.ceiling), box.width(), 1, theme().danger);
-        if (lane.reserved) {
+        if (lane.reserved && lane.drawsReserved) {
             std::optional<int> lastY;
             for (int x = box.left();
                  const std::span<const Amount> sample : samplesOf(m_trace, *lane.reserved, m_columns)) {
@@ -165,7 +165,8 @@ private:
         if (showsCeiling)
             write(figure(Term::Ceiling, lane.ceiling), theme().muted, theme().danger);
         if (lane.reserved)
-            write(figure(Term::Reserved, totals.peak(*lane.reserved)), theme().muted, theme().text);
+            write(figure(Term::Reserved, totals.peak(*lane.reserved)), theme().muted,
+                  lane.drawsReserved ? theme().text : QColor());
         if (lane.ceiling > 0 && !showsCeiling)
             write(figure(Term::Ceiling, lane.ceiling), theme().muted);
         if (lane.outer && totals.peak(*lane.outer) > 0)
@@ -194,7 +195,7 @@ void paintTimeline(QPainter& painter, const ProfiledRun& run, const Trace& trace
 // A ceiling far above the data would flatten it, so that one is only named.
 double scaleOf(const CounterLane& lane, const Trace& trace, const TimeColumns& columns) {
     std::size_t highest = std::max(highestOf(samplesOf(trace, lane.counter, columns)), lane.leastScale);
-    if (lane.reserved)
+    if (lane.reserved && lane.drawsReserved)
         highest = std::max(highest, highestOf(samplesOf(trace, *lane.reserved, columns)));
     return double(lane.ceiling <= 2 * highest ? std::max(highest, lane.ceiling) : highest);
 }
