@@ -1,6 +1,7 @@
 #include "core/trace/relay.h"
 
 #include "core/base/error.h"
+#include "core/base/places.h"
 #include "core/trace/relay_socket.h"
 
 #include <nlohmann/json.hpp>
@@ -12,7 +13,8 @@
 namespace sonoloom {
 namespace {
 
-// It travels as CBOR: lists of steps, tracks, spans, memory changes, clips and pools, each entry a list of its fields.
+// It travels as CBOR: lists of steps, tracks, spans, memory changes, clips and pools, each entry a list of its fields,
+// and then the process's resident size.
 using Message = nlohmann::json;
 
 class RelaySender {
@@ -46,8 +48,15 @@ public:
         for (const auto& [time, pool] : events.pools)
             pools.push_back({reinterpret_cast<std::uintptr_t>(pool.pool), time, pool.device, pool.onCard,
                              pool.reservedBytes, pool.ceilingBytes, pool.wholeCardBytes});
-        if (!m_socket.send(Message::to_cbor(Message::array({std::move(steps), std::move(tracks), std::move(spans),
-                                                            std::move(changes), std::move(clips), std::move(pools)}))))
+        // Reading it takes longer than a short clip does.
+        constexpr double betweenReadingsMs = 100;
+        if (m_residentBytes == 0 || m_sinceReading.elapsedMs() > betweenReadingsMs) {
+            m_residentBytes = residentBytes();
+            m_sinceReading = {};
+        }
+        if (!m_socket.send(Message::to_cbor(
+                Message::array({std::move(steps), std::move(tracks), std::move(spans), std::move(changes),
+                                std::move(clips), std::move(pools), m_residentBytes}))))
             throw Error("The trace has ended.");
     }
 
@@ -55,6 +64,8 @@ private:
     RelaySocket m_socket;
     std::size_t m_steps = 0; // That have been sent.
     std::size_t m_tracks = 0;
+    std::size_t m_residentBytes = 0;
+    Stopwatch m_sinceReading;
 };
 
 // One worker process, whose own numbers for steps and tracks are turned into the tracer's.
@@ -82,6 +93,7 @@ public:
     }
 
     int descriptor() const { return m_socket.descriptor(); }
+    std::size_t residentBytes() const { return m_residentBytes; }
 
     // False once the process has gone, or has sent what another release would.
     bool receive() {
@@ -109,6 +121,7 @@ private:
         }
         for (const Message& onCard : message.at(1))
             m_tracks.push_back(&m_tracer.borrowTrack(onCard.get<bool>()));
+        m_residentBytes = message.at(6);
         takeSpansAndChanges(message.at(2), message.at(3));
         for (const Message& clip : message.at(4)) {
             ClipCost cost{.audioSeconds = clip.at(0), .tiled = clip.at(1)};
@@ -151,6 +164,7 @@ private:
     std::vector<TrackEvents*> m_tracks;
     std::map<std::pair<TrackEvents*, Activity>, std::size_t> m_held; // Bytes in use.
     std::map<std::uintptr_t, PoolStatus> m_pools;
+    std::size_t m_residentBytes = 0;
 };
 
 void listenUntilStopped(const std::stop_token& stop, Tracer& tracer, const RelaySocket& listener) {
@@ -168,6 +182,10 @@ void listenUntilStopped(const std::stop_token& stop, Tracer& tracer, const Relay
         }
         for (auto worker = workers.begin(); worker != workers.end();)
             worker = worker->receive() ? std::next(worker) : workers.erase(worker);
+        std::size_t bytes = 0;
+        for (const RelayReceiver& worker : workers)
+            bytes += worker.residentBytes();
+        tracer.setRelayedResidentBytes(bytes);
     }
 }
 

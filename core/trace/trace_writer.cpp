@@ -79,8 +79,8 @@ void TraceWriter::rewrite() {
     std::string text = "[\n";
     writeMetadata(text, traceFormat::headerEvent, traceFormat::hostProcess, 0,
                   {{"version", traceFormat::version}, {"job", m_whole.job}, {"id", std::random_device()()}});
-    writeMetadata(text, "process_name", traceFormat::hostProcess, 0, {{"name", "Host"}});
-    writeMetadata(text, "process_name", traceFormat::cardProcess, 0, {{"name", "GPU"}});
+    writeMetadata(text, "process_name", traceFormat::hostProcess, 0, {{"name", "On the host"}});
+    writeMetadata(text, "process_name", traceFormat::cardProcess, 0, {{"name", "On the GPU"}});
 
     // Long step ids make long lines, and the file must have room to grow.
     constexpr int mostHalvings = 8;
@@ -155,7 +155,7 @@ void TraceWriter::writeNewNames(std::string& text, const Trace& part) {
             name = fmt::format("{} ({})", step.id, number);
         Json arguments{{"name", name}, {"id", step.id}, {"type", step.type}};
         if (step.parent >= 0)
-            arguments["parent"] = fromJsonText(m_names[std::size_t(stageCount + step.parent)]);
+            arguments["parent"] = fromJsonText(m_names[stageCount + std::size_t(step.parent)]);
         writeMetadata(text, traceFormat::stepEvent, traceFormat::hostProcess, 0, arguments);
         m_names.push_back(toJsonText(name));
     }

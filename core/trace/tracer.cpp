@@ -86,7 +86,7 @@ struct Tracer::State {
             builder.addPoolStatus(time, status);
         for (const RawEvents::Sample& sample : events.samples)
             builder.addSample(sample.counter, sample.time, sample.amounts);
-        const Amount resident{.value = residentBytes()};
+        const Amount resident{.value = residentBytes() + relayedResidentBytes};
         builder.addSample(Counter::Process, begun, {&resident, 1});
 
         Trace part = builder.takePart(stageCount + events.steps.size(), begun, hostKnownUntil, cardKnownUntil);
@@ -115,10 +115,11 @@ struct Tracer::State {
     std::atomic<bool> failed = false;
     std::atomic<bool> stopped = false;
     std::atomic<bool> hasRelays = false;
+    std::atomic<std::size_t> relayedResidentBytes = 0;
 
     std::mutex mutex; // For the next five.
     std::vector<TracedStep> steps;
-    std::map<std::tuple<Activity, std::string, std::string>, Activity, std::less<>> activities;
+    std::multimap<std::string, Activity, std::less<>> activities; // By id.
     std::deque<TrackState> tracks;
     RawEvents inbox; // Its clips, pools and samples.
     bool finished = false;
@@ -155,6 +156,10 @@ void Tracer::expectRelayedEvents() {
     m_state->hasRelays = true;
 }
 
+void Tracer::setRelayedResidentBytes(std::size_t bytes) {
+    m_state->relayedResidentBytes = bytes;
+}
+
 void Tracer::markStopped() {
     m_state->stopped = true;
 }
@@ -176,11 +181,14 @@ void Tracer::finish() {
 
 Activity Tracer::activityOf(std::string_view id, std::string_view type, Activity parent) {
     const std::lock_guard lock(m_state->mutex);
-    if (const auto known = m_state->activities.find(std::tuple(parent, id, type)); known != m_state->activities.end())
-        return known->second;
+    const int parentIndex = parent < 0 ? -1 : parent - stageCount;
+    for (auto [known, end] = m_state->activities.equal_range(id); known != end; ++known)
+        if (const TracedStep& step = m_state->steps[std::size_t(known->second) - stageCount];
+            step.type == type && step.parent == parentIndex)
+            return known->second;
     const Activity activity = stageCount + Activity(m_state->steps.size());
-    m_state->steps.push_back({std::string(id), std::string(type), parent < 0 ? -1 : parent - stageCount});
-    m_state->activities.emplace(std::tuple(parent, id, type), activity);
+    m_state->steps.push_back({std::string(id), std::string(type), parentIndex});
+    m_state->activities.emplace(id, activity);
     return activity;
 }
 

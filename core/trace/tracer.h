@@ -70,6 +70,9 @@ public:
     // From now on, memory is added up a little later, so that other processes' events can arrive first.
     void expectRelayedEvents();
 
+    // Of those processes together. It is added to this one's.
+    void setRelayedResidentBytes(std::size_t bytes);
+
     // Hands on what has come so far, and calls `action` while the tracer's own thread holds still.
     void flush(const std::function<void()>& action = {});
 

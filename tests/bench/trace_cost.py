@@ -75,7 +75,9 @@ def stays_flat(folder):
     for runs in (100_000, 1_000_000):
         peaks.append(run(folder, *soak, runs, "--trace", "run.json")[1])
         size = (folder / "run.json").stat().st_size / MIB
-        print(f"{runs:,} clips: the trace adds {peaks[-1] - untraced:.0f} MiB to the peak, and its file has {size:.0f} MiB")
+        print(
+            f"{runs:,} clips: the trace adds {peaks[-1] - untraced:.0f} MiB to the peak, and its file has {size:.0f} MiB"
+        )
     print(f"Ten times the clips take {peaks[1] - peaks[0]:.0f} MiB more (target: under 8)")
     return peaks[1] - peaks[0] < 8
 

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import sonoloom
-from support import EMULATOR, NOISY, RATE, ROOT, chain_of, cli, noise, python
+from support import EMULATOR, NOISY, RATE, ROOT, chain_of, cli, noise, python, resident_bytes
 
 SPEECH = ROOT / "resources/demo/speech"
 PROGRAM = ROOT / "build/bin/sonoloom-cli"
@@ -151,6 +151,7 @@ def test_worker_processes_join_each_trace_of_their_parent(tmp_path, method):
     for counter in ("Host memory in use", "Host memory reserved"):
         held = [sum(event["args"].values()) for event in events_of(tmp_path / "first.json") if event["name"] == counter]
         assert max(record["peak_bytes"] for record in records) <= max(held) < 1 << 24
+    assert totals_of(tmp_path / "first.json")["peaks"]["Process memory"] > resident_bytes() + (10 << 20)
 
     with lasting:
         run_in(lasting, 3)

@@ -193,7 +193,7 @@ private slots:
         });
         QCOMPARE(last, std::size_t(report.processGrowthBytes));
         VERIFY_AT_LEAST(band.size(), 30);
-        VERIFY_AT_MOST(band.front(), band.back() / 4);
+        VERIFY_AT_MOST(band.front(), double(band.back()) / 4);
     }
 
     void thinningAndRewritingTheFileDoNotLookLikeALeak() {

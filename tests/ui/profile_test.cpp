@@ -281,7 +281,7 @@ private slots:
                         "Growth: " + formatSize(std::size_t(report.processGrowthBytes)));
         const std::vector<int> band = rig.band(Counter::HostGrowth, "leak");
         QCOMPARE(band.front(), 0);
-        VERIFY_AT_LEAST(band.back(), graph.height() / 2);
+        VERIFY_AT_LEAST(band.back(), graph.height() / 2.0);
         VERIFY_AT_LEAST(std::set(band.begin(), band.end()).size(), 8);
         for (std::size_t x = 1; x < band.size(); ++x)
             VERIFY_AT_LEAST(band[x], band[x - 1] - 1);

@@ -40,7 +40,7 @@ QString statusOf(const BatchRun& run) {
             return progress.total == 0
                        ? BatchRun::tr("Starting…")
                        : BatchRun::tr("%1 of %2.").arg(countText(progress.done()), countText(progress.total));
-        return BatchRun::tr("%1 of %2: %3. About %4 left.")
+        return BatchRun::tr("%1 of %2, about %4 left: %3.")
             .arg(countText(progress.done()), countText(progress.total), counts,
                  durationText(progress.elapsedSeconds * left / made));
     case Phase::Paused:

@@ -73,6 +73,16 @@ Trace traceOfClip(const Shape& input, const std::function<void()>& render) {
     trace.totals.clips = 1;
     trace.totals.tiledClips = std::min<std::int64_t>(trace.totals.tiledClips, 1);
     trace.totals.audioSeconds = input.seconds();
+    // The time axis begins and ends with the work, however long the thread had to wait for a core.
+    if (trace.spans.empty())
+        return trace;
+    const Nanoseconds begin = std::ranges::min(trace.spans, {}, &TraceSpan::begin).begin;
+    trace.totals.elapsed = std::ranges::max(trace.spans, {}, &TraceSpan::end).end() - begin;
+    for (TraceSpan& span : trace.spans)
+        span.begin -= begin;
+    for (std::vector<Amount>& amounts : trace.counters)
+        for (Amount& amount : amounts)
+            amount.time -= begin;
     return trace;
 }
 
@@ -261,15 +271,16 @@ void Preview::runStudy(const Request& request, const Worker::Task& task) {
         });
     };
 
+    std::optional<Take> shown;
+    const auto measure = [&] { return traceOfClip(shape, [&] { shown = run(request.heard, request.identity.copy); }); };
+    if (Trace trace = measure(); shown)
+        task.post([this, take = *shown, trace = std::move(trace)] { emit measured(take, trace, true); });
+
     const DeviceKind kind = engine.device().kind;
     const Forecasts forecasts{plan(shape, kind).value_or(Forecast()),
                               kind == DeviceKind::Cpu ? plan(shape, DeviceKind::Cuda) : std::nullopt,
                               request.file != shape ? plan(request.file, kind) : std::nullopt};
     task.post([this, forecasts] { emit forecasted(forecasts); });
-    std::optional<Take> shown;
-    const auto measure = [&] { return traceOfClip(shape, [&] { shown = run(request.heard, request.identity.copy); }); };
-    if (Trace trace = measure(); shown)
-        task.post([this, take = *shown, trace = std::move(trace)] { emit measured(take, trace, true); });
     for (int copy = 0; copy < variationCount; ++copy) {
         const auto take = run(request.written, copy);
         task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : Variation()] {

@@ -120,6 +120,7 @@ void Profile::takePreview(const Take& take, const Trace& trace, bool isWarm) {
     const std::string key = identity.key + '@' + std::to_string(m_clip.excerpt().offsetSeconds);
     const bool isRepeat = std::exchange(m_previewIsCold, !isWarm) && isWarm && m_preview.serial > 0;
     m_preview = {.serial = isRepeat ? m_preview.serial : ++m_lastSerial,
+                 .isCold = !isWarm,
                  .trace = std::make_shared<SharedTrace>(trace),
                  .forecast = m_preview.forecast,
                  .gpuForecast = m_preview.gpuForecast,

@@ -46,7 +46,7 @@ Trace traceOfRecord(const Record& record) {
                                      .clipPeakBytes = step.peakBytes});
         // A record's step includes those that it holds.
         if (step.parent >= 0) {
-            double& holderMs = totals.activities[std::size_t(stageCount + step.parent)].totalMs;
+            double& holderMs = totals.activities[stageCount + std::size_t(step.parent)].totalMs;
             holderMs = std::max(holderMs - step.timeMs, 0.0);
         }
     }

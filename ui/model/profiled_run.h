@@ -43,6 +43,7 @@ struct ProfiledRun {
 
     Source source = Source::Preview;
     std::int64_t serial = 0; // A new one for each run.
+    bool isCold = false;     // A preview whose time may include the first decoding of its sounds.
     QString fileName;
     std::shared_ptr<SharedTrace> trace = std::make_shared<SharedTrace>();
 

@@ -127,8 +127,10 @@ QString comparisonOf(const Profile& profile) {
                    "Pinned: %1. Edit the chain, choose another device or start a job, and the two are compared.")
             .arg(titleOf(*pinned));
     QStringList facts;
-    if (const std::optional<double> ratio = sizeRatioOf(run, *pinned);
-        ratio && run.runningMs() > 0 && pinned->runningMs() > 0) {
+    if (run.isCold)
+        facts << QObject::tr("measuring…");
+    else if (const std::optional<double> ratio = sizeRatioOf(run, *pinned);
+             ratio && run.runningMs() > 0 && pinned->runningMs() > 0) {
         const QString speed = speedUpText(*ratio * pinned->runningMs() / run.runningMs());
         facts << (speed == QObject::tr("same") ? QObject::tr("the same speed") : speed) +
                      (std::abs(*ratio - 1) > 1e-6 ? QObject::tr(" for the same amount of audio") : QString());
@@ -166,7 +168,7 @@ Remark remarkOn(const Profile& profile) {
                 : QObject::tr("No clip ran while this trace was written."),
             Tone::Warning};
     if (run.source == Source::Preview && !run.labels.empty() && profile.previewed().device.empty())
-        return {QObject::tr("These figures are from the last run that fitted under the ceiling."), Tone::Warning};
+        return {QObject::tr("These figures are from the last run that had enough memory."), Tone::Warning};
     return {};
 }
 

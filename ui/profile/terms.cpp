@@ -27,7 +27,7 @@ constexpr std::array<std::pair<const char*, const char*>, std::size_t(Term::Tile
     {"Reserved", "What Sonoloom has taken to lend to clips, and on a GPU to keep sounds there."},
     {"Ceiling", "The limit that you set. Reserved memory never passes it. On the host it also covers decoded sounds "
                 "and transfer buffers."},
-    {"Process", "All the host memory that the program holds, with its libraries and any window."},
+    {"Process", "All the host memory that the program holds, with its libraries, any window and any worker processes."},
     {"Whole card", "What the driver says that all programs hold on the GPU."},
     {"Growth", "What a soak has gained since its warm-up, apart from reserved memory and caches. The verdict judges "
                "this figure."},

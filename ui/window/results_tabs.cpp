@@ -85,8 +85,11 @@ void ResultsTabs::followProfile() {
     const bool showsJob = profile.shown().source != Profile::Source::Preview;
     followBatch();
     const bool needsRoom = showsJob || profile.compared() != nullptr;
-    if (std::exchange(m_neededRoom, needsRoom) != needsRoom)
-        setEnlarged(needsRoom);
+    if (std::exchange(m_neededRoom, needsRoom) == needsRoom)
+        return;
+    if (needsRoom)
+        m_wasEnlarged = m_enlarge->isChecked();
+    setEnlarged(needsRoom || m_wasEnlarged);
 }
 
 } // namespace sonoloom::ui

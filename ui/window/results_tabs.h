@@ -40,6 +40,7 @@ private:
     QWidget* m_batch;
     BatchRun::Phase m_lastPhase = BatchRun::Phase::Idle;
     bool m_neededRoom = false;
+    bool m_wasEnlarged = false; // By the user, before that.
 };
 
 } // namespace sonoloom::ui
