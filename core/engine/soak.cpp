@@ -151,6 +151,7 @@ private:
         m_stopped = m_report.runs < m_job.runs;
         if (m_warm)
             m_growth = holdings().since(*m_warm);
+        traceGrowth();
     }
 
     std::size_t runChain() {
@@ -243,6 +244,8 @@ private:
     }
 
     void traceGrowth() const {
+        if (!m_job.tracer || !m_warm)
+            return;
         const std::vector<Activity> activities = activitiesOf(*m_job.tracer, m_listed);
         for (std::size_t side = 0; side < (m_onCard ? 2 : 1); ++side) {
             std::vector<Amount> sample{{.value = std::size_t(std::max(m_growth[side], 0.0))}};
@@ -263,8 +266,7 @@ private:
             if (m_steps[index].growthPerRun)
                 m_report.steps.push_back(
                     {m_listed[index].id, m_listed[index].type, std::int64_t(host[index] + card[index])});
-        if (m_job.tracer && m_warm)
-            traceGrowth();
+        traceGrowth();
     }
 
     // A rejected run has an empty record.
