@@ -133,7 +133,7 @@ void Queue::waitFor(std::size_t submissions) {
         for (Action& action : m_submissions[index].actions) {
             if (action.watched == nullptr)
                 continue;
-            // The first two looks come at once, so that short work costs no sleep.
+            // No sleep comes before the second query, so short work is not delayed.
             while (!isReached(action.watched))
                 if (std::exchange(m_sawItEnd, true))
                     std::this_thread::sleep_for(pause);

@@ -173,7 +173,7 @@ struct Engine::State {
                     continue;
                 for (const Question& question : run->program.questions)
                     run->answers.push_back(question.answer(run->measured));
-                // The steps before a question run again for each answer, and each time counts as theirs.
+                // The steps before one that needs a measurement run again once it is known. Both runs count.
                 const std::vector<StepRecord> earlier = std::move(run->record.steps);
                 attempt(*run);
                 for (std::size_t index = 0; index < earlier.size() && !run->failure; ++index)

@@ -116,7 +116,7 @@ void Machine::accessHost(ClipRun& clip, const View& view, Activity activity, dou
     });
 }
 
-// A card holds its memory for the copy, and the host for what it does with the samples.
+// On a card the memory in use counts towards Transfers. The host copies nothing, so there it counts towards `stage`.
 WorkTimer Machine::transferTimer(ClipRun& clip, Stage stage) const {
     return m_trace->transferTimer(clip.record.stages.transferMs,
                                   Activity(m_device.memory == MemorySpace::Card ? Stage::Transfers : stage));

@@ -43,7 +43,7 @@ struct StageTimes {
     double transferMs = 0;
     double encodeMs = 0;
 
-    // For those four stages.
+    // Only Setup, Decoding, Transfers and Encoding are recorded.
     double& of(Stage stage) {
         return stage == Stage::Decoding    ? decodeMs
                : stage == Stage::Transfers ? transferMs

@@ -54,7 +54,7 @@ void RunTrace::holdFor(Activity purpose) {
         beginWork(purpose);
 }
 
-// Gives the memory that the work has in use. The host does it at once, and a card at a time that is known afterwards.
+// Returns the bytes in use. The host starts at once, so they are reported now; a card's start is known only later.
 std::size_t RunTrace::beginWork(Activity purpose) {
     if (!m_track)
         m_track = std::make_shared<DeviceTrack>(*m_worker, m_onCard ? m_backend : nullptr);

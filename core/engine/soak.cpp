@@ -174,7 +174,7 @@ private:
                ((m_report.runs - m_report.warmUpRuns) % gap == 0 || m_sinceGrowth.elapsedMs() > longestGapMs);
     }
 
-    // At the first sign of a leak the steps run alone, so that the graph can say whose it is.
+    // At the first sign of a leak each step runs alone, so that the graph can name the step that leaks.
     void followGrowth() {
         const OpaqueSpan checking(m_job.tracer.get(), Stage::LeakChecks);
         const Holdings now = holdings();
@@ -184,7 +184,7 @@ private:
             try {
                 soakSteps(m_job.chain.root);
             } catch (const Cancelled&) {
-                // The soak ends with its next run.
+                // The next run sees the stop request too, and ends the soak.
             }
             if (m_job.onStepAlone)
                 m_job.onStepAlone(nullptr);
@@ -218,7 +218,7 @@ private:
                 for (std::size_t side = 0; side < least.size(); ++side)
                     least[side] = std::clamp(growth[side] / double(runs), 0.0, least[side]);
             }
-            // Less than the smallest block on the heap is the allocator's own doing, and scaling would make much of it.
+            // A real leak is at least one heap block. Less is allocator noise, which scaling would magnify.
             constexpr double leastBytesPerRun = 8;
             std::ranges::replace_if(
                 least, [](double bytes) { return bytes < leastBytesPerRun; }, 0);

@@ -21,7 +21,7 @@ class RelaySender {
 public:
     explicit RelaySender(RelaySocket socket) : m_socket(std::move(socket)) {}
 
-    // Also when there is nothing to say, since only a failed send shows that the listener has gone.
+    // It sends even if there are no events, since only a failed send shows that the listener has gone.
     void send(const RawEvents& events) {
         Message steps = Message::array();
         for (; m_steps < events.steps.size(); ++m_steps)
@@ -48,7 +48,7 @@ public:
         for (const auto& [time, pool] : events.pools)
             pools.push_back({reinterpret_cast<std::uintptr_t>(pool.pool), time, pool.device, pool.onCard,
                              pool.reservedBytes, pool.ceilingBytes, pool.wholeCardBytes});
-        // Reading it takes longer than a short clip does.
+        // Reading the resident size takes longer than a short clip does.
         constexpr double betweenReadingsMs = 100;
         if (m_residentBytes == 0 || m_sinceReading.elapsedMs() > betweenReadingsMs) {
             m_residentBytes = residentBytes();
@@ -78,7 +78,7 @@ public:
     RelayReceiver(const RelayReceiver&) = delete;
     RelayReceiver& operator=(const RelayReceiver&) = delete;
 
-    // A process that was killed has given nothing back itself.
+    // A killed process never reports that its memory is free, so that is done here.
     ~RelayReceiver() {
         for (const auto& [held, bytes] : m_held)
             if (bytes > 0)
@@ -95,7 +95,7 @@ public:
     int descriptor() const { return m_socket.descriptor(); }
     std::size_t residentBytes() const { return m_residentBytes; }
 
-    // False once the process has gone, or has sent what another release would.
+    // False once the process has gone, or has sent a message that this release cannot read.
     bool receive() {
         std::vector<std::vector<std::uint8_t>> messages;
         const bool isOpen = m_socket.receive(messages);

@@ -18,7 +18,7 @@ public:
     static std::optional<RelaySocket> connect(pid_t listener);
     std::optional<RelaySocket> accept() const;
 
-    // For a forked child, whose copy of the listening socket would keep the parent's next trace from its name.
+    // For a forked child, whose copy of the listening socket would stop the parent from listening again.
     static void closeInheritedListener();
 
     RelaySocket(RelaySocket&& other) noexcept

@@ -61,7 +61,7 @@ private:
 };
 
 // The work that one run gives a device, and the memory that it has in use there, which is free again when this goes.
-// A card's times are known only after its work, so the card's memory counter waits for each living run.
+// A card's times are known only after its work, so its memory counter is held back while this lives.
 class DeviceTrack {
 public:
     // On the worker's own track, or with a `stream`, on that stream's track of the card.

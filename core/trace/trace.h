@@ -19,7 +19,7 @@ inline constexpr int stageCount = int(Stage::Other) + 1;
 inline constexpr std::array<std::string_view, stageCount> stageNames{"Set-up",   "Decoding", "Transfers",   "Launching",
                                                                      "Encoding", "Waiting",  "Leak checks", "Other"};
 
-// The rest have no share of a job's time.
+// Waiting and leak checks are left out when shares of a job's time are worked out.
 inline bool isWork(int activity) {
     return activity != int(Stage::Waiting) && activity != int(Stage::LeakChecks);
 }
@@ -53,7 +53,7 @@ struct TraceSpan {
     bool operator==(const TraceSpan&) const = default;
 };
 
-// In bytes, but for the last two.
+// All count bytes, except Clips and ClipTime.
 enum class Counter {
     HostInUse,    // Running clips' signals and scratch, by activity.
     HostReserved, // What the pool has taken from the system.

@@ -60,7 +60,7 @@ TraceWriter::TraceWriter(const std::filesystem::path& file, const std::string& j
 
 void TraceWriter::append(const Trace& part) {
     m_whole.append(part);
-    // A device is named as soon as a clip is given to it.
+    // The totals name a device from the first clip on.
     if (keepsEarlierTrace())
         return part.totals.device.empty() ? void() : rewrite();
     writeEvents(part, [this](std::string_view text) {

@@ -70,7 +70,7 @@ public:
     // From now on, memory is added up a little later, so that other processes' events can arrive first.
     void expectRelayedEvents();
 
-    // Of those processes together. It is added to this one's.
+    // The resident size of all relaying processes. It is added to this process's own.
     void setRelayedResidentBytes(std::size_t bytes);
 
     // Hands on what has come so far, and calls `action` while the tracer's own thread holds still.

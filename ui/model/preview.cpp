@@ -61,7 +61,7 @@ Variation variationOf(const Take& take, int rate) {
     return {pictureOf(source, nullptr, wanted), rows, lines.join('\n'), take.record};
 }
 
-// The features are a run of their own, but the same clip.
+// The engine runs once more for the features, so the totals are corrected to one clip.
 Trace traceOfClip(const Shape& input, const std::function<void()>& render) {
     Trace trace;
     const auto tracer = std::make_shared<Tracer>("preview", [&trace](const Trace& part) { trace.append(part); });

@@ -91,7 +91,7 @@ void Profile::followEngine() {
     leaveJob();
 }
 
-// An edit outdates a soak or a batch, but not a file, which may also be on its way.
+// An edit outdates a soak or a batch. It must neither close a trace file nor cancel one that is being opened.
 void Profile::leaveJob() {
     if (m_job && m_job->source != Source::File)
         showPreview();
@@ -269,7 +269,7 @@ void Profile::pin() {
     m_pinned = shown();
     m_pinned->trace = std::make_shared<SharedTrace>(shown().trace->use([](const Trace& whole) { return whole; }));
     m_pinned->update(m_document);
-    // A file that still grows is another run by its next event.
+    // A followed file goes on growing, so from now on it is compared with its pinned copy.
     if (m_job && !m_pinned->totals().finished)
         m_job->serial = ++m_lastSerial;
     compareOutputs();
