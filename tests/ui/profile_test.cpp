@@ -274,6 +274,7 @@ private slots:
         VERIFY_CONTAINS(report.verdict, "Step \"leak\"");
         QCOMPARE(rig.bar("pitchshift", CostTable::Peak),
                  double(std::ranges::max(report.samples, {}, &SoakSample::peakBytes).peakBytes));
+        QCOMPARE(rig.bench().profile.shown().totals().peak(Counter::CardReserved), m_card.counters().peakDeviceBytes);
         VERIFY_NEAR(rig.bar("leak", CostTable::Growth), leakedBytesPerRun * 180.0, 4e5);
 
         const QRect graph = rig.timeline().lanes().counters.at(0).box;
@@ -412,6 +413,16 @@ private slots:
         rig.openFile(rig.folder() / "torch.json");
         VERIFY_CONTAINS(rig.notice().toStdString(), "torch.json: it is not a trace as Sonoloom writes it");
         VERIFY_CONTAINS(rig.words("Profile summary"), "report.json");
+    }
+
+    void aListWithFieldsLikeATracesIsStillAList() {
+        ProfileRig rig("CPU", threeSteps);
+        writeWholeFile(rig.folder() / "train.json",
+                       R"({"audio_filepath": "set/100.wav", "duration": 0.5, "ph": "a b", "pid": 7})");
+        rig.drop({rig.folder() / "train.json"});
+        rig.settle();
+        QCOMPARE(rig.notice(), "");
+        QCOMPARE(rig.bench().clips.roots().at(0), rig.folder() / "train.json");
     }
 
 private:

@@ -213,7 +213,8 @@ void Workbench::openDemoClips() {
 
 void Workbench::openDocument(const Path& file) {
     m_disk.append([this, file = absolutePath(file)](const Worker::Task& task) {
-        if (holdsProfile(file)) {
+        // A list of clips may have fields with the names that a trace or a report has.
+        if (isTraceFile(file) || (!listsClips(file) && holdsProfile(file))) {
             task.post([this, file] {
                 profile.openFile(file);
                 addRecent(file);
