@@ -72,9 +72,11 @@ private slots:
         rig.press("Ctrl+Z");
         rig.press("Ctrl+B");
         rig.click("Start the batch");
-        rig.showTab("Batch");
         rig.bench().preview.setCopy(12);
         rig.drop({rig.folder() / ui::pathFrom(name)});
+        // A hidden tab is not refreshed, so the profile stays in view until it has the batch's rows.
+        rig.settle();
+        rig.showTab("Batch");
         rig.settle();
 
         QStringList shown;
@@ -86,7 +88,8 @@ private slots:
         QVERIFY(rig.notice().contains(name));
         QCOMPARE(rig.window().windowHandle()->title().section(" – ", 0, 0), name + ".json");
         const QStringList tips = tooltipsIn(rig.window()).filter("2e5");
-        QCOMPARE(tips.size(), 5); // Two clips, two rows of the batch and the step's card.
+        QCOMPARE(tips.size(), 6); // Two clips, two rows of the batch, the step's card and its row in the profile.
+        QCOMPARE(tips.filter("Time: ").size(), 1);
         for (const QString& tip : tips)
             QVERIFY2(QTextDocumentFragment::fromHtml(tip).toPlainText().contains(name), qPrintable(tip));
         rig.trigger("Redo bypass of Gain (<b>R&&D %1 [*] 2e5)");
