@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/places.h"
-#include "core/trace/relay_socket.h"
 
 #include <nlohmann/json.hpp>
 
@@ -19,9 +18,9 @@ using Message = nlohmann::json;
 
 class RelaySender {
 public:
-    explicit RelaySender(RelaySocket socket) : m_socket(std::move(socket)) {}
+    explicit RelaySender(std::shared_ptr<const RelaySocket> socket) : m_socket(std::move(socket)) {}
 
-    // It sends even if there are no events, since only a failed send shows that the listener has gone.
+    // It sends even if there are no events, so that the parent has the resident size.
     void send(const RawEvents& events) {
         Message steps = Message::array();
         for (; m_steps < events.steps.size(); ++m_steps)
@@ -54,14 +53,14 @@ public:
             m_residentBytes = residentBytes();
             m_sinceReading = {};
         }
-        if (!m_socket.send(Message::to_cbor(
+        if (!m_socket->send(Message::to_cbor(
                 Message::array({std::move(steps), std::move(tracks), std::move(spans), std::move(changes),
                                 std::move(clips), std::move(pools), m_residentBytes}))))
             throw Error("The trace has ended.");
     }
 
 private:
-    RelaySocket m_socket;
+    std::shared_ptr<const RelaySocket> m_socket;
     std::size_t m_steps = 0; // That have been sent.
     std::size_t m_tracks = 0;
     std::size_t m_residentBytes = 0;
@@ -198,12 +197,20 @@ RelayListener::RelayListener(std::shared_ptr<Tracer> tracer) {
                                     const std::stop_token& stop) { listenUntilStopped(stop, *tracer, socket); });
 }
 
-std::shared_ptr<Tracer> relayTo(pid_t parent) {
-    std::optional<RelaySocket> socket = RelaySocket::connect(parent);
-    if (!socket)
+std::shared_ptr<Tracer> RelayClient::tracer() {
+    if (m_tracer && !m_tracer->hasFailed() && m_socket->isConnected())
+        return m_tracer;
+    m_tracer.reset();
+    m_socket.reset();
+    if (!m_next)
+        m_next = std::make_shared<RelaySocket>(RelaySocket::unconnected());
+    if (!m_next->connect(m_address))
         return nullptr;
-    return std::make_shared<Tracer>([sender = std::make_shared<RelaySender>(std::move(*socket))](
-                                        const RawEvents& events) { sender->send(events); });
+    m_socket = std::exchange(m_next, nullptr);
+    if (m_socket->isWithOwnUser())
+        m_tracer = std::make_shared<Tracer>(
+            [sender = std::make_shared<RelaySender>(m_socket)](const RawEvents& events) { sender->send(events); });
+    return m_tracer;
 }
 
 } // namespace sonoloom

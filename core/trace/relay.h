@@ -1,6 +1,7 @@
 // Brings the events of worker processes, such as a data loader's, into their parent's trace.
 #pragma once
 
+#include "core/trace/relay_socket.h"
 #include "core/trace/tracer.h"
 
 #include <sys/types.h>
@@ -17,7 +18,19 @@ private:
     std::jthread m_thread;
 };
 
-// A tracer whose events go to that process's listener; null if it has none. The tracer fails when the listener ends.
-std::shared_ptr<Tracer> relayTo(pid_t parent);
+// A worker process's side. It is asked before each call, so that no clip of a trace is missed.
+class RelayClient {
+public:
+    explicit RelayClient(pid_t parent) : m_address(RelaySocket::addressOf(parent)) {}
+
+    // A tracer whose events go to the parent's listener; null while it has none.
+    std::shared_ptr<Tracer> tracer();
+
+private:
+    sockaddr_un m_address;
+    std::shared_ptr<const RelaySocket> m_next; // Not connected yet.
+    std::shared_ptr<const RelaySocket> m_socket;
+    std::shared_ptr<Tracer> m_tracer;
+};
 
 } // namespace sonoloom

@@ -6,9 +6,9 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 namespace sonoloom {
@@ -18,8 +18,10 @@ using MessageLength = std::uint32_t;
 
 std::atomic<int> listeningDescriptor = -1;
 
+} // namespace
+
 // Containers may share this namespace and still number their processes apart.
-sockaddr_un addressOf(pid_t listener) {
+sockaddr_un RelaySocket::addressOf(pid_t listener) {
     struct stat processes {};
     stat("/proc/self/ns/pid", &processes);
     sockaddr_un address{.sun_family = AF_UNIX};
@@ -27,8 +29,6 @@ sockaddr_un addressOf(pid_t listener) {
                      listener);
     return address;
 }
-
-} // namespace
 
 std::optional<RelaySocket> RelaySocket::listen() {
     RelaySocket own(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
@@ -45,15 +45,15 @@ void RelaySocket::closeInheritedListener() {
         close(descriptor);
 }
 
-std::optional<RelaySocket> RelaySocket::connect(pid_t listener) {
+RelaySocket RelaySocket::unconnected() {
     constexpr timeval longestWait{.tv_sec = 5};
     RelaySocket own(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
     setsockopt(own.m_descriptor, SOL_SOCKET, SO_SNDTIMEO, &longestWait, sizeof longestWait);
-    const sockaddr_un address = addressOf(listener);
-    if (::connect(own.m_descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-        !own.isWithOwnUser())
-        return std::nullopt;
     return own;
+}
+
+bool RelaySocket::connect(const sockaddr_un& address) const {
+    return ::connect(m_descriptor, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
 std::optional<RelaySocket> RelaySocket::accept() const {
@@ -74,6 +74,12 @@ RelaySocket::~RelaySocket() {
         listeningDescriptor = -1;
     shutdown(m_descriptor, SHUT_RDWR);
     close(m_descriptor);
+}
+
+bool RelaySocket::isConnected() const {
+    // poll() reports a hang-up without being asked.
+    pollfd state{.fd = m_descriptor};
+    return poll(&state, 1, 0) <= 0;
 }
 
 bool RelaySocket::isWithOwnUser() const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <sys/types.h>
+#include <sys/un.h>
 #include <utility>
 #include <vector>
 
@@ -13,10 +14,15 @@ namespace sonoloom {
 // It lies in Linux's abstract namespace, so it leaves no file, and no other machine can reach it.
 class RelaySocket {
 public:
+    static sockaddr_un addressOf(pid_t listener);
+
     // Each gives nothing if it fails.
     static std::optional<RelaySocket> listen();
-    static std::optional<RelaySocket> connect(pid_t listener);
     std::optional<RelaySocket> accept() const;
+
+    // A socket that fails to connect may try again, which is much quicker than making another.
+    static RelaySocket unconnected();
+    bool connect(const sockaddr_un& address) const;
 
     // For a forked child, whose copy of the listening socket would stop the parent from listening again.
     static void closeInheritedListener();
@@ -27,6 +33,11 @@ public:
 
     int descriptor() const { return m_descriptor; }
 
+    bool isWithOwnUser() const;
+
+    // False once the other end has gone. It does not wait.
+    bool isConnected() const;
+
     // False if the listener has gone, or has not read for some seconds.
     bool send(std::span<const std::uint8_t> message) const;
 
@@ -35,8 +46,6 @@ public:
 
 private:
     explicit RelaySocket(int descriptor) : m_descriptor(descriptor) {}
-
-    bool isWithOwnUser() const;
 
     int m_descriptor;
     std::vector<std::uint8_t> m_received; // The start of a message.

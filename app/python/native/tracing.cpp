@@ -13,8 +13,7 @@ namespace {
 struct Tracing {
     std::shared_ptr<Tracer> own;
     std::unique_ptr<RelayListener> listener;
-    std::shared_ptr<Tracer> toParent;
-    Instant nextLook; // For a parent that traces.
+    std::optional<RelayClient> toParent;
 };
 
 // Guarded by the GIL. It is never destroyed, since a forked child has its objects without their threads.
@@ -46,28 +45,27 @@ void startAfresh() {
 }
 
 // Only in a process that multiprocessing started.
-std::shared_ptr<Tracer> joinParentsTrace() {
+std::optional<pid_t> parentProcess() {
     const nb::handle processes = PyDict_GetItemString(PyImport_GetModuleDict(), "multiprocessing.process");
     if (!processes.is_valid() || !nb::hasattr(processes, "parent_process"))
-        return nullptr;
+        return std::nullopt;
     const nb::object parent = processes.attr("parent_process")();
-    return parent.is_none() ? nullptr : relayTo(nb::cast<pid_t>(parent.attr("pid")));
+    return parent.is_none() ? std::nullopt : std::optional(nb::cast<pid_t>(parent.attr("pid")));
 }
 
 } // namespace
 
 std::shared_ptr<Tracer> activeTracer() {
-    constexpr std::chrono::milliseconds betweenLooks{100};
     Tracing& state = *tracing();
     if (state.own)
         return state.own;
-    if (state.toParent && state.toParent->hasFailed())
-        state.toParent.reset();
-    if (const Instant now = Instant::clock::now(); !state.toParent && now >= state.nextLook) {
-        state.nextLook = now + betweenLooks;
-        state.toParent = joinParentsTrace();
+    if (!state.toParent) {
+        const std::optional<pid_t> parent = parentProcess();
+        if (!parent)
+            return nullptr;
+        state.toParent.emplace(*parent);
     }
-    return state.toParent;
+    return state.toParent->tracer();
 }
 
 void bindTracing(nb::module_& module, nb::class_<ProcessEngine>& engine) {
