@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <sys/stat.h>
+#include <utility>
 
 namespace sonoloom {
 namespace {
@@ -17,8 +18,12 @@ namespace {
 constexpr double largestFigure = 0x1p53;
 constexpr std::size_t mostStepsOrTracks = 10'000;
 
+bool isMetadata(const Json& event, std::string_view name) {
+    return event.is_object() && textAt(event, "ph") == "M" && textAt(event, "name") == name;
+}
+
 bool isHeader(const Json& event) {
-    return event.is_object() && textAt(event, "name") == traceFormat::headerEvent && textAt(event, "ph") == "M";
+    return isMetadata(event, traceFormat::headerEvent);
 }
 
 // Empty if the file has none.
@@ -73,12 +78,18 @@ bool TraceReader::isReplaced() {
 
 std::optional<Trace> TraceReader::next() {
     constexpr int mostEvents = 10'000;
-    Trace part;
+    Trace read;
     int events = 0;
-    for (Json event; events < mostEvents && !m_known.totals.finished && m_records.nextComplete(event); ++events)
-        readEvent(event, part);
+    bool hasTotals = false;
+    for (Json event; events < mostEvents && !hasTotals && !m_known.totals.finished && m_records.nextComplete(event);
+         ++events) {
+        readEvent(event, read);
+        hasTotals = isMetadata(event, traceFormat::totalsEvent);
+    }
     if (events == 0)
         return std::nullopt;
+    m_pending.append(read);
+    Trace part = hasTotals ? std::exchange(m_pending, {}) : Trace();
     m_known.totals.activities.resize(std::size_t(m_known.activityCount()));
     part.job = m_known.job;
     part.steps = m_known.steps;
@@ -175,7 +186,6 @@ void TraceReader::readSpan(const Json& event, Trace& part) {
         m_records.reader().fail("the span begins before the one before it has ended");
     span.begin = std::max(span.begin, trackEnd);
     trackEnd = span.end();
-    m_known.totals.elapsed = std::max(m_known.totals.elapsed, trackEnd);
     part.spans.push_back(span);
 }
 

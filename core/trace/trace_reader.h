@@ -16,8 +16,8 @@ class TraceReader {
 public:
     explicit TraceReader(std::filesystem::path file);
 
-    // The next few thousand events, or nothing if the file has no more for now. The trace is whole once a part's
-    // totals say that it is finished.
+    // The next part, or nothing if the file has no more for now. Events come only with the totals that count them, so
+    // the two agree wherever the file is cut off. The trace is whole once the totals say that it is finished.
     std::optional<Trace> next();
 
     // Whether another trace, or another copy of this one, has taken the file's name, and needs a new reader.
@@ -40,7 +40,8 @@ private:
     std::uint64_t m_bytes = 0;
     JsonRecords m_records;
     std::string m_header;
-    Trace m_known; // Without events.
+    Trace m_known;   // Without events.
+    Trace m_pending; // The events since the last totals.
     std::map<std::string, Activity> m_activities;
     std::vector<Nanoseconds> m_trackEnds;
     std::array<Nanoseconds, counterCount> m_nextSampleTimes{};

@@ -197,6 +197,11 @@ private slots:
             QCOMPARE(trace.totals.finished, index > text.rfind('}'));
             growing.put(text[index]).flush();
             readOn(reader, trace);
+            // Each of the two parts shows whole, from the moment that its totals are there, or not at all.
+            const std::size_t parts = trace.totals.finished ? 2 : trace.totals.elapsed > 0 ? 1 : 0;
+            QCOMPARE(trace.spans.size(), 5 * parts);
+            QCOMPARE(trace[Counter::CardInUse].size(), 6 * parts);
+            QCOMPARE(trace.totals.elapsed, parts > 0 ? trace[Counter::CardInUse].back().time + 1 : 0);
         }
         QVERIFY(trace == written);
         QVERIFY(!reader.isReplaced());
