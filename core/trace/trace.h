@@ -89,7 +89,8 @@ struct TimeSpread {
 // A step that holds others does not include them.
 struct ActivityTotals {
     double totalMs = 0;      // Over all tracks.
-    double audioSeconds = 0; // Of the clips that a step was applied to.
+    double finishedMs = 0;   // The part of a step's total that went to clips that have finished.
+    double audioSeconds = 0; // Of the finished clips that a step was applied to.
     TimeSpread perClip;
     std::size_t peakBytes = 0;     // The most that was in use for it at once, by all clips together.
     std::size_t clipPeakBytes = 0; // The most for one clip.

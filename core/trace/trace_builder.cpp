@@ -54,6 +54,7 @@ void TraceBuilder::addClip(const ClipCost& clip) {
         m_clipTimes[cost.activity].add(cost.timeMs);
         m_newClipsMs[cost.activity] += cost.timeMs;
         ActivityTotals& step = totalsOf(cost.activity);
+        step.finishedMs += cost.timeMs;
         step.audioSeconds += clip.audioSeconds;
         step.clipPeakBytes = std::max(step.clipPeakBytes, cost.peakBytes);
         // A step that was fused into another's kernel has no band of its own in the counter.

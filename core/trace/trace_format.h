@@ -53,6 +53,7 @@ void forEachTotal(AnyTotals& totals, const Visit& visit) {
 template <class AnyActivityTotals, class Visit>
 void forEachCost(AnyActivityTotals& costs, const Visit& visit) {
     visit("time_ms", costs.totalMs);
+    visit("finished_ms", costs.finishedMs);
     visit("audio_seconds", costs.audioSeconds);
     visit("clips", costs.perClip.clips);
     visit("median_ms", costs.perClip.medianMs);

@@ -125,6 +125,8 @@ def test_a_block_covers_its_threads_and_nothing_outside_it(tmp_path):
         raise KeyboardInterrupt
     chain(noise(900), RATE)
     assert span_ms(trace) == record_ms(records)
+    costs = totals_of(trace)["costs"]
+    assert {cost["name"]: cost["finished_ms"] for cost in costs if "finished_ms" in cost} == record_ms(records)
     assert totals_of(trace)["clips"] == 39 and [file.name for file in tmp_path.iterdir()] == ["run.json"]
 
 
@@ -155,10 +157,12 @@ def test_worker_processes_join_each_trace_of_their_parent(tmp_path, method):
 
     with lasting:
         run_in(lasting, 3)
-        with sonoloom.trace(tmp_path / "second.json"):
-            time.sleep(1)  # A worker that runs already looks for a trace only ten times a second.
-            records = run_in(lasting, 4)
-    assert span_ms(tmp_path / "second.json") == record_ms(records)
+        # As in a loop over epochs: the workers are running already, and one trace follows another at once.
+        for _ in range(3):
+            with sonoloom.trace(tmp_path / "epoch.json"):
+                records = run_in(lasting, 4)
+            assert totals_of(tmp_path / "epoch.json")["clips"] == 4
+            assert span_ms(tmp_path / "epoch.json") == record_ms(records)
 
 
 def train_on_the_card(trace):

@@ -14,6 +14,7 @@
 #include "ui/profile/cost_table.h"
 #include "ui/profile/timeline.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QLabel>
 #include <QProcess>
@@ -337,10 +338,11 @@ private slots:
     }
 
     void aSpeedUpCountsOnlyTheAudioThatTheStepHasHad() {
-        const auto runOf = [&](double allSeconds, double stepSeconds, double stepMs) {
+        const auto runOf = [&](double allSeconds, double stepSeconds, double stepMs, double runningMs = 0) {
             Trace trace{
                 .job = "batch", .steps = {{"gain", "Gain"}}, .totals = {.clips = 1, .audioSeconds = allSeconds}};
-            trace.totals.activities.push_back({.totalMs = stepMs, .audioSeconds = stepSeconds});
+            trace.totals.activities.push_back(
+                {.totalMs = stepMs + runningMs, .finishedMs = stepMs, .audioSeconds = stepSeconds});
             ui::ProfiledRun run{.trace = std::make_shared<ui::SharedTrace>(trace)};
             run.update(ui::ChainDocument());
             return run;
@@ -349,6 +351,13 @@ private slots:
         const ui::CostRow row = ui::costRows(runOf(1000, 250, 50), &pinned).at(0);
         QCOMPARE(row.pinnedMs.value(), 100.0);
         QCOMPARE(row.speedUp.value(), 2.0);
+
+        // As much time again has gone to clips that are still running.
+        const ui::ProfiledRun midJob = runOf(1000, 250, 50, 50);
+        QCOMPARE(ui::costRows(midJob, &pinned).at(0).speedUp.value(), 2.0);
+        QCOMPARE(ui::costRows(midJob, &pinned).at(0).pinnedMs.value(), 200.0);
+        QCOMPARE(ui::costRows(pinned, &midJob).at(0).speedUp.value(), 0.5);
+        QCOMPARE(ui::sizeRatioOf(midJob, pinned).value(), 200.0);
     }
 
     void aLowCeilingMakesTilesThenMarksTheCardAndAButtonRaisesIt() {
@@ -373,6 +382,43 @@ private slots:
         QVERIFY(rig.augmented().shape().frames > 0);
         QVERIFY(!rig.bench().ceiling.shortfall());
         QVERIFY(card->data(0, ui::StepCard::State) != int(ui::StepCard::Status::Faulty));
+    }
+
+    void aBatchsProfileOutlivesAnEditAndANewCeiling() {
+        ProfileRig rig("CPU", threeSteps, {8000, 3000, 500});
+        rig.startBatch("out");
+        rig.settle();
+        const double batchMs = rig.bar("pitchshift", CostTable::Time);
+        rig.setCeiling("Memory", "96 MiB");
+        rig.loadChain(R"([{"type": "Gain"}])");
+        QVERIFY(rig.words("Profile summary").starts_with("Preview"));
+        rig.click("Last batch");
+        rig.settle();
+        QVERIFY(rig.words("Profile summary").starts_with("Batch on CPU"));
+        VERIFY_CONTAINS(rig.words("Profile summary"), "3 clips");
+        QCOMPARE(rig.bar("pitchshift", CostTable::Time), batchMs);
+    }
+
+    void aHigherCeilingRestoresTheWholeClip() {
+        ProfileRig rig("CPU", R"([{"type": "Gain"}])");
+        rig.setCeiling("Memory", "2 MiB");
+        writeAudio(rig.folder() / "long.wav", whiteNoise({1, 160'000, 16000}, 1, 0.1));
+        rig.drop({rig.folder() / "long.wav"});
+        rig.settle();
+        VERIFY_BETWEEN(rig.augmented().shape().frames, 1, 159'999);
+        rig.setCeiling("Memory", "96 MiB");
+        QCOMPARE(rig.augmented().shape().frames, 160'000);
+    }
+
+    void aVariationThatFailsSaysSo() {
+        ProfileRig rig("CPU", R"([{"type": "Gain"}])");
+        const auto* variation = rig.find<QAbstractButton>("Variation 2");
+        QVERIFY(!variation->accessibleDescription().contains("failed"));
+        rig.setCeiling("Memory", "1 MiB");
+        rig.loadChain(R"([{"type": "Resample", "sample_rate": 48000},
+                          {"type": "ApplyImpulseResponse", "ir_path": "demo:rooms/church.flac"}])");
+        QVERIFY(rig.bench().ceiling.shortfall());
+        QVERIFY(variation->accessibleDescription().contains("failed"));
     }
 
     void aTraceIsFollowedWhileAnotherProgramWritesIt() {

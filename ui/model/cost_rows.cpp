@@ -4,6 +4,8 @@
 
 #include <QStringList>
 
+#include <ranges>
+
 namespace sonoloom::ui {
 namespace {
 
@@ -56,12 +58,38 @@ std::optional<double> sizeRatio(double seconds, std::int64_t clips, double pinne
     return clips > 0 && pinnedClips > 0 ? std::optional(double(clips) / double(pinnedClips)) : std::nullopt;
 }
 
+// Time counts as it is spent, but audio only when its clip finishes. This factor adds the audio of unfinished clips,
+// at the pace of the finished ones.
+double unfinishedFactor(double totalMs, double finishedMs) {
+    constexpr double rounding = 1.001;
+    return finishedMs > 0 && totalMs > rounding * finishedMs ? totalMs / finishedMs : 1;
+}
+
+double unfinishedFactor(const ProfiledRun& run) {
+    double totalMs = 0;
+    double finishedMs = 0;
+    for (const ActivityTotals& step : run.totals().activities | std::views::drop(stageCount)) {
+        totalMs += step.totalMs;
+        finishedMs += step.finishedMs;
+    }
+    return unfinishedFactor(totalMs, finishedMs);
+}
+
 // A step is measured by the clips that it was applied to.
+std::optional<double> stepRatio(const ActivityTotals& step, const ActivityTotals& old) {
+    std::optional<double> ratio = sizeRatio(step.audioSeconds, step.perClip.clips, old.audioSeconds, old.perClip.clips);
+    if (ratio)
+        *ratio *= unfinishedFactor(step.totalMs, step.finishedMs) / unfinishedFactor(old.totalMs, old.finishedMs);
+    return ratio;
+}
+
 void compare(CostRow& row, const ActivityTotals& old, const ProfiledRun& run, const ProfiledRun& pinned) {
-    const std::int64_t clips = row.activity < 0 ? 0 : run.totals().activities[std::size_t(row.activity)].perClip.clips;
-    const std::optional<double> ratio =
-        row.isStage() ? sizeRatioOf(run, pinned)
-                      : sizeRatio(row.costs.audioSeconds, clips, old.audioSeconds, old.perClip.clips);
+    std::optional<double> ratio;
+    // Decoding runs ahead of the steps and encoding behind them, so a stage has no speed-up in mid-job.
+    if (row.isStage() && run.totals().finished)
+        ratio = sizeRatioOf(run, pinned);
+    else if (row.activity >= stageCount)
+        ratio = stepRatio(run.totals().activities[std::size_t(row.activity)], old);
     row.pinnedMs = old.totalMs * ratio.value_or(sizeRatioOf(run, pinned).value_or(1));
     if (ratio && row.share && old.totalMs > 0 && row.costs.totalMs > 0)
         row.speedUp = *ratio * old.totalMs / row.costs.totalMs;
@@ -70,8 +98,11 @@ void compare(CostRow& row, const ActivityTotals& old, const ProfiledRun& run, co
 } // namespace
 
 std::optional<double> sizeRatioOf(const ProfiledRun& run, const ProfiledRun& pinned) {
-    return sizeRatio(run.totals().audioSeconds, run.totals().clips, pinned.totals().audioSeconds,
-                     pinned.totals().clips);
+    std::optional<double> ratio =
+        sizeRatio(run.totals().audioSeconds, run.totals().clips, pinned.totals().audioSeconds, pinned.totals().clips);
+    if (ratio)
+        *ratio *= unfinishedFactor(run) / unfinishedFactor(pinned);
+    return ratio;
 }
 
 std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned) {

@@ -1,6 +1,7 @@
 #include "ui/model/open_clip.h"
 
 #include <cmath>
+#include <utility>
 
 namespace sonoloom::ui {
 namespace {
@@ -57,6 +58,12 @@ void OpenClip::open(const ClipRef& clip) {
             readPart({0, isLong() ? excerptSeconds : shape.seconds()});
         });
     });
+}
+
+void OpenClip::setBudget(std::size_t memoryBytes) {
+    const std::size_t oldBytes = std::exchange(m_budgetBytes, memoryBytes);
+    if (isLong() && mostFrames(m_shape, memoryBytes) > mostFrames(m_shape, oldBytes))
+        open(ClipRef(m_ref));
 }
 
 void OpenClip::scan(const std::shared_ptr<Peaks>& peaks) {

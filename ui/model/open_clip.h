@@ -31,7 +31,9 @@ public:
 
     // An empty reference closes the clip.
     void open(const ClipRef& clip);
-    void setBudget(std::size_t memoryBytes) { m_budgetBytes = memoryBytes; }
+
+    // A clip that the old budget cut short is opened again if the new one holds more of it.
+    void setBudget(std::size_t memoryBytes);
 
     // In seconds of the file; empty for none. A long file's preview moves there.
     void setSelection(Interval selection);

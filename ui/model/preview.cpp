@@ -281,9 +281,10 @@ void Preview::runStudy(const Request& request, const Worker::Task& task) {
                               kind == DeviceKind::Cpu ? plan(shape, DeviceKind::Cuda) : std::nullopt,
                               request.file != shape ? plan(request.file, kind) : std::nullopt};
     task.post([this, forecasts] { emit forecasted(forecasts); });
+    const Variation failure{.caption = tr("This copy failed. Choose it to see why."), .failed = true};
     for (int copy = 0; copy < variationCount; ++copy) {
         const auto take = run(request.written, copy);
-        task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : Variation()] {
+        task.post([this, copy, variation = take ? variationOf(*take, shape.rate) : failure] {
             emit varied(copy, variation);
         });
     }

@@ -37,10 +37,11 @@ struct Forecasts {
 };
 
 struct Variation {
-    Picture picture; // Empty if that copy failed.
+    Picture picture;
     int rows = 0;
     QString caption;
     Record record;
+    bool failed = false;
 };
 
 class Preview : public QObject {

@@ -203,6 +203,15 @@ void Profile::showPreview() {
     emit changed();
 }
 
+void Profile::showLastBatch() {
+    if (live() || !m_lastBatch)
+        return;
+    showPreview();
+    m_job = m_lastBatch;
+    compareOutputs();
+    emit changed();
+}
+
 void Profile::startSoak(std::int64_t runs) {
     if (live() || !m_clip.excerpt().audio || !m_engines.engine())
         return;
@@ -254,6 +263,8 @@ void Profile::endBatch(OutputSamples outputs) {
     if (m_job)
         m_job->outputs = std::move(outputs);
     endJob();
+    if (m_job && m_job->source == Source::Batch && m_job->totals().clips > 0)
+        m_lastBatch = m_job;
 }
 
 void Profile::openFile(const Path& file) {

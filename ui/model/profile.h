@@ -40,6 +40,10 @@ public:
     void openFile(const Path& file);
     void showPreview();
 
+    // An edit or another clip brings the preview back, but a batch may have taken hours.
+    bool hasLastBatch() const { return m_lastBatch.has_value(); }
+    void showLastBatch();
+
     // Keeps the run on show as it is now.
     void pin();
     void unpin();
@@ -87,6 +91,7 @@ private:
 
     ProfiledRun m_preview;
     std::optional<ProfiledRun> m_job;
+    std::optional<ProfiledRun> m_lastBatch;
     std::optional<ProfiledRun> m_pinned;
     std::int64_t m_lastSerial = 0;
     std::optional<OutputDifference> m_difference;

@@ -74,7 +74,7 @@ QString sizeText(std::size_t bytes) {
 QString timeText(double milliseconds) {
     if (milliseconds >= 1000)
         return durationText(milliseconds / 1000);
-    return QObject::tr("%1 ms").arg(milliseconds, 0, 'f', milliseconds < 10 ? 2 : 1);
+    return QObject::tr("%1 ms").arg(milliseconds, 0, 'f', milliseconds < 0.1 ? 3 : milliseconds < 10 ? 2 : 1);
 }
 
 QString clockText(double seconds, int decimals) {

@@ -59,7 +59,7 @@ QString spreadText(const TimeSpread& times) {
     const double unitMs = times.medianMs >= 1000 ? 1000 : 1;
     const auto number = [unitMs](double ms) {
         const double value = ms / unitMs;
-        return QString::number(value, 'f', value < 1 ? 2 : value < 10 ? 1 : 0);
+        return QString::number(value, 'f', value < 0.1 ? 3 : value < 1 ? 2 : value < 10 ? 1 : 0);
     };
     return QString("%1 %2 (%3–%4)")
         .arg(number(times.medianMs), unitMs > 1 ? "s" : "ms", number(times.lowMs), number(times.highMs));

@@ -103,6 +103,8 @@ QHBoxLayout* ProfilePanel::buildHeader(Commands& commands) {
                             profile.startSoak(m_runs->currentData().toInt());
                     });
     m_back = button(tr("Back to the preview"), {}, [&profile] { profile.showPreview(); });
+    m_lastBatch = button(tr("Last batch"), tr("Show the last batch's time and memory again."),
+                         [&profile] { profile.showLastBatch(); });
     m_pin = button(tr("Pin this run"), tr("Keep this run, to compare the next one with it."), [&profile] {
         if (profile.pinned() != nullptr)
             profile.unpin();
@@ -133,7 +135,7 @@ QHBoxLayout* ProfilePanel::buildHeader(Commands& commands) {
             m_bench.writeFile(*file, costsAsCsv(profile.shown(), profile.compared()));
     });
     more->menu()->addAction(commands.openTrace);
-    QHBoxLayout* header = row({m_headline, m_back, m_pin, m_runs, m_soak, m_fit, help, more}, 4);
+    QHBoxLayout* header = row({m_headline, m_back, m_lastBatch, m_pin, m_runs, m_soak, m_fit, help, more}, 4);
     header->setStretch(0, 1);
     return header;
 }
@@ -170,6 +172,7 @@ void ProfilePanel::showSummary() {
     m_soak->setVisible(offersSoak);
     m_runs->setVisible(offersSoak && !profile.live());
     m_back->setVisible(!showsPreview && !profile.live());
+    m_lastBatch->setVisible(showsPreview && profile.hasLastBatch());
     m_pin->setText(profile.pinned() != nullptr ? tr("Unpin") : tr("Pin"));
     m_pin->setEnabled(profile.pinned() != nullptr || (!profile.live() && run.totals().clips > 0));
 }

@@ -36,6 +36,7 @@ private:
     QLabel* m_remark = paragraph({});
     QPushButton* m_soak = nullptr;
     QPushButton* m_back = nullptr;
+    QPushButton* m_lastBatch = nullptr;
     QPushButton* m_pin = nullptr;
     QToolButton* m_fit = nullptr;
     QComboBox* m_runs = nullptr;

@@ -76,7 +76,7 @@ QString headlineOf(const ProfiledRun& run) {
         return titleOf(run);
     QString words = QObject::tr("Costliest step: %1, %2 of the time.").arg(step, shareText(stepShare));
     if (stageShare > stepShare)
-        words += ' ' + QObject::tr("%1 takes %2.").arg(stage, shareText(stageShare));
+        words += ' ' + QObject::tr("Outside the steps: %1, %2.").arg(stage, shareText(stageShare));
     if (run.figures.job == "batch" && cardBusyShare(run).value_or(1) < 0.5)
         words += ' ' + QObject::tr("The GPU is mostly idle.");
     return words;
@@ -105,7 +105,8 @@ QString factsOf(const Profile& profile) {
         facts << QObject::tr("%1× real time").arg(numberText(1000 * totals.audioSeconds / run.runningMs()));
     if (const std::optional<double> busy = cardBusyShare(run))
         facts << QObject::tr("GPU busy %1").arg(shareText(*busy));
-    facts << QObject::tr("peak memory %1").arg(sizeText(peakInUse(run)));
+    if (peakInUse(run) > 0)
+        facts << QObject::tr("peak memory %1").arg(sizeText(peakInUse(run)));
 
     const bool isPart = run.source == Source::Preview && profile.wholeFileForecast();
     const Forecast& forecast = isPart ? *profile.wholeFileForecast() : run.forecast;
@@ -146,13 +147,15 @@ Remark remarkOn(const Profile& profile) {
     const Totals& totals = run.totals();
     if (run.source == Source::File && !totals.finished) {
         const TraceFollower& follower = profile.follower();
-        const QString reached = timeText(double(totals.elapsed) / 1e6);
+        const QString end =
+            totals.elapsed > 0 ? QObject::tr("after %1, before its job did").arg(timeText(double(totals.elapsed) / 1e6))
+                               : QObject::tr("before its first totals");
         if (!follower.problem().isEmpty())
             return {QObject::tr("%1 The graphs show what comes before that.").arg(follower.problem()), Tone::Danger};
         if (follower.isSilent())
-            return {QObject::tr("%1 ends after %2, before its job did: the job was killed, or the file is cut off. "
+            return {QObject::tr("%1 ends %2: the job was killed, or the file is cut off. "
                                 "If it grows again, the graphs follow.")
-                        .arg(run.fileName, reached),
+                        .arg(run.fileName, end),
                     Tone::Warning};
         return {QObject::tr("Following %1 as its job writes it.").arg(run.fileName)};
     }

@@ -45,6 +45,7 @@ public:
 
     void setVariation(const Variation& variation) {
         m_image = spectrogramImage(variation.picture, variation.rows);
+        m_failed = variation.failed;
         m_stale = false;
         setAccessibleDescription(variation.caption);
         setToolTip(plainTip(SoundPanel::tr("Copy %1 of a batch. Key %2 plays it.").arg(m_copy).arg(m_copy + 1) + '\n' +
@@ -67,11 +68,15 @@ protected:
         painter.fillRect(box, theme().well);
         painter.setOpacity(m_stale ? 0.6 : 1);
         painter.drawImage(box, m_image);
+        painter.setFont(smallFont());
+        if (m_failed) {
+            painter.setPen(theme().danger);
+            painter.drawText(box, Qt::AlignHCenter | Qt::AlignBottom, SoundPanel::tr("Failed"));
+        }
         painter.setOpacity(1);
         const QRect tag(box.topLeft(), QSize(14, 14));
         painter.fillRect(tag, isChecked() ? theme().accent : faded(Qt::black, 0.65));
         painter.setPen(isChecked() ? theme().onAccent : QColor(Qt::white));
-        painter.setFont(smallFont());
         painter.drawText(tag, Qt::AlignCenter, QString::number(m_copy + 1));
         if (isChecked() || hasFocus()) {
             painter.setPen(QPen(hasFocus() ? theme().text : theme().accent, 2));
@@ -82,6 +87,7 @@ protected:
 private:
     int m_copy;
     QImage m_image;
+    bool m_failed = false;
     bool m_stale = true;
 };
 
