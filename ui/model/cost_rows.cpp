@@ -4,7 +4,7 @@
 
 #include <QStringList>
 
-#include <ranges>
+#include <span>
 
 namespace sonoloom::ui {
 namespace {
@@ -68,7 +68,7 @@ double unfinishedFactor(double totalMs, double finishedMs) {
 double unfinishedFactor(const ProfiledRun& run) {
     double totalMs = 0;
     double finishedMs = 0;
-    for (const ActivityTotals& step : run.totals().activities | std::views::drop(stageCount)) {
+    for (const ActivityTotals& step : std::span(run.totals().activities).subspan(stageCount)) {
         totalMs += step.totalMs;
         finishedMs += step.finishedMs;
     }
