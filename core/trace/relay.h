@@ -18,7 +18,7 @@ private:
     std::jthread m_thread;
 };
 
-// A worker process's side. It is asked before each call, so that no clip of a trace is missed.
+// Connects a worker process to its parent's listener. Call tracer() before each run, so that a trace misses no clip.
 class RelayClient {
 public:
     explicit RelayClient(pid_t parent) : m_address(RelaySocket::addressOf(parent)) {}

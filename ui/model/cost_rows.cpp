@@ -61,6 +61,7 @@ std::optional<double> sizeRatio(double seconds, std::int64_t clips, double pinne
 // Time counts as it is spent, but audio only when its clip finishes. This factor adds the audio of unfinished clips,
 // at the pace of the finished ones.
 double unfinishedFactor(double totalMs, double finishedMs) {
+    // Spans are rounded to nanoseconds, so the two differ slightly even when every clip has finished.
     constexpr double rounding = 1.001;
     return finishedMs > 0 && totalMs > rounding * finishedMs ? totalMs / finishedMs : 1;
 }

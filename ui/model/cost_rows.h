@@ -27,7 +27,8 @@ struct CostRow {
 // The steps in the chain's order, then the stages that took any time. `pinned` may be null.
 std::vector<CostRow> costRows(const ProfiledRun& run, const ProfiledRun* pinned);
 
-// How many times as much audio `run` has had as `pinned`. Nothing if either has finished no clip.
+// How many times as much audio `run` has had as `pinned`, with an estimate for unfinished clips. Nothing if either has
+// finished no clip.
 std::optional<double> sizeRatioOf(const ProfiledRun& run, const ProfiledRun& pinned);
 
 QByteArray costsAsCsv(const ProfiledRun& run, const ProfiledRun* pinned);
