@@ -11,7 +11,7 @@ file(READ ${PROJECT_SOURCE_DIR}/LICENSE mit_licence)
 configure_file(copyright.in copyright @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/copyright DESTINATION ${documents})
 # These are all headers, so the programs hold copies of them and must carry their notices.
-foreach(library libcli11-dev librandom123-dev libutfcpp-dev nlohmann-json3-dev)
+foreach(library libcli11-dev librandom123-dev libutfcpp-dev libxxhash-dev nlohmann-json3-dev)
     install(FILES /usr/share/doc/${library}/copyright DESTINATION ${documents}/licences RENAME ${library} OPTIONAL)
 endforeach()
 

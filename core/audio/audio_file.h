@@ -1,6 +1,7 @@
 // Reads audio files, in process. The content decides the format, not the extension.
 #pragma once
 
+#include "core/base/file_stamp.h"
 #include "core/ops/samples.h"
 
 #include <filesystem>
@@ -41,6 +42,9 @@ public:
 
     // A hash of the file's size and of a few kilobytes from its start, middle and end.
     virtual std::uint64_t fingerprint() const = 0;
+
+    // As it was when the file was opened.
+    virtual FileStamp stamp() const = 0;
 };
 
 // Any range can be read. Unless seeksExactly(), a read after a seek may differ in its last bits from a read in one

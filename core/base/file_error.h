@@ -17,7 +17,9 @@ inline FileError badFile(const std::filesystem::path& file, std::string_view cau
 
 // For a system call that failed.
 inline FileError readError(const std::filesystem::path& file, int errorNumber = errno) {
-    return badFile(file, "cannot be read: " + std::generic_category().message(errorNumber));
+    return FileError(Diagnostic{.file = file.string(),
+                                .message = "cannot be read: " + std::generic_category().message(errorNumber),
+                                .errorNumber = errorNumber});
 }
 
 // Use StorageError if the disk is at fault, and Error if only this output is.

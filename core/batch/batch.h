@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/warning_counts.h"
 #include "core/batch/manifest_row.h"
 #include "core/engine/engine.h"
 #include "core/trace/tracer.h"
@@ -76,8 +77,9 @@ struct BatchProgress {
     double encodeMs = 0;
     bool cancelled = false;
     LabelCounts labels;
-    std::vector<Cause> causes;       // The first few; the rest count as "other causes".
-    std::vector<LongOutput> longest; // A few, the longest first.
+    std::vector<Cause> causes;          // The first few; the rest count as "other causes".
+    std::vector<WarningCount> warnings; // Of the outputs that were written or kept.
+    std::vector<LongOutput> longest;    // A few, the longest first.
     std::filesystem::path manifest;
     std::filesystem::path list; // The list of the outputs, if the input was a list and the job is done.
 

@@ -6,25 +6,13 @@
 namespace sonoloom {
 namespace {
 
-// "it is damaged at 1.25 s" becomes "it is damaged at N s". Digits within a word, as in "MP3", stay.
-std::string withNumbersMasked(std::string_view text) {
-    std::string masked;
-    for (std::size_t index = 0; index < text.size();) {
-        const bool startsWord = index == 0 || text[index - 1] == ' ' || text[index - 1] == '-';
-        const bool startsNumber = startsWord && text[index] >= '0' && text[index] <= '9';
-        masked += startsNumber ? 'N' : text[index];
-        index = startsNumber ? text.find_first_not_of("0123456789.", index) : index + 1;
-    }
-    return masked;
-}
-
 // What failures of the same kind have in common. The place is joined to the message, as it is in a row that an earlier
 // run wrote. The numbers in a shortfall's message are the job's and not the clip's, so they stay.
 Diagnostic causeOf(const Diagnostic& failure) {
     if (failure.shortfall)
         return {.code = failure.code, .message = failure.message, .shortfall = failure.shortfall};
     return {.code = failure.code,
-            .message = withNumbersMasked(describe({.place = failure.place, .message = failure.message}))};
+            .message = kindOfMessage(describe({.place = failure.place, .message = failure.message}))};
 }
 
 } // namespace
@@ -57,6 +45,7 @@ void ProgressCounter::add(const BatchRow& row, double transformMs) {
         ++m_progress.written;
         m_progress.clipped += row.clippedSamples > 0 ? 1 : 0;
         m_progress.warned += row.record.warnings.empty() ? 0 : 1;
+        countWarnings(m_progress.warnings, row.record.warnings, row.output);
         m_progress.differing += row.differs ? 1 : 0;
         m_progress.audioSeconds += seconds;
         m_progress.labels += row.labels;
@@ -82,10 +71,10 @@ void ProgressCounter::add(const BatchRow& row, double transformMs) {
 
 void ProgressCounter::addEarlier(const ManifestRow& row) {
     const std::lock_guard lock(m_mutex);
-    if (row.status == BatchRow::Status::Ok)
-        ++m_progress.kept;
-    else
-        countCause(row);
+    if (row.status != BatchRow::Status::Ok)
+        return countCause(row);
+    ++m_progress.kept;
+    countWarnings(m_progress.warnings, row.record.warnings, row.output);
 }
 
 void ProgressCounter::expectMore(std::int64_t outputs) {

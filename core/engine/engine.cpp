@@ -130,7 +130,12 @@ struct Engine::State {
         const DrawContext context{DrawContext::keyOf(clip.identity.seed, clip.identity.key, clip.identity.copy),
                                   clip.identity.copy};
         run.record.identity = clip.identity;
-        Builder builder({chain, sounds, control.applyEveryStep, run.answers}, run.record);
+        Builder builder({.chain = chain,
+                         .sounds = sounds,
+                         .applyEveryStep = control.applyEveryStep,
+                         .answers = run.answers,
+                         .stop = control.stop},
+                        run.record);
         Signal input;
         for (const Source& source : clip.sources) {
             const Signal signal = builder.addSource(source.samples, source.role);
@@ -404,6 +409,10 @@ void Engine::releaseIdleMemory() {
     m_state->cpu->releaseIdleMemory();
     if (m_state->gpu)
         m_state->gpu->releaseIdleMemory();
+}
+
+FileStamp Engine::stampOfSound(const std::string& file) const {
+    return m_state->sounds.stampWhenRead(file);
 }
 
 void Engine::rescanSounds() {

@@ -1,6 +1,7 @@
 // Runs chains on clips within a memory ceiling. The window, the command line and the batch all go through here.
 #pragma once
 
+#include "core/base/file_stamp.h"
 #include "core/base/text.h"
 #include "core/engine/record.h"
 #include "core/ops/backend.h"
@@ -161,6 +162,9 @@ public:
 
     // Forgets folder listings and decoded sounds, so that changes on disk are seen.
     void rescanSounds();
+
+    // SoundLibrary::stampWhenRead() of one of Record::sounds.
+    FileStamp stampOfSound(const std::string& file) const;
 
 private:
     struct State;

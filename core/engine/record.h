@@ -6,6 +6,7 @@
 #include "core/trace/trace.h"
 
 #include <cmath>
+#include <set>
 
 namespace sonoloom {
 
@@ -81,6 +82,7 @@ struct Record {
     Shape output;                      // Of the audio, also where that went on to become features.
     std::optional<FeatureFacts> features;
     std::vector<std::string> taps; // The names of the other outputs that were made.
+    std::set<std::string> sounds;  // The files of noises and responses that were drawn, even if they were passed over.
     std::vector<std::string> warnings;
     bool samplesSkipped = false;   // The device only counted its work, so the outputs hold no audio.
     std::vector<StepRecord> steps; // Every step of the chain in document order, applied or not.

@@ -5,6 +5,7 @@
 #include "core/ops/signal.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -32,6 +33,9 @@ public:
 
     // The whole signal in place, if it is in that memory as rows of floats. The engine checks that it is finite.
     virtual std::optional<View> viewIn(MemorySpace /*space*/) const { return std::nullopt; }
+
+    // The loudspeaker of each row, as the bits of WAV's channel mask, in order. 0 unless a file says which they are.
+    virtual std::uint32_t channelMask() const { return 0; }
 
     // Which sound this source is a part of. Null unless it is a noise or a response.
     virtual const SoundOrigin* origin() const { return nullptr; }

@@ -4,51 +4,15 @@
 #include "core/base/text.h"
 #include "core/cpu/host_resampler.h"
 #include "core/sounds/block_cache.h"
+#include "core/sounds/open_files.h"
 #include "core/sounds/repeatable_reader.h"
 
 #include <bit>
-#include <deque>
 #include <map>
 #include <shared_mutex>
 
 namespace sonoloom {
 namespace {
-
-// Opening a long compressed file means scanning it, so a few stay open.
-class OpenFiles {
-public:
-    std::shared_ptr<AudioFile> acquire(const std::string& path) {
-        {
-            const std::lock_guard lock(m_mutex);
-            if (const auto found = std::ranges::find(m_idle, path, &Idle::first); found != m_idle.end()) {
-                std::shared_ptr<AudioFile> file = std::move(found->second);
-                m_idle.erase(found);
-                return file;
-            }
-        }
-        return openAudio(path);
-    }
-
-    void release(const std::string& path, std::shared_ptr<AudioFile> file) {
-        constexpr std::size_t mostIdle = 8;
-        constexpr double shortestKeptSeconds = 30;
-        const std::lock_guard lock(m_mutex);
-        if (file->shape().seconds() >= shortestKeptSeconds)
-            m_idle.emplace_front(path, std::move(file));
-        if (m_idle.size() > mostIdle)
-            m_idle.pop_back();
-    }
-
-    void clear() {
-        const std::lock_guard lock(m_mutex);
-        m_idle.clear();
-    }
-
-private:
-    using Idle = std::pair<std::string, std::shared_ptr<AudioFile>>;
-    std::mutex m_mutex;
-    std::deque<Idle> m_idle;
-};
 
 // Joins one-channel sources, as rows or as their average.
 class JoinedChannels final : public SampleSource {
@@ -95,8 +59,8 @@ struct FileInfo {
 class CachedSound final : public SampleSource {
 public:
     CachedSound(BlockCache& cache, OpenFiles& files, std::shared_ptr<const FileInfo> info, int rate, bool mono,
-                std::optional<int> channel = {})
-        : m_cache(cache), m_files(files), m_info(std::move(info)),
+                std::stop_token stop, std::optional<int> channel = {})
+        : m_cache(cache), m_files(files), m_info(std::move(info)), m_stop(std::move(stop)),
           m_channel(channel), m_shape{mono || channel ? 1 : m_info->shape.rows,
                                       ceilDivide(m_info->shape.frames * rate, m_info->shape.rate), rate},
           m_soundId(m_info->number << 32 | std::uint64_t(channel.value_or(-1) + 1) << 23 | std::uint64_t(rate) << 1 |
@@ -115,7 +79,12 @@ public:
                 FrameRange{key.block * m_blockFrames, (key.block + 1) * m_blockFrames}.within(m_shape.range());
             BlockCache::Block block = m_cache.find(key);
             if (!block.samples) {
-                block = decode(range, decoding);
+                try {
+                    block = decode(range, decoding);
+                } catch (const Error& error) {
+                    m_files.noteFailure(m_info->path, error);
+                    throw;
+                }
                 m_cache.insert(key, block);
             }
             block.read(range, target.part(target.range.within(range)));
@@ -133,7 +102,7 @@ private:
 
     BlockCache::Block decode(FrameRange range, Decoding& decoding) {
         if (!decoding.file) {
-            decoding.file = m_files.acquire(m_info->path);
+            decoding.file = m_files.acquire(m_info->path, m_stop);
             if (decoding.file->shape() != m_info->shape)
                 throw badFile(m_info->path, "it changed while it was in use");
             decoding.source =
@@ -150,6 +119,7 @@ private:
     BlockCache& m_cache;
     OpenFiles& m_files;
     std::shared_ptr<const FileInfo> m_info;
+    std::stop_token m_stop;
     std::optional<int> m_channel;
     Shape m_shape;
     std::uint64_t m_soundId;
@@ -169,10 +139,10 @@ struct SoundLibrary::State {
         return found != map.end() ? std::optional(found->second) : std::nullopt;
     }
 
-    std::shared_ptr<const FileInfo> infoOf(const std::filesystem::path& path) {
+    std::shared_ptr<const FileInfo> infoOf(const std::filesystem::path& path, const std::stop_token& stop) {
         if (auto info = find(known, path.native()))
             return std::move(*info);
-        std::shared_ptr<AudioFile> file = files.acquire(path.native());
+        std::shared_ptr<AudioFile> file = files.acquire(path.native(), stop);
         const Shape shape = file->shape();
         files.release(path.native(), std::move(file));
         const std::lock_guard lock(mutex);
@@ -213,24 +183,26 @@ std::shared_ptr<const SoundBank> SoundLibrary::bankCalled(const std::string& ali
     return m_state->find(m_state->aliases, alias).value_or(nullptr);
 }
 
-std::shared_ptr<SampleSource> SoundLibrary::open(const std::filesystem::path& file, int rate, Channels channels) {
-    return std::make_shared<CachedSound>(m_state->cache, m_state->files, m_state->infoOf(file), rate,
-                                         channels == Channels::Mono);
+std::shared_ptr<SampleSource> SoundLibrary::open(const std::filesystem::path& file, int rate, Channels channels,
+                                                 const std::stop_token& stop) {
+    return std::make_shared<CachedSound>(m_state->cache, m_state->files, m_state->infoOf(file, stop), rate,
+                                         channels == Channels::Mono, stop);
 }
 
-std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::size_t index, int rate,
-                                                 Channels channels) {
+std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::size_t index, int rate, Channels channels,
+                                                 const std::stop_token& stop) {
     const std::filesystem::path& file = bank.files[index];
     const Excerpt& excerpt = bank.excerptAt(index);
-    std::shared_ptr<SampleSource> sound = open(file, rate, channels);
+    std::shared_ptr<SampleSource> sound = open(file, rate, channels, stop);
     if (excerpt.isWhole())
         return sound;
-    const std::shared_ptr<const FileInfo> known = m_state->infoOf(file);
+    const std::shared_ptr<const FileInfo> known = m_state->infoOf(file, stop);
     const FrameRange stored = excerpt.framesIn(known->shape, file);
     std::vector<std::shared_ptr<SampleSource>> chosen;
     chosen.reserve(excerpt.channels.size());
     for (const int channel : excerpt.channels)
-        chosen.push_back(std::make_shared<CachedSound>(m_state->cache, m_state->files, known, rate, true, channel));
+        chosen.push_back(
+            std::make_shared<CachedSound>(m_state->cache, m_state->files, known, rate, true, stop, channel));
     if (!chosen.empty())
         sound = chosen.size() == 1 ? chosen[0] : std::make_shared<JoinedChannels>(chosen, channels == Channels::Mono);
     const auto atNewRate = [&](Frames frame) { return ceilDivide(frame * rate, known->shape.rate); };
@@ -248,6 +220,10 @@ Frames SoundLibrary::arrival(const std::shared_ptr<const SoundBank>& bank, std::
     if (m_state->arrivals.size() == mostRemembered)
         m_state->arrivals.clear();
     return m_state->arrivals[key] = found;
+}
+
+FileStamp SoundLibrary::stampWhenRead(const std::string& file) const {
+    return m_state->files.stampWhenRead(file);
 }
 
 std::size_t SoundLibrary::cachedBytes() const {

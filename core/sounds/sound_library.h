@@ -39,15 +39,22 @@ public:
 
     // The file at `rate`, which has ceil(frames * rate / its own rate) frames. It decodes only the blocks that are
     // read, and seeks exactly. It must not outlive the library. Throws FileError if the file cannot be read.
-    std::shared_ptr<SampleSource> open(const std::filesystem::path& file, int rate, Channels channels);
+    // `stop` ends the wait for a long file to be indexed, here or in a read, with Cancelled.
+    std::shared_ptr<SampleSource> open(const std::filesystem::path& file, int rate, Channels channels,
+                                       const std::stop_token& stop = {});
 
     // The same for one of a bank's sounds, which may be a part of its file.
-    std::shared_ptr<SampleSource> open(const SoundBank& bank, std::size_t index, int rate, Channels channels);
+    std::shared_ptr<SampleSource> open(const SoundBank& bank, std::size_t index, int rate, Channels channels,
+                                       const std::stop_token& stop = {});
 
     // The frame of the direct sound in the first `rows` of a bank's response. `find` reads the whole response, so the
     // answers for a few thousand are remembered.
     Frames arrival(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
                    const std::function<Frames()>& find);
+
+    // The stamp that the file had whenever it was read since clear(). Unknown if it changed in between, if the system
+    // refused a read, or if it has not been read.
+    FileStamp stampWhenRead(const std::string& file) const;
 
     std::size_t cachedBytes() const;
 

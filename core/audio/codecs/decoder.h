@@ -16,6 +16,7 @@ public:
     Encoding encoding() const final { return m_encoding; }
     std::vector<std::string> warnings() const final { return m_warnings; }
     std::uint64_t fingerprint() const final { return m_file->fingerprint(); }
+    FileStamp stamp() const final { return m_file->stamp(); }
 
     // Reads the headers, before any other call. False if the file is better left to a more general reader.
     virtual bool open() { return true; }

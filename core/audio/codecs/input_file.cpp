@@ -20,6 +20,7 @@ InputFile::InputFile(std::filesystem::path path)
     if (!S_ISREG(status.st_mode))
         fail(S_ISDIR(status.st_mode) ? "it is a folder, not a file" : "it is not a regular file");
     m_size = status.st_size;
+    m_stamp = stampOf(status);
     m_headBytes = readAt(0, m_head.data(), m_head.size());
 }
 

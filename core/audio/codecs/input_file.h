@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/descriptor.h"
+#include "core/base/file_stamp.h"
 
 #include <array>
 #include <cstdint>
@@ -17,6 +18,7 @@ public:
     explicit InputFile(std::filesystem::path path);
 
     std::int64_t size() const { return m_size; }
+    FileStamp stamp() const { return m_stamp; }
     std::string_view head() const { return {m_head.data(), m_headBytes}; }
 
     // Fewer bytes than asked only at the end of the file.
@@ -38,6 +40,7 @@ private:
     std::filesystem::path m_path;
     Descriptor m_descriptor;
     std::int64_t m_size = 0;
+    FileStamp m_stamp = FileStamp::Unknown;
     std::array<char, 2048> m_head;
     std::size_t m_headBytes = 0;
     mutable int m_readError = 0;

@@ -31,6 +31,7 @@ Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_rec
     constexpr std::size_t usualNodes = 12;
     record.sources.clear();
     record.steps.clear();
+    record.sounds.clear();
     record.warnings.clear();
     record.features.reset();
     m_steps.reserve(inputs.chain.root.children.size() + 1);
@@ -205,6 +206,13 @@ std::string Builder::withStepId(std::string_view text) const {
 Diagnostic Builder::diagnose(std::string cause, std::string_view parameter) const {
     const std::string id = m_step < 0 ? "" : m_steps[m_step]->id;
     return {.place = printable(id), .step = id, .parameter = std::string(parameter), .message = std::move(cause)};
+}
+
+std::uint32_t Builder::channelMaskOf(const Signal& signal) const {
+    if (m_onSideSignal || m_program.sources.empty())
+        return 0;
+    const Node& clip = m_program.nodes[std::size_t(m_program.clipNode())];
+    return clip.shape.rows == signal.shape.rows ? clip.source->channelMask() : 0;
 }
 
 void Builder::warn(std::string_view text) {

@@ -5,6 +5,8 @@
 #include "core/engine/lower/program.h"
 #include "core/engine/record.h"
 
+#include <stop_token>
+
 namespace sonoloom {
 
 class SoundLibrary;
@@ -39,6 +41,7 @@ public:
         bool applyEveryStep = false;
         std::span<const double> answers; // To the questions of earlier lowerings of this clip.
         StandIn standIn;                 // In a forecast, lowered in place of a step on a noise or on a part.
+        std::stop_token stop;            // Ends a long wait, such as for a sound to be indexed.
     };
 
     struct Tap {
@@ -139,6 +142,11 @@ public:
 
     const Chain& chain() const { return m_inputs.chain; }
     SoundLibrary& sounds() const { return m_inputs.sounds; }
+    const std::stop_token& stopToken() const { return m_inputs.stop; }
+    void recordSound(const std::string& file) { m_record.sounds.insert(file); }
+
+    // SampleSource::channelMask() of the clip if the signal still has the clip's channels; else 0.
+    std::uint32_t channelMaskOf(const Signal& signal) const;
 
 private:
     Signal lowerStep(int index, const Signal& input, Draw draw);

@@ -176,8 +176,10 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
         const std::string suffix = attempt == 0 ? "" : std::to_string(attempt);
         const std::size_t index = pickUntried(draw, "file" + suffix, *bank, tried);
         const std::filesystem::path& file = bank->files[index];
+        build.recordSound(file);
         try {
-            std::shared_ptr<SampleSource> sound = build.sounds().open(*bank, index, request.rate, request.channels);
+            std::shared_ptr<SampleSource> sound =
+                build.sounds().open(*bank, index, request.rate, request.channels, build.stopToken());
             const Frames frames = std::min(sound->shape().frames, request.longest);
             const Frames offset = draw.integer("offset" + suffix, 0, sound->shape().frames - frames);
             SoundOrigin origin{bank, index, request.rate, request.channels, sound->shape().frames, offset};
@@ -190,10 +192,11 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
                 return sound;
             }
             anyReadable = true;
-            build.warn(fmt::format("{} was silent, so another sound was drawn", printable(file.string())));
+            build.warn(fmt::format("\"{}\" was silent, so another sound was drawn", printable(file.string())));
         } catch (const Error& error) {
             unreadable = error.what();
-            build.warn(fmt::format("another sound was drawn, because of {}", unreadable));
+            build.warn(fmt::format("another sound was drawn, because of \"{}\": {}", printable(file.string()),
+                                   error.diagnostic().message));
         }
     }
     if (!anyReadable)
