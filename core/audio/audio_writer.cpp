@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <stdexcept>
 
 namespace sonoloom {
@@ -47,8 +48,9 @@ Container containerFor(const std::filesystem::path& file) {
     }
 }
 
-AudioWriter::AudioWriter(std::filesystem::path file, Container container, Encoding encoding)
-    : m_name(std::move(file)), m_container(container), m_encoding(encodingIn(container, encoding)) {}
+AudioWriter::AudioWriter(std::filesystem::path file, Container container, Encoding encoding, std::uint32_t channelMask)
+    : m_name(std::move(file)), m_container(container), m_encoding(encodingIn(container, encoding)),
+      m_channelMask(channelMask) {}
 
 void AudioWriter::begin(const Shape& shape) {
     m_encoder.reset();
@@ -65,7 +67,8 @@ void AudioWriter::begin(const Shape& shape) {
     m_written = 0;
     m_clipped = 0;
     m_checksum = 0;
-    const EncoderSetup setup{m_file.emplace(m_name), m_name, m_container, m_encoding, m_stored};
+    const std::uint32_t mask = std::popcount(m_channelMask) == shape.rows ? m_channelMask : 0;
+    const EncoderSetup setup{m_file.emplace(m_name), m_name, m_container, m_encoding, m_stored, mask};
     m_encoder = m_container == Container::Wav    ? makeWavEncoder(setup)
                 : m_container == Container::Flac ? makeFlacEncoder(setup)
                                                  : makeSndfileEncoder(setup);

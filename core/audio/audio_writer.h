@@ -17,7 +17,8 @@ Container containerFor(const std::filesystem::path& file);
 class AudioWriter final : public SampleSink {
 public:
     // If the container lacks the encoding, Pcm16 is used. Lossy containers ignore it.
-    AudioWriter(std::filesystem::path file, Container container, Encoding encoding);
+    // `channelMask` is as SampleSource::channelMask(). It applies only to a signal with a channel for each of its bits.
+    AudioWriter(std::filesystem::path file, Container container, Encoding encoding, std::uint32_t channelMask = 0);
 
     void begin(const Shape& shape) override;
     void write(const View& samples) override;
@@ -38,6 +39,7 @@ private:
     std::filesystem::path m_name;
     Container m_container;
     Encoding m_encoding;
+    std::uint32_t m_channelMask;
     Shape m_given;
     Shape m_stored;
     Frames m_written = 0;

@@ -21,6 +21,7 @@ struct EncoderSetup {
     Container container;
     Encoding encoding;
     Shape shape;
+    std::uint32_t channelMask = 0; // 0, or a bit for each channel.
 
     // Throws Error, for a shape that the format cannot hold or a failure of its library.
     [[noreturn]] void fail(std::string_view cause) const { throw unwritable<Error>(name, cause); }
