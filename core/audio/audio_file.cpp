@@ -95,7 +95,7 @@ std::uint64_t fingerprintOf(const std::filesystem::path& file) {
 
 Audio readAudio(const std::filesystem::path& file) {
     const auto source = openAudio(file);
-    Audio audio(source->shape());
+    Audio audio(source->shape(), source->channelMask());
     source->read(audio.view());
     return audio;
 }

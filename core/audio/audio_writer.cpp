@@ -111,7 +111,7 @@ void AudioWriter::commit() {
 }
 
 void writeAudio(const std::filesystem::path& file, const Audio& audio, Encoding encoding) {
-    AudioWriter writer(file, containerFor(file), encoding);
+    AudioWriter writer(file, containerFor(file), encoding, audio.channelMask());
     writer.begin(audio.shape());
     writer.write(audio.view());
     writer.commit();

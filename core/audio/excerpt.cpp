@@ -5,7 +5,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <functional>
 
 namespace sonoloom {
 namespace {
@@ -21,6 +23,21 @@ public:
     }
 
     bool seeksExactly() const override { return m_source->seeksExactly(); }
+
+    // A mask lists its loudspeakers in a fixed order, so it cannot describe channels that are swapped or repeated.
+    std::uint32_t channelMask() const override {
+        std::uint32_t rest = m_source->channelMask();
+        if (m_channels.empty())
+            return rest;
+        if (std::ranges::adjacent_find(m_channels, std::greater_equal()) != m_channels.end())
+            return 0;
+        std::uint32_t chosen = 0;
+        for (int channel = 0; rest != 0; ++channel, rest &= rest - 1)
+            if (std::ranges::binary_search(m_channels, channel))
+                chosen |= 1U << std::countr_zero(rest);
+        // One channel alone is plain mono. The subwoofer's would otherwise have no loudness.
+        return m_channels.size() > 1 ? chosen : 0;
+    }
 
     void read(const View& target) override {
         if (m_file != nullptr && target.range.begin == 0 && !seeksExactly())

@@ -36,7 +36,7 @@ Levels measureLevels(const Audio& audio) {
         }
     }
 
-    double level = loudness::gatedLevel(energies, shape);
+    double level = loudness::gatedLevel(energies, shape, audio.channelMask());
     if (level == 0)
         level = std::sqrt(std::accumulate(energies.begin(), energies.end(), 0.0) / double(shape.frames));
     levels.loudnessLufs = std::max(silenceDb, 20 * std::log10(level));

@@ -69,19 +69,23 @@ inline void copySamples(const View& source, const View& target) {
 class Audio {
 public:
     Audio() = default;
-    explicit Audio(const Shape& shape) : m_shape(shape), m_samples(std::size_t(shape.rows * shape.frames)) {}
+    explicit Audio(const Shape& shape, std::uint32_t channelMask = 0)
+        : m_shape(shape), m_channelMask(channelMask), m_samples(std::size_t(shape.rows * shape.frames)) {}
 
     const Shape& shape() const { return m_shape; }
+    std::uint32_t channelMask() const { return m_channelMask; } // As SampleSource::channelMask().
     float* row(int index) { return m_samples.data() + index * m_shape.frames; }
     const float* row(int index) const { return m_samples.data() + index * m_shape.frames; }
 
     // Views do not carry constness; write through one only if the audio is yours to change.
     View view() const { return {const_cast<float*>(m_samples.data()), m_shape.frames, m_shape.rows, m_shape.range()}; }
 
-    bool operator==(const Audio&) const = default;
+    // The channel mask is not compared.
+    bool operator==(const Audio& other) const { return m_shape == other.m_shape && m_samples == other.m_samples; }
 
 private:
     Shape m_shape;
+    std::uint32_t m_channelMask = 0;
     std::vector<float> m_samples;
 };
 
@@ -92,6 +96,7 @@ public:
     Shape shape() const override { return m_audio->shape(); }
     void read(const View& target) override { copySamples(m_audio->view(), target); }
     bool seeksExactly() const override { return true; }
+    std::uint32_t channelMask() const override { return m_audio->channelMask(); }
 
 private:
     std::shared_ptr<const Audio> m_audio;

@@ -27,8 +27,8 @@ std::vector<Biquad> kWeighting(int rate) {
     return sections;
 }
 
-double gatedLevel(std::span<const double> energies, const Shape& shape) {
-    return gatedLevel(energies.data(), shape.rows, shape.frames, windowFrames(shape.rate));
+double gatedLevel(std::span<const double> energies, const Shape& shape, std::uint32_t channelMask) {
+    return gatedLevel(energies.data(), layoutOf(shape.rows, channelMask), shape.frames, windowFrames(shape.rate));
 }
 
 } // namespace sonoloom::loudness

@@ -5,6 +5,7 @@
 #include "core/ops/loudness.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,6 @@ inline Frames windowFrames(int rate) {
 std::vector<Biquad> kWeighting(int rate);
 
 // With the windows that the rate calls for.
-double gatedLevel(std::span<const double> energies, const Shape& shape);
+double gatedLevel(std::span<const double> energies, const Shape& shape, std::uint32_t channelMask = 0);
 
 } // namespace sonoloom::loudness

@@ -19,7 +19,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const Signal weighted = build.filter(input, loudness::kWeighting(input.shape.rate));
     const Scalar level(std::vector{Term{.kind = Term::Kind::Loudness,
                                         .measurement = build.measureWindows(weighted, window),
-                                        .rows = input.shape.rows,
+                                        .rows = loudness::layoutOf(input.shape.rows, build.channelMaskOf(input)),
                                         .size = int(window),
                                         .value = double(input.shape.frames)}});
     build.warnIfZero(level, "the clip is under -70 LUFS, so it has no loudness and was left alone");
