@@ -1,6 +1,7 @@
 #include "core/audio/excerpt.h"
 
 #include "core/base/file_error.h"
+#include "core/base/hash.h"
 
 #include <fmt/core.h>
 
@@ -85,6 +86,12 @@ FrameRange Excerpt::framesIn(const Shape& shape, const std::filesystem::path& fi
     const Frames first = std::llround(startSeconds * shape.rate);
     const Frames count = std::llround(std::min(seconds.value_or(shape.seconds()), shape.seconds()) * shape.rate);
     return FrameRange{first, first + count}.within(shape.range());
+}
+
+std::uint64_t hashOf(const Excerpt& excerpt, std::uint64_t seed) {
+    return hashOfValues({excerpt.startSeconds, excerpt.seconds.value_or(-1), double(excerpt.expectedRate),
+                         double(excerpt.expectedChannels)},
+                        hashOfValues(std::span(excerpt.channels), seed));
 }
 
 std::shared_ptr<SampleSource> excerptOf(std::shared_ptr<SampleSource> source, FrameRange frames,

@@ -26,6 +26,9 @@ struct Excerpt {
     bool operator==(const Excerpt&) const = default;
 };
 
+// As stableHash().
+std::uint64_t hashOf(const Excerpt& excerpt, std::uint64_t seed);
+
 // Some frames and channels of `source`, which may be shared with other excerpts on the same thread. If the source is an
 // AudioFile, pass it as `file` too: then every pass from the excerpt's start gives the same bits.
 std::shared_ptr<SampleSource> excerptOf(std::shared_ptr<SampleSource> source, FrameRange frames,

@@ -2,7 +2,6 @@
 
 #include "core/base/hash.h"
 
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <sys/stat.h>
@@ -19,9 +18,9 @@ FileStamp stampAfterFailedStat() {
 
 // The device is left out, because a network share gets a new number each time that it is mounted.
 FileStamp stampOf(const struct stat& status) {
-    const std::array<std::int64_t, 6> facts{std::int64_t(status.st_ino), status.st_size,        status.st_mtim.tv_sec,
-                                            status.st_mtim.tv_nsec,      status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    return FileStamp(stableHash({reinterpret_cast<const char*>(facts.data()), sizeof(facts)}));
+    return FileStamp(
+        hashOfValues<std::int64_t>({std::int64_t(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+                                    status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}));
 }
 
 FileStamp stampOf(const std::string& file) {

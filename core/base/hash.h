@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
+#include <span>
 #include <string_view>
 
 namespace sonoloom {
@@ -20,6 +22,17 @@ constexpr std::uint64_t stableHash(std::string_view bytes, std::uint64_t seed = 
         hash = mix(hash ^ word);
     }
     return mix(hash);
+}
+
+// The same for numbers, as they lie in memory.
+template <class Number>
+std::uint64_t hashOfValues(std::span<const Number> numbers, std::uint64_t seed = 0) {
+    return stableHash({reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes()}, seed);
+}
+
+template <class Number>
+std::uint64_t hashOfValues(std::initializer_list<Number> numbers, std::uint64_t seed = 0) {
+    return hashOfValues(std::span<const Number>(numbers), seed);
 }
 
 } // namespace sonoloom

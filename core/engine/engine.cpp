@@ -50,24 +50,30 @@ void sumIntoGroups(std::vector<StepRecord>& steps) {
     }
 }
 
-// Turns what only the finished measurements show into the clip's failure.
-void awaitResults(ClipState& run) {
+// Whatever `action` throws fails this clip alone, unless the user asked to stop.
+void failAloneIfThrows(ClipState& run, const auto& action) {
     try {
-        if (run.completion)
-            run.completion->wait();
-        if (!run.failure)
-            run.program.requireFinite(run.measured);
-    } catch (const Error&) {
+        action();
+    } catch (const Cancelled&) {
+        throw;
+    } catch (...) {
         run.failure = std::current_exception();
     }
 }
 
-ClipResult conclude(ClipState& run, bool mapsTime) {
-    awaitResults(run);
+// Turns what only the finished measurements show into the clip's failure.
+void awaitResults(ClipState& run) {
+    failAloneIfThrows(run, [&] {
+        if (run.completion)
+            run.completion->wait();
+        if (!run.failure)
+            run.program.requireFinite(run.measured);
+    });
+}
+
+// Completes the record of a clip that ran.
+TimeMap describeOutput(ClipState& run, bool mapsTime) {
     Record& record = run.record;
-    sumIntoGroups(record.steps);
-    if (run.failure)
-        return {std::move(record), {}, run.failure};
     if (record.samplesSkipped)
         record.warnings.emplace_back(skippedSamplesWarning);
     for (const Program::Check& check : run.program.checks)
@@ -80,7 +86,16 @@ ClipResult conclude(ClipState& run, bool mapsTime) {
     if (map.truncated)
         record.warnings.emplace_back(
             "the output has too many pieces to follow, so labels in its later part are dropped");
-    return {std::move(record), std::move(map), nullptr};
+    return map;
+}
+
+ClipResult conclude(ClipState& run, bool mapsTime) {
+    awaitResults(run);
+    sumIntoGroups(run.record.steps);
+    TimeMap map;
+    if (!run.failure)
+        failAloneIfThrows(run, [&] { map = describeOutput(run, mapsTime); });
+    return {std::move(run.record), std::move(map), run.failure};
 }
 
 } // namespace
@@ -165,22 +180,23 @@ struct Engine::State {
         std::vector<ClipState*> ready;
         std::vector<ClipState*> asking;
         const auto attempt = [&](ClipState& run) {
-            try {
+            failAloneIfThrows(run, [&] {
                 lower(chain, clips[std::size_t(&run - runs.data())], control, run);
                 (run.program.questions.empty() ? ready : asking).push_back(&run);
-            } catch (const Error&) {
-                run.failure = std::current_exception();
-            }
+            });
         };
         std::ranges::for_each(runs, attempt);
         while (!asking.empty()) {
             execute(chain, asking, control);
             for (ClipState* run : std::exchange(asking, {})) {
                 awaitResults(*run);
+                if (!run->failure)
+                    failAloneIfThrows(*run, [&] {
+                        for (const Question& question : run->program.questions)
+                            run->answers.push_back(question.answer(run->measured));
+                    });
                 if (run->failure)
                     continue;
-                for (const Question& question : run->program.questions)
-                    run->answers.push_back(question.answer(run->measured));
                 // The steps before one that needs a measurement run again once it is known. Both runs count.
                 const std::vector<StepRecord> earlier = std::move(run->record.steps);
                 attempt(*run);
@@ -301,8 +317,7 @@ int Engine::threads() const {
 
 void Engine::check(const Chain& chain, std::optional<Shape> input) {
     validateChain(chain);
-    forEachSoundParameter(
-        chain.root, [&](const Step& step, const Parameter& paths) { bankOf(chain, step, paths, m_state->sounds); });
+    soundBanks(chain);
     const Budget& budget = m_state->scheduler().budget();
     if (input && !findTrialDraw(Fit::Fits, chain, input, budget, m_state->sounds))
         forecastOrRefuse(chain, {{*input}}, budget, m_state->sounds);
@@ -409,6 +424,14 @@ void Engine::releaseIdleMemory() {
     m_state->cpu->releaseIdleMemory();
     if (m_state->gpu)
         m_state->gpu->releaseIdleMemory();
+}
+
+std::vector<std::shared_ptr<const SoundBank>> Engine::soundBanks(const Chain& chain) {
+    std::vector<std::shared_ptr<const SoundBank>> banks;
+    forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& paths) {
+        banks.push_back(bankOf(chain, step, paths, m_state->sounds));
+    });
+    return banks;
 }
 
 FileStamp Engine::stampOfSound(const std::string& file) const {

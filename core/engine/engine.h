@@ -54,6 +54,7 @@ struct ClipResult {
 };
 
 struct ClipState;
+struct SoundBank;
 
 // Clips that a device may still be working on. It may outlive the engine.
 class StartedClips {
@@ -162,6 +163,9 @@ public:
 
     // Forgets folder listings and decoded sounds, so that changes on disk are seen.
     void rescanSounds();
+
+    // The listings that the chain's enabled steps draw from, in their order. Throws as check() does.
+    std::vector<std::shared_ptr<const SoundBank>> soundBanks(const Chain& chain);
 
     // SoundLibrary::stampWhenRead() of one of Record::sounds.
     FileStamp stampOfSound(const std::string& file) const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/audio/excerpt.h"
+#include "core/base/diagnostic.h"
 
 #include <filesystem>
 #include <functional>
@@ -13,8 +14,10 @@ namespace sonoloom {
 // paths themselves keep their order. A bank is never empty.
 struct SoundBank {
     std::vector<std::filesystem::path> files;
-    std::vector<Excerpt> excerpts;  // One for each file, or none if every file counts whole.
-    std::vector<double> weightSums; // Cumulative, or none if all files are equally likely.
+    std::vector<Excerpt> excerpts;   // One for each file, or none if every file counts whole.
+    std::vector<double> weightSums;  // Cumulative, or none if all files are equally likely.
+    std::vector<Diagnostic> leftOut; // Entries of a list that make no sense, and subfolders that cannot be read.
+    std::uint64_t listingHash = 0;   // Of all that decides the draws: the files' names and order, parts and weights.
 
     const Excerpt& excerptAt(std::size_t index) const;
 };

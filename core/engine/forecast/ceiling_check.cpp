@@ -8,13 +8,21 @@ bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& i
                    SoundLibrary& sounds) {
     constexpr int draws = 8;
     ClipState run;
+    int drawsWithNoSound = 0;
     for (int seed = 0; seed < draws; ++seed) {
         Builder builder({.chain = chain, .sounds = sounds, .applyEveryStep = true}, run.record);
         const DrawContext context{RandomKey().with(std::uint64_t(seed)), seed};
         const Signal signal = builder.addSource(shapeOnly(input.value_or(Shape{1, 16000, 16000}), false));
-        const Signal audio = builder.apply(chain.root, signal, context);
-        // Bands that have no room at an assumed rate may have it at the clips' own.
-        run.program = builder.finish(input ? builder.applyFeatures(audio, context) : audio);
+        try {
+            const Signal audio = builder.apply(chain.root, signal, context);
+            // Bands that have no room at an assumed rate may have it at the clips' own.
+            run.program = builder.finish(input ? builder.applyFeatures(audio, context) : audio);
+        } catch (const FileError& error) {
+            // A damaged sound fails only the clips that draw it. A step with no readable sound would fail them all.
+            if (!error.diagnostic().step.empty() && ++drawsWithNoSound == draws)
+                throw;
+            continue;
+        }
         if ((chooseSchedule(run, budget, budget.clipBytes).peakBytes <= budget.clipBytes) == (wanted == Fit::Fits))
             return true;
     }

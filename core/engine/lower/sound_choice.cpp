@@ -120,6 +120,16 @@ std::size_t pickUntried(const Draw& draw, const std::string& name, const SoundBa
     return index;
 }
 
+void warnOfLeftOutSounds(Builder& build, const SoundBank& bank) {
+    constexpr std::size_t mostNamed = 3;
+    for (const Diagnostic& problem : std::span(bank.leftOut).first(std::min(bank.leftOut.size(), mostNamed)))
+        build.warn(fmt::format("{}\"{}\" is left out of the sounds: {}",
+                               problem.line > 0 ? fmt::format("line {} of ", problem.line) : "",
+                               printable(problem.file), problem.message));
+    if (bank.leftOut.size() > mostNamed)
+        build.warn(fmt::format("{} entries in all are left out of the sounds", bank.leftOut.size()));
+}
+
 } // namespace
 
 std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, const Parameter& paths,
@@ -169,6 +179,7 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
         return longestOf(soundShapes(build, draw, request), request, *draw.search());
 
     const std::shared_ptr<const SoundBank> bank = bankOf(build.chain(), draw.step(), request.paths, build.sounds());
+    warnOfLeftOutSounds(build, *bank);
     std::vector<std::size_t> tried;
     std::string unreadable;
     bool anyReadable = false;

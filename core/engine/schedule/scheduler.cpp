@@ -129,6 +129,11 @@ std::vector<ClipState*> Scheduler::runInGroups(std::span<ClipState* const> clips
             for (ClipState* clip : clips)
                 clip->failure = std::current_exception();
             return {};
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
+            // Only the clip at fault fails when each runs alone.
+            return {clips.begin(), clips.end()};
         }
     }
 }
@@ -224,10 +229,11 @@ void Scheduler::runAlone(ClipState& clip, const Call& call) {
     clip.residentSounds.clear();
     std::size_t allowedBytes = m_budget.shareBytes;
     for (int triesLeft = triesAtSmallestSize;;) {
-        std::optional<TimedScope> setup(std::in_place, Stage::Setup, &clip.record.stages.setupMs);
-        const Schedule schedule = chooseSchedule(clip, m_budget, allowedBytes);
-        setup.reset();
+        Schedule schedule;
         try {
+            std::optional<TimedScope> setup(std::in_place, Stage::Setup, &clip.record.stages.setupMs);
+            schedule = chooseSchedule(clip, m_budget, allowedBytes);
+            setup.reset();
             if (schedule.peakBytes > m_budget.clipBytes) {
                 const StepRecord step = schedule.peakStep < 0 ? StepRecord() : clip.record.steps[schedule.peakStep];
                 m_budget.refuse(schedule.peakBytes, step.id, step.type);
@@ -240,7 +246,9 @@ void Scheduler::runAlone(ClipState& clip, const Call& call) {
             if (schedule.peakBytes > allowedBytes && --triesLeft == 0)
                 return;
             allowedBytes = std::min(allowedBytes, schedule.peakBytes) / 2;
-        } catch (const Error&) {
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
             clip.failure = std::current_exception();
             return;
         }
