@@ -63,7 +63,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
         Draw round = draw.round(index);
         const double ratio = fromDecibels(relative ? -round[snrDb] : round[absoluteDb]);
         if (const auto noise = input.shape.frames > 0 ? drawNoise(build, input.shape, round) : std::nullopt)
-            output = build.mix(output, *noise, gainTo(reference * ratio, build.rms(*noise), 0));
+            output = build.mix(output, *noise, noiseGain(build, reference * ratio, build.rms(*noise)));
     }
     return output;
 }

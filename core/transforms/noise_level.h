@@ -1,6 +1,7 @@
 // What the steps that add noise at a signal-to-noise ratio share.
 #pragma once
 
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/transform.h"
 
 namespace sonoloom {
@@ -20,6 +21,13 @@ inline Scalar signalLevel(Builder& build, const Signal& input) {
     Scalar level = build.rms(input);
     build.warnIfZero(level, "the clip is silent, so it has no SNR and got no noise");
     return level;
+}
+
+// The gain that brings a recorded noise, whose heard part has the RMS `level`, to `wanted`. Dither is never amplified,
+// nor is a part that is far under `wholeLevel`, the RMS of the sound that it was cut from, if that is known.
+inline Scalar noiseGain(Builder& build, const Scalar& wanted, const Scalar& level, const Scalar& wholeLevel = 0) {
+    return gainUnlessFaint(build, wanted, level, atLeast(wholeLevel * residueShare, ditherRms),
+                           "the part of a noise that is heard is silent or only dither, so it was not amplified");
 }
 
 } // namespace sonoloom

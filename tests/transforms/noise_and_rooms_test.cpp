@@ -138,7 +138,7 @@ private slots:
             const Rendered result = render(stepFor("mixed"), tone, {.copy = copy});
             VERIFY_NEAR(snrDb(tone, result.audio), 10, 0.1);
             QVERIFY(result.drawn("n", "noise_file_path") == Literal(good));
-            redrawn += result.warns("silent.wav was silent") ? 1 : 0;
+            redrawn += result.warns("silent.wav\" was silent") ? 1 : 0;
         }
         VERIFY_BETWEEN(redrawn, 1, 11);
         const Rendered untouched = render(stepFor("mixed/silent.wav"), tone);
