@@ -44,7 +44,7 @@ public:
     virtual std::uint64_t fingerprint() const = 0;
 
     // As it was when the file was opened.
-    virtual FileStamp stamp() const = 0;
+    FileStamp stamp() const override = 0;
 };
 
 // Any range can be read. Unless seeksExactly(), a read after a seek may differ in its last bits from a read in one

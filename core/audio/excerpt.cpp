@@ -18,6 +18,8 @@ public:
     ExcerptSource(std::shared_ptr<SampleSource> source, FrameRange frames, std::vector<int> channels, AudioFile* file)
         : m_source(std::move(source)), m_frames(frames), m_channels(std::move(channels)), m_file(file) {}
 
+    FileStamp stamp() const override { return m_source->stamp(); }
+
     Shape shape() const override {
         const Shape whole = m_source->shape();
         return {m_channels.empty() ? whole.rows : int(m_channels.size()), m_frames.size(), whole.rate};

@@ -49,6 +49,7 @@ ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std
     if (!last.decoded || last.decodedFrames != input.frames || last.decodedChannels != excerpt.channels) {
         auto decoded = std::make_shared<Audio>(clip);
         input.source->read(decoded->view());
+        decoded->setStamp(input.source->stamp());
         last.decoded = std::move(decoded);
         last.decodedFrames = input.frames;
         last.decodedChannels = excerpt.channels;

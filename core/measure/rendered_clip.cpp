@@ -49,6 +49,7 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
     auto audio = std::make_shared<Audio>(Shape{whole.rows, range.size(), whole.rate});
     View target = audio->view();
     target.range = range;
+    audio->setStamp(source.stamp());
     for (Frames at = range.begin; at < range.end; at += blockFrames) {
         if (stop.stop_requested())
             throw Cancelled();
@@ -63,6 +64,8 @@ RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& i
     RunControl audible = control;
     audible.audioOnly = true;
     ClipResult result = engine.run(chain, {identity, {{std::make_shared<MemorySource>(input)}}, &sink}, audible);
+    // A preview may run the later steps on this output.
+    sink.audio->setStamp(input->stamp());
     return {sink.audio, std::move(result.record), std::move(result.timeMap)};
 }
 

@@ -12,6 +12,7 @@
 
 namespace sonoloom {
 
+enum class FileStamp : std::uint64_t;
 struct SoundOrigin;
 
 enum class MemorySpace { Host, Card };
@@ -36,6 +37,9 @@ public:
 
     // The loudspeaker of each row, as the bits of WAV's channel mask, in order. 0 unless a file says which they are.
     virtual std::uint32_t channelMask() const { return 0; }
+
+    // The file that the samples came from, as it was when it was opened. FileStamp::Unknown if there is none.
+    virtual FileStamp stamp() const { return {}; }
 
     // Which sound this source is a part of. Null unless it is a noise or a response.
     virtual const SoundOrigin* origin() const { return nullptr; }
@@ -74,18 +78,21 @@ public:
 
     const Shape& shape() const { return m_shape; }
     std::uint32_t channelMask() const { return m_channelMask; } // As SampleSource::channelMask().
+    FileStamp stamp() const { return m_stamp; }                 // As SampleSource::stamp().
+    void setStamp(FileStamp stamp) { m_stamp = stamp; }
     float* row(int index) { return m_samples.data() + index * m_shape.frames; }
     const float* row(int index) const { return m_samples.data() + index * m_shape.frames; }
 
     // Views do not carry constness; write through one only if the audio is yours to change.
     View view() const { return {const_cast<float*>(m_samples.data()), m_shape.frames, m_shape.rows, m_shape.range()}; }
 
-    // The channel mask is not compared.
+    // The channel mask and the stamp are not compared.
     bool operator==(const Audio& other) const { return m_shape == other.m_shape && m_samples == other.m_samples; }
 
 private:
     Shape m_shape;
     std::uint32_t m_channelMask = 0;
+    FileStamp m_stamp{};
     std::vector<float> m_samples;
 };
 
@@ -97,6 +104,7 @@ public:
     void read(const View& target) override { copySamples(m_audio->view(), target); }
     bool seeksExactly() const override { return true; }
     std::uint32_t channelMask() const override { return m_audio->channelMask(); }
+    FileStamp stamp() const override { return m_audio->stamp(); }
 
 private:
     std::shared_ptr<const Audio> m_audio;

@@ -46,6 +46,8 @@ Signal Builder::addSource(std::shared_ptr<SampleSource> samples, SourceRecord::R
     const Signal signal = load(std::move(samples));
     m_program.sources.push_back(signal.node);
     m_record.sources.push_back({role, signal.shape});
+    if (role == SourceRecord::Role::Clip)
+        m_clipStamp = m_program.nodes.back().source->stamp();
     return signal;
 }
 
