@@ -21,6 +21,7 @@ target_sources(sonoloom_ui PRIVATE
     batch/batch_form.cpp
     batch/batch_panel.cpp
     batch/batch_progress.cpp
+    batch/warning_list.cpp
     chain/catalogue_panel.cpp
     chain/chain_panel.cpp
     chain/chain_tree.cpp

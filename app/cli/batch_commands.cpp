@@ -17,6 +17,7 @@ namespace {
 BatchJob jobOf(const Options& options) {
     BatchJob job = options.apply.settings;
     job.chain = loadChain(catalogue(), options.chain);
+    job.chainFile = options.chain;
     job.input = options.input;
     job.outputFolder = options.output;
     if (!options.format.empty())
@@ -41,6 +42,12 @@ std::string describeCause(const BatchProgress::Cause& cause) {
         text.pop_back();
     return fmt::format("  {} {}: {}", cause.count, cause.status == BatchRow::Status::Failed ? "failed" : "rejected",
                        text);
+}
+
+std::string describeWarning(const WarningCount& warning) {
+    return fmt::format("{} for {}, {}{}: {}", warning.kind.empty() ? "Other warnings" : "Warning",
+                       counted(warning.count, "output"), warning.count > 1 ? "such as " : "", warning.clip,
+                       warning.example);
 }
 
 std::string describeLabels(const LabelCounts& labels) {
@@ -89,11 +96,14 @@ void printSummary(const BatchProgress& progress, const std::string& folder, Term
                 fmt::format("{}{} ({})", longest.empty() ? "" : ", ", output.output, formatDuration(output.seconds));
         terminal.say(fmt::format("Longest: {}.", longest));
     }
+    for (const WarningCount& warning : progress.warnings)
+        terminal.say(describeWarning(warning));
     if (progress.clipped > 0)
         terminal.say(fmt::format("Clipped: {}; lower the gain, or write WAV with --encoding float.",
                                  counted(progress.clipped, "output")));
-    if (progress.warned > 0)
-        terminal.say(fmt::format("Warnings: in the manifest, for {}.", counted(progress.warned, "output")));
+    if (progress.removed > 0)
+        terminal.say(fmt::format("Removed: {} of an earlier run, whose input is no longer in the job.",
+                                 counted(progress.removed, "output")));
     if (progress.labels.moved + progress.labels.dropped > 0)
         terminal.say(describeLabels(progress.labels));
     if (progress.differing > 0)
@@ -150,9 +160,6 @@ ExitStatus apply(const Options& options) {
     job.settings = jobOf(options);
     job.output = options.output;
     job.report = options.report;
-    for (const std::string& target : {options.output, options.report})
-        if (std::error_code unknown; std::filesystem::equivalent(target, options.chain, unknown))
-            throw UsageError(Diagnostic{.file = target, .message = "it is the chain, which is never overwritten"});
     Terminal terminal(options.quiet);
     Engine engine(options.engine);
     terminal.sayDevice(engine);

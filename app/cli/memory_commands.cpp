@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/json_text.h"
 #include "core/batch/clip_input.h"
-#include "core/batch/input_guard.h"
+#include "core/batch/job_context.h"
 #include "core/chain/chain_file.h"
 #include "core/check/soak.h"
 #include "core/engine/forecast/forecast_json.h"
@@ -93,14 +93,14 @@ ExitStatus plan(const Options& options) {
 }
 
 ExitStatus soak(const Options& options) {
-    const BatchJob inputs{.chain = loadChain(catalogue(), options.chain), .input = options.input};
+    const BatchJob inputs{
+        .chain = loadChain(catalogue(), options.chain), .chainFile = options.chain, .input = options.input};
     Terminal terminal(options.quiet);
     Engine engine(options.engine);
     engine.check(inputs.chain);
     terminal.sayDevice(engine);
     const WorkList work = listWork(inputs, options.stop);
-    if (std::error_code unknown; InputGuard(inputs, work).isInput(options.report) ||
-                                 std::filesystem::equivalent(options.report, options.chain, unknown))
+    if (JobContext(engine, inputs, work, options.stop).guard.isInput(options.report))
         throw UsageError(
             Diagnostic{.file = options.report, .message = "it is an input, and inputs are never overwritten"});
 

@@ -85,7 +85,7 @@ void AtomicFile::commit() {
     // Renaming over a device or a pipe would destroy it.
     std::error_code unknown;
     if (std::filesystem::is_other(std::filesystem::symlink_status(m_target, unknown)))
-        throw unwritable<StorageError>(m_target, "it is not a regular file");
+        throw unwritable<StorageError>(m_target, "it is not a regular file", EEXIST);
     // A network file system may report a failed write only on closing.
     if (!m_descriptor.close() || rename(m_hidden.c_str(), m_target.c_str()) != 0)
         throw writeError(m_target);

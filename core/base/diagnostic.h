@@ -39,7 +39,7 @@ struct Diagnostic {
     std::string parameter;
     std::string message; // The cause alone, with no file, place or remedy. User text in it is safe to print.
     std::optional<Shortfall> shortfall;
-    int errorNumber = 0; // errno, if the system refused to read the file. The same content may then be read later.
+    int errorNumber = 0; // errno, if the system refused to read or write the file.
     bool operator==(const Diagnostic&) const = default;
 };
 

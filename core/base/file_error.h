@@ -24,13 +24,14 @@ inline FileError readError(const std::filesystem::path& file, int errorNumber = 
 
 // Use StorageError if the disk is at fault, and Error if only this output is.
 template <class ErrorType>
-ErrorType unwritable(const std::filesystem::path& file, std::string_view cause) {
-    return ErrorType(Diagnostic{.file = file.string(), .message = "cannot be written: " + std::string(cause)});
+ErrorType unwritable(const std::filesystem::path& file, std::string_view cause, int errorNumber = 0) {
+    return ErrorType(Diagnostic{
+        .file = file.string(), .message = "cannot be written: " + std::string(cause), .errorNumber = errorNumber});
 }
 
 // For a system call that failed.
 inline StorageError writeError(const std::filesystem::path& file, int errorNumber = errno) {
-    return unwritable<StorageError>(file, std::generic_category().message(errorNumber));
+    return unwritable<StorageError>(file, std::generic_category().message(errorNumber), errorNumber);
 }
 
 } // namespace sonoloom

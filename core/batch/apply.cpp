@@ -34,7 +34,7 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
     WorkList work{.singleInput = true};
     const std::string key = apply.key.value_or(job.input.filename());
     work.items.push_back({{.id = key, .file = job.input, .excerpt = apply.excerpt}, job.input.stem()});
-    JobContext context(job, work);
+    JobContext context(engine, job, work, control.stop);
     context.fixedOutput = apply.output;
     for (const std::filesystem::path& target : {apply.output, apply.report})
         if (context.guard.isInput(target))
@@ -54,7 +54,7 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
         output.complete(std::move(engine.runTogether(job.chain, {&*clip, 1}, runControl).front()));
     }
     if (!apply.report.empty())
-        writeWholeFile(apply.report, toJsonText(writeRow(output.row(), /*costs=*/true), 2) + '\n');
+        context.guard.write(apply.report, toJsonText(writeRow(output.row(), /*costs=*/true), 2) + '\n');
     return output.row();
 }
 

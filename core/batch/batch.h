@@ -23,7 +23,8 @@ struct Shard {
 
 struct BatchJob {
     Chain chain;
-    std::filesystem::path input; // A file, a folder, a CSV list, or a Kaldi, NeMo or lhotse data set.
+    std::filesystem::path chainFile; // Where the chain was read, so that nothing is written over it; or empty.
+    std::filesystem::path input;     // A file, a folder, a CSV list, or a Kaldi, NeMo or lhotse data set.
     std::filesystem::path outputFolder;
     std::uint64_t seed = 0;
     int copies = 1;
@@ -62,7 +63,8 @@ struct BatchProgress {
 
     std::int64_t total = 0; // It grows as long inputs are cut into segments.
     std::int64_t written = 0;
-    std::int64_t kept = 0; // Already there from an earlier run of the same job.
+    std::int64_t kept = 0;    // Already there from an earlier run of the same job.
+    std::int64_t removed = 0; // Outputs of an earlier run whose input, or segment of it, is no longer in the job.
     std::int64_t failed = 0;
     std::int64_t rejected = 0;
     std::int64_t clipped = 0;   // Outputs with saturated samples.

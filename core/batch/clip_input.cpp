@@ -9,8 +9,12 @@ namespace sonoloom {
 Shape InputOpener::openFile(const std::string& file, LastFile& last) const {
     if (!last.file || last.path != file) {
         last = {};
+        const FileStamp stamp = m_settings.settles ? settledStampOf(file) : FileStamp::Unknown;
         const std::shared_ptr<AudioFile> opened = openAudio(file, m_settings.stop);
-        last = {.path = file, .file = opened, .fingerprint = opened->fingerprint()};
+        last = {.path = file,
+                .file = opened,
+                .fingerprint = opened->fingerprint(),
+                .stamp = opened->stamp() == stamp ? stamp : FileStamp::Unknown};
     }
     return last.file->shape();
 }
@@ -36,9 +40,10 @@ ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std
                     .container = last.file->container(),
                     .encoding = last.file->encoding(),
                     .fingerprint = last.fingerprint,
+                    .stamp = last.stamp,
                     .warnings = last.file->warnings()};
     if (const double end = excerpt.startSeconds + excerpt.seconds.value_or(0);
-        end > shape.seconds() + toleratedExcessSeconds)
+        input.frames.end == shape.frames && end > shape.seconds() + toleratedExcessSeconds)
         input.warnings.push_back(fmt::format("The part that is asked for ends at {:.3f} s, and the file at {:.3f} s.",
                                              end, shape.seconds()));
     input.source = excerptOf(last.file, input.frames, excerpt.channels, last.file.get());
@@ -47,7 +52,7 @@ ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std
     if (!m_settings.repeats || input.container == Container::Wav || clip.rows * clip.frames > mostKeptSamples)
         return input;
     if (!last.decoded || last.decodedFrames != input.frames || last.decodedChannels != excerpt.channels) {
-        auto decoded = std::make_shared<Audio>(clip);
+        auto decoded = std::make_shared<Audio>(clip, input.source->channelMask());
         input.source->read(decoded->view());
         decoded->setStamp(input.source->stamp());
         last.decoded = std::move(decoded);

@@ -12,6 +12,7 @@ struct ClipInput {
     Container container = Container::Other;
     Encoding encoding = Encoding::Other;
     std::uint64_t fingerprint = 0;
+    FileStamp stamp = FileStamp::Unknown;
     std::vector<std::string> warnings;
 };
 
@@ -22,6 +23,7 @@ public:
         bool repeats = false; // Each clip is read several times, so a short compressed one is worth keeping.
         // Several clips are open at once, so they may not share a decoder that seeks inexactly.
         bool interleaved = false;
+        bool settles = false; // Waits as settledStampOf() does, so that a rerun can rely on ClipInput::stamp.
         std::stop_token stop;
     };
 
@@ -35,11 +37,14 @@ public:
     // fingerprintOf() the file, with no decoder. The copies and segments of an input all ask for the same one.
     std::uint64_t fingerprint(const std::string& file, SourceRecord::Role role);
 
+    const std::stop_token& stopToken() const { return m_settings.stop; }
+
 private:
     struct LastFile {
         std::string path;
         std::shared_ptr<AudioFile> file;
         std::uint64_t fingerprint = 0;
+        FileStamp stamp = FileStamp::Unknown;
         std::shared_ptr<const Audio> decoded; // The last clip, if it was worth keeping.
         FrameRange decodedFrames;
         std::vector<int> decodedChannels;

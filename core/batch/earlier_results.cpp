@@ -1,17 +1,21 @@
 #include "core/batch/earlier_results.h"
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/batch/output_folder.h"
 
+#include <charconv>
+#include <limits>
 #include <sys/stat.h>
 #include <tuple>
+#include <unordered_set>
 
 namespace sonoloom {
 namespace {
 
-bool isLater(const timespec& one, const timespec& other) {
-    return std::tie(one.tv_sec, one.tv_nsec) > std::tie(other.tv_sec, other.tv_nsec);
+const WorkItem& itemAt(const JobContext& context, OutputIndex index) {
+    return context.work.items[std::size_t(index.item)];
 }
 
 // Whether the row has all that the list of the outputs needs. An edited manifest may not.
@@ -21,42 +25,84 @@ bool isComplete(const JobContext& context, const ManifestRow& row) {
             (!row.output.empty() && row.record.output.rate > 0 && (row.timeMap || !context.needsTimeMaps())));
 }
 
-// Whether the row's files are all there, and the item's file is the one that was read.
-bool hasSameInput(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
+// When the last of the row's files was written; nothing if one of them is gone.
+std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow& row) {
     // Joining strings is much quicker than joining paths, and this runs for every output.
     const std::string folder = context.job.outputFolder.native() + '/';
-    struct stat output {};
+    struct stat status {};
+    // A rejected clip has no files, and no input is newer than this.
+    status.st_mtim.tv_sec = std::numeric_limits<time_t>::max();
     for (const std::string& name : row.files())
-        if (stat((folder + name).c_str(), &output) != 0 || (output.st_size == 0 && name == row.output))
-            return false;
-    struct stat input {};
-    if (item.failure || stat(item.file.c_str(), &input) != 0)
-        return false;
+        if (stat((folder + name).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+            (status.st_size == 0 && name == row.output))
+            return std::nullopt;
+    return status.st_mtim;
+}
+
+// Another folder or list may have a file of the same name, whose outputs this job must not replace.
+void requireNoOtherInput(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
     const SourceFile& earlier = row.sources.front();
-    const bool samePlace = earlier.file == item.file;
-    // Copying a file changes only ctime, and a wrong clock only mtime. An edit makes both newer than the output.
-    if (samePlace && output.st_ino != 0 && isLater(input.st_mtim, output.st_mtim) &&
-        isLater(input.st_ctim, output.st_mtim))
-        return false;
-    if (earlier.hash == hashToHex(opener.fingerprint(item.file, earlier.role)))
-        return true;
-    if (std::error_code unknown; !samePlace && std::filesystem::exists(earlier.file, unknown))
+    if (std::error_code unknown; earlier.file != item.file && row.jobInput != context.jobInput &&
+                                 earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) &&
+                                 std::filesystem::exists(earlier.file, unknown))
         throw StorageError(
             Diagnostic{.code = Diagnostic::Code::OutputExists,
                        .file = context.job.outputFolder,
                        .message = "the folder holds the results of other inputs with the same names, such as " +
                                   printable(earlier.file)});
-    return false;
 }
 
-// Whether the sounds, the labels and the sources besides the clip are those that the row was made from.
-bool hasSameOtherInputs(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
+// The row with the inputs' places and stamps as they are now; nothing if their contents have changed.
+std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow row, OutputIndex index,
+                                          InputOpener& opener) {
+    const WorkItem& item = itemAt(context, index);
+    const std::vector<SourceFile> others = context.otherSourcesFor(item);
+    if (others.size() + 1 != row.sources.size())
+        return std::nullopt;
+    for (std::size_t place = 0; SourceFile & source : row.sources) {
+        source.file = place == 0 ? item.file : others[place - 1].file;
+        source.stamp = settledStampOf(source.file);
+        ++place;
+    }
+    const std::vector<LabelSource> labels =
+        context.labels ? context.labels->sourcesOf(item) : std::vector<LabelSource>();
+    const InputDigest digest = context.digestOf({.index = index,
+                                                 .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item.file),
+                                                 .sources = row.sources,
+                                                 .labels = labels,
+                                                 .sounds = row.soundsUsed});
+    const std::string stamp = hashToHex(digest.stamp());
+    if (stamp == row.inputsStamp)
+        return row;
+    const std::optional<std::uint64_t> content = digest.contentHash(context.contentHashes, opener.stopToken());
+    if (!content || hashToHex(*content) != row.inputsHash)
+        return std::nullopt;
+    row.inputsStamp = stamp;
+    row.jobInput = context.jobInput;
+    row.soundsHash = context.sounds.hashOfNamesAndSizes();
+    return row;
+}
+
+// The next three judge a row of the first release, which has only fingerprints of its inputs.
+
+bool hasSameFingerprints(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
     const auto isUnchanged = [&](const SourceFile& earlier, const SourceFile& now) {
         return earlier.role == now.role && earlier.hash == hashToHex(opener.fingerprint(now.file, now.role));
     };
-    return row.soundsHash == context.soundsHash &&
+    return isUnchanged(row.sources.front(), {.file = item.file}) &&
+           row.soundsHash == context.sounds.hashOfNamesAndSizes() &&
            std::ranges::equal(std::span(row.sources).subspan(1), context.otherSourcesFor(item), isUnchanged) &&
-           (!context.labels || row.labelsHash.empty() || row.labelsHash == hashToHex(context.labels->hashOf(item)));
+           (!context.labels || row.labelsHash.empty() ||
+            row.labelsHash == hashToHex(context.labels->hashOf(item, context.labels->sourcesOf(item))));
+}
+
+// Copying a file changes only ctime, and a wrong clock only mtime. An edit makes both newer than the output.
+bool wasEditedAfter(const std::string& file, const timespec& written) {
+    const auto isLater = [&](const timespec& time) {
+        return std::tie(time.tv_sec, time.tv_nsec) > std::tie(written.tv_sec, written.tv_nsec);
+    };
+    struct stat status {};
+    return stat(file.c_str(), &status) == 0 && isLater(status.st_mtim) && isLater(status.st_ctim);
 }
 
 bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkItem& item, std::int64_t segment,
@@ -74,40 +120,129 @@ bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkIt
            std::llround(earlier.seconds.value_or(shape.seconds()) * shape.rate) == frames.size();
 }
 
+// Finds the item and the segment that a clip key names.
+class KeyFinder {
+public:
+    explicit KeyFinder(const WorkList& work) {
+        for (std::int64_t index = 0; const WorkItem& item : work.items)
+            m_items.emplace(item.id, index++);
+    }
+
+    std::optional<OutputIndex> find(std::string_view key, std::int64_t copy) const {
+        OutputIndex index{.copy = copy};
+        auto item = m_items.find(key);
+        if (const std::size_t mark = key.rfind('#');
+            item == m_items.end() && mark != std::string_view::npos &&
+            std::from_chars(&key[mark] + 1, key.end(), index.segment).ptr == key.end())
+            item = m_items.find(key.substr(0, mark));
+        if (item == m_items.end())
+            return std::nullopt;
+        index.item = item->second;
+        return index;
+    }
+
+private:
+    std::unordered_map<std::string_view, std::int64_t> m_items;
+};
+
 } // namespace
 
-bool EarlierResults::isUpToDate(const ManifestRow& row, OutputIndex index, InputOpener& opener) {
-    const WorkItem& item = m_context.work.items[std::size_t(index.item)];
+std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, OutputIndex index,
+                                                    InputOpener& opener) const {
+    const WorkItem& item = itemAt(m_context, index);
     try {
-        if (!hasSameInput(m_context, row, item, opener))
-            return false;
+        const std::optional<timespec> written = timeOfFiles(m_context, row);
+        if (!written || item.failure)
+            return std::nullopt;
+        requireNoOtherInput(m_context, row, item, opener);
         // A name depends on the other inputs: on the folder that they share, and on which have the same stem.
-        if (!row.output.empty() && withoutExtension(row.output) != outputName(item, index.segment, index.copy)) {
-            if (!mayBelongToAnotherItem(row.output, index.segment))
-                removeFilesOfRow(row, m_context.job.outputFolder, m_context.guard);
-            return false;
-        }
-        return isComplete(m_context, row) && hasSameOtherInputs(m_context, row, item, opener) &&
-               hasSamePart(m_context, row, item, index.segment, opener);
+        const bool sameName =
+            row.output.empty() || withoutExtension(row.output) == outputName(item, index.segment, index.copy);
+        if (!sameName || !isComplete(m_context, row))
+            return std::nullopt;
+        if (!row.inputsHash.empty())
+            return withSameInputs(m_context, row, index, opener);
+        if (!(row.sources.front().file == item.file && wasEditedAfter(item.file, *written)) &&
+            hasSameFingerprints(m_context, row, item, opener) &&
+            hasSamePart(m_context, row, item, index.segment, opener))
+            return row;
+        return std::nullopt;
     } catch (const StorageError&) {
         throw;
     } catch (const Cancelled&) {
         throw;
     } catch (const std::exception&) {
         // Making the output again meets the same error, and reports it in a row.
-        return false;
+        return std::nullopt;
     }
 }
 
-// A shard has only its own items, so it must assume that another shard uses the name.
-bool EarlierResults::mayBelongToAnotherItem(std::string_view output, std::int64_t segment) {
-    if (m_context.job.shard.count > 1)
-        return true;
-    std::call_once(m_stemsCollected, [this] {
-        for (const WorkItem& item : m_context.work.items)
-            m_stems.insert(item.stem);
+std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, InputOpener& opener) {
+    const std::optional<ManifestRow> earlier =
+        m_manifest.earlierRow(clipKey(itemAt(m_context, index), index.segment), index.copy);
+    if (!earlier)
+        return std::nullopt;
+    if (!earlier->jobInput.empty()) {
+        const std::lock_guard lock(m_mutex);
+        m_jobInputsMet.insert(earlier->jobInput);
+    }
+    std::optional<ManifestRow> row = upToDate(*earlier, index, opener);
+    if (!row)
+        m_manifest.markOutdated(*earlier);
+    else if (row->inputsStamp == earlier->inputsStamp)
+        m_manifest.keep(index, *row);
+    else
+        m_manifest.keepWithNewPlaces(index, *row);
+    return row;
+}
+
+// A script may fill one folder or list with new inputs for each run. Such a run meets none of the earlier rows.
+bool EarlierResults::isOfThisJob(const ManifestRow& row) const {
+    return m_jobInputsMet.contains(row.jobInput) &&
+           (row.jobInput == m_context.jobInput || stampOf(row.jobInput) == FileStamp::Missing);
+}
+
+std::int64_t EarlierResults::removeStale(InputOpener& opener) {
+    // The files in a subfolder that cannot be read are not listed, though they may all be there.
+    const bool allListed = std::ranges::none_of(
+        m_context.work.items, [](const WorkItem& item) { return item.failure && item.failure->errorNumber != 0; });
+    std::optional<KeyFinder> keys;
+    std::int64_t removed = 0;
+    m_manifest.dropUnreachedRowsIf([&](const ManifestRow& row) {
+        if (!keys)
+            keys.emplace(m_context.work);
+        const std::optional<OutputIndex> index =
+            m_context.work.isReplay ? std::nullopt : keys->find(row.input, row.record.identity.copy);
+        bool isStale = allListed && isOfThisJob(row);
+        // An earlier run may have asked for more copies. Any other row of an input is of a segment that it lacks now.
+        if (index && (row.jobInput == m_context.jobInput || row.sources.front().file == itemAt(m_context, *index).file))
+            isStale = index->copy < m_context.job.copies || !upToDate(row, *index, opener);
+        removed += isStale && !row.output.empty() ? 1 : 0;
+        return isStale;
     });
-    return m_stems.contains(output.substr(0, output.rfind(segment < 0 ? ".aug" : ".seg")));
+    removeReplacedFiles();
+    return removed;
+}
+
+void EarlierResults::removeReplacedFiles() const {
+    std::unordered_set<std::string> names;
+    m_manifest.forEachReplacedRow([&](const ManifestRow& row) {
+        // Another shard may have written that name since.
+        const std::string stem = row.output.substr(0, row.output.rfind(".aug"));
+        const auto isOthers = [&](const std::string& name) {
+            return std::ranges::binary_search(m_context.work.otherShardsStems, stableHash(name));
+        };
+        if (!isOthers(stem) && !isOthers(stem.substr(0, stem.rfind(".seg"))))
+            for (std::string& name : row.files())
+                names.insert(std::move(name));
+    });
+    if (!names.empty())
+        m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
+            for (const std::string& name : row.files())
+                names.erase(name);
+        });
+    for (const std::string& name : names)
+        removeOutputFile(name, m_context.job.outputFolder, m_context.guard);
 }
 
 } // namespace sonoloom

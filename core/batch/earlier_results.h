@@ -5,25 +5,32 @@
 #include "core/batch/job_context.h"
 #include "core/batch/manifest.h"
 
-#include <unordered_set>
+#include <set>
 
 namespace sonoloom {
 
-// Any thread may use it.
 class EarlierResults {
 public:
-    explicit EarlierResults(const JobContext& context) : m_context(context) {}
+    EarlierResults(const JobContext& context, Manifest& manifest) : m_context(context), m_manifest(manifest) {}
 
-    // If the output now has another name, this removes the row's files, unless another input may write them. Throws
+    // If the output is up to date, the manifest keeps its row, which is returned. Any thread may call it. Throws
     // Cancelled, and StorageError with the code OutputExists if the row is of another input with the same key.
-    bool isUpToDate(const ManifestRow& row, OutputIndex index, InputOpener& opener);
+    std::optional<ManifestRow> keepIfUpToDate(OutputIndex index, InputOpener& opener);
+
+    // Call it when all outputs are made. It removes the rows and the files that a fresh run would not have made, and
+    // returns how many outputs went with their inputs. Those of jobs with another input stay.
+    std::int64_t removeStale(InputOpener& opener);
 
 private:
-    bool mayBelongToAnotherItem(std::string_view output, std::int64_t segment);
+    // The row as it would be written now; nothing if the output would differ.
+    std::optional<ManifestRow> upToDate(const ManifestRow& row, OutputIndex index, InputOpener& opener) const;
+    bool isOfThisJob(const ManifestRow& row) const;
+    void removeReplacedFiles() const;
 
     const JobContext& m_context;
-    std::once_flag m_stemsCollected;
-    std::unordered_set<std::string_view> m_stems;
+    Manifest& m_manifest;
+    std::mutex m_mutex;
+    std::set<std::string> m_jobInputsMet; // Of the earlier rows that this run has reached.
 };
 
 } // namespace sonoloom

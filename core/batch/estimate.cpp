@@ -77,7 +77,9 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
                 estimate.firstOutput = fmt::format("{}.{}", outputName(item, segments > 1 ? 0 : -1, 0),
                                                    job.chain.makesFeatures() ? "npy" : nameOf(container));
             }
-        } catch (const Error&) {
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
             // It would fail in the job too, and take no room.
         }
         outputs += double(segments);

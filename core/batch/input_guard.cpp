@@ -1,49 +1,75 @@
 #include "core/batch/input_guard.h"
 
 #include "core/audio/audio_folder.h"
+#include "core/base/atomic_file.h"
 #include "core/base/error.h"
-#include "core/chain/step_walk.h"
-#include "core/sounds/sound_library.h"
+#include "core/base/hash.h"
+#include "core/batch/manifest.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace sonoloom {
 namespace {
 
-// The device and the inode; nothing if there is no such file.
-std::optional<std::pair<std::uint64_t, std::uint64_t>> identityOf(const char* file) {
+// Nothing if there is no such file.
+std::optional<std::uint64_t> identityOf(const std::string& file) {
     struct stat status {};
-    if (stat(file, &status) != 0)
+    if (stat(file.c_str(), &status) != 0)
         return std::nullopt;
-    return std::pair<std::uint64_t, std::uint64_t>(status.st_dev, status.st_ino);
+    return hashOfValues<std::uint64_t>({status.st_dev, status.st_ino});
 }
 
 } // namespace
 
-std::vector<std::filesystem::path> soundPathsOf(const Chain& chain) {
-    std::vector<std::filesystem::path> paths;
-    forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& parameter) {
-        for (const Literal& written : step.setting(parameter.name).values)
-            paths.push_back(resolvePath(chain, std::get<std::string>(written)));
-    });
-    return paths;
+void InputGuard::add(const std::string& file) const {
+    if (const auto identity = identityOf(file))
+        m_inputs.insert(*identity);
 }
 
-void InputGuard::collect() const {
-    const auto add = [this](const auto& file) {
-        if (const auto identity = identityOf(file.c_str()))
-            m_inputs.insert(*identity);
-    };
-    for (const WorkItem& item : m_work.items) {
+void InputGuard::addItems(const WorkList& work) const {
+    for (const WorkItem& item : work.items) {
         add(item.file);
         if (item.earlier)
             for (const SourceFile& source : item.earlier->sources)
                 add(source.file);
+        if (m_labels != nullptr)
+            for (const LabelSource& source : m_labels->sourcesOf(item))
+                add(source.file);
     }
-    // The items are only this shard's, and the list also names the inputs of the others.
-    if (m_job.shard.count > 1 && m_work.layout != nullptr)
-        m_work.layout->read(m_job.input, [&](const ListedClip& clip) { add(clip.file); });
-    add(m_job.input);
+}
+
+// Shards share an output folder, so each must spare the inputs of all.
+void InputGuard::addOtherShards() const {
+    if (!m_work.isReplay) {
+        BatchJob whole = m_job;
+        whole.shard = {};
+        return addItems(listWork(whole, {}));
+    }
+    for (Shard shard{1, m_job.shard.count}; shard.index <= shard.count; ++shard.index)
+        if (const auto manifest = m_job.input.parent_path() / manifestName(shard); identityOf(manifest)) {
+            add(manifest);
+            forEachManifestRow(manifest, [this](const ManifestRow& row) {
+                for (const SourceFile& source : row.sources)
+                    add(source.file);
+                return true;
+            });
+        }
+}
+
+void InputGuard::addList(const std::filesystem::path& path, const ListLayout* layout) const {
+    add(path);
+    if (layout != nullptr && layout->filesOf != nullptr)
+        for (const std::filesystem::path& file : layout->filesOf(path))
+            add(file);
+}
+
+void InputGuard::collect() const {
+    addItems(m_work);
+    if (m_job.shard.count > 1)
+        addOtherShards();
+    addList(m_job.input, m_work.layout);
+    add(m_job.chainFile);
     add(m_job.labelPath);
     for (const SourceFile& source : otherSourcesOf(m_job)) {
         const std::filesystem::path path = source.file;
@@ -52,24 +78,32 @@ void InputGuard::collect() const {
             for (const std::string& name : scanFolder(path, liesWithin(path, m_job.outputFolder)).files)
                 add(path / name);
     }
-    for (const std::filesystem::path& sounds : soundPathsOf(m_job.chain)) {
-        add(sounds);
-        for (const std::filesystem::path& file : listSounds({&sounds, 1}).files)
-            add(file);
-    }
+    for (const std::filesystem::path& path : soundPathsOf(m_job.chain))
+        addList(path, listLayoutOf(path));
+    for (const std::filesystem::path* file : m_sounds.files())
+        add(*file);
 }
 
 bool InputGuard::isInput(const std::filesystem::path& file) const {
-    const auto identity = identityOf(file.c_str());
+    const auto identity = identityOf(file);
     if (!identity)
         return false;
     std::call_once(m_collected, [this] { collect(); });
     return m_inputs.contains(*identity);
 }
 
-void InputGuard::requireNotInput(const std::filesystem::path& file) const {
+std::filesystem::path InputGuard::writable(std::filesystem::path file) const {
     if (isInput(file))
         throw Error(Diagnostic{.file = file, .message = "it is an input, and inputs are never overwritten"});
+    return file;
+}
+
+void InputGuard::write(const std::filesystem::path& file, std::string_view bytes) const {
+    writeWholeFile(writable(file), bytes);
+}
+
+bool InputGuard::remove(const std::filesystem::path& file) const {
+    return !isInput(file) && unlink(file.c_str()) == 0;
 }
 
 } // namespace sonoloom

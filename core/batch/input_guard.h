@@ -1,33 +1,46 @@
-// Knows the files that a job reads, so that none is replaced or removed, by whatever name or link it is reached.
+// Knows the files that a job reads, so that none is replaced or removed, by whatever name or link it is reached. All
+// that a job writes or removes passes through it.
 #pragma once
 
-#include "core/batch/work_item.h"
+#include "core/batch/job_sounds.h"
+#include "core/batch/label_finder.h"
 
-#include <set>
+#include <unordered_set>
 
 namespace sonoloom {
 
-// The files and folders of sounds that the chain's enabled steps name.
-std::vector<std::filesystem::path> soundPathsOf(const Chain& chain);
-
-// Any thread may use it. The job and its items outlive it.
+// Any thread may use it. All that it is given outlives it.
 class InputGuard {
 public:
-    InputGuard(const BatchJob& job, const WorkList& work) : m_job(job), m_work(work) {}
+    // `labels` is null for a job that reads none.
+    InputGuard(const BatchJob& job, const WorkList& work, const JobSounds& sounds, const LabelFinder* labels)
+        : m_job(job), m_work(work), m_sounds(sounds), m_labels(labels) {}
 
     // The first call for a file that exists looks at every input, so a job into an empty folder never does.
     bool isInput(const std::filesystem::path& file) const;
 
-    // Throws Error if the file is an input.
-    void requireNotInput(const std::filesystem::path& file) const;
+    // Gives `file` back, for a writer to open. Throws Error if it is an input.
+    std::filesystem::path writable(std::filesystem::path file) const;
+
+    // writeWholeFile(), after that check.
+    void write(const std::filesystem::path& file, std::string_view bytes) const;
+
+    // Whether the file was removed. An input stays.
+    bool remove(const std::filesystem::path& file) const;
 
 private:
     void collect() const;
+    void add(const std::string& file) const;
+    void addItems(const WorkList& work) const;
+    void addOtherShards() const;
+    void addList(const std::filesystem::path& path, const ListLayout* layout) const;
 
     const BatchJob& m_job;
     const WorkList& m_work;
+    const JobSounds& m_sounds;
+    const LabelFinder* m_labels;
     mutable std::once_flag m_collected;
-    mutable std::set<std::pair<std::uint64_t, std::uint64_t>> m_inputs; // Device and inode.
+    mutable std::unordered_set<std::uint64_t> m_inputs; // Hashes of device and inode.
 };
 
 } // namespace sonoloom

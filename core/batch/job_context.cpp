@@ -1,25 +1,51 @@
 #include "core/batch/job_context.h"
 
 #include "core/base/hash.h"
-#include "core/sounds/sound_library.h"
 
 namespace sonoloom {
+namespace {
 
-JobContext::JobContext(const BatchJob& batchJob, const WorkList& workList)
-    : job(batchJob), work(workList), guard(batchJob, workList), options(optionsOf(batchJob)) {
-    if (job.labels)
-        labels.emplace(job.labelPath, work.singleInput);
+std::string realPathOf(const std::filesystem::path& path) {
+    std::error_code unknown;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+}
+
+// A segment depends on its own frames, and not on where the rest of its excerpt ends.
+std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, double segmentSeconds, const Shape& file) {
+    Excerpt part = item.excerpt;
+    if (segment < 0)
+        return hashOf(part, 0);
+    const FrameRange frames = segmentOf(part.framesIn(file, item.file), file.rate, segmentSeconds, segment);
+    if (frames.end < file.frames)
+        part.seconds.reset();
+    return hashOf(part, hashOfValues({frames.begin, frames.end}));
+}
+
+} // namespace
+
+JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList& workList, const std::stop_token& stop)
+    : job(batchJob), work(workList), options(optionsOf(job)), jobInput(realPathOf(job.input)),
+      sounds(engine, job.chain, stop),
+      labels(job.labels ? std::make_unique<LabelFinder>(job.labelPath, work.singleInput, engine.threads()) : nullptr),
+      guard(job, work, sounds, labels.get()) {
     for (const SourceFile& source : otherSourcesOf(job))
         sourceFinders.emplace_back(source, job.outputFolder, work.singleInput);
-    const std::vector<std::filesystem::path> sounds = soundPathsOf(job.chain);
-    if (sounds.empty())
-        return;
-    std::uint64_t hash = 0;
-    for (const std::filesystem::path& file : listSounds(sounds).files) {
-        std::error_code unknown;
-        hash = stableHash(file.filename().native(), hash + std::filesystem::file_size(file, unknown));
+}
+
+InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
+    const OutputIndex index = inputs.index;
+    const WorkItem& item = work.items[std::size_t(index.item)];
+    InputDigest digest;
+    digest.addDetail(stableHash(jobInput));
+    digest.addSetting(hashOfPart(item, index.segment, job.segmentSeconds, inputs.fileShape));
+    for (const SourceFile& source : inputs.sources)
+        digest.addFile(source.file, source.stamp);
+    sounds.addTo(digest, inputs.sounds);
+    if (labels) {
+        digest.addSetting(stableHash(outputId(item, index.segment, index.copy)));
+        labels->addTo(digest, item, inputs.labels);
     }
-    soundsHash = hashToHex(hash);
+    return digest;
 }
 
 std::vector<SourceFile> JobContext::otherSourcesFor(const WorkItem& item) const {

@@ -2,29 +2,43 @@
 #pragma once
 
 #include "core/batch/input_guard.h"
-#include "core/batch/label_finder.h"
+#include "core/batch/manifest.h"
 #include "core/batch/pair_finder.h"
 
 namespace sonoloom {
 
-// Any thread may use it. The job and its items outlive it.
+// What goes into one output, besides the chain.
+struct OutputInputs {
+    OutputIndex index;
+    Shape fileShape;                     // Of the item's file. Only a segment needs it.
+    std::span<const SourceFile> sources; // With their stamps.
+    std::span<const LabelSource> labels;
+    std::span<const int> sounds; // Places in JobSounds::files().
+};
+
+// Any thread may use it. The engine, the job and its items outlive it.
 struct JobContext {
-    // Throws UsageError if the labels or the other sources cannot be used.
-    JobContext(const BatchJob& batchJob, const WorkList& workList);
+    // Throws UsageError if the sounds, the labels or the other sources cannot be used, and Cancelled.
+    JobContext(Engine& engine, const BatchJob& batchJob, const WorkList& workList, const std::stop_token& stop);
 
     const BatchJob& job;
     const WorkList& work;
+    std::string options;  // As a row has them.
+    std::string jobInput; // As a row has it.
+    JobSounds sounds;
+    std::unique_ptr<LabelFinder> labels;
     InputGuard guard;
-    std::string options; // As a row has them.
-    std::optional<LabelFinder> labels;
     std::deque<PairFinder> sourceFinders; // One for each source besides the clip.
-    std::string soundsHash;               // As a row has it.
-    std::filesystem::path fixedOutput;    // The name of the only output, where the user gave one.
+    mutable ContentHashes contentHashes;
+    std::filesystem::path fixedOutput; // The name of the only output, where the user gave one.
 
     bool needsTimeMaps() const { return labels || (work.layout != nullptr && work.layout->holdsTimes); }
 
     // The files that go into a run besides the item's own. Throws Error if one is not found.
     std::vector<SourceFile> otherSourcesFor(const WorkItem& item) const;
+
+    // Making an output and checking an earlier one both use this, so that they cannot disagree on what counts.
+    InputDigest digestOf(const OutputInputs& inputs) const;
 };
 
 } // namespace sonoloom

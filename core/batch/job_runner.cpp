@@ -29,16 +29,19 @@ std::size_t groupSize(const Engine& engine, const JobContext& context) {
 // Runs a worker on each of the engine's threads. The calling thread reports progress and asks about pauses.
 class JobRunner {
 public:
-    JobRunner(Engine& engine, const BatchJob& job, const WorkList& work, const BatchObserver& observer)
-        : m_engine(engine), m_tracer(observer.tracer), m_context(job, work), m_manifest(claimOutputFolder(m_context)),
-          m_progress(
-              observer,
-              {.total = std::ssize(work.items) * job.copies, .skipped = work.skipped, .manifest = m_manifest->path()}),
-          m_queue(std::ssize(work.items), engine.threads()) {}
+    JobRunner(Engine& engine, const JobContext& context, const BatchObserver& observer)
+        : m_engine(engine), m_tracer(observer.tracer), m_context(context), m_manifest(claimOutputFolder(m_context)),
+          m_progress(observer, {.total = std::ssize(context.work.items) * context.job.copies,
+                                .skipped = context.work.skipped,
+                                .manifest = m_manifest->path()}),
+          m_queue(std::ssize(context.work.items), engine.threads()) {}
 
     BatchProgress run(const std::stop_token& stop) {
+        std::int64_t removed = 0;
         try {
             runWorkers(stop);
+            InputOpener opener({.stop = stop});
+            removed = m_earlier.removeStale(opener);
         } catch (const Cancelled&) {
             // The rows stay in the order in which they came, since a stop must be quick.
             BatchProgress progress = m_progress.progress();
@@ -47,8 +50,9 @@ public:
         }
         m_manifest->sortRows();
         LabelCounts labelsInList;
-        const std::filesystem::path list = writeList(m_context.job, m_context.work, *m_manifest, labelsInList);
+        const std::filesystem::path list = writeList(m_context, *m_manifest, labelsInList);
         BatchProgress progress = m_progress.progress();
+        progress.removed = removed;
         progress.list = list;
         progress.labels += labelsInList;
         return progress;
@@ -87,6 +91,7 @@ private:
             InputOpener opener({.segmentSeconds = job.segmentSeconds,
                                 .repeats = job.copies > 1,
                                 .interleaved = m_groupSize > 1,
+                                .settles = true,
                                 .stop = m_stop.get_token()});
             while (runGroup(worker, opener)) {
             }
@@ -105,7 +110,9 @@ private:
                 outputs.segments =
                     countSegments(item.excerpt.framesIn(shape, item.file), shape.rate, job.segmentSeconds);
             }
-        } catch (const Error&) {
+        } catch (const Cancelled&) {
+            throw;
+        } catch (...) {
             // Making the output meets the same error, and reports it in a row.
         }
         if (outputs.segments > 1)
@@ -114,13 +121,10 @@ private:
     }
 
     bool keepsEarlier(OutputIndex index, InputOpener& opener) {
-        const std::string key = clipKey(m_context.work.items[std::size_t(index.item)], index.segment);
-        const std::optional<ManifestRow> row = m_manifest->earlierRow(key, index.copy);
-        if (!row || !m_earlier.isUpToDate(*row, index, opener))
-            return false;
-        m_manifest->keep(index, key);
-        m_progress.addEarlier(*row);
-        return true;
+        const std::optional<ManifestRow> row = m_earlier.keepIfUpToDate(index, opener);
+        if (row)
+            m_progress.addEarlier(*row);
+        return row.has_value();
     }
 
     void addRow(const PendingOutput& output, double transformMs) {
@@ -181,11 +185,11 @@ private:
 
     Engine& m_engine;
     std::shared_ptr<Tracer> m_tracer;
-    const JobContext m_context;
+    const JobContext& m_context;
     std::unique_ptr<Manifest> m_manifest;
     ProgressCounter m_progress;
     OutputQueue m_queue;
-    EarlierResults m_earlier{m_context};
+    EarlierResults m_earlier{m_context, *m_manifest};
     std::size_t m_groupSize = groupSize(m_engine, m_context);
     std::stop_source m_stop;
     std::once_flag m_failed;
@@ -196,14 +200,16 @@ private:
 
 BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work, const BatchObserver& observer,
                       const std::stop_token& stop) {
-    return JobRunner(engine, job, work, observer).run(stop);
+    const JobContext context(engine, job, work, stop);
+    engine.checkJob(job.chain, [&] { return estimateWork(job, work, stop).longest; });
+    return JobRunner(engine, context, observer).run(stop);
 }
 
 BatchProgress runBatch(Engine& engine, const BatchJob& job, const BatchObserver& observer,
                        const std::stop_token& stop) try {
     // The rows hash the sounds as they are on disk now, so the engine must not use an older listing.
     engine.rescanSounds();
-    engine.checkJob(job.chain, [&] { return estimateBatch(job, stop).longest; });
+    engine.check(job.chain);
     return runWork(engine, job, listWork(job, stop), observer, stop);
 } catch (const Cancelled&) {
     return {.cancelled = true};

@@ -1,10 +1,9 @@
 // Finds the labels and transcripts that belong to a clip, and makes those of its output.
 #pragma once
 
+#include "core/batch/input_digest.h"
+#include "core/batch/label_cache.h"
 #include "core/batch/work_item.h"
-#include "core/datasets/label_file.h"
-
-#include <unordered_map>
 
 namespace sonoloom {
 
@@ -12,12 +11,19 @@ namespace sonoloom {
 struct Sidecar {
     std::string suffix; // Follows the output's name, in place of its extension.
     std::string text;
-    std::filesystem::path origin; // The file that it was made from, unless the whole job shares that.
+};
+
+// A file of labels, or a transcript, that belongs to one input.
+struct LabelSource {
+    std::string suffix; // What follows the audio's name.
+    std::filesystem::path file;
+    FileStamp stamp = FileStamp::Unknown;
 };
 
 // What is needed of a finished run to move its labels.
 struct LabelledClip {
     const WorkItem& item;
+    std::span<const LabelSource> sources;
     Span span;      // In the item's file.
     bool wholeFile; // Only then does a transcript beside the file describe it.
     const TimeMap& map;
@@ -29,30 +35,36 @@ struct LabelledClip {
 class LabelFinder {
 public:
     // `path` is BatchJob::labelPath. Throws UsageError.
-    LabelFinder(const std::filesystem::path& path, bool singleInput);
+    LabelFinder(const std::filesystem::path& path, bool singleInput, int workers);
+
+    // The item's own files. The file that the whole job shares is not among them.
+    std::vector<LabelSource> sourcesOf(const WorkItem& item) const;
 
     // Throws Error for labels that cannot be read.
     std::vector<Sidecar> sidecarsOf(const LabelledClip& clip, LabelCounts& counts,
                                     std::vector<std::string>& warnings) const;
 
-    // Changes when the item's labels or transcripts do.
-    std::uint64_t hashOf(const WorkItem& item) const;
+    // As ManifestRow::labelsHash.
+    std::uint64_t hashOf(const WorkItem& item, std::span<const LabelSource> sources) const;
+
+    void addTo(InputDigest& digest, const WorkItem& item, std::span<const LabelSource> sources) const;
 
 private:
     // An item's part of the label file that the whole job shares.
     struct SharedTracks {
-        std::span<const LabelTrack> tracks;
+        std::size_t first = 0;
+        std::size_t count = 0;
         double startSeconds = 0; // Where their times start in the item's file.
     };
 
     std::optional<SharedTracks> sharedTracksOf(const WorkItem& item) const;
-    // The item's own files, as sidecars with no text yet.
-    std::vector<Sidecar> findLabelFiles(const WorkItem& item) const;
 
     std::filesystem::path m_folder;
-    std::optional<LabelFile> m_shared;                         // One file for the whole job.
+    std::optional<IndexedLabels> m_shared;                     // One file for the whole job.
     std::unordered_map<std::string, std::size_t> m_recordings; // Its tracks, by name.
+    std::vector<std::uint64_t> m_sharedHashes; // Of each track, or of all as one if they are not recordings.
     bool m_singleInput;
+    mutable LabelCache m_cache;
 };
 
 } // namespace sonoloom

@@ -6,14 +6,15 @@ namespace sonoloom {
 
 namespace fs = std::filesystem;
 
-fs::path listDestination(const BatchJob& job, const ListLayout* layout) {
+fs::path listDestination(const JobContext& context) {
+    const BatchJob& job = context.job;
+    const ListLayout* layout = context.work.layout;
     if (layout == nullptr || (job.chain.makesFeatures() && !layout->canListFeatures))
         return {};
     const std::string shard = job.shard.count > 1 ? fmt::format(".{}-of-{}", job.shard.index, job.shard.count) : "";
-    std::error_code unknown;
     if (layout->mainFile != nullptr) {
         // The files of such a list have fixed names, so it gets a subfolder where they would replace others.
-        const bool apart = !shard.empty() || fs::equivalent(layout->folderOf(job.input), job.outputFolder, unknown);
+        const bool apart = !shard.empty() || context.guard.isInput(job.outputFolder / layout->mainFile);
         return job.outputFolder / (apart ? "data" + shard : "") / layout->mainFile;
     }
     const fs::path name = job.input.filename();
@@ -21,12 +22,14 @@ fs::path listDestination(const BatchJob& job, const ListLayout* layout) {
     const std::string extension = name.string().substr(stem.size());
     const std::string plain = stem + shard + extension;
     const bool taken =
-        plain == "chain.json" || shardOfManifest(plain) || fs::equivalent(job.outputFolder / plain, job.input, unknown);
+        plain == "chain.json" || shardOfManifest(plain) || context.guard.isInput(job.outputFolder / plain);
     return job.outputFolder / (taken ? stem + ".augmented" + shard + extension : plain);
 }
 
-fs::path writeList(const BatchJob& job, const WorkList& work, const Manifest& manifest, LabelCounts& labelCounts) {
-    fs::path destination = listDestination(job, work.layout);
+fs::path writeList(const JobContext& context, const Manifest& manifest, LabelCounts& labelCounts) {
+    const BatchJob& job = context.job;
+    const WorkList& work = context.work;
+    fs::path destination = listDestination(context);
     if (destination.empty())
         return destination;
     const fs::path folder = fs::canonical(job.outputFolder);
@@ -46,8 +49,11 @@ fs::path writeList(const BatchJob& job, const WorkList& work, const Manifest& ma
                        .timeMap = row.timeMap.value_or(TimeMap())});
         });
     };
-    work.layout->write(
-        {.input = job.input, .destination = destination, .forEachOutput = forEachOutput, .labelCounts = labelCounts});
+    work.layout->write({.input = job.input,
+                        .destination = destination,
+                        .writable = [&](const fs::path& file) { return context.guard.writable(file); },
+                        .forEachOutput = forEachOutput,
+                        .labelCounts = labelCounts});
     return destination;
 }
 

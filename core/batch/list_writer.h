@@ -1,16 +1,15 @@
 // Lists a job's outputs in the layout of the list that the job read.
 #pragma once
 
-#include "core/batch/manifest.h"
-#include "core/batch/work_item.h"
+#include "core/batch/job_context.h"
 
 namespace sonoloom {
 
-// The new list, or its main file if it is a folder. Empty if the job writes none.
-std::filesystem::path listDestination(const BatchJob& job, const ListLayout* layout);
+// The new list, or its main file if it is a folder. Empty if the job writes none. It gets another name where its
+// usual one is an input's.
+std::filesystem::path listDestination(const JobContext& context);
 
 // It is made from the sorted manifest, so a resumed job's list is complete. Returns listDestination().
-std::filesystem::path writeList(const BatchJob& job, const WorkList& work, const Manifest& manifest,
-                                LabelCounts& labelCounts);
+std::filesystem::path writeList(const JobContext& context, const Manifest& manifest, LabelCounts& labelCounts);
 
 } // namespace sonoloom

@@ -109,9 +109,8 @@ void forEachManifestRow(const std::filesystem::path& file, const std::function<b
 void Manifest::loadEarlierRows() {
     m_sizeBytes =
         readRows(m_path, readRowSummary, [&](const ManifestRow& row, std::int64_t offset, std::int64_t bytes) {
-            if (row.status == ManifestRow::Status::Failed)
-                m_earlier.erase(hashOf(row));
-            else
+            dropEarlierRow(hashOf(row));
+            if (row.status != ManifestRow::Status::Failed)
                 m_earlier[hashOf(row)] = {offset, bytes};
             if (!row.output.empty()) {
                 dropRowWithSameOutput(row);
@@ -132,7 +131,12 @@ void Manifest::dropRowWithSameOutput(const ManifestRow& row) {
     // That input may have got a newer row since, with another output.
     const auto former = m_earlier.find(owner->second);
     if (former != m_earlier.end() && rowAtLine(former->second).output == row.output)
-        m_earlier.erase(former);
+        dropEarlierRow(owner->second);
+}
+
+void Manifest::dropEarlierRow(std::uint64_t keyHash) {
+    if (const auto earlier = m_earlier.extract(keyHash))
+        m_replaced.push_back(earlier.mapped());
 }
 
 void Manifest::clear() {
@@ -166,17 +170,30 @@ std::optional<ManifestRow> Manifest::earlierRow(std::string_view key, std::int64
     return row.input == key ? std::optional(std::move(row)) : std::nullopt;
 }
 
-void Manifest::keep(OutputIndex index, std::string_view key) {
+void Manifest::keep(OutputIndex index, const ManifestRow& earlier) {
     const std::lock_guard lock(m_mutex);
-    if (const auto earlier = m_earlier.extract(hashOf(key, index.copy)))
-        m_entries.push_back({index, earlier.mapped()});
+    if (const auto found = m_earlier.extract(hashOf(earlier)))
+        m_entries.push_back({index, found.mapped()});
 }
 
-void Manifest::add(OutputIndex index, const ManifestRow& row) {
-    const std::string text = writeRowLine(row);
-    const bool failed = row.status == ManifestRow::Status::Failed;
-    const std::uint64_t failureHash = failed ? stableHash(describe(row.diagnostic), hashOf(row.input, 0)) : 0;
+void Manifest::keepWithNewPlaces(OutputIndex index, const ManifestRow& row) {
     const std::lock_guard lock(m_mutex);
+    if (const auto found = m_earlier.extract(hashOf(row)))
+        m_entries.push_back({index, append(withNewPlaces(textAtLine(found.mapped()), row))});
+}
+
+void Manifest::markOutdated(const ManifestRow& earlier) {
+    const std::lock_guard lock(m_mutex);
+    const auto found = m_earlier.find(hashOf(earlier));
+    if (found == m_earlier.end())
+        return;
+    const Line line = found->second;
+    const std::string text = withUnknownDigests(textAtLine(line), earlier);
+    if (pwrite(m_file.get(), text.data(), text.size(), line.offset) != line.bytes)
+        throw writeError(m_path);
+}
+
+Manifest::Line Manifest::append(std::string_view text) {
     for (std::size_t done = 0; done < text.size();) {
         const ssize_t written =
             pwrite(m_file.get(), text.data() + done, text.size() - done, m_sizeBytes + std::int64_t(done));
@@ -188,13 +205,42 @@ void Manifest::add(OutputIndex index, const ManifestRow& row) {
         }
         done += std::size_t(std::max<ssize_t>(written, 0));
     }
-    m_earlier.erase(hashOf(row));
+    return {std::exchange(m_sizeBytes, m_sizeBytes + std::ssize(text)), std::ssize(text)};
+}
+
+void Manifest::add(OutputIndex index, const ManifestRow& row) {
+    const std::string text = writeRowLine(row);
+    const bool failed = row.status == ManifestRow::Status::Failed;
+    const std::uint64_t failureHash = failed ? stableHash(describe(row.diagnostic), hashOf(row.input, 0)) : 0;
+    const std::lock_guard lock(m_mutex);
+    m_entries.push_back({index, append(text), failureHash});
+    dropEarlierRow(hashOf(row));
     dropRowWithSameOutput(row);
-    m_entries.push_back({index, {m_sizeBytes, std::int64_t(text.size())}, failureHash});
-    m_sizeBytes += std::int64_t(text.size());
+}
+
+void Manifest::dropUnreachedRowsIf(const std::function<bool(const ManifestRow&)>& isStale) {
+    std::vector<std::uint64_t> stale;
+    for (const auto& [keyHash, line] : m_earlier)
+        if (isStale(rowAtLine(line)))
+            stale.push_back(keyHash);
+    for (const std::uint64_t keyHash : stale)
+        dropEarlierRow(keyHash);
+}
+
+void Manifest::forEachReplacedRow(const std::function<void(const ManifestRow&)>& visit) const {
+    for (const Line line : m_replaced)
+        visit(rowAtLine(line));
+}
+
+void Manifest::forEachCurrentRow(const std::function<void(const ManifestRow&)>& visit) const {
+    for (const Entry& entry : m_entries)
+        visit(rowAtLine(entry.line));
+    for (const auto& [keyHash, line] : m_earlier)
+        visit(rowAtLine(line));
 }
 
 void Manifest::sortRows() {
+    m_replaced.clear();
     std::ranges::sort(m_entries, {}, &Entry::index);
     const auto failAlike = [](const Entry& one, const Entry& other) {
         return one.failureHash != 0 && one.failureHash == other.failureHash;

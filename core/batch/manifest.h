@@ -29,7 +29,7 @@ struct OutputIndex {
     auto operator<=>(const OutputIndex&) const = default;
 };
 
-// Workers may call earlierRow(), keep() and add() at once. A failing disk is StorageError.
+// Workers may call the methods from earlierRow() to add() at once. A failing disk is StorageError.
 class Manifest {
 public:
     explicit Manifest(const std::filesystem::path& file) : m_path(file), m_file(openLocked(file)) {}
@@ -44,9 +44,24 @@ public:
     std::optional<ManifestRow> earlierRow(std::string_view key, std::int64_t copy) const;
 
     // Makes that earlier row this run's. Its text stays as it is, with any keys that a later release wrote.
-    void keep(OutputIndex index, std::string_view key);
+    void keep(OutputIndex index, const ManifestRow& earlier);
+
+    // The same after its inputs were moved or touched: the text gets the places and the stamp of `row`.
+    void keepWithNewPlaces(OutputIndex index, const ManifestRow& row);
+
+    // Call it before that row's files are replaced. If the job is then killed, the row does not vouch for the new ones.
+    void markOutdated(const ManifestRow& earlier);
 
     void add(OutputIndex index, const ManifestRow& row);
+
+    bool hasEarlierRows() const { return !m_earlier.empty(); }
+
+    // Asks about each earlier row that this run did not reach.
+    void dropUnreachedRowsIf(const std::function<bool(const ManifestRow&)>& isStale);
+
+    // The rows that sortRows() will leave out, because they were dropped or a later one took their place; and the rest.
+    void forEachReplacedRow(const std::function<void(const ManifestRow&)>& visit) const;
+    void forEachCurrentRow(const std::function<void(const ManifestRow&)>& visit) const;
 
     // Rewrites the file with this run's rows in order, then the earlier rows that this run did not reach. Copies of an
     // input that failed in the same way share one row.
@@ -68,6 +83,8 @@ private:
 
     // An earlier row is void once its file has been written for another input.
     void dropRowWithSameOutput(const ManifestRow& row);
+    void dropEarlierRow(std::uint64_t keyHash);
+    Line append(std::string_view text);
     std::string textAtLine(Line line) const;
     ManifestRow rowAtLine(Line line) const;
 
@@ -78,6 +95,7 @@ private:
     std::unordered_map<std::uint64_t, Line> m_earlier; // By a hash of key and copy, until this run reaches them.
     std::unordered_map<std::uint64_t, std::uint64_t> m_byOutput; // Keys of m_earlier, by a hash of their output's name.
     std::deque<Entry> m_entries;
+    std::deque<Line> m_replaced;
 };
 
 } // namespace sonoloom

@@ -62,6 +62,9 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
         row.tapFiles[tap] = file.as<std::string>();
     row.labelFiles = fields["label_files"].listOf<std::string>();
     row.record = readRecordSummary(fields.json());
+    row.record.warnings = fields["warnings"].listOf<std::string>();
+    row.clippedSamples = fields["clipped_samples"].valueOr<std::int64_t>(0);
+    row.soundsUsed = fields["sounds_used"].listOf<int>();
     Excerpt& part = row.sources.front().part;
     part.startSeconds = fields["source_offset"].valueOr(0.0);
     if (const JsonField seconds = fields["source_duration"])
@@ -92,7 +95,7 @@ std::vector<std::string> ManifestRow::files() const {
 Json writeRow(const ManifestRow& row, bool costs) {
     Json json = Json::object();
     // Reserved first: growing would copy every member, because const keys cannot be moved.
-    json.get_ref<Json::object_t&>().reserve(32);
+    json.get_ref<Json::object_t&>().reserve(36);
     const bool ok = row.status == ManifestRow::Status::Ok;
     json["sonoloom"] = manifestVersion;
     json["input"] = row.input;
@@ -112,6 +115,11 @@ Json writeRow(const ManifestRow& row, bool costs) {
     for (const SourceFile& source : row.sources)
         addSource(source, json);
     writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
+    if (!row.soundsUsed.empty())
+        json["sounds_used"] = row.soundsUsed;
+    writeUnlessEmpty(json, "job_input", row.jobInput);
+    writeUnlessEmpty(json, "inputs_stamp", row.inputsStamp);
+    writeUnlessEmpty(json, "inputs_hash", row.inputsHash);
     if (!row.options.empty())
         json["options"] = fromJsonText(row.options);
     if (ok && !row.labelsHash.empty()) {
@@ -141,6 +149,23 @@ std::string writeRowLine(const ManifestRow& row) {
     return toJsonText(writeRow(shorter, /*costs=*/false)) + '\n';
 }
 
+std::string withNewPlaces(std::string_view line, const ManifestRow& row) {
+    Json json = fromJsonText(line);
+    for (const SourceFile& source : row.sources)
+        json[sourceKeys.at(std::size_t(source.role)).first] = source.file;
+    writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
+    json["job_input"] = row.jobInput;
+    json["inputs_stamp"] = row.inputsStamp;
+    return toJsonText(json) + '\n';
+}
+
+std::string withUnknownDigests(std::string line, const ManifestRow& row) {
+    for (const std::string& digest : {row.inputsStamp, row.inputsHash})
+        if (const std::size_t place = line.rfind(digest); digest.size() == unknownDigest.size() && place != line.npos)
+            line.replace(place, digest.size(), unknownDigest);
+    return line;
+}
+
 ManifestRow readRowSummary(const Json& json) {
     const JsonField fields(json);
     if (!json.contains("sonoloom") || !fields["input"].json().is_string() ||
@@ -166,6 +191,9 @@ ManifestRow readRow(const Json& json) {
     row.soundsHash = textAt(json, "sounds_hash");
     row.options = textOfOptions(fields["options"].json());
     row.labelsHash = textAt(json, "labels_hash");
+    row.jobInput = textAt(json, "job_input");
+    row.inputsStamp = textAt(json, "inputs_stamp");
+    row.inputsHash = textAt(json, "inputs_hash");
     try {
         readFieldsThatMayBeDamaged(fields, row);
     } catch (const FileError& error) {

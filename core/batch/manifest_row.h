@@ -3,6 +3,7 @@
 
 #include "core/audio/excerpt.h"
 #include "core/base/diagnostic.h"
+#include "core/base/file_stamp.h"
 #include "core/base/json_text.h"
 #include "core/engine/record.h"
 #include "core/time/labels.h"
@@ -19,6 +20,7 @@ struct SourceFile {
     std::string file;
     std::string hash; // Of the file's fingerprint; empty if it could not be opened.
     Excerpt part;     // On whole frames, and with no length if all were read. Only the clip's is written.
+    FileStamp stamp = FileStamp::Unknown; // It is written only as a part of ManifestRow::inputsStamp.
 };
 
 struct ManifestRow {
@@ -40,6 +42,12 @@ struct ManifestRow {
     LabelCounts labels;
     std::optional<TimeMap> timeMap;
 
+    // For a rerun to judge the output by. They are empty in a report, in a failed row and in one of the first release.
+    std::string jobInput;        // The folder, list or file that the job was given.
+    std::vector<int> soundsUsed; // Places in JobSounds::files().
+    std::string inputsStamp;     // InputDigest's two hashes, or unknownDigest.
+    std::string inputsHash;
+
     // In a row that was read: which number or list is wrong, if one is. Other numbers and lists may then be unset.
     std::string defect;
 
@@ -47,13 +55,22 @@ struct ManifestRow {
     std::vector<std::string> files() const;
 };
 
+// It matches no inputs, so a rerun makes the output again.
+inline constexpr std::string_view unknownDigest = "0000000000000000";
+
 // With `costs`, the record's times and bytes too, as a report has them.
 Json writeRow(const ManifestRow& row, bool costs);
 
 // The row as a line that a manifest can hold, with its line ending.
 std::string writeRowLine(const ManifestRow& row);
 
-// Reads what a job needs to resume or replay, which leaves out the counts and all but the summary of the record.
+// The line of an earlier run, with the places and the stamp of its inputs taken from `row`. Its other keys stay.
+std::string withNewPlaces(std::string_view line, const ManifestRow& row);
+
+// The same line with unknownDigest for both digests. It keeps its length.
+std::string withUnknownDigests(std::string line, const ManifestRow& row);
+
+// Reads what a job needs to resume or replay, which leaves out the counts of labels and the record's steps.
 // Unknown keys are ignored. Throws FileError, which names no file, if this is no row or is one of a later version.
 ManifestRow readRow(const Json& json);
 

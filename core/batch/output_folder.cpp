@@ -58,7 +58,8 @@ std::string differenceOf(const fs::path& manifest, Shard shard, const BatchJob& 
 void removeOutputs(const fs::path& manifest, const fs::path& folder, const InputGuard& guard) {
     try {
         forEachManifestRow(manifest, [&](const ManifestRow& row) {
-            removeFilesOfRow(row, folder, guard);
+            for (const std::string& name : row.files())
+                removeOutputFile(name, folder, guard);
             return true;
         });
     } catch (const Error&) {
@@ -81,13 +82,23 @@ void requireApartFromSounds(const BatchJob& job, const WorkList& work) {
     }
 }
 
+// The outputs of inputs that now fail are removed. A disk that is not mounted must not cost all of them.
+void requireSomeInput(const BatchJob& job, const WorkList& work) {
+    const auto isThere = [](const WorkItem& item) { return stampOf(item.file) != FileStamp::Missing; };
+    if (!work.items.empty() && std::ranges::none_of(work.items, isThere))
+        throw FileError(Diagnostic{.file = job.input,
+                                   .message = "none of the files that it lists can be found, so the earlier outputs "
+                                              "are left as they are"});
+}
+
 // For a folder with no manifest: the name of a file there that the job would replace; else empty.
-std::string findUnlistedOutput(const BatchJob& job, const WorkList& work) {
-    if (const fs::path list = listDestination(job, work.layout); !list.empty() && existsOrIsLink(list))
+std::string findUnlistedOutput(const JobContext& context) {
+    const BatchJob& job = context.job;
+    if (const fs::path list = listDestination(context); !list.empty() && existsOrIsLink(list))
         return list.filename().string();
     std::vector<std::string> names = scanFolder(job.outputFolder, false).files;
     std::erase_if(names, [](const std::string& name) { return !isOutputName(name); });
-    for (const WorkItem& item : work.items)
+    for (const WorkItem& item : context.work.items)
         for (const std::string& start : {item.stem + ".aug", item.stem + ".seg"})
             if (const auto found = std::ranges::lower_bound(names, start);
                 found != names.end() && found->starts_with(start))
@@ -97,12 +108,12 @@ std::string findUnlistedOutput(const BatchJob& job, const WorkList& work) {
 
 } // namespace
 
-void removeFilesOfRow(const ManifestRow& row, const fs::path& folder, const InputGuard& guard) {
-    for (const std::string& name : row.files()) {
-        const fs::path file = folder / name;
-        if (isOutputName(file.filename().string()) && liesWithin(file.parent_path(), folder) && !guard.isInput(file))
-            unlink(file.c_str());
-    }
+void removeOutputFile(const std::string& name, const fs::path& folder, const InputGuard& guard) {
+    const fs::path file = folder / name;
+    if (!isOutputName(file.filename().string()) || !liesWithin(file.parent_path(), folder) || !guard.remove(file))
+        return;
+    for (fs::path above = file.parent_path(); !liesWithin(folder, above) && rmdir(above.c_str()) == 0;)
+        above = above.parent_path();
 }
 
 std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
@@ -120,9 +131,12 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     // Shards that start together look at the folder one after the other. Closing the descriptor ends the lock.
     const Descriptor folderLock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     flock(folderLock.get(), LOCK_EX);
-    const fs::path ownPath = folder / manifestName(job.shard);
-    guard.requireNotInput(ownPath);
+    const fs::path ownPath = guard.writable(folder / manifestName(job.shard));
     const bool sameChain = holdsSameChain(folder, job.chain);
+    // These two are written later, but a refusal must come before anything is removed or made.
+    guard.writable(listDestination(context));
+    if (!sameChain)
+        guard.writable(folder / "chain.json");
     const std::string chainText = chainToJson(job.chain, folder);
 
     bool hasManifest = false;
@@ -142,8 +156,7 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
         if (!reason.empty() && *shard != job.shard)
             otherJobsManifests.push_back(entry.path());
     }
-    if (const std::string unlisted = hasManifest || job.overwrite ? "" : findUnlistedOutput(job, context.work);
-        !unlisted.empty())
+    if (const std::string unlisted = hasManifest || job.overwrite ? "" : findUnlistedOutput(context); !unlisted.empty())
         difference = fmt::format("\"{}\", which this job would replace", printable(unlisted));
     if (!difference.empty() && !job.overwrite)
         throw Error(Diagnostic{
@@ -154,16 +167,18 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     auto manifest = std::make_unique<Manifest>(ownPath);
     for (const fs::path& other : otherJobsManifests) {
         removeOutputs(other, folder, guard);
-        unlink(other.c_str());
+        guard.remove(other);
     }
     if (job.overwrite) {
         removeOutputs(ownPath, folder, guard);
         manifest->clear();
     } else {
         manifest->loadEarlierRows();
+        if (manifest->hasEarlierRows())
+            requireSomeInput(job, context.work);
     }
     if (!sameChain)
-        writeWholeFile(folder / "chain.json", chainText);
+        guard.write(folder / "chain.json", chainText);
     return manifest;
 }
 

@@ -6,7 +6,19 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <cerrno>
+
 namespace sonoloom {
+namespace {
+
+// Whether a write failed for the sake of this one name, so that others may still work.
+bool concernsOneName(int errorNumber) {
+    constexpr std::array causes{EACCES, EEXIST, EILSEQ, EINVAL, EISDIR, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, EPERM};
+    return std::ranges::count(causes, errorNumber) > 0;
+}
+
+} // namespace
 
 PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
     : m_context(context), m_item(context.work.items[std::size_t(index.item)]), m_index(index) {
@@ -18,6 +30,7 @@ PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
 
 std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
     const std::filesystem::path& fixed = m_context.fixedOutput;
+    m_stop = opener.stopToken();
     try {
         m_item.requireUsable();
         const TimedScope opening(Stage::Decoding, &m_openMs);
@@ -27,6 +40,8 @@ std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
                   .tapSink = [this](const std::string& tap) { return &addFile(tap); }};
         for (const SourceFile& source : m_context.otherSourcesFor(m_item))
             clip.sources.push_back(openOtherSource(source, opener));
+        if (m_context.labels)
+            m_labelSources = m_context.labels->sourcesOf(m_item);
         m_name = fixed.empty() ? outputName(m_item, m_index.segment, m_index.copy)
                                : (fixed.parent_path() / fixed.stem()).string();
         m_extension = fixed.empty() || m_context.job.chain.makesFeatures()
@@ -50,7 +65,8 @@ void PendingOutput::openClip(InputOpener& opener) {
     SourceFile& source = m_row.sources.front();
     source.hash = hashToHex(m_input.fingerprint);
     source.part = m_input.frames == m_input.fileShape.range() ? Excerpt{.channels = read.channels} : read;
-    m_row.soundsHash = m_context.soundsHash;
+    source.stamp = m_input.stamp;
+    m_row.soundsHash = m_context.sounds.hashOfNamesAndSizes();
     m_row.part = m_item.excerpt;
     if (m_index.segment >= 0) {
         m_row.part.startSeconds = read.startSeconds;
@@ -62,7 +78,8 @@ void PendingOutput::openClip(InputOpener& opener) {
 Source PendingOutput::openOtherSource(const SourceFile& source, InputOpener& opener) {
     Excerpt excerpt{.startSeconds = m_item.excerpt.startSeconds, .seconds = m_item.excerpt.seconds};
     ClipInput input = opener.open(source.file, excerpt, m_index.segment, source.role);
-    m_row.sources.push_back({.role = source.role, .file = source.file, .hash = hashToHex(input.fingerprint)});
+    m_row.sources.push_back(
+        {.role = source.role, .file = source.file, .hash = hashToHex(input.fingerprint), .stamp = input.stamp});
     const Shape own = m_input.fileShape;
     const Shape other = input.fileShape;
     if (other.frames != own.frames || other.rate != own.rate)
@@ -85,46 +102,58 @@ std::string PendingOutput::fileNameOf(const std::string& tap) const {
 
 SampleSink& PendingOutput::addFile(const std::string& tap) {
     const BatchJob& job = m_context.job;
-    const std::filesystem::path file = job.outputFolder / fileNameOf(tap);
-    m_context.guard.requireNotInput(file);
+    const std::filesystem::path file = m_context.guard.writable(pathOf(fileNameOf(tap)));
     if (tap.empty() && job.chain.makesFeatures())
         return m_features.emplace(file);
     const Container container = outputContainer(job.format, m_input.container);
-    return m_writers.try_emplace(tap, file, container, job.encoding.value_or(m_input.encoding)).first->second;
+    return m_writers
+        .try_emplace(tap, file, container, job.encoding.value_or(m_input.encoding), m_input.source->channelMask())
+        .first->second;
 }
 
 void PendingOutput::fail(const std::exception_ptr& failure) {
     m_writers.clear();
     m_features.reset();
     m_row.output.clear();
+    m_row.labelFiles.clear();
+    m_row.tapFiles.clear();
+    m_row.soundsUsed.clear();
+    m_row.jobInput = m_row.inputsStamp = m_row.inputsHash = "";
+    for (const std::filesystem::path& file : m_committed)
+        m_context.guard.remove(file);
     try {
         std::rethrow_exception(failure);
-    } catch (const StorageError&) {
-        throw;
+    } catch (const StorageError& error) {
+        if (!m_context.fixedOutput.empty() || !concernsOneName(error.diagnostic().errorNumber))
+            throw;
+        m_row.diagnostic = error.diagnostic();
     } catch (const Cancelled&) {
         throw;
     } catch (const std::exception& error) {
         m_row.diagnostic = diagnosticOf(error);
+    } catch (...) {
+        m_row.diagnostic = {.message = "A library failed on this clip, and gave no reason."};
     }
     m_row.status =
         m_row.diagnostic.code == Diagnostic::Code::Rejected ? BatchRow::Status::Rejected : BatchRow::Status::Failed;
 }
 
 void PendingOutput::complete(ClipResult result) {
-    if (result.failure)
-        return fail(result.failure);
+    if (result.failure) {
+        fail(result.failure);
+        if (m_row.status == BatchRow::Status::Rejected)
+            writeDigests(result.record);
+        return;
+    }
     if (result.record.samplesSkipped)
         return fail(std::make_exception_ptr(Error(std::string(skippedSamplesWarning))));
     m_row.record = std::move(result.record);
     try {
         const TimedScope writing(Stage::Encoding, &m_row.record.stages.encodeMs);
         finishFiles();
-        writeLabelFiles(result.timeMap);
-        // The output itself is committed last, so that its taps and labels are there whenever it is.
-        for (auto writer = m_writers.rbegin(); writer != m_writers.rend(); ++writer)
-            writer->second.commit();
-        if (m_features)
-            m_features->commit();
+        const std::vector<Sidecar> sidecars = moveLabels(result.timeMap);
+        writeDigests(m_row.record);
+        commitFiles(sidecars);
         m_row.record.stages.decodeMs += m_openMs;
     } catch (...) {
         return fail(std::current_exception());
@@ -157,30 +186,59 @@ void PendingOutput::finishFiles() {
         m_row.checksum = fmt::format("{:08x}", m_features ? m_features->checksum() : m_writers.at("").checksum());
 }
 
-void PendingOutput::writeLabelFiles(const TimeMap& map) {
-    if (!m_context.labels)
+// The output itself is committed last, so that its taps and labels are there whenever it is.
+void PendingOutput::commitFiles(std::span<const Sidecar> sidecars) {
+    for (const Sidecar& sidecar : sidecars) {
+        const std::filesystem::path file = pathOf(m_row.labelFiles.emplace_back(m_name + sidecar.suffix));
+        m_context.guard.write(file, sidecar.text);
+        m_committed.push_back(file);
+    }
+    for (auto writer = m_writers.rbegin(); writer != m_writers.rend(); ++writer) {
+        writer->second.commit();
+        m_committed.push_back(pathOf(fileNameOf(writer->first)));
+    }
+    if (m_features)
+        m_features->commit();
+}
+
+// Call it when all inputs have been read, so that a change during the reading shows.
+void PendingOutput::writeDigests(const Record& record) {
+    if (!m_context.fixedOutput.empty())
         return;
-    m_row.labelsHash = hashToHex(m_context.labels->hashOf(m_item));
+    const std::optional<std::vector<int>> sounds = m_context.sounds.placesOfDrawn(record);
+    m_row.soundsUsed = sounds.value_or(std::vector<int>());
+    const InputDigest digest = m_context.digestOf({.index = m_index,
+                                                   .fileShape = m_input.fileShape,
+                                                   .sources = m_row.sources,
+                                                   .labels = m_labelSources,
+                                                   .sounds = m_row.soundsUsed});
+    const std::optional<std::uint64_t> content =
+        sounds ? digest.contentHash(m_context.contentHashes, m_stop) : std::nullopt;
+    m_row.jobInput = m_context.jobInput;
+    m_row.inputsStamp = content ? hashToHex(digest.stamp()) : unknownDigest;
+    m_row.inputsHash = content ? hashToHex(*content) : unknownDigest;
+    if (!content)
+        m_row.record.warnings.emplace_back("A file that went into this output changed, or could not be read, while the "
+                                           "job ran. Run the job again to make the output anew.");
+}
+
+std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
+    if (!m_context.labels)
+        return {};
+    m_row.labelsHash = hashToHex(m_context.labels->hashOf(m_item, m_labelSources));
     const double rate = m_input.fileShape.rate;
     const std::filesystem::path& fixed = m_context.fixedOutput;
     // Lists round their durations, so a clip that lacks up to 10 ms still counts as the whole file.
     const Frames missing = m_input.fileShape.frames - m_input.frames.size();
     const LabelledClip clip{.item = m_item,
+                            .sources = m_labelSources,
                             .span = {double(m_input.frames.begin) / rate, double(m_input.frames.end) / rate},
                             .wholeFile = m_index.segment < 0 && missing <= m_input.fileShape.rate / 100,
                             .map = map,
                             .outputSeconds = m_row.record.output.seconds(),
                             .outputId = fixed.empty() ? outputId(m_item, m_index.segment, m_index.copy)
                                                       : fixed.stem().string()};
-    for (const Sidecar& sidecar : m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings)) {
-        const std::filesystem::path file =
-            m_context.job.outputFolder / m_row.labelFiles.emplace_back(m_name + sidecar.suffix);
-        m_context.guard.requireNotInput(file);
-        if (std::error_code unknown; std::filesystem::equivalent(file, sidecar.origin, unknown))
-            throw Error(
-                Diagnostic{.file = file, .message = "it holds the input's labels, which are never overwritten"});
-        writeWholeFile(file, sidecar.text);
-    }
+    return m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings);
 }
 
 void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {

@@ -26,10 +26,13 @@ private:
     void openClip(InputOpener& opener);
     Source openOtherSource(const SourceFile& source, InputOpener& opener);
     SampleSink& addFile(const std::string& tap);
+    std::filesystem::path pathOf(const std::string& name) const { return m_context.job.outputFolder / name; }
     std::string fileNameOf(const std::string& tap) const;
     void fail(const std::exception_ptr& failure);
     void finishFiles();
-    void writeLabelFiles(const TimeMap& map);
+    void commitFiles(std::span<const Sidecar> sidecars);
+    void writeDigests(const Record& record);
+    std::vector<Sidecar> moveLabels(const TimeMap& map);
     void compareWithEarlier(const EarlierOutput& earlier);
 
     const JobContext& m_context;
@@ -41,6 +44,9 @@ private:
     ClipInput m_input;
     std::map<std::string, AudioWriter> m_writers; // By the tap's name, which is empty for the output itself.
     std::optional<NpyWriter> m_features;          // In place of the output's own audio.
+    std::vector<LabelSource> m_labelSources;
+    std::vector<std::filesystem::path> m_committed; // To be removed if the output fails after all.
+    std::stop_token m_stop;
     double m_openMs = 0;
 };
 

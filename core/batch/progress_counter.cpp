@@ -45,7 +45,9 @@ void ProgressCounter::add(const BatchRow& row, double transformMs) {
         ++m_progress.written;
         m_progress.clipped += row.clippedSamples > 0 ? 1 : 0;
         m_progress.warned += row.record.warnings.empty() ? 0 : 1;
-        countWarnings(m_progress.warnings, row.record.warnings, row.output);
+        // A replay's changes end the list. They are counted as `differing`.
+        const std::span warnings(row.record.warnings);
+        countWarnings(m_progress.warnings, warnings.first(warnings.size() - row.changes.size()), row.output);
         m_progress.differing += row.differs ? 1 : 0;
         m_progress.audioSeconds += seconds;
         m_progress.labels += row.labels;

@@ -38,7 +38,7 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
         job.input /= manifestName({});
     job.shard = shardOfManifest(job.input.filename().string()).value_or(Shard());
 
-    WorkList work;
+    WorkList work{.isReplay = true};
     // An unfinished job may have made an output twice; the later row counts.
     std::map<std::pair<std::string, std::int64_t>, std::size_t> places;
     try {
@@ -63,9 +63,10 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
         throw Cancelled();
     if (work.items.empty())
         throw badFile(job.input, "it lists no outputs");
-    job.chain = loadChain(catalogue(), job.input.parent_path() / "chain.json");
+    job.chainFile = job.input.parent_path() / "chain.json";
+    job.chain = loadChain(catalogue(), job.chainFile);
     engine.rescanSounds();
-    engine.checkJob(job.chain, [&] { return estimateWork(job, work, stop).longest; });
+    engine.check(job.chain);
     return runWork(engine, job, work, observer, stop);
 } catch (const Cancelled&) {
     return {.cancelled = true};

@@ -207,6 +207,10 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     makeUnique(work.items, &WorkItem::stem);
     work.singleInput =
         std::ranges::all_of(work.items, [&](const WorkItem& item) { return item.file == work.items[0].file; });
+    for (const WorkItem& item : work.items)
+        if (!job.shard.holds(item.id))
+            work.otherShardsStems.push_back(stableHash(item.stem));
+    std::ranges::sort(work.otherShardsStems);
     std::erase_if(work.items, [&](const WorkItem& item) { return !job.shard.holds(item.id); });
     return work;
 }

@@ -30,6 +30,8 @@ struct WorkList {
     const ListLayout* layout = nullptr; // Null unless the job's input is a list.
     std::int64_t skipped = 0;           // Files that are not audio.
     bool singleInput = false;           // All items, of all shards, are of one file.
+    bool isReplay = false;
+    std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.
 };
 
 // The job's sources besides the clip. Each names a file, or a folder with a file for each clip.
@@ -39,7 +41,8 @@ std::vector<SourceFile> otherSourcesOf(const BatchJob& job);
 // folder. Throws Error if there is no input at all, UsageError for a bad option, and Cancelled.
 WorkList listWork(const BatchJob& job, const std::stop_token& stop);
 
-// As estimateBatch() and runBatch(), for inputs that are listed already. runWork() does not check the chain.
+// As estimateBatch() and runBatch(), for inputs that are listed already. runWork() needs a chain that Engine::check()
+// has passed.
 BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std::stop_token& stop);
 BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work, const BatchObserver& observer,
                       const std::stop_token& stop);

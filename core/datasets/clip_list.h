@@ -49,6 +49,8 @@ struct ListedOutput {
 struct ListRewrite {
     std::filesystem::path input;
     std::filesystem::path destination;
+    // Gives a path back, or throws Error if the job must not write there.
+    std::function<std::filesystem::path(const std::filesystem::path&)> writable;
     // Visits the outputs in the order of their entries.
     std::function<void(const std::function<void(const ListedOutput&)>&)> forEachOutput;
     LabelCounts& labelCounts; // Gains the time labels that the list itself holds.
@@ -65,6 +67,9 @@ struct ListLayout {
     // Copies each output's entry, but for the fields that depend on the audio, such as its path and duration. Those
     // get new values or are left out, and each layout's file states them in one place. Throws Error.
     void (*write)(const ListRewrite& rewrite);
+
+    // Where a list is a folder of files: those that reading and writing it look at.
+    std::vector<std::filesystem::path> (*filesOf)(const std::filesystem::path& path) = nullptr;
 
     const char* mainFile = nullptr; // Where a list is a folder of files: the one that may be named in its place.
     bool holdsTimes = false;        // Its entries hold time labels, so writing needs each output's time map.

@@ -275,7 +275,7 @@ std::string csvCell(const std::string& value, char delimiter) {
 
 void writeCsvList(const ListRewrite& rewrite) {
     CsvTable table(rewrite.input);
-    ListFile file(rewrite.destination);
+    ListFile file(rewrite);
     const auto writeRow = [&](const CsvTable::Row& row, const ListedOutput* output) {
         for (std::size_t column = 0; column < std::max(row.size(), table.header().size()); ++column) {
             const CsvTable::Cell cell = column < row.size() ? row[column] : CsvTable::Cell();

@@ -68,7 +68,7 @@ void readJsonList(const std::filesystem::path& file, const ClipVisitor& visit,
 void writeJsonList(const ListRewrite& rewrite,
                    const std::function<Json(const Json&, const ListedOutput&)>& rewriteEntry) {
     JsonRecords records(rewrite.input);
-    ListFile file(rewrite.destination);
+    ListFile file(rewrite);
     Json entry;
     std::int64_t index = -1;
     try {

@@ -124,6 +124,16 @@ bool isCopied(const std::string& name) {
            name.find('.') == std::string::npos && std::ranges::count(kaldiAudioFields, name) == 0;
 }
 
+std::vector<fs::path> kaldiTablesOf(const fs::path& path) {
+    std::vector<fs::path> tables;
+    std::error_code unknown;
+    for (const fs::directory_entry& entry : fs::directory_iterator(kaldiLayout.folderOf(path), unknown))
+        if (const std::string name = entry.path().filename();
+            isCopied(name) || std::ranges::count(kaldiAudioFields, name) > 0)
+            tables.push_back(entry.path());
+    return tables;
+}
+
 void writeKaldiList(const ListRewrite& rewrite) {
     const fs::path input = kaldiLayout.folderOf(rewrite.input);
     std::vector<Utterance> utterances;
@@ -143,7 +153,7 @@ void writeKaldiList(const ListRewrite& rewrite) {
         bySpeaker[utterance.speaker].push_back(&utterance);
 
     const auto writeTable = [&](const std::string& name, const std::function<std::string(const Utterance&)>& valueOf) {
-        ListFile file(rewrite.destination.parent_path() / name);
+        ListFile file(rewrite, name);
         if (name.starts_with("spk2"))
             for (const auto& [speaker, own] : bySpeaker)
                 file.write(fmt::format("{} {}\n", speaker, valueOf(*own.front())));
@@ -152,11 +162,11 @@ void writeKaldiList(const ListRewrite& rewrite) {
                 file.write(fmt::format("{} {}\n", utterance.id, valueOf(utterance)));
         file.commit();
     };
-    for (const fs::directory_entry& entry : fs::directory_iterator(input)) {
-        const std::string name = entry.path().filename().string();
+    for (const fs::path& file : kaldiTablesOf(input)) {
+        const std::string name = file.filename().string();
         if (!isCopied(name))
             continue;
-        const KaldiTable table = readTable(entry.path());
+        const KaldiTable table = readTable(file);
         writeTable(name, [&](const Utterance& utterance) {
             if (name == "text" && utterance.isSegment)
                 return std::string();
@@ -188,7 +198,10 @@ bool isKaldiList(const fs::path& path, const Json& /*entry*/) {
 
 } // namespace
 
-const ListLayout kaldiLayout{
-    .recognise = isKaldiList, .read = readKaldiList, .write = writeKaldiList, .mainFile = "wav.scp"};
+const ListLayout kaldiLayout{.recognise = isKaldiList,
+                             .read = readKaldiList,
+                             .write = writeKaldiList,
+                             .filesOf = kaldiTablesOf,
+                             .mainFile = "wav.scp"};
 
 } // namespace sonoloom

@@ -1,11 +1,13 @@
 // lhotse's manifests of cuts and of recordings. A cut's supervisions and their alignments move with its audio.
 #include "core/base/text.h"
 #include "core/datasets/json_lists.h"
+#include "core/time/span_index.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -136,8 +138,40 @@ private:
     double m_offsetSeconds; // Where the clip starts in its recording.
 };
 
+// A cut, with its supervisions set apart, so that a segment of a long cut pays only for its own.
+class IndexedCut {
+public:
+    explicit IndexedCut(Json entry) : m_entry(std::move(entry)) {
+        if (!m_entry.contains("sources") && m_entry.contains("supervisions"))
+            m_supervisions = std::exchange(m_entry["supervisions"], nullptr);
+        std::vector<Span> spans;
+        for (const Json& supervision : m_supervisions) {
+            const double begin = supervision.at("start");
+            spans.push_back({begin, begin + supervision.at("duration").get<double>()});
+        }
+        m_index = SpanIndex(spans);
+    }
+
+    const Json& withoutSupervisions() const { return m_entry; }
+
+    void forEachSupervisionOf(const ListedOutput& output, const std::function<void(const Json&)>& visit) const {
+        // The mover decides exactly, so this need only miss none.
+        const double margin = output.isSegment ? 1e-3 : std::numeric_limits<double>::infinity();
+        const double begin = output.sourcePart.startSeconds - output.entry.excerpt.startSeconds;
+        for (const std::size_t index :
+             m_index.touching({begin - margin, begin + output.sourcePart.seconds.value_or(0) + margin}))
+            visit(m_supervisions.at(index));
+    }
+
+private:
+    Json m_entry;
+    Json m_supervisions;
+    SpanIndex m_index;
+};
+
 // The fields that depend on the audio: all of a recording, and those of a cut that are set here.
-Json withLhotseAudioFields(Json entry, const ListedOutput& output, LabelCounts& supervisions) {
+Json withLhotseAudioFields(const IndexedCut& cut, const ListedOutput& output, LabelCounts& supervisions) {
+    Json entry = cut.withoutSupervisions();
     const Shape& shape = output.shape;
     std::vector<int> channels(std::size_t(shape.rows));
     std::iota(channels.begin(), channels.end(), 0);
@@ -154,8 +188,7 @@ Json withLhotseAudioFields(Json entry, const ListedOutput& output, LabelCounts& 
     const Json channel = shape.rows == 1 ? Json(0) : Json(channels);
     const SupervisionMover mover(output, entry.value("channel", channel), channel);
     Json moved = Json::array();
-    for (const Json& supervision : entry.value("supervisions", Json::array()))
-        mover.add(supervision, moved, supervisions);
+    cut.forEachSupervisionOf(output, [&](const Json& supervision) { mover.add(supervision, moved, supervisions); });
     entry.erase("features");
     entry["id"] = output.id;
     entry["start"] = 0;
@@ -168,8 +201,12 @@ Json withLhotseAudioFields(Json entry, const ListedOutput& output, LabelCounts& 
 }
 
 void writeLhotseList(const ListRewrite& rewrite) {
+    std::optional<IndexedCut> cut;
+    std::int64_t cutIndex = -1;
     writeJsonList(rewrite, [&](const Json& entry, const ListedOutput& output) {
-        return withLhotseAudioFields(entry, output, rewrite.labelCounts);
+        if (std::exchange(cutIndex, output.entryIndex) != output.entryIndex || !cut)
+            cut.emplace(entry);
+        return withLhotseAudioFields(*cut, output, rewrite.labelCounts);
     });
 }
 

@@ -8,9 +8,10 @@
 namespace sonoloom {
 
 // zlib closes the descriptor that it is given, so it gets a copy. In the mode "T" it buffers without compressing.
-ListFile::ListFile(const std::filesystem::path& file)
-    : m_path(file), m_file(file),
-      m_stream(gzdopen(fcntl(m_file.descriptor(), F_DUPFD_CLOEXEC, 0), file.extension() == ".gz" ? "w" : "wT"),
+ListFile::ListFile(const ListRewrite& rewrite, const std::string& name)
+    : m_path(rewrite.writable(name.empty() ? rewrite.destination : rewrite.destination.parent_path() / name)),
+      m_file(m_path),
+      m_stream(gzdopen(fcntl(m_file.descriptor(), F_DUPFD_CLOEXEC, 0), m_path.extension() == ".gz" ? "w" : "wT"),
                gzclose) {
     if (!m_stream)
         throw writeError(m_path);

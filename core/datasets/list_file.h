@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/atomic_file.h"
+#include "core/datasets/clip_list.h"
 
 #include <memory>
 
@@ -12,7 +13,8 @@ namespace sonoloom {
 // A text file that appears whole at commit(), and is gzipped if its name ends in ".gz". Failures are StorageError.
 class ListFile {
 public:
-    explicit ListFile(const std::filesystem::path& file);
+    // The rewrite's destination, or a file of that name beside it. Throws Error if it is one of the job's inputs.
+    explicit ListFile(const ListRewrite& rewrite, const std::string& name = {});
     void write(std::string_view text);
     void commit();
 

@@ -1,7 +1,7 @@
 // A job that runs again after its inputs have changed leaves what a fresh run would.
 #include "core/base/text_limits.h"
 #include "core/batch/manifest.h"
-#include "tests/batch/batch_rig.h"
+#include "tests/batch/random_edits.h"
 
 using namespace sonoloom;
 using namespace sonoloom::test;
@@ -28,6 +28,128 @@ class ResumeTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aRerunEqualsAFreshRunAfterRandomEdits() {
+        const int jobs = std::max(8, qEnvironmentVariableIntValue("SONOLOOM_RANDOM_JOBS"));
+        std::int64_t kept = 0;
+        for (int seed = 0; seed < jobs; ++seed) {
+            EditedJob rig{unsigned(seed)};
+            std::string edits = fmt::format("seed {}", seed);
+            rig.run();
+            for (int round = 0; round < 4; ++round) {
+                edits += "; " + rig.edit();
+                if (round % 2 == 1) {
+                    // This run is edited as it goes, and may be stopped. It need not end well.
+                    std::stop_source stop;
+                    const auto meddle = [&](const BatchRow&) {
+                        if (rig.pick(3) == 0)
+                            edits += "; in mid-job " + rig.edit();
+                        if (rig.pick(16) == 0)
+                            stop.request_stop();
+                    };
+                    rig.job.overwrite = rig.pick(2) == 0;
+                    errorOf([&] { rig.run({.finished = meddle}, stop.get_token()); });
+                    rig.job.overwrite = false;
+                }
+                QVERIFY2(resume(rig) >= 0, edits.c_str());
+                const BatchProgress unchanged = rig.run();
+                QVERIFY2(unchanged.written == 0, edits.c_str());
+                kept += unchanged.kept;
+            }
+        }
+        QVERIFY(kept > 8 * jobs);
+    }
+
+    void noisesThatWereMissingForAMomentAreMadeGood() {
+        EditedJob rig(0);
+        rig.threads = 1;
+        rig.job.copies = 8;
+        int finished = 0;
+        const BatchProgress first = rig.run({.finished = [&](const BatchRow&) {
+            // The whole folder moves, so that its files keep their stamps.
+            if (++finished == 1)
+                std::filesystem::rename(rig / "listed", rig / "away");
+            if (finished == 16)
+                std::filesystem::rename(rig / "away", rig / "listed");
+        }});
+        QVERIFY(std::ranges::any_of(first.warnings, [](const WarningCount& warning) {
+            return warning.example.find("Run the job again") != std::string::npos;
+        }));
+        VERIFY_BETWEEN(double(resume(rig)), 1, 31);
+    }
+
+    void onlyTheOutputsThatDrewAChangedNoiseAreMadeAgain() {
+        EditedJob rig(0);
+        rig.job.copies = 8;
+        rig.run();
+        const std::int64_t drew = std::ranges::count_if(
+            rig.rows(), [](const Json& row) { return row["steps"].dump().find("noise/1.wav") != std::string::npos; });
+        VERIFY_BETWEEN(double(drew), 1, 16);
+        rig.write("noise/1.wav", noise(9));
+        QCOMPARE(resume(rig), drew);
+    }
+
+    void movedAndCopiedInputsRedoNothing() {
+        EditedJob rig(0);
+        rig.run();
+        for (const char* folder : {"noise", "clean", "listed"}) {
+            std::filesystem::rename(rig / folder, rig / "original");
+            std::filesystem::copy(rig / "original", rig / folder);
+            std::filesystem::remove_all(rig / "original");
+        }
+        std::filesystem::rename(rig / "in", rig.job.input = rig / "moved");
+        QCOMPARE(resume(rig), 0);
+    }
+
+    void outputsGoWithTheirInputButNotWithAnotherJob() {
+        BatchRig rig;
+        rig.addClips(2);
+        rig.write("in/sub/a.wav", noise(1));
+        rig.job.copies = 2;
+        rig.run();
+        std::filesystem::remove_all(rig / "in/sub");
+        QCOMPARE(rig.run().removed, 2);
+        QVERIFY(resume(rig) == 0 && !exists(rig / "out/sub"));
+
+        // Further copies stay for as long as they are true.
+        rig.job.copies = 1;
+        rig.write("in/000.wav", noise(2));
+        rig.run();
+        const std::string first = "000.aug0.wav 001.aug0.wav 001.aug1.wav ";
+        QCOMPARE(namesIn(rig / "out"), first + "chain.json manifest.jsonl");
+
+        std::filesystem::remove_all(rig / "in");
+        rig.write("in/b.wav", noise(3));
+        rig.run();
+        rig.job.input = rig.write("elsewhere/b.wav", noise(3)).parent_path();
+        rig.write("elsewhere/c.wav", noise(4));
+        QCOMPARE(rig.run().removed, 0);
+        QCOMPARE(namesIn(rig / "out"), first + "b.aug0.wav c.aug0.wav chain.json manifest.jsonl");
+    }
+
+    void aListWhoseFilesAreAllGoneChangesNothing() {
+        BatchRig rig;
+        rig.addClips(2);
+        rig.job.input = rig.write("list.csv", "path\nin/000.wav\nin/001.wav\n");
+        rig.run();
+        const auto before = contentsOf(rig / "out");
+        std::filesystem::rename(rig / "in", rig / "unmounted");
+        VERIFY_CONTAINS(rig.failure(), "none of the files that it lists can be found");
+        QVERIFY(contentsOf(rig / "out") == before);
+    }
+
+    void aRowDoesNotVouchForAFileThatAKilledJobReplaced() {
+        BatchRig rig;
+        rig.write("in/a.wav", noise(1));
+        rig.run();
+        rig.write("in/a.wav", noise(2));
+        std::string whenReplaced;
+        rig.run({.finished = [&](const BatchRow&) { whenReplaced = bytesOf(rig / "out/manifest.jsonl"); }});
+        // The kill came between the new file and its row.
+        rig.write("out/manifest.jsonl", whenReplaced.substr(0, whenReplaced.find('\n') + 1));
+        rig.write("in/a.wav", noise(1));
+        QCOMPARE(resume(rig), 1);
+    }
+
     void anOutputWhoseNameGoesToAnotherInputIsMadeAgain() {
         for (const char* list : {"path\nin/ann/1.wav\nin/ann/2.wav\nin/1.wav\n",
                                  "path\nin/1.wav\nin/ann/1.wav\nin/ann/2.wav\n", "path\nin/1.wav\nin/ann/2.wav\n"}) {

@@ -101,12 +101,16 @@ def many_files(folder, most):
         process, output = start(folder, steps, clips)
         wait_for_a_row(output)
         first_seconds = time.monotonic() - began
-        peaks.append(finish(process).ru_maxrss / 1024)
+        usage = finish(process)
+        peaks.append(usage.ru_maxrss / 1024)
         print(
             f"{count} files: first output after {first_seconds:.2f} s, all after",
             end="",
         )
         print(f" {time.monotonic() - began:.1f} s, peak {peaks[-1]:.0f} MiB")
+    again = finish(subprocess.Popen(process.args))
+    seconds, made = again.ru_utime + again.ru_stime, usage.ru_utime + usage.ru_stime
+    print(f"Checking them again, CPU time: {seconds:.1f} s against {made:.1f} s, {made / seconds:.1f}x (target: 3x)")
     print(f"Ten times the files take {peaks[1] - peaks[0]:.0f} MiB more (target: under 64)")
 
 

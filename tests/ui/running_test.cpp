@@ -257,6 +257,25 @@ private slots:
         QCOMPARE(rig.bench().batch.progress().written, 2);
     }
 
+    void aBatchShowsEachKindOfWarningOnce() {
+        Rig rig;
+        makeClips(rig.folder() / "set", 5);
+        rig.drop({rig.folder() / "set"});
+        rig.loadChain(R"([{"type": "Gain", "gain_db": 40}, {"type": "ShuffleChannels", "id": "<b>order"}])");
+        rig.press("Ctrl+B");
+        rig.click("Start the batch");
+        rig.settle();
+        rig.showTab("Batch");
+        const auto* warnings = rig.find<QListWidget>("Batch warnings");
+        QCOMPARE(warnings->count(), 2);
+        const QString first = warnings->item(0)->text();
+        QVERIFY2(first.startsWith("5 outputs, such as clip") && first.contains("<b>order: the clip is mono"),
+                 qPrintable(first));
+        QVERIFY(rig.find<QLabel>("Batch status")->text().contains("2 kinds of warning"));
+        rig.click("Settings");
+        QVERIFY(!warnings->isVisible());
+    }
+
     void shardsAddUpAndAManifestReplays() {
         const Path input = resourceFolder() / "demo/speech";
         Rig rig({input});

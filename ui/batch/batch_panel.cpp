@@ -1,6 +1,7 @@
 #include "ui/batch/batch_panel.h"
 
 #include "ui/batch/batch_progress.h"
+#include "ui/batch/warning_list.h"
 #include "ui/look/theme.h"
 
 #include <QDesktopServices>
@@ -60,7 +61,7 @@ BatchPanel::BatchPanel(BatchController& batch, ChainDocument& document, ClipList
     m_settings = scrolling(m_form);
     m_settings->setFixedWidth(m_form->minimumSizeHint().width() + 48);
     QLayout* actions = row({m_start, m_back, m_reveal, {m_status, 100}, nullptr});
-    QLayout* right = column({m_estimate, actions, m_hint, {m_table, 100}, nullptr}, 5);
+    QLayout* right = column({m_estimate, actions, makeWarningList(batch), m_hint, {m_table, 100}, nullptr}, 5);
     setLayout(row({m_settings, {right, 1}}, 16, {10, 2, 8, 4}));
 
     auto* throttle = new RefreshThrottle(this, 200, [this] {

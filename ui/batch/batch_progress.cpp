@@ -12,6 +12,7 @@ namespace {
 QString countsOf(const BatchProgress& progress) {
     QStringList counts{QObject::tr("%1 written").arg(countText(progress.written))};
     for (const auto& [count, words] : {std::pair{progress.kept, QObject::tr("%1 already there")},
+                                       {progress.removed, QObject::tr("%1 removed with their inputs")},
                                        {progress.failed, QObject::tr("%1 failed")},
                                        {progress.rejected, QObject::tr("%1 rejected")},
                                        {progress.labels.moved, QObject::tr("%1 labels moved")},
@@ -20,6 +21,9 @@ QString countsOf(const BatchProgress& progress) {
         if (count > 0)
             counts << words.arg(countText(count));
     }
+    if (!progress.warnings.empty())
+        counts << countText(std::ssize(progress.warnings), QObject::tr("%1 kind of warning"),
+                            QObject::tr("%1 kinds of warning"));
     return counts.join(", ");
 }
 

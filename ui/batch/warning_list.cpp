@@ -1,0 +1,55 @@
+#include "ui/batch/warning_list.h"
+
+#include "ui/look/controls.h"
+#include "ui/look/icons.h"
+#include "ui/model/wording.h"
+
+#include <QListWidget>
+#include <QString>
+
+namespace sonoloom::ui {
+namespace {
+
+QString warningLine(const WarningCount& warning) {
+    const QString outputs =
+        warning.count == 1 ? text(warning.clip)
+                           : QObject::tr("%1 outputs, such as %2").arg(countText(warning.count), text(warning.clip));
+    return (warning.kind.empty() ? QObject::tr("Other warnings for %1: %2") : QObject::tr("%1: %2"))
+        .arg(outputs, text(warning.example));
+}
+
+// The rows are changed in place, so that the list keeps its scroll position while the batch runs.
+void showWarnings(QListWidget& list, const std::vector<WarningCount>& warnings) {
+    constexpr int mostRowsInView = 3;
+    while (list.count() > std::ssize(warnings))
+        delete list.takeItem(list.count() - 1);
+    for (int index = 0; const WarningCount& warning : warnings) {
+        if (index == list.count())
+            list.addItem(new QListWidgetItem(icon(Glyph::Warning), QString()));
+        QListWidgetItem* item = list.item(index++);
+        item->setText(warningLine(warning));
+        item->setToolTip(plainTip(item->text()));
+    }
+    list.setVisible(list.count() > 0);
+    if (list.count() > 0)
+        list.setFixedHeight(std::min(list.count(), mostRowsInView) * list.sizeHintForRow(0) + 2 * list.frameWidth());
+}
+
+} // namespace
+
+QWidget* makeWarningList(BatchController& batch) {
+    auto* list = new QListWidget;
+    list->setAccessibleName(QObject::tr("Batch warnings"));
+    list->setIconSize({16, 16});
+    list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    list->setTextElideMode(Qt::ElideMiddle);
+    list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    list->hide();
+    QObject::connect(&batch, &BatchController::changed, list, [list, &batch] {
+        const bool isIdle = batch.phase() == BatchController::Phase::Idle;
+        showWarnings(*list, isIdle ? std::vector<WarningCount>() : batch.progress().warnings);
+    });
+    return list;
+}
+
+} // namespace sonoloom::ui
