@@ -2,6 +2,7 @@
 
 #include "core/base/characters.h"
 #include "core/base/file_error.h"
+#include "core/base/fork_safety.h"
 #include "core/base/text.h"
 #include "core/base/text_limits.h"
 
@@ -14,15 +15,24 @@
 #include <utility>
 
 namespace sonoloom {
+namespace {
+
+int closeConverter(iconv_t converter) {
+    const ForkGuard guard;
+    return iconv_close(converter);
+}
+
+} // namespace
 
 TextStream::TextStream(std::filesystem::path file)
-    : m_file(std::move(file)), m_stream(gzopen(m_file.c_str(), "rbe"), gzclose), m_converter(nullptr, iconv_close) {
+    : m_file(std::move(file)), m_stream(gzopen(m_file.c_str(), "rbe"), gzclose), m_converter(nullptr, closeConverter) {
     if (!m_stream)
         throw readError(m_file);
     readBytes();
     // iconv must be told the encoding. UTF-16 starts with its mark, or with the zero half of an ASCII letter.
     m_bigEndian = m_pending.starts_with("\xfe\xff") || m_pending.starts_with('\0');
     if (m_bigEndian || m_pending.starts_with("\xff\xfe") || m_pending.find('\0') == 1) {
+        const ForkGuard guard; // The C library's converters share a lock.
         iconv_t converter = iconv_open("UTF-8", m_bigEndian ? "UTF-16BE" : "UTF-16LE");
         if (reinterpret_cast<std::intptr_t>(converter) == -1)
             throw badFile(m_file, "it is UTF-16, which this system's iconv cannot convert");

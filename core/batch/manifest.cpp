@@ -82,7 +82,7 @@ Descriptor openLocked(const std::filesystem::path& file) {
         if (!opened)
             throw writeError(file);
         // A file system without locks is still usable.
-        if (flock(opened.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        if (!opened.lock(LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
             throw Error(
                 Diagnostic{.file = file, .message = "another job is writing to this folder; wait for it or stop it"});
         // The last holder may have replaced or removed the file between open() and flock(), which leaves it no links.
@@ -272,7 +272,7 @@ void Manifest::sortRows() {
     ordered.write(buffer);
     // The new file is locked before it gets its name, so that the name is never unlocked.
     Descriptor successor(fcntl(ordered.descriptor(), F_DUPFD_CLOEXEC, 0));
-    flock(successor.get(), LOCK_EX | LOCK_NB);
+    successor.lock(LOCK_EX | LOCK_NB);
     ordered.commit();
     m_file = std::move(successor);
 }

@@ -129,8 +129,8 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
         throw StorageError(
             Diagnostic{.file = folder, .message = "the output folder cannot be made: " + problem.message()});
     // Shards that start together look at the folder one after the other. Closing the descriptor ends the lock.
-    const Descriptor folderLock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    flock(folderLock.get(), LOCK_EX);
+    Descriptor folderLock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    folderLock.lock(LOCK_EX);
     const fs::path ownPath = guard.writable(folder / manifestName(job.shard));
     const bool sameChain = holdsSameChain(folder, job.chain);
     // These two are written later, but a refusal must come before anything is removed or made.

@@ -1,4 +1,5 @@
 // MP3 at a constant bitrate, by LAME and mpg123.
+#include "core/base/fork_safety.h"
 #include "core/base/owned.h"
 #include "core/codecs/coder.h"
 
@@ -14,7 +15,7 @@ class Mp3Coder final : public Coder {
 public:
     explicit Mp3Coder(const CodecSettings& settings) : m_channels(settings.channels) {
         // Setting up writes tables that all of LAME's encoders share.
-        static std::mutex settingUp;
+        static ProcessMutex settingUp;
         const std::scoped_lock lock(settingUp);
         m_encoder.reset(lame_init());
         lame_global_flags* encoder = m_encoder.get();

@@ -1,5 +1,7 @@
 #include "core/trace/relay_socket.h"
 
+#include "core/base/fork_safety.h"
+
 #include <fmt/core.h>
 
 #include <array>
@@ -69,9 +71,12 @@ std::optional<RelaySocket> RelaySocket::accept() const {
 RelaySocket::~RelaySocket() {
     if (!m_descriptor)
         return;
+    // A child that was forked between the next steps would keep the listener's address taken.
+    const ForkGuard guard;
     if (listeningDescriptor == descriptor())
         listeningDescriptor = -1;
     shutdown(descriptor(), SHUT_RDWR);
+    m_descriptor.close();
 }
 
 bool RelaySocket::isConnected() const {

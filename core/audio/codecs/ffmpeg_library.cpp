@@ -1,9 +1,21 @@
 #include "core/audio/codecs/ffmpeg_library.h"
 
+#include "core/base/fork_safety.h"
+
 #include <dlfcn.h>
 
 namespace sonoloom {
 namespace {
+
+// Makes every call of one of the functions hold a ForkGuard.
+template <auto Ffmpeg::*Function>
+void guardAgainstForks(Ffmpeg& api) {
+    static const auto unguarded = api.*Function;
+    api.*Function = [](auto... arguments) {
+        const ForkGuard guard;
+        return unguarded(arguments...);
+    };
+}
 
 Ffmpeg load() {
     // Only the major version that the headers describe has the same structures.
@@ -35,6 +47,9 @@ Ffmpeg load() {
                                  LIBAVFORMAT_VERSION) ")";
         return api;
     }
+    // These open codecs, which takes a global lock and fills global tables.
+    guardAgainstForks<&Ffmpeg::avcodec_open2>(api);
+    guardAgainstForks<&Ffmpeg::avformat_find_stream_info>(api);
     api.av_log_set_level(AV_LOG_QUIET);
     // The decoder passes this list as FFmpeg's codec whitelist, so that probing a video opens no video decoder.
     void* iterator = nullptr;

@@ -1,12 +1,12 @@
 // Opens a stream of libsndfile's, from any thread.
 #pragma once
 
+#include "core/base/fork_safety.h"
 #include "core/base/owned.h"
 
 #include <sndfile.h>
 
 #include <mutex>
-#include <pthread.h>
 #include <string>
 
 namespace sonoloom {
@@ -16,10 +16,7 @@ using SndfileStream = Owned<SNDFILE, sf_close>;
 // Null on failure, with the library's reason in `problem`. The library keeps that in globals, so opening takes a lock.
 inline SndfileStream openSndfileStream(SF_VIRTUAL_IO callbacks, int mode, SF_INFO& info, void* cursor,
                                        std::string& problem) {
-    static std::mutex mutex;
-    // A child that is forked while another thread opens would find the lock held for ever.
-    [[maybe_unused]] static const int forkSafe =
-        pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
+    static ProcessMutex mutex;
     const std::lock_guard lock(mutex);
     SndfileStream stream(sf_open_virtual(&callbacks, mode, &info, cursor));
     if (!stream)

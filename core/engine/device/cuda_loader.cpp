@@ -1,6 +1,7 @@
 #include "core/engine/device/cuda_loader.h"
 
 #include "core/base/error.h"
+#include "core/base/fork_safety.h"
 #include "core/base/places.h"
 #include "core/engine/device/cuda_plugin.h"
 #include "core/engine/device/current_card.h"
@@ -40,7 +41,8 @@ fs::path pluginFile() {
     return file;
 }
 
-// Never unloaded: the CUDA runtime keeps threads and exit handlers.
+// Never unloaded: the CUDA runtime keeps threads and exit handlers. Hold a ForkGuard over this and the call into the
+// plug-in, which loads more libraries.
 const CudaPlugin& loadPlugin() {
     const std::string file = pluginFile().string();
     void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -59,6 +61,7 @@ const CudaPlugin& loadPlugin() {
 // Null unless the driver is loaded already. It is never unloaded.
 template <class Argument>
 auto* driverCall(const char* name) {
+    const ForkGuard guard;
     void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     return reinterpret_cast<int (*)(Argument)>(driver != nullptr ? dlsym(driver, name) : nullptr);
 }
@@ -66,6 +69,7 @@ auto* driverCall(const char* name) {
 } // namespace
 
 CudaSurvey surveyCuda() {
+    const ForkGuard guard;
     try {
         return loadPlugin().survey();
     } catch (const std::exception& failure) {
@@ -74,10 +78,12 @@ CudaSurvey surveyCuda() {
 }
 
 std::shared_ptr<Device> openCudaDevice(int index) {
+    const ForkGuard guard;
     return loadPlugin().open(index);
 }
 
 std::string findCufft() {
+    const ForkGuard guard;
     return loadPlugin().findCufft();
 }
 
