@@ -41,7 +41,7 @@ void multiplyInto(const Spectrum& sum, const Spectrum& left, const Spectrum& rig
 
 void runConvolve(const Convolve& op, const Task& task, Scratch scratch) {
     const KernelArrays<Convolve> arrays(op, task, scratch);
-    const RealFft& fft = RealFft::ofSize(int(arrays.fftSize));
+    const RealFft fft = RealFft::ofSize(int(arrays.fftSize));
     const View& input = task.inputs[0];
     const View& response = task.inputs[1];
     const Frames block = op.block();

@@ -2,14 +2,16 @@
 // FFTW's own real transforms when plans are estimated. Measured plans differ from run to run, and so would the bits.
 #include "core/cpu/fft.h"
 
+#include "core/base/fork_safety.h"
+
 #include <fftw3.h>
 
+#include <algorithm>
 #include <cmath>
-#include <map>
+#include <list>
 #include <mutex>
 #include <new>
 #include <numbers>
-#include <pthread.h>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/cpu/fft.cpp"
@@ -103,59 +105,81 @@ AlignedArray alignedArray(int count) {
     return AlignedArray(new (std::align_val_t{64}) float[std::size_t(count)]());
 }
 
-using Plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
-
 fftwf_complex* asPairs(const float* samples) {
     return reinterpret_cast<fftwf_complex*>(const_cast<float*>(samples));
+}
+
+// FFTW's planner is not thread-safe, and destroying a plan is a call of it.
+ProcessMutex plannerMutex;
+
+struct DestroyPlan {
+    void operator()(fftwf_plan plan) const {
+        const std::lock_guard lock(plannerMutex);
+        fftwf_destroy_plan(plan);
+    }
+};
+using Plan = std::unique_ptr<fftwf_plan_s, DestroyPlan>;
+
+Plan makePlan(int pairs, int direction) {
+    const AlignedArray from = alignedArray(2 * pairs);
+    const AlignedArray to = alignedArray(2 * pairs);
+    const std::lock_guard lock(plannerMutex);
+    Plan plan(fftwf_plan_dft_1d(pairs, asPairs(from.get()), asPairs(to.get()), direction, FFTW_ESTIMATE));
+#ifdef SONOLOOM_PRIVATE_FFTW
+    // The planner would remember every size for ever. A shared FFTW also holds the wisdom of others, which must stay.
+    fftwf_forget_wisdom();
+#endif
+    return plan;
 }
 
 } // namespace
 
 struct RealFft::Plans {
-    int half = 0;
-    AlignedArray twiddleArray;
-    AlignedArray hann;
-    Plan forward{nullptr, fftwf_destroy_plan};
-    Plan inverse{nullptr, fftwf_destroy_plan};
+    explicit Plans(int size)
+        : half(size / 2), twiddleArray(alignedArray(2 * twiddleCount())), hann(alignedArray(size)),
+          forward(makePlan(half, FFTW_FORWARD)), inverse(makePlan(half, FFTW_BACKWARD)) {
+        for (int index = 0; index < size; ++index) {
+            const double angle = 2 * std::numbers::pi * index / size;
+            hann[index] = float(0.5 - 0.5 * std::cos(angle));
+            if (index < twiddleCount()) {
+                twiddles().real[index] = float(-std::sin(angle));
+                twiddles().imaginary[index] = float(-std::cos(angle));
+            }
+        }
+    }
 
     // Where a quarter of the size is not a whole number of vectors, the last one reaches past the middle bin.
     int twiddleCount() const { return int(roundUp(half / 2, widestVector)); }
     Spectrum twiddles() const { return {twiddleArray.get(), twiddleArray.get() + twiddleCount()}; }
+
+    int half;
+    AlignedArray twiddleArray;
+    AlignedArray hann;
+    Plan forward;
+    Plan inverse;
 };
 
-const RealFft& RealFft::ofSize(int size) {
-    // FFTW's planner is not thread-safe. The plans are never destroyed, since other threads may outlive main().
-    static std::mutex planning;
-    static auto& kept = *new std::map<int, RealFft>;
-    // A child that is forked while another thread plans would find the lock held for ever.
-    [[maybe_unused]] static const int forkSafe =
-        pthread_atfork([] { planning.lock(); }, [] { planning.unlock(); }, [] { planning.unlock(); });
-    const std::lock_guard lock(planning);
-    return kept.try_emplace(size, size).first->second;
-}
-
-RealFft::RealFft(int size) : m_plans(std::make_unique<Plans>()) {
-    Plans& plans = *m_plans;
-    plans.half = size / 2;
-    plans.twiddleArray = alignedArray(2 * plans.twiddleCount());
-    plans.hann = alignedArray(size);
-    for (int index = 0; index < size; ++index) {
-        const double angle = 2 * std::numbers::pi * index / size;
-        plans.hann[index] = float(0.5 - 0.5 * std::cos(angle));
-        if (index < plans.twiddleCount()) {
-            plans.twiddles().real[index] = float(-std::sin(angle));
-            plans.twiddles().imaginary[index] = float(-std::cos(angle));
-        }
+RealFft RealFft::ofSize(int size) {
+    // A plan's tables grow with its size. There is room for all the sizes that the transforms choose for themselves.
+    constexpr std::size_t mostPlans = 32;
+    constexpr int mostPoints = 1 << 18;
+    static ProcessMutex mutex;
+    // The latest first. It is never destroyed, since other threads may outlive main().
+    static auto& kept = *new std::list<std::shared_ptr<const Plans>>;
+    const std::lock_guard lock(mutex);
+    const auto known = std::ranges::find(kept, size, [](const auto& plans) { return 2 * plans->half; });
+    if (known != kept.end()) {
+        kept.splice(kept.begin(), kept, known);
+        return RealFft(kept.front());
     }
-    const AlignedArray from = alignedArray(size);
-    const AlignedArray to = alignedArray(size);
-    plans.forward.reset(
-        fftwf_plan_dft_1d(plans.half, asPairs(from.get()), asPairs(to.get()), FFTW_FORWARD, FFTW_ESTIMATE));
-    plans.inverse.reset(
-        fftwf_plan_dft_1d(plans.half, asPairs(from.get()), asPairs(to.get()), FFTW_BACKWARD, FFTW_ESTIMATE));
+    kept.push_front(std::make_shared<const Plans>(size));
+    int points = 0;
+    for (const auto& plans : kept)
+        points += 2 * plans->half;
+    for (; kept.size() > 1 && (kept.size() > mostPlans || points > mostPoints); kept.pop_back())
+        points -= 2 * kept.back()->half;
+    return RealFft(kept.front());
 }
-
-RealFft::~RealFft() = default;
 
 void RealFft::forward(const float* samples, const Spectrum& spectrum, float* work) const {
     fftwf_execute_dft(m_plans->forward.get(), asPairs(samples), asPairs(work));
@@ -167,7 +191,7 @@ void RealFft::inverse(const Spectrum& spectrum, float* samples, float* work) con
     fftwf_execute_dft(m_plans->inverse.get(), asPairs(work), asPairs(samples));
 }
 
-const float* RealFft::hann() const {
+const float* RealFft::hann() const& {
     return m_plans->hann.get();
 }
 

@@ -4,6 +4,7 @@
 #include "core/cpu/scratch.h"
 
 #include <memory>
+#include <utility>
 
 namespace sonoloom::cpu {
 
@@ -22,17 +23,13 @@ struct Spectrum {
     }
 };
 
-// Threads may share one instance. All arrays are aligned as Scratch aligns them, and `work` has Spectrum::floatsFor()
-// floats.
+// Copies share one plan, and threads may share one instance. All arrays are aligned as Scratch aligns them, and `work`
+// has Spectrum::floatsFor() floats.
 class RealFft {
 public:
-    // `size` is a multiple of 64, or for forward() alone a multiple of 4 from 64 up. A plan is made once and kept, so
-    // callers keep to a few sizes.
-    static const RealFft& ofSize(int size);
-
-    // Plans anew, which is slow. Other code uses ofSize().
-    explicit RealFft(int size);
-    ~RealFft();
+    // `size` is a multiple of 64, or for forward() alone a multiple of 4 from 64 up. Planning is slow, so the plans of
+    // the sizes that were used last are kept, up to a few MiB.
+    static RealFft ofSize(int size);
 
     // Leaves `samples` alone, and zeroes the spectrum's padding.
     void forward(const float* samples, const Spectrum& spectrum, float* work) const;
@@ -40,12 +37,16 @@ public:
     // Not normalised: divide the result by the size. The imaginary parts of the first and last bins are ignored.
     void inverse(const Spectrum& spectrum, float* samples, float* work) const;
 
-    // The periodic Hann window of this size.
-    const float* hann() const;
+    // The periodic Hann window of this size. It lasts as long as this object.
+    const float* hann() const&;
+    const float* hann() const&& = delete;
 
 private:
     struct Plans;
-    std::unique_ptr<Plans> m_plans;
+
+    explicit RealFft(std::shared_ptr<const Plans> plans) : m_plans(std::move(plans)) {}
+
+    std::shared_ptr<const Plans> m_plans;
 };
 
 } // namespace sonoloom::cpu

@@ -77,7 +77,7 @@ void runMel(const Mel& op, const Task& task, Scratch scratch) {
     // Lanes and padding that are never written must still hold numbers.
     std::fill(arrays.window, arrays.byBin, 0.0F);
     std::ranges::copy(op.window, arrays.window);
-    const RealFft& fft = RealFft::ofSize(op.fftSize);
+    const RealFft fft = RealFft::ofSize(op.fftSize);
     const Spectrum spectrum{arrays.real, arrays.imaginary};
     const FrameRange range = task.output.range;
     for (Frames first = range.begin; first < range.end; first += lanes) {

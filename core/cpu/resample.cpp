@@ -109,8 +109,8 @@ void runResample(const Resample& op, const Task& task, Scratch scratch) {
     constexpr int size = Resample::fftSize;
     constexpr Frames bins = Spectrum::paddedBins(size);
     const KernelArrays<Resample> arrays(op, task, scratch);
-    const RealFft& forward = RealFft::ofSize(size);
-    const RealFft& inverse = RealFft::ofSize(size * op.oversampling);
+    const RealFft forward = RealFft::ofSize(size);
+    const RealFft inverse = RealFft::ofSize(size * op.oversampling);
     const Spectrum spectrum = Spectrum::in(arrays.spectrum, KernelArrays<Resample>::largestSize);
     std::fill_n(arrays.spectrum, Spectrum::floatsFor(KernelArrays<Resample>::largestSize), 0.0F);
     for (int bin = 0; bin < bins; ++bin)

@@ -240,7 +240,7 @@ private:
     const View& m_input;
     const View& m_output;
     KernelArrays<Stretch> m_arrays;
-    const RealFft& m_fft;
+    const RealFft m_fft;
     int m_bins;
     float* m_power;
     Spectrum m_spare;

@@ -25,7 +25,7 @@ private:
         float lanes[cpu::widestVector];
     };
 
-    const cpu::RealFft& m_fft;
+    cpu::RealFft m_fft;
     std::vector<Vector> m_block;
     std::span<float> m_input;
     cpu::Spectrum m_bins;

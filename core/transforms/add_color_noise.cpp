@@ -53,7 +53,8 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
         return std::pow(float(std::max(bin * binHz, flatBelowHz) / 1000), exponent) *
                (weighted ? aWeight(bin * binHz) : 1);
     });
-    const float* hann = cpu::RealFft::ofSize(size).hann();
+    const cpu::RealFft fft = cpu::RealFft::ofSize(size);
+    const float* hann = fft.hann();
     const Signal fir =
         loadSymmetricFir(build, size / 2, rate, [&](int lag) { return response[lag] * hann[size / 2 - lag]; });
 

@@ -44,15 +44,16 @@ def install_and_run(requirement, folder):
 def test_the_wheel_carries_its_libraries(tmp_path):
     subprocess.run([ROOT / "scripts/wheel"], check=True)
     files = install_and_run(next((ROOT / "build/dist").glob("*.whl")), tmp_path)
-    for library in ("sndfile", "fftw3f", "FLAC", "mpg123", "mp3lame", "opus", "vorbis", "hwy", "fmt", "yaml-cpp"):
+    for library in ("sndfile", "FLAC", "mpg123", "mp3lame", "opus", "vorbis", "hwy", "fmt", "yaml-cpp"):
         loaded = [file for file in files if f"/lib{library}" in file]
         assert loaded and all("/sonoloom.libs/" in file for file in loaded), library
-    assert not any("Qt" in file for file in files)
+    assert not any("Qt" in file or "fftw" in file for file in files)
 
     if shutil.which("dpkg-query"):
         notices = {file.name: file.read_text() for file in tmp_path.glob("venv/**/sonoloom-*.dist-info/licenses/*")}
         for library in {Path(file).name.split("-")[0].lower() for file in files if "/sonoloom.libs/" in file}:
             assert any(name.startswith(library[:6]) for name in notices), library
+        assert "FFTW" in notices["libfftw3-dev"]
         assert "GNU GENERAL PUBLIC LICENSE" in notices["GPL-2"] and "Redistribution" in notices["nanobind"]
 
 

@@ -38,7 +38,7 @@ struct Frame {
     alignas(64) float work[cpu::Spectrum::floatsFor(size)];
 
     void analyse(const Audio& audio, int row, Frames begin) {
-        const cpu::RealFft& fft = cpu::RealFft::ofSize(size);
+        const cpu::RealFft fft = cpu::RealFft::ofSize(size);
         cpu::copyPadded(audio.view(), row, {begin, begin + size}, samples);
         std::transform(samples, samples + size, fft.hann(), samples, std::multiplies());
         fft.forward(samples, cpu::Spectrum::in(bins, size), work);
