@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import threading
 import time
@@ -11,7 +12,7 @@ import pytest
 import sonoloom
 from numpy.testing import assert_array_equal
 from sonoloom import audiomentations
-from support import NOISY, RATE, chain_of, noise, resident_bytes
+from support import NOISY, RATE, chain_of, noise, python, resident_bytes
 
 SLOW = [{"type": "PitchShift", "semitones": 3}] * 400
 
@@ -87,3 +88,70 @@ def test_memory_is_flat_over_10000_calls(interface):
     before = resident_bytes()
     run(10_000)
     assert resident_bytes() - before < 1 << 20
+
+
+def test_engines_are_freed_with_their_chains():
+    chain, samples = chain_of(*NOISY, {"type": "Reverse"}), noise(100_000)
+
+    def run(ceilings):
+        for mebibytes in ceilings:
+            chain.using(memory=mebibytes << 20)(samples, RATE, seed=0, key="a")
+
+    run(range(100, 105))
+    before = resident_bytes()
+    run(range(105, 145))
+    assert resident_bytes() - before < 4 << 20
+
+
+def test_a_chain_keeps_its_engine_and_shares_it(tmp_path):
+    """An engine lists a folder once, so one that is opened anew finds no sounds."""
+    sound = shutil.copy(sonoloom.demo_path("rooms/booth.flac"), tmp_path)
+    step = {"type": "ApplyImpulseResponse", "ir_path": str(tmp_path)}
+    kept = chain_of(step).using(memory="70MiB")
+    expected = kept(noise(900), RATE, seed=0).samples
+    for mebibytes in range(71, 76):
+        chain_of().using(memory=mebibytes << 20)(noise(9), RATE)
+    os.remove(sound)
+    assert_array_equal(chain_of(step).using(memory="70MiB")(noise(900), RATE, seed=0).samples, expected)
+    sonoloom.rescan_sounds()
+    with pytest.raises(sonoloom.Error):
+        kept(noise(900), RATE, seed=0)
+
+
+@pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
+def test_fft_plans_are_freed_and_made_again_alike():
+    samples = noise(900)
+
+    def run(size):
+        features = {"type": "LibrosaMel", "n_fft": size, "n_mels": 8}
+        return sonoloom.Chain.from_dict({"transforms": [], "features": features})(samples, RATE).samples
+
+    first = [run(size) for size in range(16000, 16080, 4)]
+    before = resident_bytes()
+    for size in range(16080, 16480, 4):
+        run(size)
+    assert resident_bytes() - before < 4 << 20
+    assert_array_equal(run(16000), first[0])
+
+
+OTHER_FFTW_USER = """
+import ctypes, hashlib, os, sonoloom
+from support import RATE, chain_of, noise
+
+fftw = ctypes.CDLL("libfftw3f.so.3", ctypes.RTLD_GLOBAL)
+fftw.fftwf_alloc_complex.restype = ctypes.c_void_p
+fftw.fftwf_export_wisdom_to_string.restype = ctypes.c_char_p
+source, target = (ctypes.c_void_p(fftw.fftwf_alloc_complex(ctypes.c_size_t(4096))) for _ in range(2))
+for size in (256, 512, 1024) if os.environ["MEASURE"] else ():
+    for direction in -1, 1:
+        fftw.fftwf_plan_dft_1d(size, source, target, direction, 0)
+wisdom = fftw.fftwf_export_wisdom_to_string()
+chain = chain_of({"type": "PitchShift"}, {"type": "AddColorNoise"}, {"type": "AirAbsorption"})
+for rate in 8000, RATE, 32000:
+    print(hashlib.sha256(chain(noise(9000), rate, seed=0).samples).hexdigest())
+assert fftw.fftwf_export_wisdom_to_string() == wisdom
+"""
+
+
+def test_another_user_of_fftw_and_the_engine_leave_each_other_alone():
+    assert python(OTHER_FFTW_USER, MEASURE="yes") == python(OTHER_FFTW_USER, MEASURE="")

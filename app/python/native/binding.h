@@ -1,14 +1,15 @@
 // What the parts of the Python module share. Users see none of it, only the package in ../sonoloom.
 #pragma once
 
+#include "app/python/native/card_results.h"
+#include "app/python/native/gil.h"
+#include "app/python/native/warning_log.h"
 #include "core/engine/device/current_card.h"
 #include "core/engine/engine.h"
 #include "core/trace/scopes.h"
 
 #include <nanobind/nanobind.h>
 
-#include <functional>
-#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,13 +39,19 @@ private:
     std::unique_ptr<Engine> m_engine;
 };
 
+// A chain with the warnings of its calls.
+struct BoundChain : Chain {
+    std::shared_ptr<WarningLog> warnings = std::make_shared<WarningLog>();
+};
+
 // A run's record and time map. They become Python objects only when Python asks for them.
 struct RunInfo {
     std::string key;
     bool hasFeatures = false;
     bool hasTimeMap = false;
     ClipResult finished;
-    std::shared_future<ClipResult> started; // In place of `finished`, for a clip that the card may still be working on.
+    std::shared_ptr<CardResults> onCard; // In place of `finished`, for a clip of a call on CUDA tensors.
+    std::size_t index = 0;               // Among those.
 
     // Waits without the GIL, if it must. Throws the clip's failure.
     const ClipResult& result() const;
@@ -54,18 +61,12 @@ struct RunInfo {
 Shape checkedShape(std::int64_t rows, Frames frames, int rate);
 void checkDimensions(std::size_t count);
 
-// Takes the GIL, and throws if Ctrl+C has been pressed.
-void checkSignals();
-
 // Both keep bytes that are not UTF-8, as Python does with file names. `text` is a str or bytes.
 std::string bytesOf(nb::handle text);
 nb::str textOf(std::string_view bytes);
 
 // The Python exception for one of the engine's errors. Any other exception is thrown again.
 nb::object exceptionFor(const std::exception_ptr& failure);
-
-// Runs `work` on another thread, while this one lets go of the GIL and looks out for Ctrl+C.
-void runInterruptibly(const std::function<void(const std::stop_token&)>& work);
 
 // Null unless this process or its parent is within sonoloom.trace(). The caller must hold the GIL.
 std::shared_ptr<Tracer> activeTracer();

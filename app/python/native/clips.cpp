@@ -32,12 +32,6 @@ void checkDimensions(std::size_t count) {
         throw UsageError(fmt::format("A clip is (frames,) or (channels, frames), and this has {} dimensions.", count));
 }
 
-void checkSignals() {
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-}
-
 namespace {
 
 // A clip as Python passes it: a file's name as bytes, an object with a buffer, or None.
@@ -151,7 +145,7 @@ public:
     }
 
     // The samples, their rate, the taps or None, and the RunInfo; or the exception.
-    nb::object toPython(bool detailed) {
+    nb::object toPython(bool detailed, WarningLog& log) {
         if (result.failure)
             return exceptionFor(result.failure);
         const auto take = [&](Output& output) { return output.array.release(isFlat(output.name)); };
@@ -160,6 +154,7 @@ public:
             taps[textOf(tap->name)] = take(*tap);
         std::vector<std::string>& warnings = result.record.warnings;
         warnings.insert(warnings.begin(), m_input.warnings.begin(), m_input.warnings.end());
+        log.add(warnings, m_key);
         const int rate = result.record.output.rate;
         RunInfo info{std::move(m_key), result.record.features.has_value(), detailed, std::move(result)};
         return nb::make_tuple(take(m_outputs.front()), rate, taps, std::move(info));
@@ -186,8 +181,8 @@ private:
 
 using OffsetAndDuration = std::pair<double, std::optional<double>>;
 
-nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& entries, int rate, std::uint64_t seed,
-             std::int64_t copy, bool detailed, const std::optional<OffsetAndDuration>& span) {
+nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::list& entries, int rate,
+             std::uint64_t seed, std::int64_t copy, bool detailed, const std::optional<OffsetAndDuration>& span) {
     // Work up to this size is over before anyone could press Ctrl+C, and is not worth a thread.
     constexpr std::uintmax_t shortWorkSize = 1 << 21;
     std::list<PendingClip> pending;
@@ -223,12 +218,13 @@ nb::list run(const ProcessEngine& holder, const Chain& chain, const nb::list& en
         runInterruptibly(work);
     } else {
         control.progress = [](double) { checkSignals(); };
-        const nb::gil_scoped_release released;
+        const WithoutGil released;
         work({});
     }
     nb::list outputs;
     for (PendingClip& clip : pending)
-        outputs.append(clip.toPython(control.detailed));
+        outputs.append(clip.toPython(control.detailed, *chain.warnings));
+    chain.warnings->raiseNewKinds();
     return outputs;
 }
 

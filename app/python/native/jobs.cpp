@@ -9,11 +9,11 @@
 namespace sonoloom::python {
 namespace {
 
-nb::str plan(const ProcessEngine& holder, const Chain& chain, int channels, Frames frames, int rate, bool onCuda) {
+nb::str plan(const ProcessEngine& holder, const BoundChain& chain, int channels, Frames frames, int rate, bool onCuda) {
     const Shape input{channels, frames, rate};
     Json report;
     {
-        const nb::gil_scoped_release released;
+        const WithoutGil released;
         Engine& engine = holder.get();
         const DeviceKind kind = onCuda ? DeviceKind::Cuda : engine.device().kind;
         writeForecast(engine.plan(chain, input, kind), input, kind, engine.options(), report);
@@ -41,13 +41,13 @@ BatchJob jobOf(const Chain& chain, const nb::dict& settings) {
     return job;
 }
 
-nb::tuple batch(const ProcessEngine& holder, const Chain& chain, const nb::dict& settings) {
+nb::tuple batch(const ProcessEngine& holder, const BoundChain& chain, const nb::dict& settings) {
     const BatchJob job = jobOf(chain, settings);
     const BatchObserver observer{.tracer = activeTracer()};
     BatchProgress done;
     runInterruptibly([&](const std::stop_token& stop) { done = runBatch(holder.get(), job, observer, stop); });
     return nb::make_tuple(done.written, done.kept, done.failed, done.rejected, done.audioSeconds,
-                          textOf(done.manifest.native()), textOf(done.list.native()));
+                          textOf(done.manifest.native()), textOf(done.list.native()), tuplesOf(done.warnings));
 }
 
 } // namespace

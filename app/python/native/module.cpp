@@ -1,13 +1,12 @@
 // The module sonoloom._native: errors, chains, schemas and the engine.
 #include "app/python/native/binding.h"
 #include "core/base/error.h"
+#include "core/base/fork_safety.h"
 #include "core/base/places.h"
 #include "core/chain/chain_file.h"
 #include "core/chain/import.h"
 #include "core/transforms/catalogue.h"
 
-#include <chrono>
-#include <thread>
 #include <unistd.h>
 
 namespace sonoloom::python {
@@ -37,17 +36,19 @@ nb::list describeSchemas() {
 }
 
 void bindChains(nb::module_& module) {
-    nb::class_<Chain>(module, "Chain")
+    nb::class_<BoundChain>(module, "Chain")
+        .def("warning_counts", [](const BoundChain& chain) { return tuplesOf(chain.warnings->counts()); })
+        .def("share_warnings", [](BoundChain& chain, const BoundChain& other) { chain.warnings = other.warnings; })
         .def("to_json",
-             [](const Chain& chain, nb::handle folder) { return textOf(chainToJson(chain, bytesOf(folder))); })
-        .def("folder", [](const Chain& chain) { return textOf(chain.folder.native()); })
-        .def("save", [](const Chain& chain, nb::handle file) { saveChain(chain, bytesOf(file)); });
-    module.def("load_chain", [](nb::handle file) { return loadChain(catalogue(), bytesOf(file)); });
+             [](const BoundChain& chain, nb::handle folder) { return textOf(chainToJson(chain, bytesOf(folder))); })
+        .def("folder", [](const BoundChain& chain) { return textOf(chain.folder.native()); })
+        .def("save", [](const BoundChain& chain, nb::handle file) { saveChain(chain, bytesOf(file)); });
+    module.def("load_chain", [](nb::handle file) { return BoundChain{loadChain(catalogue(), bytesOf(file))}; });
     module.def("parse_chain", [](nb::handle text, nb::handle folder) {
-        return parseChain(catalogue(), bytesOf(text), "chain", bytesOf(folder));
+        return BoundChain{parseChain(catalogue(), bytesOf(text), "chain", bytesOf(folder))};
     });
     module.def("import_chain", [](nb::handle text, nb::handle origin, nb::handle folder) {
-        return importChainText(catalogue(), bytesOf(text), bytesOf(origin), bytesOf(folder)).chain;
+        return BoundChain{importChainText(catalogue(), bytesOf(text), bytesOf(origin), bytesOf(folder)).chain};
     });
     module.def("schemas", describeSchemas);
 }
@@ -57,19 +58,19 @@ void openEngine(ProcessEngine* self, nb::handle device, int threads, nb::handle 
                                 .threads = threads,
                                 .memoryBytes = parseSize(bytesOf(memory)),
                                 .gpuMemoryBytes = parseSize(bytesOf(gpuMemory))};
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     new (self) ProcessEngine(options);
 }
 
 template <void (Engine::*method)()>
 void callWithoutGil(const ProcessEngine& holder) {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     const auto keeper = holder.keepCurrentCard();
     (holder.get().*method)();
 }
 
-void checkChain(const ProcessEngine& holder, const Chain& chain) {
-    const nb::gil_scoped_release released;
+void checkChain(const ProcessEngine& holder, const BoundChain& chain) {
+    const WithoutGil released;
     holder.get().check(chain);
 }
 
@@ -127,24 +128,14 @@ nb::object exceptionFor(const std::exception_ptr& failure) try {
     return exception;
 }
 
-void runInterruptibly(const std::function<void(const std::stop_token&)>& work) {
-    std::packaged_task<void(const std::stop_token&)> task(work);
-    std::future<void> done = task.get_future();
-    const nb::gil_scoped_release released;
-    // Leaving this scope stops the thread and waits for it.
-    const std::jthread worker(std::move(task));
-    while (done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
-        checkSignals();
-    done.get();
-}
-
 } // namespace sonoloom::python
 
 NB_MODULE(_native, module) {
     using namespace sonoloom::python;
-    // Engines last until the process ends, which nanobind would report as a leak.
+    // Some engines last until the process ends, which nanobind would report as a leak.
     nb::set_leak_warnings(false);
     nb::register_exception_translator(translate);
+    module.def("wait_for_fork_guards", sonoloom::ForkGuard::waitForOthers);
     module.attr("version") = textOf(sonoloom::version());
     module.attr("resource_folder") = textOf(sonoloom::resourceFolder().native());
     bindChains(module);
@@ -158,4 +149,6 @@ NB_MODULE(_native, module) {
     bindTensors(module, engine);
     bindJobs(engine);
     bindTracing(module);
+    // Last, so that at exit it comes before the trace's end.
+    stopWorkAtExit();
 }

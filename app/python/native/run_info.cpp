@@ -48,12 +48,10 @@ nb::list moveLabel(const SegmentTuples& segments, double begin, double end) {
 } // namespace
 
 const ClipResult& RunInfo::result() const {
-    if (!started.valid())
-        return finished;
-    const nb::gil_scoped_release released;
-    if (started.get().failure)
-        std::rethrow_exception(started.get().failure);
-    return started.get();
+    const ClipResult& clip = onCard ? onCard->get()[index] : finished;
+    if (clip.failure)
+        std::rethrow_exception(clip.failure);
+    return clip;
 }
 
 void bindRunInfo(nb::module_& module) {

@@ -106,7 +106,7 @@ private:
             longest = std::max(longest, sink.frames.value_or(0));
             hasGaps = hasGaps || !sink.frames;
         }
-        const nb::gil_scoped_acquire gil;
+        const WithGil gil;
         nb::list extents;
         if (m_isBatch)
             extents.append(m_sinks.size());
@@ -163,7 +163,7 @@ private:
 StartedClips start(const ProcessEngine& holder, const Chain& chain, std::span<const Clip> clips, bool detailed,
                    CallerStream stream) {
     const TraceWorker traced(activeTracer());
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     const auto keeper = holder.keepCurrentCard();
     return holder.get().start(chain, clips,
                               {.detailed = detailed, .progress = [](double) { checkSignals(); }, .stream = stream});
@@ -171,7 +171,7 @@ StartedClips start(const ProcessEngine& holder, const Chain& chain, std::span<co
 
 // A call that the card may still be working on.
 struct TensorRun {
-    StartedClips started;
+    std::shared_ptr<CardResults> results;
     bool hasFeatures;
     bool hasTimeMap;
     nb::list outputs;  // For each input tensor, its output tensors by name.
@@ -179,20 +179,15 @@ struct TensorRun {
     nb::list rates;    // For each clip; 0 if it has failed.
     nb::dict failures; // The exceptions that are known so far, by the clip's index.
 
-    // Call it once for each clip at most.
     RunInfo info(std::size_t index, nb::handle key) const {
-        const auto take = [clips = started, index] {
-            const CurrentCardKeeper keeper;
-            return clips.take(index);
-        };
-        return {bytesOf(key), hasFeatures, hasTimeMap, {}, std::async(std::launch::deferred, take)};
+        return {bytesOf(key), hasFeatures, hasTimeMap, {}, results, index};
     }
 };
 
 // Each entry has a tensor's capsule, its pair's or None, and its clips' keys and Lengths. A padded batch is one entry,
 // and a list has one for each clip. `allocate` takes a shape and whether to fill it with zeros, and gives a tensor and
 // its capsule.
-TensorRun runTensors(const ProcessEngine& holder, const Chain& chain, const nb::list& entries, bool padded,
+TensorRun runTensors(const ProcessEngine& holder, const BoundChain& chain, const nb::list& entries, bool padded,
                      std::uintptr_t stream, nb::handle allocate, int rate, std::uint64_t seed, std::int64_t copy,
                      bool detailed) {
     std::vector<Clip> clips;
@@ -212,14 +207,16 @@ TensorRun runTensors(const ProcessEngine& holder, const Chain& chain, const nb::
         }
     }
 
-    TensorRun run{start(holder, chain, clips, detailed, {stream}), chain.makesFeatures(), detailed};
+    const StartedClips started = start(holder, chain, clips, detailed, {stream});
+    TensorRun run{std::make_shared<CardResults>(started, clips.size(), chain.warnings), chain.makesFeatures(),
+                  detailed};
     for (const OutputTensors& made : outputs)
         run.outputs.append(made.byName(&OutputTensor::tensor));
     if (padded)
         run.lengths = outputs.front().byName(&OutputTensor::lengths);
     for (std::size_t index = 0; index < clips.size(); ++index) {
-        const std::exception_ptr failure = run.started.failureSoFar(index);
-        run.rates.append(failure ? 0 : run.started.outputRate(index));
+        const std::exception_ptr failure = started.failureSoFar(index);
+        run.rates.append(failure ? 0 : started.outputRate(index));
         if (failure)
             run.failures[nb::int_(index)] = exceptionFor(failure);
     }

@@ -5,6 +5,7 @@
 #include "core/trace/relay_socket.h"
 #include "core/trace/trace_writer.h"
 
+#include <cstdio>
 #include <utility>
 
 namespace sonoloom::python {
@@ -33,10 +34,21 @@ void startTrace(nb::handle file) {
 void finishTrace() {
     std::unique_ptr<RelayListener> listener = std::move(tracing()->listener);
     if (const std::shared_ptr<Tracer> tracer = std::exchange(tracing()->own, nullptr)) {
-        const nb::gil_scoped_release released;
+        const WithoutGil released;
         listener.reset();
         tracer->finish();
     }
+}
+
+// For a trace whose `with` block, on a daemon thread, never ends. No thread has the GIL any more.
+void finishTraceAtExit() try {
+    tracing()->listener.reset();
+    if (const std::shared_ptr<Tracer>& tracer = tracing()->own) {
+        tracer->markStopped();
+        tracer->finish();
+    }
+} catch (const std::exception& failure) {
+    std::fprintf(stderr, "The trace was not finished. %s\n", failure.what());
 }
 
 void forgetParentsTrace() {
@@ -69,6 +81,7 @@ std::shared_ptr<Tracer> activeTracer() {
 }
 
 void bindTracing(nb::module_& module) {
+    Py_AtExit(finishTraceAtExit);
     module.def("start_trace", startTrace);
     module.def("finish_trace", finishTrace);
     module.def("forget_parents_trace", forgetParentsTrace);

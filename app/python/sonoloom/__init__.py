@@ -19,20 +19,25 @@ from sonoloom._errors import BudgetError, DeviceError, Error, Rejected, StorageE
 from sonoloom._resources import demo_path, presets
 from sonoloom._results import PaddedResult, Result, TimeMap
 from sonoloom._trace import trace
+from sonoloom._warnings import ClipWarning, SonoloomWarning, UsageWarning, WarningCount
 
 __version__: str = _native.version
 __all__ = [
     "BatchSummary",
     "BudgetError",
     "Chain",
+    "ClipWarning",
     "DeviceError",
     "Error",
     "PaddedResult",
     "Rejected",
     "Result",
+    "SonoloomWarning",
     "StorageError",
     "TimeMap",
     "UsageError",
+    "UsageWarning",
+    "WarningCount",
     "batch",
     "demo_path",
     "presets",

@@ -9,11 +9,15 @@ from typing import Any
 
 from sonoloom import _native
 from sonoloom._chain import AnyPath, Chain, whole_number
+from sonoloom._warnings import WarningCount, warn_of_outputs
 
 
 @dataclass(frozen=True)
 class BatchSummary:
-    """Counts of outputs. Those that are `kept` were there from an earlier run of the same job."""
+    """Counts of outputs. Those that are `kept` were there from an earlier run of the same job.
+
+    `warnings` has each kind that the written and kept outputs have.
+    """
 
     written: int
     kept: int
@@ -22,6 +26,7 @@ class BatchSummary:
     audio_seconds: float
     manifest: Path
     data_set: Path | None
+    warnings: tuple[WarningCount, ...] = ()
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The lines of the manifest."""
@@ -61,8 +66,10 @@ def settings_of(
 
 
 def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> BatchSummary:
-    written, kept, failed, rejected, seconds, manifest, data_set = engine.batch(chain._native, settings)
-    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), Path(data_set) if data_set else None)
+    written, kept, failed, rejected, seconds, manifest, data_set, kinds = engine.batch(chain._native, settings)
+    listed = Path(data_set) if data_set else None
+    counts = sorted(map(WarningCount._make, kinds), key=lambda counted: (-counted.clips, counted.kind))
+    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts))
 
 
 def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, **options: Any) -> BatchSummary:
@@ -70,7 +77,9 @@ def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, *
 
     The options are the command line's: seed, copies, format, encoding, shard ("2/8"), overwrite, segment, labels and
     pair. With no `threads` it takes all usable cores. A bad input is a failed row, not an exception, and running the
-    same job again finishes what is missing.
+    same job again finishes what is missing. Each kind of warning is raised once, at the end.
     """
     settings = settings_of(source, output, **options)
-    return run_job(chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open(), chain, settings)
+    done = run_job(chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open(), chain, settings)
+    warn_of_outputs(done.warnings)
+    return done

@@ -13,11 +13,13 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from sonoloom import _inputs, _native, _tensors
-from sonoloom._engines import Options, Size, engine_for
+from sonoloom._engines import Options, SharedEngine, Size, engine_for
 from sonoloom._errors import UsageError
+from sonoloom._mistakes import Mistakes
 from sonoloom._resources import presets
 from sonoloom._results import PaddedResult, Result, naming_clip, wait_for
 from sonoloom._schemas import SCHEMAS, steps_within
+from sonoloom._warnings import WarningCount
 
 AnyPath = str | os.PathLike[str]
 
@@ -81,6 +83,10 @@ class Chain:
         self._native = native
         self._options = options or Options()
         self._checked = False
+        self._mistakes = Mistakes()
+        # Holding an engine keeps it open. Tensors run on their own card, whatever the options say.
+        self._shared = engine_for(self._options)
+        self._on_cards: dict[int, SharedEngine] = {}
 
     @classmethod
     def load(cls, file: AnyPath) -> Chain:
@@ -131,11 +137,15 @@ class Chain:
         rate = whole_number("sample_rate", sample_rate, 1000, 20)
         rows = whole_number("channels", channels, 1, 9)
         on_cuda = str(self._options.device).startswith("cuda")
-        engine = engine_for(self._options._replace(device="cpu") if on_cuda else self._options)
+        engine = engine_for(self._options._replace(device="cpu") if on_cuda else self._options).get()
         frames = math.floor(seconds * rate + 0.5)
         text = engine.plan(self._native, channels=rows, frames=frames, rate=rate, on_cuda=on_cuda)
         forecast: dict[str, Any] = json.loads(text)
         return forecast
+
+    def warning_counts(self) -> list[WarningCount]:
+        """Each kind of warning that this process's calls have had, also through the chains that using() gives."""
+        return list(map(WarningCount._make, self._native.warning_counts()))
 
     @overload
     def __call__(
@@ -203,7 +213,11 @@ class Chain:
         they are new on each call. `offset` and `duration` choose a span of a file, in seconds. `pair` is the input's
         partner, and comes back as the tap "pair". With errors="return", a list has the exception where a clip failed.
         """
-        seed = _seeds.getrandbits(48) if seed is None else whole_number("seed", seed, 0, 64)
+        is_seeded = seed is not None
+        if seed is None:
+            seed = _seeds.getrandbits(48)
+        elif type(seed) is not int or seed >> 64:
+            seed = whole_number("seed", seed, 0, 64)
         if type(copy) is not int or copy >> 63:
             copy = whole_number("copy", copy, 0, 63)
         if type(sample_rate) is int and 0 < sample_rate < 1 << 31:
@@ -218,9 +232,12 @@ class Chain:
         is_plain = type(audio) is np.ndarray and audio.ndim < 3 and pair is None and lengths is None and keys is None
         if is_plain and self._checked and not offset and duration is None:
             clip = [(audio, None, key or "")]
-            output = engine_for(self._options).run(self._native, clip, rate, seed, copy, detailed)[0]
+            engine = self._shared.opened or self._shared.get()
+            output = engine.run(self._native, clip, rate, seed, copy, detailed)[0]
             if isinstance(output, Exception):
                 raise output
+            if key is None and (is_seeded or audio.ndim == 2):
+                self._mistakes.check_clip(audio, (seed, copy) if is_seeded else None)
             return Result(*output)
 
         settings: dict[str, Any] = {"rate": rate, "seed": seed, "copy": copy, "detailed": detailed}
@@ -232,7 +249,10 @@ class Chain:
             if keys is not None:
                 raise UsageError("One clip has a key. For keys, pass a list of clips, or a padded batch with lengths.")
             names = [_default_key(audio, "") if key is None else key]
-            return _raise_failures(self._run(settings, [audio], [pair], names))[0]
+            result = _raise_failures(self._run(settings, [audio], [pair], names))[0]
+            if key is None and not _inputs.is_path(audio):
+                self._mistakes.check_clip(audio, (seed, copy) if is_seeded else None)
+            return result
 
         if key is not None:
             raise UsageError("Several clips need keys=[...], one for each, in place of key.")
@@ -245,13 +265,17 @@ class Chain:
             has_pairs = pair is None or len(_inputs.padded_lengths(pair, lengths)) == len(frames)
             names = _key_names(range(len(frames)) if keys is None else keys, len(frames), has_pairs)
             call = _tensors.Call(self._engine(card), self._native, card, settings)
-            return call.run_padded(audio, pair, None if lengths is None else frames, names)
+            padded = call.run_padded(audio, pair, None if lengths is None else frames, names)
+            if is_seeded and keys is None:
+                self._mistakes.check_batch(audio, (seed, copy))
+            return padded
         clips = list(audio) if is_list else _unpad(audio, lengths)
         pairs = [None] * len(clips) if pair is None else list(pair) if is_list else _unpad(pair, lengths)
-        if keys is None:
-            keys = [_default_key(clip, str(index)) for index, clip in enumerate(clips)]
-        names = _key_names(keys, len(clips), len(pairs) == len(clips))
+        given = [_default_key(clip, str(index)) for index, clip in enumerate(clips)] if keys is None else keys
+        names = _key_names(given, len(clips), len(pairs) == len(clips))
         results = self._run(settings, clips, pairs, names)
+        if is_seeded and keys is None and not all(map(_inputs.is_path, clips)):
+            self._mistakes.check_batch(audio, (seed, copy))
         if errors == "return":
             return list(map(wait_for, results))
         return _raise_failures(results, names) if is_list else _padded(_raise_failures(results, names))
@@ -277,7 +301,9 @@ class Chain:
         return results
 
     def _engine(self, card: int | None) -> _native.Engine:
-        engine = engine_for(self._options if card is None else self._options._replace(device=f"cuda:{card}"))
+        if card is not None and card not in self._on_cards:
+            self._on_cards[card] = engine_for(self._options._replace(device=f"cuda:{card}"))
+        engine = (self._shared if card is None else self._on_cards[card]).get()
         if not self._checked:
             engine.check(self._native)
             self._checked = True

@@ -1,7 +1,10 @@
 """This process's engines. Chains with equal options share one, and so one memory ceiling and one cache of sounds."""
 
 import os
+import threading
+from collections import deque
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from sonoloom import _native
 from sonoloom._errors import DeviceError, reworded
@@ -30,29 +33,62 @@ class Options(NamedTuple):
             ) from None
 
 
-class _Engines(dict[Options, _native.Engine]):
-    forked = False
+class SharedEngine:
+    """The engine for one set of options. It opens when it is first used, and closes when nothing holds this."""
 
-    def __missing__(self, options: Options) -> _native.Engine:
-        return self.setdefault(options, options.open())
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.opened: _native.Engine | None = None
+
+    def get(self) -> _native.Engine:
+        if self.opened is None:
+            engine = self.options.open()
+            with _engines.lock:
+                self.opened = self.opened or engine
+                _engines.latest.append(self)
+        return self.opened
+
+
+class _Engines:
+    def __init__(self) -> None:
+        self.forked = False
+        self.lock = threading.RLock()
+        self.by_options: WeakValueDictionary[Options, SharedEngine] = WeakValueDictionary()
+        # A chain that is made anew for each call would otherwise list and decode its sounds each time.
+        self.latest: deque[SharedEngine] = deque(maxlen=2)
+
+    def opened(self) -> list[_native.Engine]:
+        with self.lock:
+            return [shared.opened for shared in self.by_options.values() if shared.opened]
 
     def reset_after_fork(self) -> None:
         self.forked = True
-        self.clear()
+        self.lock = threading.RLock()
+        for shared in self.by_options.values():
+            shared.opened = None
 
 
 _engines = _Engines()
-engine_for = _engines.__getitem__
-os.register_at_fork(after_in_child=_engines.reset_after_fork)
+# fork() waits for the guards by itself, but before glibc 2.36 it then holds a lock that a loading library may need.
+os.register_at_fork(before=_native.wait_for_fork_guards, after_in_child=_engines.reset_after_fork)
+
+
+def engine_for(options: Options) -> SharedEngine:
+    with _engines.lock:
+        return _engines.by_options.setdefault(options, SharedEngine(options))
+
+
+# Every chain starts with these options, so their engine stays.
+DEFAULT_ENGINE = engine_for(Options())
 
 
 def finish_started() -> None:
     """Waits for the work that calls have left on a card."""
-    for engine in list(_engines.values()):
+    for engine in _engines.opened():
         engine.finish_started()
 
 
 def rescan_sounds() -> None:
     """Forgets the listings of noise and response folders and the decoded sounds, so that changes on disk are seen."""
-    for engine in list(_engines.values()):
+    for engine in _engines.opened():
         engine.rescan_sounds()

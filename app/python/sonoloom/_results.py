@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from sonoloom import _native
@@ -141,24 +140,17 @@ class PaddedResult:
     def __reduce__(self) -> tuple[Any, ...]:
         return PaddedResult, (self.samples, self.lengths, self.taps, self.clips)
 
-    @cached_property
-    def _rates(self) -> set[int]:
-        return {clip.sample_rate for clip in self.clips}
-
-    @cached_property
-    def _has_features(self) -> bool:
-        return self.clips[0]._info.has_features()
-
     @property
     def sample_rate(self) -> int:
-        if len(self._rates) != 1:
+        rates: set[int] = vars(self).get("_rates") or {clip.sample_rate for clip in self.clips}
+        if len(rates) != 1:
             raise UsageError("The chain gave these clips different sample rates; each of `clips` has its own.")
-        return next(iter(self._rates))
+        return next(iter(rates))
 
     @property
     def features(self) -> Any:
         """`samples` by a better name, for a chain that ends in features: (batch, bands, frames)."""
-        _require_features(self._has_features)
+        _require_features(vars(self).get("_has_features") or self.clips[0]._info.has_features())
         return self.samples
 
     @property

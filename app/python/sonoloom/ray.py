@@ -17,6 +17,7 @@ from sonoloom._batch import BatchSummary, run_job, settings_of
 from sonoloom._chain import AnyPath, Chain, whole_number
 from sonoloom._errors import Error, UsageError
 from sonoloom._native import Engine
+from sonoloom._warnings import warn_of_outputs
 
 __all__ = ["batch"]
 
@@ -136,9 +137,11 @@ def batch(
                 raise pickle.loads(row["error"])
             written, seconds = written + row["written"], seconds + row["seconds"]
 
-    # Run again as one job, the batch keeps every row, puts them in order and writes the data set.
+    # Run again as one job, the batch keeps every row, puts them in order, counts the warnings of all the shards and
+    # writes the data set.
     _join_manifests(folder)
     whole = run_job(chain._options._replace(device="cpu", threads=0).open(), chain, {**settings, "overwrite": False})
+    warn_of_outputs(whole.warnings)
     return replace(
         whole, written=whole.written + written, kept=whole.kept - written, audio_seconds=whole.audio_seconds + seconds
     )

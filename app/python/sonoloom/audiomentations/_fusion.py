@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.random  # NumPy would import it on first use, and a child that was forked meanwhile would hang on it.
 
 from sonoloom._chain import AnyPath, Chain
 from sonoloom._errors import UsageError
 from sonoloom._results import Result
 from sonoloom._schemas import Step, steps_within
+from sonoloom._warnings import WarningCount
 from sonoloom.audiomentations._arguments import SEEDED_BY_NUMPY
 from sonoloom.audiomentations._base import as_float32
 
@@ -34,18 +36,27 @@ Draw = StepDraw  # Saved pickles, such as checkpoints, may name it so.
 class State:
     """What changes as a node is used, apart from its arguments."""
 
-    __slots__ = ("_draw", "edits", "frozen", "fused", "index", "parameters", "run")
+    __slots__ = ("_draw", "edits", "frozen", "fused", "index", "last_chain", "parameters", "run")
 
     def __init__(self) -> None:
         self.edits = 0
         self.frozen = False
         self.fused: Fused | None = None
+        self.last_chain: Chain | None = None
         # The last fused call that the node took part in. Its record is parsed only when last_draw() is called.
         self.run: tuple[int, list[Step], Result] | None = None
         self.index = 0  # Of the node's step in that record.
         self._draw: StepDraw | None = None
         # The draw as users read and write it, under audiomentations' names. None until it is first read.
         self.parameters: dict[str, Any] | None = None
+
+    def chain_of(self, step: Step) -> Chain:
+        """All of a node's chains count their warnings together, so that an edit or a replay raises none again."""
+        chain = Chain.from_dict({"transforms": [step]})
+        if self.last_chain is not None:
+            chain._native.share_warnings(self.last_chain._native)
+        self.last_chain = chain
+        return chain
 
     def last_draw(self) -> StepDraw | None:
         if self.run is not None:
@@ -118,6 +129,16 @@ class Node:
         """Writes a chain file that the window and the command line read."""
         self.to_chain().save(file)
 
+    def warning_counts(self) -> list[WarningCount]:
+        """Each kind of warning that calls of this, and of the transforms within it, have had."""
+        chains = [node._state.last_chain for node in walk(self) if isinstance(node, Node)]
+        kinds: dict[str, WarningCount] = {}
+        for chain in filter(None, dict.fromkeys(chains)):
+            for counted in chain.warning_counts():
+                known = kinds.get(counted.kind)
+                kinds[counted.kind] = known._replace(clips=known.clips + counted.clips) if known else counted
+        return list(kinds.values())
+
     def _fused(self) -> Fused:
         fused = self._state.fused
         if fused is None or fused.is_stale():
@@ -153,7 +174,7 @@ class Fused:
         self.chain: Chain | None = None
         if any(runs_in_python(node) for node in all_nodes[1:]):
             return
-        self.chain = Chain.from_dict({"transforms": [root._step()]})
+        self.chain = root._state.chain_of(root._step())
         self._steps = list(steps_within(self.chain.to_dict()))
         self._seeded_by_numpy = any(step["type"] in SEEDED_BY_NUMPY for step in self._steps)
         self._process = self._rank = 0
@@ -188,4 +209,5 @@ def call(chain: Chain, samples: Any, sample_rate: int, seed: int) -> Result:
         samples = as_float32(samples)
     if samples.ndim > 2:
         raise UsageError(f"samples must be (frames,) or (channels, frames), and their shape is {samples.shape}.")
-    return chain(samples, sample_rate, seed=seed)
+    # The key is the default one. Giving it says that this is one clip, and that a repeated seed is meant.
+    return chain(samples, sample_rate, seed=seed, key="")

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sonoloom._chain import Chain
-from sonoloom._engines import Options, engine_for
+from sonoloom._engines import DEFAULT_ENGINE
 from sonoloom._errors import UsageError
 from sonoloom._schemas import SCHEMAS, Step
 from sonoloom.audiomentations._arguments import import_step, signature_of, to_parameters, to_settings
@@ -30,7 +30,7 @@ class Transform(Node, BaseWaveformTransform):
         self._replay: tuple[Step, Chain] | None = None
         step = self._step()
         if any(parameter.is_paths for parameter in SCHEMAS[self._type].parameters.values()):
-            engine_for(Options()).check(Chain.from_dict({"transforms": [step]})._native)
+            DEFAULT_ENGINE.get().check(Chain.from_dict({"transforms": [step]})._native)
 
     def _arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._signature.parameters}
@@ -84,7 +84,7 @@ class Transform(Node, BaseWaveformTransform):
         draw = self._state.last_draw()
         step = {**(draw.step if draw else self._step()), **to_settings(self._type, changed), "p": 1}
         if self._replay is None or self._replay[0] != step:
-            self._replay = (step, Chain.from_dict({"transforms": [step]}))
+            self._replay = (step, self._state.chain_of(step))
         output: np.ndarray = call(self._replay[1], samples, sample_rate, draw.seed if draw else 0).samples
         return output
 

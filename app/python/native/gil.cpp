@@ -1,0 +1,93 @@
+#include "app/python/native/gil.h"
+
+#include "core/base/stopwatch.h"
+
+#include <nanobind/nanobind.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <pthread.h>
+#include <thread>
+#include <utility>
+
+namespace sonoloom::python {
+namespace {
+
+std::atomic<int> workingThreads = 0;
+std::stop_source* exiting = nullptr;
+thread_local PyThreadState* releasedState = nullptr;
+
+void releaseGil() {
+    ++workingThreads;
+    releasedState = PyEval_SaveThread();
+}
+
+// Once Python has begun to exit, this never returns on a daemon thread.
+void retakeGil() {
+    --workingThreads;
+    PyEval_RestoreThread(releasedState);
+}
+
+// The old source is abandoned, because its callbacks lie on the stacks of threads that a forked child lacks.
+void forgetOtherThreads() {
+    workingThreads = 0;
+    exiting = new std::stop_source;
+}
+
+// Runs after the interpreter has ended and before other libraries' exit handlers, which may not expect to be in use.
+// The wait is limited, since a thread may be stuck on a slow disk.
+void stopAndWait() {
+    constexpr double longestWaitMs = 2000;
+    exiting->request_stop();
+    for (const Stopwatch waited; workingThreads > 0 && waited.elapsedMs() < longestWaitMs;)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+} // namespace
+
+WithoutGil::WithoutGil() {
+    releaseGil();
+}
+
+WithoutGil::~WithoutGil() {
+    retakeGil();
+}
+
+WithGil::WithGil() {
+    retakeGil();
+}
+
+WithGil::~WithGil() {
+    releaseGil();
+}
+
+void checkSignals() {
+    const WithGil gil;
+    if (PyErr_CheckSignals() != 0)
+        throw nanobind::python_error();
+}
+
+void runInterruptibly(const std::function<void(const std::stop_token&)>& work) {
+    std::packaged_task<void(const std::stop_token&)> task(work);
+    std::future<void> done = task.get_future();
+    const WithoutGil released;
+    // Leaving this scope stops the thread and waits for it.
+    std::jthread worker([&](const std::stop_token& stop) {
+        ++workingThreads;
+        task(stop);
+        --workingThreads;
+    });
+    const std::stop_callback atExit(exiting->get_token(), [&] { worker.request_stop(); });
+    while (done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+        checkSignals();
+    done.get();
+}
+
+void stopWorkAtExit() {
+    forgetOtherThreads();
+    pthread_atfork(nullptr, nullptr, forgetOtherThreads);
+    Py_AtExit(stopAndWait);
+}
+
+} // namespace sonoloom::python
