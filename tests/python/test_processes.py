@@ -118,7 +118,6 @@ def test_a_chain_keeps_its_engine_and_shares_it(tmp_path):
         kept(noise(900), RATE, seed=0)
 
 
-@pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
 def test_fft_plans_are_freed_and_made_again_alike():
     samples = noise(900)
 

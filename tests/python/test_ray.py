@@ -72,6 +72,14 @@ def test_a_folder_survives_a_killed_worker(cluster, tmp_path):
     assert cluster.batch(chain, clips, output, seed=5, copies=8).kept == expected.written
 
 
+def test_the_shards_warnings_are_counted_together(cluster, tmp_path):
+    chain, clips = chain_of({"type": "ToMono"}, {"type": "ShuffleChannels"}), sonoloom.demo_path("rooms")
+    with pytest.warns(sonoloom.ClipWarning) as raised:
+        done = cluster.batch(chain, clips, tmp_path, shards=3, workers=1, encoding="float")
+    assert [counted.clips for counted in done.warnings] == [len(list(clips.glob("*.flac")))]
+    assert sum(warning.category is sonoloom.ClipWarning for warning in raised) == 1
+
+
 def test_a_manifest_replaces_an_earlier_job(cluster, tmp_path):
     chain, manifest, output = chain_of(*NOISY), tmp_path / "train.json", tmp_path / "out"
     lines = [{"audio_filepath": str(clip), "text": clip.stem} for clip in sonoloom.demo_path("speech").glob("*.flac")]

@@ -156,6 +156,7 @@ def test_right_use_raises_nothing():
         lambda chain, step: chain(noise(3, 1, 900, seed=step), RATE, seed=0, copy=step),
         lambda chain, step: chain(noise(3, 1, 900, seed=step), RATE, seed=0, keys=[f"{step}{n}" for n in "abc"]),
         lambda chain, step: chain(noise(3, 1, 900, seed=step // 2), RATE, seed=step // 2),  # Each is run twice.
+        lambda chain, step: chain((np.asarray, Tensor.of)[step % 2](noise(3, 1, 900)), RATE, seed=step // 2),
         lambda chain, step: chain([files[step % 5]], seed=0, duration=0.01),
         lambda chain, step: chain(files[step % 5], seed=0, duration=0.01),
         lambda chain, step: chain(noise(900), RATE, seed=0),

@@ -80,7 +80,9 @@ class Mistakes:
         if "keys" in self._raised:
             return
         streak = self._batches = self._batches.continued(draws)
-        streak.fingerprints.add(_fingerprint(audio))
+        # Audio on a card cannot be compared with that on the host, and may be a copy of it.
+        if _inputs.card_of(audio[0] if isinstance(audio, (list, tuple)) else audio) is None:
+            streak.fingerprints.add(_fingerprint(audio))
         if streak.calls >= _BATCH_CALLS or len(streak.fingerprints) > 1:
             self._warn_once(
                 "keys",
