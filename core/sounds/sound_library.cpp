@@ -4,9 +4,11 @@
 #include "core/base/text.h"
 #include "core/cpu/host_resampler.h"
 #include "core/sounds/block_cache.h"
+#include "core/sounds/mono_share.h"
 #include "core/sounds/open_files.h"
 #include "core/sounds/repeatable_reader.h"
 
+#include <atomic>
 #include <bit>
 #include <map>
 #include <shared_mutex>
@@ -53,6 +55,7 @@ struct FileInfo {
     std::string path;
     Shape shape;
     std::uint64_t number = 0;
+    mutable std::atomic<double> monoShare = -1; // Until it is measured.
 };
 
 // A file at one rate and layout, which is read through the block cache.
@@ -146,7 +149,7 @@ struct SoundLibrary::State {
         const Shape shape = file->shape();
         files.release(path.native(), std::move(file));
         const std::lock_guard lock(mutex);
-        auto entry = std::make_shared<const FileInfo>(FileInfo{path.native(), shape, ++fileCount});
+        auto entry = std::shared_ptr<const FileInfo>(new FileInfo{path.native(), shape, ++fileCount});
         return known.try_emplace(entry->path, entry).first->second;
     }
 
@@ -156,7 +159,7 @@ struct SoundLibrary::State {
     std::map<std::string, std::shared_ptr<const SoundBank>> banks;
     std::map<std::string, std::shared_ptr<const SoundBank>> aliases;
     std::unordered_map<std::string_view, std::shared_ptr<const FileInfo>> known;
-    std::map<std::tuple<std::shared_ptr<const SoundBank>, std::size_t, int, int>, Frames> arrivals;
+    std::map<std::tuple<std::shared_ptr<const SoundBank>, std::size_t, int, int>, ResponseFacts> responses;
     std::uint64_t fileCount = 0; // Never reset, so blocks of a forgotten file are never taken for a new one's.
 };
 
@@ -209,17 +212,33 @@ std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::siz
     return excerptOf(std::move(sound), {atNewRate(stored.begin), atNewRate(stored.end)}, {});
 }
 
-Frames SoundLibrary::arrival(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
-                             const std::function<Frames()>& find) {
+Shape SoundLibrary::storedShape(const std::filesystem::path& file, const std::stop_token& stop) {
+    return m_state->infoOf(file, stop)->shape;
+}
+
+double SoundLibrary::monoShare(const std::filesystem::path& file, const std::stop_token& stop) {
+    const std::shared_ptr<const FileInfo> info = m_state->infoOf(file, stop);
+    if (info->shape.rows == 1)
+        return 1;
+    if (info->monoShare < 0) {
+        std::shared_ptr<AudioFile> opened = m_state->files.acquire(info->path, stop);
+        info->monoShare = monoShareOf(*opened);
+        m_state->files.release(info->path, std::move(opened));
+    }
+    return info->monoShare;
+}
+
+ResponseFacts SoundLibrary::responseFacts(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate,
+                                          int rows, const std::function<ResponseFacts()>& find) {
     constexpr std::size_t mostRemembered = 4096;
     const std::tuple key(bank, index, rate, rows);
-    if (const std::optional<Frames> known = m_state->find(m_state->arrivals, key))
+    if (const std::optional<ResponseFacts> known = m_state->find(m_state->responses, key))
         return *known;
-    const Frames found = find();
+    const ResponseFacts found = find();
     const std::lock_guard lock(m_state->mutex);
-    if (m_state->arrivals.size() == mostRemembered)
-        m_state->arrivals.clear();
-    return m_state->arrivals[key] = found;
+    if (m_state->responses.size() == mostRemembered)
+        m_state->responses.clear();
+    return m_state->responses[key] = found;
 }
 
 FileStamp SoundLibrary::stampWhenRead(const std::string& file) const {
@@ -235,7 +254,7 @@ void SoundLibrary::clear() {
     m_state->banks.clear();
     m_state->aliases.clear();
     m_state->known.clear();
-    m_state->arrivals.clear();
+    m_state->responses.clear();
     m_state->files.clear();
     m_state->cache.clear();
 }

@@ -25,6 +25,11 @@ struct SoundBank {
 // Throws UsageError with the code BadChain if a path is missing or holds no audio.
 SoundBank listSounds(std::span<const std::filesystem::path> paths);
 
+struct ResponseFacts {
+    Frames arrival = 0; // The frame of the direct sound.
+    double gain = 1;    // For white noise.
+};
+
 // Any thread may call any method. Samples are the same, bit for bit, whatever the cache holds.
 class SoundLibrary {
 public:
@@ -50,10 +55,16 @@ public:
     std::shared_ptr<SampleSource> open(const SoundBank& bank, std::size_t index, int rate, Channels channels,
                                        const std::stop_token& stop = {});
 
-    // The frame of the direct sound in the first `rows` of a bank's response. `find` reads the whole response, so the
-    // answers for a few thousand are remembered.
-    Frames arrival(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
-                   const std::function<Frames()>& find);
+    // The file's own shape. Throws as open() does.
+    Shape storedShape(const std::filesystem::path& file, const std::stop_token& stop = {});
+
+    // monoShareOf() the file, which is measured once. Throws as open() does.
+    double monoShare(const std::filesystem::path& file, const std::stop_token& stop = {});
+
+    // Of the first `rows` of a bank's response. `find` reads the whole response, so the answers for a few thousand are
+    // remembered.
+    ResponseFacts responseFacts(const std::shared_ptr<const SoundBank>& bank, std::size_t index, int rate, int rows,
+                                const std::function<ResponseFacts()>& find);
 
     // The stamp that the file had whenever it was read since clear(). Unknown if it changed in between, if the system
     // refused a read, or if it has not been read.

@@ -1,4 +1,5 @@
 // Mixes in spans of recorded noise. A short one is looped, and the level is that of what is really added.
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/transforms/noise_level.h"
 
@@ -39,31 +40,84 @@ constexpr Parameter count{.name = "count",
                           .initial = {1, 1},
                           .multipleOf = 1,
                           .affectsMemory = true};
+constexpr Parameter loopFade{.kind = Kind::Number,
+                             .name = "loop_fade",
+                             .label = "Loop fade",
+                             .help = "The crossfade where a noise that is shorter than the clip starts again.",
+                             .unit = Unit::Seconds,
+                             .limits = {0, 60},
+                             .usual = {0, 0.5}};
+constexpr Parameter distinct =
+    flagOff("distinct", "Distinct files", "Draws no file twice for one clip, and never the clip's own file.");
 
-std::optional<Signal> drawNoise(Builder& build, const Shape& shape, Draw& draw) {
-    auto sound = drawSound(
-        build, draw, {.paths = sounds, .recordedAs = "noise_file_path", .rate = shape.rate, .longest = shape.frames});
-    if (!sound)
-        return std::nullopt;
-    if (draw.step().children.empty())
+// The noise's end fades into its start, so each round after the first is shorter than the noise by the fade.
+Signal loopWithFade(Builder& build, const Signal& noise, Frames frames, Frames fade, CaseSearch* search) {
+    fade = std::min(fade, noise.shape.frames / 2);
+    Frames period = noise.shape.frames - fade;
+    if (search != nullptr) {
+        // Any shorter noise may be drawn too, and a tile in which its period wraps needs all of that.
+        search->varies = true;
+        if (fade > 0 && search->choose("period", 2) == 1)
+            period = (std::min(noise.shape.frames, Builder::longestPeriod) - 1) | 1;
+        fade = std::min(fade, period);
+    }
+    if (fade == 0)
+        return build.splice(noise, frames, {{.place = {0, frames}, .period = period}});
+    const Signal round = build.splice(noise, period,
+                                      {{.place = {0, period}, .source = noise.shape.frames - period, .fadeOut = fade},
+                                       {.place = {period - fade, period}, .fadeIn = fade}});
+    return build.splice({noise.shape.rows, frames, noise.shape.rate},
+                        std::array{PlacedPiece{noise, {.place = {0, fade}}},
+                                   PlacedPiece{round, {.place = {fade, frames}, .period = period}}});
+}
+
+// The sound, transformed and then looped or cut to the clip's length.
+std::optional<Signal> fitToClip(Builder& build, std::shared_ptr<SampleSource> sound, const Shape& shape, Draw& draw) {
+    const Frames fade = nearestFrame(draw[loopFade] * shape.rate);
+    if (draw.step().children.empty() && fade == 0)
         return build.load(looped(std::move(sound), shape.frames));
-    const Signal noise = build.applyToSound(draw.step().children.front(), build.load(std::move(sound)), draw);
+    Signal noise = build.load(std::move(sound));
+    if (!draw.step().children.empty())
+        noise = build.applyToSound(draw.step().children.front(), noise, draw);
     if (noise.shape.frames == shape.frames)
         return noise;
     if (noise.shape.frames == 0)
         return std::nullopt;
+    if (fade > 0 && noise.shape.frames < shape.frames)
+        return loopWithFade(build, noise, shape.frames, fade, draw.search());
     return build.splice(noise, shape.frames, {{.place = shape.range(), .period = noise.shape.frames}});
+}
+
+Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, UsedSounds* used, Draw& draw) {
+    const Shape& shape = input.shape;
+    const auto sound = drawSound(
+        build, draw,
+        {.paths = sounds, .recordedAs = "noise_file_path", .rate = shape.rate, .longest = shape.frames, .used = used});
+    const auto noise = sound ? fitToClip(build, sound, shape, draw) : std::nullopt;
+    if (!noise)
+        return input;
+    const Scalar level = build.rms(*noise);
+    // The host can judge a noise only as it is in its file.
+    const bool isTransformed = !draw.step().children.empty();
+    if (isTransformed)
+        warnIfOffset(build, *noise, level,
+                     "a noise has a DC offset, which counts as noise, so less is heard than was asked for");
+    const bool mayBeFaint = isTransformed || draw.search() != nullptr || mayBeDither(*sound, shape.frames);
+    return build.mix(input, *noise, mayBeFaint ? noiseGain(build, wanted, level) : gainTo(wanted, level, 0));
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const bool relative = draw.option(levelMode) == "relative";
     const Scalar reference = relative ? signalLevel(build, input) : 1;
+    UsedSounds used;
+    if (draw.flag(distinct))
+        used.stamps.push_back(build.clip()->stamp());
     Signal output = input;
     for (int index = 0, noises = int(draw[count]); index < noises; ++index) {
         Draw round = draw.round(index);
         const double ratio = fromDecibels(relative ? -round[snrDb] : round[absoluteDb]);
-        if (const auto noise = input.shape.frames > 0 ? drawNoise(build, input.shape, round) : std::nullopt)
-            output = build.mix(output, *noise, noiseGain(build, reference * ratio, build.rms(*noise)));
+        if (input.shape.frames > 0)
+            output = addNoise(build, output, reference * ratio, draw.flag(distinct) ? &used : nullptr, round);
     }
     return output;
 }
@@ -72,7 +126,7 @@ extern const Schema schema{.type = "AddBackgroundNoise",
                            .label = "Background noise",
                            .category = Category::Noise,
                            .summary = "Mixes in a random span of a recorded noise, the same in every channel.",
-                           .parameters = parameterList<sounds, snrDb, levelMode, absoluteDb, count>,
+                           .parameters = parameterList<sounds, snrDb, levelMode, absoluteDb, count, loopFade, distinct>,
                            .holds = Schema::Holds::OneStep,
                            .childrenKey = "noise_transform",
                            .lower = lower};

@@ -1,7 +1,11 @@
 // Convolves with a recorded response.
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/engine/lower/transform.h"
 #include "core/sounds/sound_origin.h"
+#include "core/transforms/response_level.h"
+
+#include <numeric>
 
 namespace sonoloom::apply_impulse_response {
 
@@ -25,13 +29,16 @@ constexpr Parameter align =
 constexpr Parameter keepLength =
     flagOn("leave_length_unchanged", "Keep length", "Cuts off the reverberation that rings on after the clip's end.");
 
-// The first largest sample, among the rows that are used.
-Frames findArrival(SampleSource& response, int rows) {
+// The direct sound is the first largest sample, among the rows that are used.
+ResponseFacts examine(SampleSource& response, int rows) {
     constexpr Frames run = 64;
     Frames arrival = 0;
     float largest = 0;
+    double energy = 0;
+    rows = std::min(rows, response.shape().rows);
     scan(response, [&](const View& piece) {
-        for (int row = 0; row < std::min(rows, piece.rows); ++row) {
+        for (int row = 0; row < rows; ++row) {
+            energy += std::transform_reduce(piece.row(row), piece.row(row) + piece.range.size(), piece.row(row), 0.0);
             for (Frames begin = piece.range.begin; begin < piece.range.end; begin += run) {
                 const FrameRange frames = piece.range.within({begin, begin + run});
                 // Nearly every run is quieter than the peak so far, and this count is quick.
@@ -50,69 +57,86 @@ Frames findArrival(SampleSource& response, int rows) {
         }
         return true;
     });
-    return arrival;
+    return {arrival, std::sqrt(energy / rows)};
 }
 
-Frames arrivalOf(Builder& build, SampleSource& response, int rows) {
+ResponseFacts factsOf(Builder& build, SampleSource& response, int rows) {
     const SoundOrigin& origin = *response.origin();
-    return build.sounds().arrival(origin.bank, origin.index, origin.rate, rows,
-                                  [&] { return findArrival(response, rows); });
+    return build.sounds().responseFacts(origin.bank, origin.index, origin.rate, rows,
+                                        [&] { return examine(response, rows); });
 }
 
 std::shared_ptr<SampleSource> drawResponse(Builder& build, const Shape& input, Draw& draw) {
     const auto channels = input.rows > 1 ? SoundLibrary::Channels::Keep : SoundLibrary::Channels::Mono;
     return drawSound(build, draw,
-                     {.paths = responses, .recordedAs = "ir_file_path", .rate = input.rate, .channels = channels});
+                     {.paths = responses,
+                      .recordedAs = "ir_file_path",
+                      .rate = input.rate,
+                      .channels = channels,
+                      .warnsOfOffset = false});
 }
 
 struct Mixing {
     double wetShare = 1;
     std::string_view level;
+    // Resampling keeps the samples' height but changes their number, and so the response's gain. This restores it.
+    double rateGain = 1;
 };
 
-Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<SampleSource>& sound, Frames arrival,
-                     const Mixing& mixing, const Draw& draw) {
+Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<SampleSource>& sound,
+                     const ResponseFacts& facts, const Mixing& mixing, const Draw& draw) {
+    const Frames arrival = facts.arrival;
     const Frames removed = draw.flag(align) ? arrival : 0;
     // Where the untouched clip is mixed in, it is heard first, so labels and taps stay with it.
     const Frames firstHeard = mixing.wetShare < 1 ? removed : arrival;
     const Frames fullFrames = input.shape.frames + sound->shape().frames - 1;
     const Frames frames = draw.flag(keepLength) ? input.shape.frames : fullFrames - removed;
 
-    Scalar gain = mixing.level == "rms" ? build.rms(input) : 1;
+    warnIfTooLate(build, arrival - removed, input.shape.frames, frames);
+
     const Signal response = build.load(sound);
+    const Alignment kept{.advance = removed, .arrival = firstHeard, .frames = frames};
+    Scalar gain = mixing.rateGain;
     Signal output;
     if (mixing.level == "peak") {
         const Signal full = build.reverberate(input, response, {.arrival = firstHeard, .frames = fullFrames});
-        gain = gainTo(0.5, build.peak(full), 1);
+        gain = gainUnlessFaint(
+            build, 0.5, build.peak(full), ditherPeak * facts.gain,
+            clipMayBeDither(build) ? "the clip is silent, or as faint as dither, so it was not amplified" : "");
         output = build.retime(full, [&](const Signal& signal) {
             return build.window(signal, {removed, removed + frames});
         });
+    } else if (mixing.level == "rms") {
+        const ResponseLevel before{input.shape.frames, build.rms(input), facts.gain};
+        output = build.reverberate(input, response, kept);
+        gain = before.gainFor(build, output, arrival - removed);
     } else {
-        output = build.reverberate(input, response, {.advance = removed, .arrival = firstHeard, .frames = frames});
-        if (mixing.level == "rms")
-            gain = gainTo(gain, build.rms(output), 1);
+        output = build.reverberate(input, response, kept);
     }
     if (mixing.wetShare < 1)
         return build.mix(output, build.window(input, {0, frames}), 1 - mixing.wetShare, gain * mixing.wetShare);
-    return mixing.level == "none" ? output : build.scale(output, gain);
+    return mixing.level == "none" && mixing.rateGain == 1 ? output : build.scale(output, gain);
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    const Mixing mixing{draw[wet], draw.option(level)};
+    Mixing mixing{draw[wet], draw.option(level)};
     const auto sound = drawResponse(build, input.shape, draw);
     if (!sound || input.shape.frames == 0)
         return input;
-    return applyResponse(build, input, sound, arrivalOf(build, *sound, input.shape.rows), mixing, draw);
+    if (const SoundOrigin& origin = *sound->origin(); mixing.level == "none")
+        mixing.rateGain =
+            double(build.sounds().storedShape(origin.bank->files[origin.index], build.stopToken()).rate) / origin.rate;
+    return applyResponse(build, input, sound, factsOf(build, *sound, input.shape.rows), mixing, draw);
 }
 
-// A response that is one frame longer and arrives one frame late needs every op that any arrival would.
+// A response that is one frame longer, arrives one frame late and had another rate needs every op that any would.
 Signal worstCase(Builder& build, Signal input, Draw& draw, CaseSearch& /*search*/) {
     const auto sound = drawResponse(build, input.shape, draw);
     if (!sound || input.shape.frames == 0)
         return input;
     const auto [rows, frames, rate] = sound->shape();
-    return applyResponse(build, input, shapeOnly({rows, frames + 1, rate}, true), 1, {draw[wet], draw.option(level)},
-                         draw);
+    return applyResponse(build, input, shapeOnly({rows, frames + 1, rate}, true), {.arrival = 1},
+                         {draw[wet], draw.option(level), 2}, draw);
 }
 
 extern const Schema schema{.type = "ApplyImpulseResponse",

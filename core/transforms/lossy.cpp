@@ -1,6 +1,7 @@
 #include "core/transforms/lossy.h"
 
 #include "core/codecs/other_rate.h"
+#include "core/engine/lower/level_checks.h"
 
 #include <numbers>
 
@@ -20,10 +21,16 @@ Signal throughCodec(Builder& build, const Signal& input, const CodecSettings& se
     // Resampling overshoots: a square wave that keeps only its fundamental grows by 2.1 dB.
     const double headroom = settings.rate == shape.rate ? 1 : std::numbers::sqrt2;
     const Scalar peak = build.peak(input) * headroom;
+    const bool isStereo = shape.rows == 2;
+    const Scalar least = isStereo ? build.rms(input) * cancelledShare : 0;
     Signal signal = build.scale(input, 1 / atLeast(peak, 1));
     signal = build.onHost(signal, atOtherRate(roundTrip(settings), settings.rate, shape));
     // A-law and GSM have no code for zero, so silence is restored as well.
-    return build.scale(signal, ifPositive(atLeast(peak, 1), peak));
+    signal = build.scale(signal, ifPositive(atLeast(peak, 1), peak));
+    if (isStereo)
+        warnIfBelow(build, build.rms(signal), least,
+                    "the result is over 20 dB quieter; at a low bitrate the channels are mixed, and may cancel");
+    return signal;
 }
 
 } // namespace sonoloom

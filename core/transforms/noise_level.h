@@ -20,6 +20,9 @@ constexpr Parameter signalToNoise(Interval initial) {
 inline Scalar signalLevel(Builder& build, const Signal& input) {
     Scalar level = build.rms(input);
     build.warnIfZero(level, "the clip is silent, so it has no SNR and got no noise");
+    if (clipMayHaveOffset(build))
+        warnIfOffset(build, input, level,
+                     "the clip has a DC offset, which counts as signal, so the noise is louder than was asked for");
     return level;
 }
 

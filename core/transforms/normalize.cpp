@@ -1,4 +1,5 @@
 // Scales the clip to a set peak or RMS level.
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/transform.h"
 
 namespace sonoloom::normalize {
@@ -18,13 +19,14 @@ constexpr Parameter scope =
     optionOf(scopes, "apply_to", "Apply to", "Every clip, or only those that are over the level.");
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    const Scalar level = draw.option(measure) == "peak" ? build.peak(input) : build.rms(input);
-    Scalar gain = gainTo(fromDecibels(draw[levelDb]), level, 1);
-    if (draw.option(scope) == "all")
-        build.warnIfZero(level, "the clip is silent, so it has no level and was left alone");
-    else
-        gain = atMost(gain, 1);
-    return build.applyGain(input, gain);
+    const bool byPeak = draw.option(measure) == "peak";
+    const Scalar level = byPeak ? build.peak(input) : build.rms(input);
+    const double wanted = fromDecibels(draw[levelDb]);
+    if (draw.option(scope) != "all")
+        return build.applyGain(input, atMost(gainTo(wanted, level, 1), 1));
+    return build.applyGain(input,
+                           gainUnlessFaint(build, wanted, level, byPeak ? ditherPeak : ditherRms,
+                                           "the clip is silent, or as faint as dither, so it was not amplified"));
 }
 
 extern const Schema schema{.type = "Normalize",

@@ -68,10 +68,16 @@ public:
             writeTail(tailKey);
         const double tailGain = m_room.hasTail && m_room.decayIsTarget ? leastTailGain() : 1;
         const std::span<float> samples(m_audio.row(0), std::size_t(m_audio.shape().frames));
-        for (std::size_t frame = 0; frame < samples.size(); ++frame)
-            samples[frame] =
-                float(m_tailLevel * tailGain * samples[frame] + (frame < m_images.size() ? m_images[frame] : 0));
-        return {std::move(m_audio), m_arrival, 20 * std::log10(tailGain)};
+        double sum = 0;
+        double energy = 0;
+        for (std::size_t frame = 0; frame < samples.size(); ++frame) {
+            const double sample =
+                m_tailLevel * tailGain * samples[frame] + (frame < m_images.size() ? m_images[frame] : 0);
+            samples[frame] = float(sample);
+            sum += sample;
+            energy += sample * sample;
+        }
+        return {std::move(m_audio), m_arrival, 20 * std::log10(tailGain), std::sqrt(energy), std::abs(sum)};
     }
 
 private:

@@ -49,6 +49,8 @@ struct RoomResponse {
     Audio audio;           // Sound that has come one metre has gain 1.
     Frames arrival = 0;    // The direct sound is this one frame.
     double tailGainDb = 0; // How far the tail was raised.
+    double gain = 1;       // For white noise.
+    double gainAtZeroHz = 1;
 };
 
 RoomResponse simulateRoom(const Room& room, int rate, const RandomKey& tailKey);

@@ -1,5 +1,7 @@
 // Convolves with the response of a room that is drawn for each clip.
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/transform.h"
+#include "core/transforms/response_level.h"
 #include "core/transforms/room_model.h"
 
 #include <numbers>
@@ -7,6 +9,7 @@
 namespace sonoloom::room_simulator {
 
 constexpr double pi = std::numbers::pi;
+constexpr double harmlessOffsetGain = 2;
 constexpr auto modes = optionList("absorption", "rt60");
 constexpr auto levels = optionList("rms", "none");
 
@@ -119,7 +122,7 @@ double drawInside(const Parameter& parameter, Interval inside, Draw& draw) {
     return metres;
 }
 
-RoomResponse drawResponse(Builder& build, Room room, int rate, Draw& draw) {
+RoomResponse drawResponse(Builder& build, Room& room, int rate, Draw& draw) {
     room.size = {draw[sizeX], draw[sizeY], draw[sizeZ]};
     room.decaySeconds = room.decayIsTarget ? draw[decay] : decaySecondsOf(room.size, draw[absorption]);
     if (room.hasTail && room.decaySeconds > Room::longestDecaySeconds)
@@ -145,23 +148,42 @@ Room kindOfRoom(Draw& draw) {
 }
 
 Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<SampleSource>& response, Frames arrival,
-                     bool keepsLevel, const Draw& draw) {
+                     double gain, bool keepsLevel, const Draw& draw) {
     if (input.shape.frames == 0)
         return input;
     const Frames removed = draw.flag(align) ? arrival : Room::leadFrames;
     const Frames frames = input.shape.frames + (draw.flag(keepLength) ? 0 : response->shape().frames - 1 - removed);
-    const Scalar inputLevel = keepsLevel ? build.rms(input) : 1;
-    const Signal output =
-        build.reverberate(input, build.load(response), {.advance = removed, .arrival = arrival, .frames = frames});
-    return keepsLevel ? build.scale(output, gainTo(inputLevel, build.rms(output), 1)) : output;
+    const Alignment kept{.advance = removed, .arrival = arrival, .frames = frames};
+    warnIfTooLate(build, arrival - removed, input.shape.frames, frames);
+    if (!keepsLevel)
+        return build.reverberate(input, build.load(response), kept);
+    const ResponseLevel before{input.shape.frames, build.rms(input), gain};
+    const Signal output = build.reverberate(input, build.load(response), kept);
+    return build.scale(output, before.gainFor(build, output, arrival - removed));
+}
+
+void warnIfOffsetGrows(Builder& build, const Signal& input, double offsetGain) {
+    if (offsetGain > harmlessOffsetGain)
+        warnIfOffset(build, input, build.rms(input),
+                     "the reflections add up at 0 Hz and amplify the clip's DC offset; put a HighPassFilter first",
+                     offsetGain);
+}
+
+void warnIfTooNear(Builder& build, const Room& room) {
+    const auto apart = [&](std::size_t axis) { return room.microphone[axis] - room.source[axis]; };
+    if (std::hypot(apart(0), apart(1), apart(2)) < 0.099)
+        build.warn("the microphone is within 0.1 m of the source, so the clip gains 20 to 40 dB");
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    const Room room = kindOfRoom(draw);
+    Room room = kindOfRoom(draw);
     const bool keepsLevel = draw.option(level) == "rms";
     RoomResponse response = drawResponse(build, room, input.shape.rate, draw);
+    if (!keepsLevel)
+        warnIfTooNear(build, room);
+    warnIfOffsetGrows(build, input, response.gainAtZeroHz / response.gain);
     const auto samples = std::make_shared<MemorySource>(std::make_shared<const Audio>(std::move(response.audio)));
-    return applyResponse(build, input, samples, response.arrival, keepsLevel, draw);
+    return applyResponse(build, input, samples, response.arrival, response.gain, keepsLevel, draw);
 }
 
 // The largest room, with the longest decay and the furthest microphone. One frame of delay needs every op that more
@@ -173,7 +195,8 @@ Signal worstCase(Builder& build, Signal input, Draw& draw, CaseSearch& /*search*
         room.decayIsTarget ? draw.bounds(decay).high : decaySecondsOf(room.size, draw.bounds(absorption).low);
     const int rate = input.shape.rate;
     const auto longest = shapeOnly({1, responseFrames(room, draw.bounds(distance).high, rate) + 1, rate}, true);
-    return applyResponse(build, input, longest, Room::leadFrames + 1, draw.option(level) == "rms", draw);
+    warnIfOffsetGrows(build, input, 2 * harmlessOffsetGain);
+    return applyResponse(build, input, longest, Room::leadFrames + 1, 1, draw.option(level) == "rms", draw);
 }
 
 extern const Schema schema{

@@ -1,10 +1,13 @@
 // Averages the channels.
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/transform.h"
 
 namespace sonoloom::to_mono {
 
 Signal lower(Builder& build, Signal input, Draw& /*draw*/) {
     return build.retime(input, [&](const Signal& signal) {
+        if (signal.node == input.node)
+            return mixToMono(build, signal);
         return signal.shape.rows == 1 ? signal
                                       : build.add(Remix{}, {signal}, {1, signal.shape.frames, signal.shape.rate});
     });

@@ -47,7 +47,7 @@ Signal Builder::addSource(std::shared_ptr<SampleSource> samples, SourceRecord::R
     m_program.sources.push_back(signal.node);
     m_record.sources.push_back({role, signal.shape});
     if (role == SourceRecord::Role::Clip)
-        m_clipStamp = m_program.nodes.back().source->stamp();
+        m_clip = m_program.nodes.back().source;
     return signal;
 }
 

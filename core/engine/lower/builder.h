@@ -140,7 +140,7 @@ public:
     void warnIfZero(Scalar measure, std::string_view text);
     void rejectIf(Scalar measure, std::function<std::string(double)> reasonFor);
 
-    FileStamp clipStamp() const { return m_clipStamp; }
+    SampleSource* clip() const { return m_clip.get(); } // Null until it is added.
     const Chain& chain() const { return m_inputs.chain; }
     SoundLibrary& sounds() const { return m_inputs.sounds; }
     const std::stop_token& stopToken() const { return m_inputs.stop; }
@@ -161,7 +161,7 @@ private:
     Record& m_record;
     std::vector<const Step*> m_steps;
     std::vector<DrawnValue> m_rootValues;
-    FileStamp m_clipStamp{};
+    std::shared_ptr<SampleSource> m_clip;
     Program m_program;
     std::vector<Tap> m_taps;
     std::vector<Shape> m_inputShapes;

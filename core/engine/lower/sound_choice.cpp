@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/shape_only.h"
 #include "core/sounds/sound_origin.h"
 
@@ -13,6 +14,7 @@ namespace sonoloom {
 namespace {
 
 constexpr int mostAttempts = 16;
+constexpr int mostPicks = 1024; // A list may name a used file many times, and such picks are not attempts.
 constexpr float silence = 1e-9F;
 
 // `frames` of a source from `offset` on, going back to `offset` after each `period`.
@@ -105,19 +107,30 @@ std::size_t pickByWeight(double fraction, const std::vector<double>& sums, const
     return std::min(index - triedBefore, sums.size() - tried.size() - 1);
 }
 
-// Files that were tried are left out, until all have been.
+void insertInOrder(std::vector<std::size_t>& indices, std::size_t index) {
+    indices.insert(std::ranges::upper_bound(indices, index), index);
+}
+
+// Files that were tried are left out. Some must remain.
 std::size_t pickUntried(const Draw& draw, const std::string& name, const SoundBank& bank,
                         std::vector<std::size_t>& tried) {
     const std::size_t count = bank.files.size();
-    if (tried.size() == count)
-        tried.clear();
     std::size_t index = bank.weightSums.empty()
                             ? std::size_t(draw.integer(name, 0, std::int64_t(count - tried.size()) - 1))
                             : pickByWeight(draw.fraction(name), bank.weightSums, tried);
     for (const std::size_t earlier : tried)
         index += earlier <= index ? 1 : 0;
-    tried.insert(std::ranges::upper_bound(tried, index), index);
+    insertInOrder(tried, index);
     return index;
+}
+
+void warnIfChannelsCancel(Builder& build, const SoundBank& bank, std::size_t index) {
+    const std::filesystem::path& file = bank.files[index];
+    const auto chosen = std::ssize(bank.excerptAt(index).channels);
+    if ((chosen == 0 || chosen == build.sounds().storedShape(file, build.stopToken()).rows) &&
+        build.sounds().monoShare(file, build.stopToken()) < cancelledShare)
+        build.warn(fmt::format("the channels of \"{}\" cancel, so their mix is over 20 dB quieter than they are",
+                               printable(file.string())));
 }
 
 void warnOfLeftOutSounds(Builder& build, const SoundBank& bank) {
@@ -180,22 +193,42 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
 
     const std::shared_ptr<const SoundBank> bank = bankOf(build.chain(), draw.step(), request.paths, build.sounds());
     warnOfLeftOutSounds(build, *bank);
-    std::vector<std::size_t> tried;
+    UsedSounds none;
+    UsedSounds& used = request.used != nullptr ? *request.used : none;
+    std::vector<std::size_t> tried = used.indices;
     std::string unreadable;
     bool anyReadable = false;
-    for (int attempt = 0; attempt < mostAttempts; ++attempt) {
-        const std::string suffix = attempt == 0 ? "" : std::to_string(attempt);
+    for (int pick = 0, attempts = 0;
+         attempts < mostAttempts && pick < mostPicks && used.indices.size() < bank->files.size(); ++pick) {
+        const std::string suffix = pick == 0 ? "" : std::to_string(pick);
+        if (tried.size() == bank->files.size())
+            tried = used.indices;
         const std::size_t index = pickUntried(draw, "file" + suffix, *bank, tried);
         const std::filesystem::path& file = bank->files[index];
         build.recordSound(file);
         try {
             std::shared_ptr<SampleSource> sound =
                 build.sounds().open(*bank, index, request.rate, request.channels, build.stopToken());
+            const FileStamp stamp = request.used != nullptr ? stampOf(file.native()) : FileStamp::Unknown;
+            if (stamp != FileStamp::Unknown && std::ranges::count(used.stamps, stamp) > 0) {
+                insertInOrder(used.indices, index);
+                continue;
+            }
+            if (request.channels == SoundLibrary::Channels::Mono)
+                warnIfChannelsCancel(build, *bank, index);
             const Frames frames = std::min(sound->shape().frames, request.longest);
             const Frames offset = draw.integer("offset" + suffix, 0, sound->shape().frames - frames);
             SoundOrigin origin{bank, index, request.rate, request.channels, sound->shape().frames, offset};
             sound = std::make_shared<SpanSource>(std::move(sound), offset, frames, frames, std::move(origin));
             if (!isSilent(*sound)) {
+                if (request.warnsOfOffset && draw.step().children.empty() && hasOffset(*sound))
+                    build.warn(fmt::format("\"{}\" has a DC offset, which counts as noise, so less is heard than "
+                                           "was asked for",
+                                           printable(file.string())));
+                if (request.used != nullptr) {
+                    used.stamps.push_back(stamp);
+                    insertInOrder(used.indices, index);
+                }
                 draw.note(request.recordedAs, file.string());
                 const Excerpt& excerpt = bank->excerptAt(index);
                 if (request.longest != INT64_MAX || excerpt.startSeconds > 0)
@@ -209,6 +242,11 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
             build.warn(fmt::format("another sound was drawn, because of \"{}\": {}", printable(file.string()),
                                    error.diagnostic().message));
         }
+        ++attempts;
+    }
+    if (!used.indices.empty()) {
+        build.warn("the sounds have too few distinct files, so fewer were added");
+        return nullptr;
     }
     if (!anyReadable)
         throw FileError(Diagnostic{.place = fmt::format("step \"{}\"", printable(draw.step().id)),
