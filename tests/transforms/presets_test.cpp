@@ -1,4 +1,5 @@
-// Every preset runs on the demo audio, and the three public recipes come out right.
+// Every preset runs on the demo audio and never clips, and the three public recipes come out right.
+#include "core/audio/audio_file.h"
 #include "core/base/places.h"
 #include "core/chain/chain_file.h"
 #include "core/transforms/catalogue.h"
@@ -6,6 +7,8 @@
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 
+#include <algorithm>
+#include <cmath>
 #include <set>
 
 using namespace sonoloom;
@@ -16,10 +19,32 @@ class PresetsTest : public QObject {
 
     const Audio m_speech = speech(16000, 4);
 
-    Rendered renderPreset(const std::string& name, const ClipIdentity& identity) const {
-        return render(cpuEngine(), loadChain(catalogue(), resourceFolder() / "presets" / (name + ".json")), m_speech,
-                      identity);
+    static Chain preset(const std::string& name) {
+        return loadChain(catalogue(), resourceFolder() / "presets" / (name + ".json"));
     }
+
+    Rendered renderPreset(const std::string& name, const ClipIdentity& identity) const {
+        return render(cpuEngine(), preset(name), m_speech, identity);
+    }
+
+    // Of any output or tap of any preset.
+    static double highestPeak(const Audio& input, int draws) {
+        double highest = 0;
+        for (const auto& file : std::filesystem::directory_iterator(resourceFolder() / "presets")) {
+            Chain chain = loadChain(catalogue(), file);
+            chain.features.reset();
+            for (int copy = 0; copy < draws; ++copy) {
+                const Rendered result =
+                    render(cpuEngine(), chain, input, {std::uint64_t(input.shape().frames), "", copy});
+                highest = std::max(highest, peak(result.audio));
+                for (const auto& [name, tap] : result.taps)
+                    highest = std::max(highest, peak(tap));
+            }
+        }
+        return highest;
+    }
+
+    static constexpr double largest16Bit = 32767.0 / 32768;
 
 private slots:
     void everyPresetGivesUsableSound() {
@@ -37,6 +62,70 @@ private slots:
             ++presets;
         }
         QCOMPARE(presets, 11);
+    }
+
+    void noPresetClips() {
+        // Flat tops overshoot in any filter, and sparse clicks pass full scale at a modest RMS level.
+        const Audio flatTops = render("{'type': 'Gain', 'gain_db': 20}, {'type': 'Clip'}", speech(16000, 0.6)).audio;
+        Audio clicks({1, 9000, 16000});
+        clicks.row(0)[1000] = clicks.row(0)[6000] = 1;
+        VERIFY_AT_MOST(highestPeak(flatTops, 8), largest16Bit);
+        VERIFY_AT_MOST(highestPeak(clicks, 8), largest16Bit);
+    }
+
+    void noPresetClipsRealSpeech() {
+        if (sharedFolder().empty())
+            QSKIP("There are no shared recordings.");
+        int files = 0;
+        for (const auto& file : std::filesystem::directory_iterator(sharedFolder() / "audio/speech")) {
+            if (const Audio input = readAudio(file); input.shape().seconds() < 2) {
+                VERIFY_AT_MOST(highestPeak(input, 2), largest16Bit);
+                ++files;
+            }
+        }
+        QVERIFY(files > 0);
+    }
+
+    void speechPresetsStayOutOfTheHallAndTheChurch() {
+        const Audio brief = slice(m_speech, {8000, 9600});
+        for (const char* name : {"speech-recognition", "speaker-recognition", "far-field", "noise-suppression",
+                                 "video-call", "wake-word"}) {
+            std::set<std::string> drawn;
+            for (int copy = 0; copy < 24; ++copy)
+                for (const std::string& sound : render(cpuEngine(), preset(name), brief, {.copy = copy}).record.sounds)
+                    drawn.insert(std::filesystem::path(sound).stem());
+            QVERIFY2(drawn.contains("classroom") || drawn.contains("office"), name);
+            QVERIFY2(!drawn.contains("hall") && !drawn.contains("church"), name);
+        }
+    }
+
+    // The direct sound is the first 2.5 ms. The decay is the time that the energy takes from -5 to -25 dB, times three.
+    void farFieldIsDistantAndReverberant() {
+        Chain room = preset("far-field");
+        std::erase_if(room.root.children, [](const Step& step) { return step.schema->type != "OneOf"; });
+        Audio click({1, 16000, 16000});
+        click.row(0)[0] = 1;
+        Interval ratiosDb{qInf(), -qInf()};
+        Interval decays{qInf(), -qInf()};
+        for (int copy = 0; copy < 40; ++copy) {
+            const Rendered result = render(cpuEngine(), room, click, {.copy = copy});
+            std::vector<double> toEnd(16001, 0.0);
+            for (Frames frame = 15999; frame >= 0; --frame)
+                toEnd[frame] = toEnd[frame + 1] + std::pow(result.audio.row(0)[frame], 2);
+            const double rest = toEnd[std::llround(result.timeMap.toOutput(0).value_or(0) * 16000) + 40];
+            const double ratioDb = 10 * std::log10((toEnd[0] - rest) / rest);
+            const auto secondsTo = [&](double levelDb) {
+                const double least = toEnd[0] * std::pow(10, levelDb / 10);
+                return double(std::ranges::count_if(toEnd, [&](double energy) { return energy > least; })) / 16000;
+            };
+            const double decay = 3 * (secondsTo(-25) - secondsTo(-5));
+            ratiosDb = {std::min(ratiosDb.low, ratioDb), std::max(ratiosDb.high, ratioDb)};
+            decays = {std::min(decays.low, decay), std::max(decays.high, decay)};
+        }
+        qInfo("Direct to reverberant: %.1f to %.1f dB. Decay: %.2f to %.2f s.", ratiosDb.low, ratiosDb.high, decays.low,
+              decays.high);
+        VERIFY_AT_MOST(ratiosDb.high, 0.5);
+        VERIFY_AT_LEAST(decays.low, 0.3);
     }
 
     void speechFeaturesAreEightyBandsAtAnyInputRate() {
@@ -73,14 +162,15 @@ private slots:
         for (int copy = 0; copy < 8; ++copy) {
             const Rendered result = renderPreset("noise-suppression", {.copy = copy});
             const Audio& target = result.taps.at("clean");
-            VERIFY_BETWEEN(decibels(rms(result.audio)), -35, -15);
+            VERIFY_BETWEEN(decibels(rms(target)), -35, -15);
             VERIFY_NEAR(decibels(rms(target) / rms(difference(result.audio, target))),
                         result.number("addbackgroundnoise", "snr_db"), 0.001);
+            const auto& room = std::get<std::string>(result.drawn("applyimpulseresponse", "ir_file_path"));
             const std::string atTargetLevel = QString("{'type': 'Normalize', 'measure': 'rms', 'level_db': %1}")
                                                   .arg(decibels(rms(target)), 0, 'g', 12)
                                                   .toStdString();
             VERIFY_AT_LEAST(
-                agreementDb(render("{'type': 'ApplyImpulseResponse', 'ir_path': 'demo:rooms'}," + atTargetLevel,
+                agreementDb(render("{'type': 'ApplyImpulseResponse', 'ir_path': '" + room + "'}," + atTargetLevel,
                                    m_speech, {.copy = copy})
                                 .audio,
                             target),
