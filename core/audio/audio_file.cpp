@@ -29,6 +29,27 @@ int indexOfName(std::span<const std::string_view> names, std::string_view name, 
                                  fmt::join(choices.first(choices.size() - 1), ", "), choices.back()));
 }
 
+// FFmpeg reads SPHERE's shortened PCM. No library reads its other packed codings, which most telephone corpora use.
+void requireReadableSphere(const InputFile& file) {
+    const std::string_view header = file.head().substr(0, file.head().find("end_head"));
+    const std::size_t field = header.find("\nsample_coding ");
+    if (!header.starts_with("NIST_1A") || field == std::string_view::npos)
+        return;
+    std::string_view coding = header.substr(field + 1, header.find('\n', field + 1) - field - 1);
+    coding = coding.substr(0, coding.find_last_not_of(" \r") + 1);
+    coding.remove_prefix(coding.rfind(' ') + 1);
+    if (coding.find("embedded-") == std::string_view::npos || coding.starts_with("pcm,embedded-shorten"))
+        return;
+    const bool shortened = coding.find("embedded-shorten") != std::string_view::npos;
+    file.fail(fmt::format("it is SPHERE in {}(\"{}\"), which cannot be read; convert it with {}",
+                          !shortened                   ? "a packed coding "
+                          : coding.starts_with("ulaw") ? "shortened mu-law "
+                                                       : "a shortened coding ",
+                          printable(coding),
+                          shortened ? "the LDC's sph2pipe: sph2pipe -f wav -p IN.sph OUT.wav"
+                                    : "w_decode, from NIST's SPHERE tools"));
+}
+
 // Null if the file is left to FFmpeg.
 std::unique_ptr<Decoder> decoderFor(const SharedInput& file) {
     switch (signatureOf(*file)) {
@@ -46,6 +67,8 @@ std::unique_ptr<Decoder> decoderFor(const SharedInput& file) {
     case Signature::TaggedMpeg:
         return makeMp3Decoder(file);
     case Signature::Sndfile:
+        requireReadableSphere(*file);
+        return makeSndfileDecoder(file);
     case Signature::Unknown:
         return makeSndfileDecoder(file);
     case Signature::Text:
@@ -77,14 +100,16 @@ Encoding encodingNamed(std::string_view name) {
 }
 
 std::unique_ptr<AudioFile> openAudio(const std::filesystem::path& file, const std::stop_token& stop) {
-    const auto input = std::make_shared<const InputFile>(file);
+    const auto input = std::make_shared<InputFile>(file, stop);
     if (input->size() == 0)
         input->fail("it is empty");
     std::unique_ptr<Decoder> decoder = decoderFor(input);
-    if (decoder && decoder->open())
-        decoder->confirmLength(stop);
+    const bool opened = decoder && decoder->open();
+    input->requireNoFailedRead();
+    if (opened)
+        decoder->confirmLength();
     else
-        decoder = openWithFfmpeg(input, stop);
+        decoder = openWithFfmpeg(input);
     input->requireNoFailedRead();
     return decoder;
 }

@@ -45,10 +45,14 @@ public:
 
     // As it was when the file was opened.
     FileStamp stamp() const override = 0;
+
+    // Replaces the token that the file was opened with, when it passes to another user.
+    virtual void setStop(const std::stop_token& stop) = 0;
 };
 
 // Any range can be read. Unless seeksExactly(), a read after a seek may differ in its last bits from a read in one
-// pass. Some formats are decoded once to learn their length; `stop` interrupts that with Cancelled.
+// pass. A compressed file is indexed when the process first opens it. `stop` ends that, or any later read, with
+// Cancelled.
 std::unique_ptr<AudioFile> openAudio(const std::filesystem::path& file, const std::stop_token& stop = {});
 
 // AudioFile::fingerprint(), without decoding anything.

@@ -1,5 +1,6 @@
 #include "core/audio/audio_writer.h"
 
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/pcm.h"
 #include "core/base/file_error.h"
 #include "core/base/text.h"
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <stdexcept>
 
 namespace sonoloom {
@@ -67,10 +67,14 @@ void AudioWriter::begin(const Shape& shape) {
     m_written = 0;
     m_clipped = 0;
     m_checksum = 0;
-    const std::uint32_t mask = std::popcount(m_channelMask) == shape.rows ? m_channelMask : 0;
+    // Plain mono and stereo need no mask, and simple readers refuse the WAV header that holds one.
+    const bool isPlain = shape.rows == 1 || m_channelMask == 0x3;
+    const std::uint32_t mask = isPlain ? 0 : validMask(m_channelMask, shape.rows);
     const EncoderSetup setup{m_file.emplace(m_name), m_name, m_container, m_encoding, m_stored, mask};
     m_encoder = m_container == Container::Wav    ? makeWavEncoder(setup)
                 : m_container == Container::Flac ? makeFlacEncoder(setup)
+                : m_container == Container::Ogg  ? makeVorbisEncoder(setup)
+                : m_container == Container::Opus ? makeOpusEncoder(setup)
                                                  : makeSndfileEncoder(setup);
     if (rate != shape.rate)
         m_encoder = makeResamplingEncoder(std::move(m_encoder), shape, rate);

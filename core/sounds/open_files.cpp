@@ -12,6 +12,7 @@ std::shared_ptr<AudioFile> OpenFiles::acquire(const std::string& path, const std
         if (const auto found = std::ranges::find(m_idle, path, &Idle::first); found != m_idle.end()) {
             std::shared_ptr<AudioFile> file = std::move(found->second);
             m_idle.erase(found);
+            file->setStop(stop);
             return file;
         }
     }

@@ -1,6 +1,10 @@
 sonoloom_test(files LIBRARIES sonoloom_test_files PkgConfig::codecs hwy::hwy)
+sonoloom_test(channels LIBRARIES sonoloom_test_files PkgConfig::codecs)
+sonoloom_test(compressed LIBRARIES sonoloom_test_samples)
 if(SONOLOOM_HAS_FFMPEG)
-    target_compile_definitions(audio_files_test PRIVATE SONOLOOM_HAS_FFMPEG)
+    foreach(name files channels compressed)
+        target_compile_definitions(audio_${name}_test PRIVATE SONOLOOM_HAS_FFMPEG)
+    endforeach()
 endif()
 sonoloom_test(sounds LIBRARIES sonoloom_test_files)
 

@@ -360,7 +360,7 @@ private slots:
              {std::pair{"sweep.m4a", 12.0}, {"sweep.webm", 12.0}, {"sweep.oga", 0.25}, {"video.mp4", 1.0}}) {
             const auto source = openAudio(data / name);
             const Audio truth = sweep({1, Frames(seconds * 48000), 48000});
-            VERIFY_BETWEEN(double(source->shape().frames - truth.shape().frames), 0, 1024);
+            QCOMPARE(source->shape().frames, truth.shape().frames);
             QCOMPARE(warningsOf(data / name), "");
             for (const double share : {0.8, 0.1, 0.5}) {
                 const auto first = Frames(share * seconds * 48000);
@@ -386,7 +386,9 @@ private slots:
                 continue;
             const Audio audio = readAudio(file);
             const bool lossy = openAudio(file)->encoding() == Encoding::Other;
-            const double levelDb = std::max(decibels(rms(audio)), -200.0);
+            // The list's level of an M4A is spread over the silent padding too, which its decoder kept.
+            const double share = file.extension() == ".m4a" ? double(audio.shape().frames) / cells[4].toInt() : 1;
+            const double levelDb = std::max(decibels(rms(audio) * std::sqrt(share)), -200.0);
             QVERIFY2(audio.shape().rate == cells[2].toInt() && audio.shape().rows == cells[3].toInt() &&
                          std::abs(audio.shape().frames - cells[4].toInt()) <= (lossy ? 1152 : 0) &&
                          std::abs(levelDb - std::max(cells[5].toDouble(), -200.0)) < (lossy ? 0.05 : 0.002),

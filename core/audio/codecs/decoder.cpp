@@ -1,7 +1,6 @@
 #include "core/audio/codecs/decoder.h"
 
 #include "core/audio/codecs/pcm.h"
-#include "core/base/error.h"
 
 #include <fmt/core.h>
 
@@ -9,12 +8,20 @@
 
 namespace sonoloom {
 
-void Decoder::setLayout(std::int64_t channels, std::int64_t rate) {
+void requireReadableLayout(const InputFile& file, std::int64_t channels, std::int64_t rate) {
     if (channels < 1 || channels > mostFileChannels)
-        m_file->fail(fmt::format("it has {} channels, and 1 to {} can be read", channels, mostFileChannels));
+        file.fail(fmt::format("it has {} channels, and 1 to {} can be read", channels, mostFileChannels));
     if (rate < lowestFileRate || rate > highestFileRate)
-        m_file->fail(fmt::format("its sample rate is {} Hz, and {} to {} Hz can be read", rate, lowestFileRate,
-                                 highestFileRate));
+        file.fail(fmt::format("its sample rate is {} Hz, and {} to {} Hz can be read", rate, lowestFileRate,
+                              highestFileRate));
+}
+
+void failAtFrame(const InputFile& file, Frames frame, int rate, std::string_view cause) {
+    file.fail(fmt::format("{} at {:.3f} s", cause, double(std::max<Frames>(frame, 0)) / rate));
+}
+
+void Decoder::setLayout(std::int64_t channels, std::int64_t rate) {
+    requireReadableLayout(*m_file, channels, rate);
     m_shape.rows = int(channels);
     m_shape.rate = int(rate);
 }
@@ -33,22 +40,24 @@ void Decoder::requireFinite(const View& samples) const {
 }
 
 void Decoder::failAt(Frames frame, std::string_view cause) const {
-    m_file->fail(fmt::format("{} at {:.3f} s", cause, double(std::max<Frames>(frame, 0)) / m_shape.rate));
+    failAtFrame(*m_file, frame, m_shape.rate, cause);
 }
 
-void StreamDecoder::confirmLength(const std::stop_token& stop) {
+void StreamDecoder::confirmLength() {
     // Only near silence compresses better than this, and it decodes quickly, so such a length is checked by decoding.
     constexpr Frames mostTrustedFramesPerByte = 128;
     if (m_shape.frames / mostTrustedFramesPerByte <= m_file->size())
         return;
-    const Frames start = restartNear(0);
-    for (m_piece.range = {start, start}; position() < m_shape.frames;) {
-        if (stop.stop_requested())
-            throw Cancelled();
-        if (!decodePiece())
-            failAt(position(),
-                   fmt::format("it is damaged: it claims {} frames, and the audio breaks off", m_shape.frames));
-    }
+    indexOnce<DecodedLength>(*m_file, [&] {
+        const Frames start = restartNear(0);
+        for (m_piece.range = {start, start}; position() < m_shape.frames;) {
+            m_file->requireNoFailedRead();
+            if (!decodePiece())
+                failAt(position(),
+                       fmt::format("it is damaged: it claims {} frames, and the audio breaks off", m_shape.frames));
+        }
+        return std::make_shared<DecodedLength>(m_shape.frames);
+    });
 }
 
 View StreamDecoder::nextPiece(Frames frames) {
@@ -76,6 +85,7 @@ void StreamDecoder::read(const View& target) {
             copySamples(m_piece, target.part(shared));
         if (position() >= wanted.end)
             break;
+        m_file->requireNoFailedRead();
         if (!decodePiece())
             failAt(position(), "it is damaged: the audio breaks off");
     }

@@ -2,32 +2,41 @@
 #pragma once
 
 #include "core/audio/audio_file.h"
+#include "core/audio/codecs/index_cache.h"
 #include "core/audio/codecs/input_file.h"
 #include "core/base/owned.h"
 
 namespace sonoloom {
 
-using SharedInput = std::shared_ptr<const InputFile>;
+using SharedInput = std::shared_ptr<InputFile>;
+
+// Throws FileError for a number of channels or a rate outside the limits.
+void requireReadableLayout(const InputFile& file, std::int64_t channels, std::int64_t rate);
+
+// Throws FileError, with the time of `frame` after the cause.
+[[noreturn]] void failAtFrame(const InputFile& file, Frames frame, int rate, std::string_view cause);
 
 class Decoder : public AudioFile {
 public:
     Shape shape() const final { return m_shape; }
+    std::uint32_t channelMask() const final { return m_channelMask; }
     Container container() const final { return m_container; }
     Encoding encoding() const final { return m_encoding; }
     std::vector<std::string> warnings() const final { return m_warnings; }
     std::uint64_t fingerprint() const final { return m_file->fingerprint(); }
     FileStamp stamp() const final { return m_file->stamp(); }
+    void setStop(const std::stop_token& stop) final { m_file->setStop(stop); }
 
     // Reads the headers, before any other call. False if the file is better left to a more general reader.
     virtual bool open() { return true; }
 
     // Throws FileError if the header gives a length that the audio does not reach.
-    virtual void confirmLength(const std::stop_token&) {}
+    virtual void confirmLength() {}
 
 protected:
     Decoder(SharedInput file, Container container) : m_file(std::move(file)), m_container(container) {}
 
-    // Throws FileError for a number of channels or a rate outside the limits.
+    // Throws as requireReadableLayout() does.
     void setLayout(std::int64_t channels, std::int64_t rate);
 
     // Adds a warning if the header's length differs from the true one in m_shape.
@@ -38,6 +47,7 @@ protected:
 
     SharedInput m_file;
     Shape m_shape;
+    std::uint32_t m_channelMask = 0;
     Container m_container;
     Encoding m_encoding = Encoding::Other;
     std::vector<std::string> m_warnings;
@@ -49,7 +59,7 @@ public:
     void read(const View& target) final;
     bool seeksExactly() const override { return false; }
     void forgetPosition() final { m_positioned = false; }
-    void confirmLength(const std::stop_token& stop) override;
+    void confirmLength() override;
 
 protected:
     using Decoder::Decoder;
@@ -72,6 +82,14 @@ private:
     bool m_positioned = false;
 };
 
+// A length that took decoding the whole file to find.
+struct DecodedLength final : FileIndex {
+    explicit DecodedLength(Frames length) : frames(length) {}
+    std::size_t bytes() const override { return sizeof *this; }
+
+    Frames frames;
+};
+
 // Null unless the samples are plain integers or floats.
 std::unique_ptr<Decoder> makeWavDecoder(const SharedInput& file);
 
@@ -82,10 +100,7 @@ std::unique_ptr<Decoder> makeVorbisDecoder(const SharedInput& file);
 std::unique_ptr<Decoder> makeSndfileDecoder(const SharedInput& file);
 
 // FFmpeg is tried last, so this throws FileError and never returns null.
-std::unique_ptr<Decoder> openWithFfmpeg(const SharedInput& file, const std::stop_token& stop);
+std::unique_ptr<Decoder> openWithFfmpeg(const SharedInput& file);
 std::string describeFfmpeg();
-
-// Throws FileError if an MP4 file's tables claim more packets than it could hold. A file of another format passes.
-void requirePlausibleMp4Tables(const InputFile& file);
 
 } // namespace sonoloom

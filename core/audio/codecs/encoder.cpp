@@ -2,10 +2,27 @@
 
 #include "core/base/text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unistd.h>
 
 namespace sonoloom {
+
+void EncoderSetup::limitChannels(std::string_view format, int most) const {
+    if (shape.rows > most)
+        fail(fmt::format("{} holds at most {} channels, not {}; choose WAV", format, most, shape.rows));
+}
+
+void EncoderSetup::requireSamples() const {
+    if (shape.frames == 0)
+        fail("this format cannot hold a clip with no samples; choose WAV or FLAC");
+}
+
+void appendLittleEndian(std::string& bytes, std::int64_t number, int width) {
+    for (int index = 0; index < width; ++index)
+        bytes += char(number >> (8 * index));
+}
 
 bool OutputCursor::writeBuffer() noexcept {
     try {

@@ -21,11 +21,17 @@ struct EncoderSetup {
     Container container;
     Encoding encoding;
     Shape shape;
-    std::uint32_t channelMask = 0; // 0, or a bit for each channel.
+    std::uint32_t channelMask = 0; // A bit for each channel, or 0. It is 0 for plain mono and stereo.
 
     // Throws Error, for a shape that the format cannot hold or a failure of its library.
     [[noreturn]] void fail(std::string_view cause) const { throw unwritable<Error>(name, cause); }
+
+    // These fail in that way.
+    void limitChannels(std::string_view format, int most) const;
+    void requireSamples() const;
 };
+
+void appendLittleEndian(std::string& bytes, std::int64_t number, int width);
 
 // Writes and seeks for the callbacks of a C library, which cannot throw. Small writes are buffered.
 class OutputCursor {
@@ -55,6 +61,8 @@ private:
 
 std::unique_ptr<Encoder> makeWavEncoder(const EncoderSetup& setup);
 std::unique_ptr<Encoder> makeFlacEncoder(const EncoderSetup& setup);
+std::unique_ptr<Encoder> makeVorbisEncoder(const EncoderSetup& setup);
+std::unique_ptr<Encoder> makeOpusEncoder(const EncoderSetup& setup);
 std::unique_ptr<Encoder> makeSndfileEncoder(const EncoderSetup& setup);
 
 // Takes a signal of the shape `input` and gives it to `encoder` at `rate`.

@@ -3,7 +3,7 @@
 
 namespace sonoloom {
 
-std::unique_ptr<Decoder> openWithFfmpeg(const SharedInput& file, const std::stop_token&) {
+std::unique_ptr<Decoder> openWithFfmpeg(const SharedInput& file) {
     file->fail("it is damaged, or in a format that needs FFmpeg, which this build lacks");
 }
 

@@ -16,7 +16,9 @@ extern "C" {
     X(av_version_info) X(avcodec_alloc_context3) X(avcodec_free_context) X(avcodec_open2) \
     X(avcodec_parameters_to_context) X(avcodec_receive_frame) X(avcodec_send_packet) X(avformat_alloc_context) \
     X(avformat_close_input) X(avformat_find_stream_info) X(avformat_open_input) X(avio_alloc_context) \
-    X(avio_context_free) X(av_codec_iterate) X(avcodec_version) X(avformat_version) X(avutil_version)
+    X(avio_context_free) X(av_codec_iterate) X(avcodec_version) X(avformat_version) X(avutil_version) \
+    X(av_add_index_entry) X(av_dict_get) X(av_new_packet) X(av_packet_ref) X(avcodec_parameters_alloc) \
+    X(avcodec_parameters_copy) X(avcodec_parameters_free) X(avformat_index_get_entry_from_timestamp)
 // clang-format on
 
 namespace sonoloom {

@@ -1,10 +1,13 @@
 // Reads FLAC through libFLAC, which takes every bit depth and tells where each frame lies.
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/decoder.h"
 #include "core/audio/codecs/pcm.h"
 
 #include <FLAC/stream_decoder.h>
 
 #include <optional>
+#include <span>
+#include <string_view>
 #include <utility>
 
 namespace sonoloom {
@@ -16,15 +19,15 @@ public:
         : StreamDecoder(file, Container::Flac), m_decoder(FLAC__stream_decoder_new()) {}
 
     bool open() override {
-        if (!m_decoder ||
-            FLAC__stream_decoder_init_stream(m_decoder.get(), onRead, onSeek, onTell, onLength, onEnd, onFrame,
-                                             onMetadata, onError, this) != FLAC__STREAM_DECODER_INIT_STATUS_OK ||
-            !FLAC__stream_decoder_process_until_end_of_metadata(m_decoder.get()) || m_info.channels == 0 ||
-            !FLAC__stream_decoder_get_decode_position(m_decoder.get(), &m_audioOffset))
+        if (!m_decoder || !readMetadata(false))
+            return false;
+        // A broken block of comments stops libFLAC, so they are read only where they matter, and may fail.
+        if (m_info.channels > 2 && !readMetadata(true) && !readMetadata(false))
             return false;
         setLayout(m_info.channels, m_info.sample_rate);
         m_encoding = m_info.bits_per_sample > 16 ? Encoding::Pcm24 : Encoding::Pcm16;
         m_shape.frames = endOfLastFrame();
+        m_file->requireNoFailedRead();
         if (m_shape.frames == 0 && m_info.total_samples > 0)
             m_file->fail("it is cut short and holds no audio");
         // A piece cut from a stream keeps the stream's frame numbers, and only decoding it all finds its length.
@@ -38,6 +41,33 @@ public:
     bool seeksExactly() const override { return true; }
 
 private:
+    bool readMetadata(bool withComments) {
+        FLAC__StreamDecoder* decoder = m_decoder.get();
+        FLAC__stream_decoder_finish(decoder);
+        m_cursor.position = 0;
+        if (withComments)
+            FLAC__stream_decoder_set_metadata_respond(decoder, FLAC__METADATA_TYPE_VORBIS_COMMENT);
+        return FLAC__stream_decoder_init_stream(decoder, onRead, onSeek, onTell, onLength, onEnd, onFrame, onMetadata,
+                                                onError, this) == FLAC__STREAM_DECODER_INIT_STATUS_OK &&
+               FLAC__stream_decoder_process_until_end_of_metadata(decoder) && m_info.channels > 0 &&
+               FLAC__stream_decoder_get_decode_position(decoder, &m_audioOffset);
+    }
+
+    // FLAC defines a layout for each number of channels, but microphone arrays are stored in it with no sign of what
+    // they are. So only a comment counts, except from FFmpeg, which leaves it out when the layout is the defined one.
+    void readChannelMask(const FLAC__StreamMetadata_VorbisComment& comments) {
+        const auto textOf = [](const FLAC__StreamMetadata_VorbisComment_Entry& entry) {
+            return entry.entry != nullptr ? std::string_view(reinterpret_cast<const char*>(entry.entry), entry.length)
+                                          : std::string_view();
+        };
+        const std::string_view vendor = textOf(comments.vendor_string);
+        const auto channels = int(m_info.channels);
+        std::uint32_t mask = vendor.starts_with("Lavf") || vendor == "ffmpeg" ? standardMask(channels) : 0;
+        for (const auto& entry : std::span(comments.comments, comments.num_comments))
+            mask = maskInComment(textOf(entry)).value_or(mask);
+        m_channelMask = validMask(mask, channels);
+    }
+
     void moveTo(std::int64_t offset) {
         FLAC__stream_decoder_flush(m_decoder.get());
         m_cursor.position = offset;
@@ -144,6 +174,8 @@ private:
     static void onMetadata(Handle, const FLAC__StreamMetadata* metadata, void* data) {
         if (metadata->type == FLAC__METADATA_TYPE_STREAMINFO)
             self(data).m_info = metadata->data.stream_info;
+        else if (metadata->type == FLAC__METADATA_TYPE_VORBIS_COMMENT)
+            self(data).readChannelMask(metadata->data.vorbis_comment);
     }
     // libFLAC would go on, with silence in the place of what it lost.
     static void onError(Handle, FLAC__StreamDecoderErrorStatus, void* data) { self(data).m_damaged = true; }

@@ -1,12 +1,16 @@
 // Writes FLAC through libFLAC, which takes channels without interleaving.
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/encoder.h"
 #include "core/audio/codecs/pcm.h"
 #include "core/base/owned.h"
 
+#include <FLAC/metadata.h>
 #include <FLAC/stream_encoder.h>
 #include <fmt/core.h>
 
 #include <array>
+#include <new>
+#include <string>
 
 namespace sonoloom {
 namespace {
@@ -16,8 +20,7 @@ public:
     explicit FlacEncoder(const EncoderSetup& setup)
         : m_setup(setup), m_cursor(setup.file), m_bits(setup.encoding == Encoding::Pcm24 ? 24 : 16),
           m_encoder(FLAC__stream_encoder_new()) {
-        if (setup.shape.rows > int(FLAC__MAX_CHANNELS))
-            setup.fail(fmt::format("FLAC holds at most 8 channels, not {}; choose WAV", setup.shape.rows));
+        setup.limitChannels("FLAC", FLAC__MAX_CHANNELS);
         FLAC__StreamEncoder* encoder = m_encoder.get();
         const auto rate = std::uint32_t(setup.shape.rate);
         FLAC__stream_encoder_set_channels(encoder, std::uint32_t(setup.shape.rows));
@@ -25,6 +28,8 @@ public:
         FLAC__stream_encoder_set_sample_rate(encoder, rate);
         FLAC__stream_encoder_set_streamable_subset(encoder, FLAC__format_sample_rate_is_subset(rate));
         FLAC__stream_encoder_set_compression_level(encoder, 4);
+        if (setup.channelMask != 0 && setup.shape.rows > 2)
+            addComment(maskComment(setup.channelMask));
         require(FLAC__stream_encoder_init_stream(encoder, onWrite, onSeek, onTell, nullptr, &m_cursor) ==
                 FLAC__STREAM_ENCODER_INIT_STATUS_OK);
     }
@@ -49,6 +54,16 @@ public:
     }
 
 private:
+    void addComment(std::string text) {
+        m_comments.reset(FLAC__metadata_object_new(FLAC__METADATA_TYPE_VORBIS_COMMENT));
+        FLAC__StreamMetadata* block = m_comments.get();
+        const FLAC__StreamMetadata_VorbisComment_Entry entry{FLAC__uint32(text.size()),
+                                                             reinterpret_cast<FLAC__byte*>(text.data())};
+        if (block == nullptr || !FLAC__metadata_object_vorbiscomment_append_comment(block, entry, true) ||
+            !FLAC__stream_encoder_set_metadata(m_encoder.get(), &block, 1))
+            throw std::bad_alloc();
+    }
+
     void require(bool succeeded) const {
         m_cursor.check();
         if (!succeeded)
@@ -76,6 +91,7 @@ private:
     EncoderSetup m_setup;
     OutputCursor m_cursor;
     int m_bits;
+    Owned<FLAC__StreamMetadata, FLAC__metadata_object_delete> m_comments; // The encoder uses it until it is deleted.
     Owned<FLAC__StreamEncoder, FLAC__stream_encoder_delete> m_encoder;
 };
 

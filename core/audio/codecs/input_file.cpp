@@ -4,16 +4,29 @@
 #include "core/base/hash.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace sonoloom {
+namespace {
+
+// File times advance in ticks of some milliseconds, or of up to 2 s where they are whole seconds.
+bool changedBeforeThisTick(const struct stat& status) {
+    using namespace std::chrono;
+    const nanoseconds changed = seconds(status.st_ctim.tv_sec) + nanoseconds(status.st_ctim.tv_nsec);
+    return abs(system_clock::now().time_since_epoch() - changed) >= (status.st_ctim.tv_nsec == 0 ? 2000ms : 12ms);
+}
+
+} // namespace
 
 // Without O_NONBLOCK, opening a pipe would wait for its writer.
-InputFile::InputFile(std::filesystem::path path)
-    : m_path(std::move(path)), m_descriptor(open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+InputFile::InputFile(std::filesystem::path path, std::stop_token stop)
+    : m_path(std::move(path)), m_descriptor(open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
+      m_stop(std::move(stop)) {
     struct stat status {};
     if (!m_descriptor || fstat(m_descriptor.get(), &status) != 0)
         throw readError(m_path);
@@ -21,10 +34,15 @@ InputFile::InputFile(std::filesystem::path path)
         fail(S_ISDIR(status.st_mode) ? "it is a folder, not a file" : "it is not a regular file");
     m_size = status.st_size;
     m_stamp = stampOf(status);
+    m_settled = changedBeforeThisTick(status);
     m_headBytes = readAt(0, m_head.data(), m_head.size());
 }
 
 std::int64_t InputFile::tryReadAt(std::int64_t offset, void* target, std::size_t bytes) const noexcept {
+    if (m_stop.stop_requested()) {
+        errno = ECANCELED;
+        return -1;
+    }
     const std::int64_t wanted = std::min(std::int64_t(bytes), m_size - offset);
     if (wanted > 0 && offset >= 0 && offset + wanted <= std::int64_t(m_headBytes)) {
         std::memcpy(target, m_head.data() + offset, std::size_t(wanted));
@@ -48,7 +66,7 @@ std::int64_t InputFile::tryReadAt(std::int64_t offset, void* target, std::size_t
 std::size_t InputFile::readAt(std::int64_t offset, void* target, std::size_t bytes) const {
     const std::int64_t got = tryReadAt(offset, target, bytes);
     if (got < 0)
-        throw readError(m_path);
+        requireNoFailedRead();
     return std::size_t(got);
 }
 
@@ -73,6 +91,8 @@ void InputFile::fail(std::string_view cause) const {
 }
 
 void InputFile::requireNoFailedRead() const {
+    if (m_stop.stop_requested())
+        throw Cancelled();
     if (m_readError != 0)
         throw readError(m_path, m_readError);
 }

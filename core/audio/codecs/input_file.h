@@ -7,18 +7,27 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace sonoloom {
 
 // One thread uses it at a time. Failures are FileError.
 class InputFile {
 public:
-    explicit InputFile(std::filesystem::path path);
+    // Once `stop` is requested every read fails, which ends any work on the file, also within a library.
+    explicit InputFile(std::filesystem::path path, std::stop_token stop = {});
+
+    void setStop(std::stop_token stop) { m_stop = std::move(stop); }
 
     std::int64_t size() const { return m_size; }
     FileStamp stamp() const { return m_stamp; }
+
+    // Whether it was last changed long enough before it was opened that any later write gives it another stamp.
+    bool isSettled() const { return m_settled; }
+
     std::string_view head() const { return {m_head.data(), m_headBytes}; }
 
     // Fewer bytes than asked only at the end of the file.
@@ -29,6 +38,7 @@ public:
     std::int64_t tryReadAt(std::int64_t offset, void* target, std::size_t bytes) const noexcept;
 
     // Throws if any read has failed. Libraries take such a failure for damage, or for the end of the file.
+    // Throws Cancelled after a stop.
     void requireNoFailedRead() const;
 
     std::uint64_t fingerprint() const;
@@ -41,6 +51,8 @@ private:
     Descriptor m_descriptor;
     std::int64_t m_size = 0;
     FileStamp m_stamp = FileStamp::Unknown;
+    bool m_settled = false;
+    std::stop_token m_stop;
     std::array<char, 2048> m_head;
     std::size_t m_headBytes = 0;
     mutable int m_readError = 0;

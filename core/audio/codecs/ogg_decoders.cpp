@@ -1,12 +1,20 @@
 // Reads Vorbis through libvorbisfile and Opus through libopusfile. Both take the length from the last whole page.
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/decoder.h"
+#include "core/audio/codecs/ogg_repair.h"
 #include "core/audio/codecs/pcm.h"
+
+#include <fmt/format.h>
 
 #define OV_EXCLUDE_STATIC_CALLBACKS
 #include <opusfile.h>
 #include <vorbis/vorbisfile.h>
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <optional>
+#include <string_view>
 #include <utility>
 
 namespace sonoloom {
@@ -37,39 +45,79 @@ bool oggEndsProperly(const InputFile& file) {
 }
 
 int seekCursor(void* cursor, std::int64_t offset, int whence) {
-    return FileCursor::of(cursor).seek(offset, whence) < 0 ? -1 : 0;
+    return OggCursor::of(cursor).seek(offset, whence) < 0 ? -1 : 0;
 }
 
 std::int64_t tellCursor(void* cursor) {
-    return FileCursor::of(cursor).position;
+    return OggCursor::of(cursor).position();
 }
 
-class VorbisDecoder final : public StreamDecoder {
+class OggDecoder : public StreamDecoder {
+protected:
+    OggDecoder(const SharedInput& file, Container container) : StreamDecoder(file, container), m_pages(*file) {}
+
+    // `isSurround` says that the headers give the standard layout. The comments may say otherwise, and libsndfile
+    // declares surround for any channels but stores them in the order in which it got them.
+    void setChannels(bool isSurround, char** comments, const int* lengths, int count) {
+        std::optional<std::uint32_t> mask;
+        for (int index = 0; index < count; ++index) {
+            const std::string_view comment(comments[index], std::size_t(lengths[index]));
+            isSurround = isSurround && !comment.starts_with("ENCODER=libsndfile");
+            mask = mask ? mask : maskInComment(comment);
+        }
+        m_inVorbisOrder = isSurround;
+        m_channelMask = validMask(mask.value_or(isSurround ? standardMask(m_shape.rows) : 0), m_shape.rows);
+    }
+
+    int channelOf(int row) const { return m_inVorbisOrder ? vorbisChannelOf(row, m_shape.rows) : row; }
+
+    // False if the file is better left to a more general reader.
+    bool setLength(Frames frames) {
+        // Time stamps that are only rounded stray less than this.
+        constexpr double shortestGapSeconds = 0.1;
+        m_shape.frames = frames;
+        const bool finished = oggEndsProperly(*m_file);
+        if (!finished)
+            m_warnings.emplace_back(unfinishedWarning);
+        if (const double gap = std::abs(m_pages.repairs().gapSeconds); gap > shortestGapSeconds)
+            m_warnings.push_back(fmt::format("The file's time stamps stray from its audio by {:.3f} s. The audio was "
+                                             "read as it is stored, with no gaps.",
+                                             gap));
+        return frames > 0 || (frames == 0 && finished);
+    }
+
+    OggCursor m_pages;
+
+private:
+    bool m_inVorbisOrder = false;
+};
+
+class VorbisDecoder final : public OggDecoder {
 public:
-    explicit VorbisDecoder(const SharedInput& file) : StreamDecoder(file, Container::Ogg) {}
+    explicit VorbisDecoder(const SharedInput& file) : OggDecoder(file, Container::Ogg) {}
 
     bool open() override {
         const auto readCursor = [](void* bytes, std::size_t size, std::size_t count, void* cursor) {
-            return std::size_t(std::max<std::int64_t>(FileCursor::of(cursor).read(bytes, size * count), 0)) / size;
+            return std::size_t(std::max<std::int64_t>(OggCursor::of(cursor).read(bytes, size * count), 0)) / size;
         };
-        if (ov_open_callbacks(&m_cursor, &m_stream, nullptr, 0, {readCursor, seekCursor, nullptr, tellCursor}) != 0)
+        if (ov_open_callbacks(&m_pages, &m_stream, nullptr, 0, {readCursor, seekCursor, nullptr, tellCursor}) != 0)
             return false;
         m_opened.reset(&m_stream);
         setLayout(ov_info(&m_stream, 0)->channels, ov_info(&m_stream, 0)->rate);
         for (int link = 1; link < ov_streams(&m_stream); ++link)
             if (ov_info(&m_stream, link)->channels != m_shape.rows || ov_info(&m_stream, link)->rate != m_shape.rate)
                 m_file->fail(changingLayout);
-        m_shape.frames = ov_pcm_total(&m_stream, -1);
-        if (!oggEndsProperly(*m_file))
-            m_warnings.emplace_back(unfinishedWarning);
-        return m_shape.frames > 0 || (m_shape.frames == 0 && m_warnings.empty());
+        const vorbis_comment& comments = *ov_comment(&m_stream, 0);
+        setChannels(true, comments.user_comments, comments.comment_lengths, comments.comments);
+        return setLength(ov_pcm_total(&m_stream, -1) - m_pages.repairs().leadFrames);
     }
 
 private:
     Frames restartNear(Frames frame) override {
-        if ((frame == 0 ? ov_raw_seek(&m_stream, 0) : ov_pcm_seek(&m_stream, frame)) != 0)
+        const Frames lead = m_pages.repairs().leadFrames;
+        if ((frame == 0 ? ov_raw_seek(&m_stream, 0) : ov_pcm_seek(&m_stream, frame + lead)) != 0)
             failAt(frame, brokenPage);
-        return frame;
+        return frame == 0 ? -lead : frame;
     }
 
     bool decodePiece() override {
@@ -79,7 +127,7 @@ private:
             failAt(position(), brokenPage);
         const View piece = nextPiece(frames);
         for (int row = 0; frames > 0 && row < piece.rows; ++row)
-            std::copy_n(rows[row], frames, piece.row(row));
+            std::copy_n(rows[channelOf(row)], frames, piece.row(row));
         return frames > 0;
     }
 
@@ -119,18 +167,18 @@ private:
 
 // libopusfile counts at 48 kHz and would decode at that rate. A file made from a lower rate is decoded at that one:
 // each sample is repeated to fill the library's buffer, and the repeats are dropped afterwards.
-class OpusFileDecoder final : public StreamDecoder {
+class OpusFileDecoder final : public OggDecoder {
 public:
-    explicit OpusFileDecoder(const SharedInput& file) : StreamDecoder(file, Container::Opus) {}
+    explicit OpusFileDecoder(const SharedInput& file) : OggDecoder(file, Container::Opus) {}
 
     bool open() override {
         const OpusFileCallbacks callbacks{
             [](void* cursor, unsigned char* bytes, int count) {
-                return int(FileCursor::of(cursor).read(bytes, std::size_t(count)));
+                return int(OggCursor::of(cursor).read(bytes, std::size_t(count)));
             },
             [](void* cursor, opus_int64 offset, int whence) { return seekCursor(cursor, offset, whence); },
             [](void* cursor) { return opus_int64{tellCursor(cursor)}; }, nullptr};
-        m_stream.reset(op_open_callbacks(&m_cursor, &callbacks, nullptr, 0, nullptr));
+        m_stream.reset(op_open_callbacks(&m_pages, &callbacks, nullptr, 0, nullptr));
         if (!m_stream)
             return false;
         const OpusHead& head = *op_head(m_stream.get(), 0);
@@ -142,20 +190,30 @@ public:
             if (op_channel_count(m_stream.get(), link) != m_shape.rows)
                 m_file->fail(changingLayout);
         op_set_decode_callback(m_stream.get(), decodePacket, this);
-        m_shape.frames = op_pcm_total(m_stream.get(), -1) / m_repeats;
-        if (!oggEndsProperly(*m_file))
-            m_warnings.emplace_back(unfinishedWarning);
-        return m_shape.frames > 0 || (m_shape.frames == 0 && m_warnings.empty());
+        const OpusTags& tags = *op_tags(m_stream.get(), 0);
+        // libsndfile does not name itself in Opus. Other writers do, as the vendor or in a comment.
+        const bool isFromSndfile = tags.comments == 0 && std::string_view(tags.vendor).starts_with("libopus");
+        setChannels(!m_pages.repairs().discreteChannels && !isFromSndfile, tags.user_comments, tags.comment_lengths,
+                    tags.comments);
+        return setLength(op_pcm_total(m_stream.get(), -1) / m_repeats);
     }
 
 private:
     static constexpr int fullRate = 48000;
 
+    void restartPackets(int link) {
+        const OpusHead& stored = *op_head(m_stream.get(), link);
+        OpusHead head = stored;
+        for (int row = 0; row < m_shape.rows; ++row)
+            head.mapping[row] = stored.mapping[channelOf(row)];
+        m_packets.restart(head, m_shape.rate);
+    }
+
     static int decodePacket(void* data, OpusMSDecoder*, void* buffer, const ogg_packet* packet, int frames,
                             int channels, int format, int link) {
         auto& self = *static_cast<OpusFileDecoder*>(data);
         if (std::exchange(self.m_link, link) != link)
-            self.m_packets.restart(*op_head(self.m_stream.get(), link), self.m_shape.rate);
+            self.restartPackets(link);
         auto* samples = static_cast<float*>(buffer);
         const int wanted = frames / self.m_repeats;
         if (format != OP_DEC_FORMAT_FLOAT || self.m_packets.decode(*packet, samples, wanted) != wanted)

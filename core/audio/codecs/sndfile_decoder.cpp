@@ -1,9 +1,14 @@
 // Reads the uncompressed and lightly compressed formats that libsndfile knows: AIFF, AU, CAF, SPHERE, ADPCM and more.
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/decoder.h"
 #include "core/audio/codecs/pcm.h"
 #include "core/audio/codecs/sndfile_stream.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
 
 namespace sonoloom {
 namespace {
@@ -41,6 +46,7 @@ public:
                       : type == SF_FORMAT_WAV || type == SF_FORMAT_WAVEX || type == SF_FORMAT_RF64 ? Container::Wav
                                                                                                    : Container::Other;
         m_encoding = encodingOf(subtype);
+        m_channelMask = readChannelMask();
         m_uncompressed = m_encoding != Encoding::Other || subtype == SF_FORMAT_PCM_S8 || subtype == SF_FORMAT_PCM_U8 ||
                          subtype == SF_FORMAT_ULAW || subtype == SF_FORMAT_ALAW;
         m_shape.frames = countFrames();
@@ -80,14 +86,58 @@ private:
         if (m_uncompressed && m_info.frames > 0 && sf_seek(m_stream.get(), m_info.frames - 1, SEEK_SET) >= 0 &&
             readSome() == 1)
             return m_info.frames;
+        return indexOnce<DecodedLength>(*m_file, [&] { return std::make_shared<DecodedLength>(decodeAll()); })->frames;
+    }
+
+    Frames decodeAll() {
         // No codec here packs more frames into a byte; some decode silence until they reach the header's length.
         const Frames most = m_file->size() * 1024;
         Frames count = restartNear(0);
-        for (Frames got = readSome(); got > 0; got = readSome())
+        for (Frames got = readSome(); got > 0; got = readSome()) {
+            m_file->requireNoFailedRead();
             if ((count += got) > most)
                 m_file->fail(
                     fmt::format("it is damaged: it claims {} frames, which it is too small to hold", m_info.frames));
+        }
         return count;
+    }
+
+    // 0 also where the file's loudspeakers are in another order than a mask's.
+    std::uint32_t readChannelMask() const {
+        // In the order of the mask's bits. The front three have two names each.
+        constexpr std::array<int, 18> speakers{SF_CHANNEL_MAP_LEFT,
+                                               SF_CHANNEL_MAP_RIGHT,
+                                               SF_CHANNEL_MAP_CENTER,
+                                               SF_CHANNEL_MAP_LFE,
+                                               SF_CHANNEL_MAP_REAR_LEFT,
+                                               SF_CHANNEL_MAP_REAR_RIGHT,
+                                               SF_CHANNEL_MAP_FRONT_LEFT_OF_CENTER,
+                                               SF_CHANNEL_MAP_FRONT_RIGHT_OF_CENTER,
+                                               SF_CHANNEL_MAP_REAR_CENTER,
+                                               SF_CHANNEL_MAP_SIDE_LEFT,
+                                               SF_CHANNEL_MAP_SIDE_RIGHT,
+                                               SF_CHANNEL_MAP_TOP_CENTER,
+                                               SF_CHANNEL_MAP_TOP_FRONT_LEFT,
+                                               SF_CHANNEL_MAP_TOP_FRONT_CENTER,
+                                               SF_CHANNEL_MAP_TOP_FRONT_RIGHT,
+                                               SF_CHANNEL_MAP_TOP_REAR_LEFT,
+                                               SF_CHANNEL_MAP_TOP_REAR_CENTER,
+                                               SF_CHANNEL_MAP_TOP_REAR_RIGHT};
+        std::vector<int> map(std::size_t(m_shape.rows));
+        if (sf_command(m_stream.get(), SFC_GET_CHANNEL_MAP_INFO, map.data(), int(map.size() * sizeof(int))) != SF_TRUE)
+            return 0;
+        std::uint32_t mask = 0;
+        for (const int named : map) {
+            const int speaker = named == SF_CHANNEL_MAP_FRONT_LEFT     ? SF_CHANNEL_MAP_LEFT
+                                : named == SF_CHANNEL_MAP_FRONT_RIGHT  ? SF_CHANNEL_MAP_RIGHT
+                                : named == SF_CHANNEL_MAP_FRONT_CENTER ? SF_CHANNEL_MAP_CENTER
+                                                                       : named;
+            const std::uint32_t bit = 1U << (std::ranges::find(speakers, speaker) - speakers.begin());
+            if (bit <= mask)
+                return 0;
+            mask |= bit;
+        }
+        return validMask(mask, m_shape.rows);
     }
 
     // libsndfile corrects such a size without an error, and only notes "SSND : 1000 (should be 600)" in its log.

@@ -1,4 +1,4 @@
-// Writes Vorbis, Opus, MP3 and AIFF through libsndfile.
+// Writes MP3 and AIFF through libsndfile.
 #include "core/audio/codecs/encoder.h"
 #include "core/audio/codecs/pcm.h"
 #include "core/audio/codecs/sndfile_stream.h"
@@ -9,38 +9,22 @@ namespace sonoloom {
 namespace {
 
 int formatFor(const EncoderSetup& setup) {
-    const Shape& shape = setup.shape;
-    const auto limitChannels = [&](std::string_view codec, int most) {
-        if (shape.rows > most)
-            setup.fail(fmt::format("{} holds at most {} channels, not {}; choose WAV", codec, most, shape.rows));
-    };
-    switch (setup.container) {
-    case Container::Ogg:
-        limitChannels("Vorbis", 255);
-        if (shape.rate > 200000)
-            setup.fail(fmt::format("Vorbis holds rates up to 200000 Hz, not {}; choose WAV or FLAC", shape.rate));
-        return int{SF_FORMAT_OGG} | SF_FORMAT_VORBIS;
-    case Container::Opus:
-        limitChannels("Opus", 8);
-        return int{SF_FORMAT_OGG} | SF_FORMAT_OPUS;
-    case Container::Mp3:
-        limitChannels("MP3", 2);
+    if (setup.container == Container::Mp3) {
+        setup.limitChannels("MP3", 2);
+        setup.requireSamples();
         return int{SF_FORMAT_MPEG} | SF_FORMAT_MPEG_LAYER_III;
-    default:
-        const int sampleBytes = setup.encoding == Encoding::Float ? 4 : setup.encoding == Encoding::Pcm24 ? 3 : 2;
-        if (shape.frames * shape.rows * sampleBytes > INT32_MAX - 1024)
-            setup.fail("AIFF holds at most 2 GiB; choose WAV or FLAC");
-        return int{SF_FORMAT_AIFF} | (sampleBytes == 4   ? SF_FORMAT_FLOAT
-                                      : sampleBytes == 3 ? SF_FORMAT_PCM_24
-                                                         : SF_FORMAT_PCM_16);
     }
+    const int sampleBytes = setup.encoding == Encoding::Float ? 4 : setup.encoding == Encoding::Pcm24 ? 3 : 2;
+    if (setup.shape.frames * setup.shape.rows * sampleBytes > INT32_MAX - 1024)
+        setup.fail("AIFF holds at most 2 GiB; choose WAV or FLAC");
+    return int{SF_FORMAT_AIFF} | (sampleBytes == 4   ? SF_FORMAT_FLOAT
+                                  : sampleBytes == 3 ? SF_FORMAT_PCM_24
+                                                     : SF_FORMAT_PCM_16);
 }
 
 class SndfileEncoder final : public Encoder {
 public:
     explicit SndfileEncoder(const EncoderSetup& setup) : m_setup(setup), m_cursor(setup.file) {
-        if (setup.shape.frames == 0 && (setup.container == Container::Opus || setup.container == Container::Mp3))
-            setup.fail("this format cannot hold a clip with no samples; choose WAV or FLAC");
         SF_VIRTUAL_IO callbacks{
             [](void* cursor) { return OutputCursor::of(cursor).size(); },
             [](sf_count_t offset, int whence, void* cursor) { return OutputCursor::of(cursor).seek(offset, whence); },
@@ -57,8 +41,7 @@ public:
         sf_command(m_stream.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);
     }
 
-    // Writes in small pieces, because a large write overflows the Vorbis encoder's stack. The pieces have a fixed size,
-    // because that encoder's output depends on the size of its first ones.
+    // The pieces have a fixed size, so that the file cannot depend on how the samples arrive.
     void write(const View& samples) override {
         const Frames longest = Frames(PcmWorkspace::sampleCount) / samples.rows;
         for (Frames first = samples.range.begin; first < samples.range.end;) {

@@ -1,4 +1,5 @@
 // Reads little-endian WAV and RF64 that hold plain integers or floats, straight from the file.
+#include "core/audio/codecs/channel_layout.h"
 #include "core/audio/codecs/decoder.h"
 #include "core/audio/codecs/pcm.h"
 
@@ -20,6 +21,7 @@ Number numberAt(std::string_view bytes, std::size_t offset) {
 
 struct WavLayout {
     int channels = 0;
+    std::uint32_t channelMask = 0;
     std::int64_t rate = 0;
     std::optional<PcmFormat> format;
     std::int64_t dataOffset = 0;
@@ -31,8 +33,10 @@ void readFormatChunk(std::string_view chunk, WavLayout& layout) {
     constexpr int floatTag = 3;
     constexpr int extensibleTag = 0xfffe;
     int tag = numberAt<std::uint16_t>(chunk, 0);
-    if (tag == extensibleTag)
+    if (tag == extensibleTag) {
+        layout.channelMask = numberAt<std::uint32_t>(chunk, 20);
         tag = numberAt<std::uint16_t>(chunk, 24);
+    }
     layout.channels = numberAt<std::uint16_t>(chunk, 2);
     layout.rate = numberAt<std::uint32_t>(chunk, 4);
     const int sampleBytes = (numberAt<std::uint16_t>(chunk, 14) + 7) / 8;
@@ -99,6 +103,7 @@ public:
     WavDecoder(const SharedInput& file, const WavLayout& layout, PcmFormat format)
         : Decoder(file, Container::Wav), m_format(format), m_dataOffset(layout.dataOffset) {
         setLayout(layout.channels, layout.rate);
+        m_channelMask = validMask(layout.channelMask, layout.channels);
         m_shape.frames = bytesOfAudio(*file, layout) / frameBytes();
         if (m_shape.frames == 0 && layout.statedBytes >= frameBytes())
             file->fail("it is cut short and holds no audio");

@@ -8,11 +8,6 @@
 namespace sonoloom {
 namespace {
 
-void append(std::string& bytes, std::int64_t number, int width) {
-    for (int index = 0; index < width; ++index)
-        bytes += char(number >> (8 * index));
-}
-
 PcmFormat formatOf(Encoding encoding) {
     return encoding == Encoding::Float   ? PcmFormat::Float32
            : encoding == Encoding::Pcm24 ? PcmFormat::Signed24
@@ -22,7 +17,8 @@ PcmFormat formatOf(Encoding encoding) {
 class WavEncoder final : public Encoder {
 public:
     explicit WavEncoder(const EncoderSetup& setup)
-        : m_file(setup.file), m_format(formatOf(setup.encoding)), m_header(wavHeader(setup.shape, setup.encoding)),
+        : m_file(setup.file), m_format(formatOf(setup.encoding)),
+          m_header(wavHeader(setup.shape, setup.encoding, setup.channelMask)),
           m_padded(setup.shape.frames * setup.shape.rows * bytesOf(m_format) % 2 != 0) {}
 
     void write(const View& samples) override {
@@ -51,43 +47,53 @@ private:
 
 } // namespace
 
-std::string wavHeader(const Shape& shape, Encoding encoding) {
+std::string wavHeader(const Shape& shape, Encoding encoding, std::uint32_t channelMask) {
     constexpr std::int64_t largestSize = 0xffffffff;
     constexpr int sizesChunkBytes = 36;
     const bool floats = encoding == Encoding::Float;
+    const bool extensible = channelMask != 0;
+    const int tag = floats ? 3 : 1;
     const int sampleBytes = bytesOf(formatOf(encoding));
     const std::int64_t dataBytes = shape.frames * shape.rows * sampleBytes;
 
     std::string format = "fmt ";
-    append(format, floats ? 18 : 16, 4);
-    append(format, floats ? 3 : 1, 2);
-    append(format, shape.rows, 2);
-    append(format, shape.rate, 4);
-    append(format, std::int64_t{shape.rate} * shape.rows * sampleBytes, 4);
-    append(format, shape.rows * sampleBytes, 2);
-    append(format, sampleBytes * 8, 2);
+    appendLittleEndian(format, extensible ? 40 : floats ? 18 : 16, 4);
+    appendLittleEndian(format, extensible ? 0xfffe : tag, 2);
+    appendLittleEndian(format, shape.rows, 2);
+    appendLittleEndian(format, shape.rate, 4);
+    appendLittleEndian(format, std::int64_t{shape.rate} * shape.rows * sampleBytes, 4);
+    appendLittleEndian(format, shape.rows * sampleBytes, 2);
+    appendLittleEndian(format, sampleBytes * 8, 2);
+    if (extensible || floats)
+        appendLittleEndian(format, extensible ? 22 : 0, 2);
+    if (extensible) {
+        appendLittleEndian(format, sampleBytes * 8, 2);
+        appendLittleEndian(format, channelMask, 4);
+        // The tag moves into the start of a GUID.
+        appendLittleEndian(format, tag, 4);
+        format.append("\x00\x00\x10\x00\x80\x00\x00\xaa\x00\x38\x9b\x71", 12);
+    }
     if (floats) {
-        append(format, 0, 2);
         format += "fact";
-        append(format, 4, 4);
-        append(format, std::min(shape.frames, largestSize), 4);
+        appendLittleEndian(format, 4, 4);
+        appendLittleEndian(format, std::min(shape.frames, largestSize), 4);
     }
 
     const std::int64_t riffBytes = 4 + std::int64_t(format.size()) + 8 + dataBytes + dataBytes % 2;
     const bool large = riffBytes >= largestSize;
     std::string header = large ? "RF64" : "RIFF";
-    append(header, large ? largestSize : riffBytes, 4);
+    appendLittleEndian(header, large ? largestSize : riffBytes, 4);
     header += "WAVE";
     if (large) {
         header += "ds64";
-        append(header, sizesChunkBytes - 8, 4);
-        append(header, riffBytes + sizesChunkBytes, 8);
-        append(header, dataBytes, 8);
-        append(header, shape.frames, 8);
-        append(header, 0, 4);
+        appendLittleEndian(header, sizesChunkBytes - 8, 4);
+        appendLittleEndian(header, riffBytes + sizesChunkBytes, 8);
+        appendLittleEndian(header, dataBytes, 8);
+        appendLittleEndian(header, shape.frames, 8);
+        appendLittleEndian(header, 0, 4);
     }
     header += format + "data";
-    append(header, large ? largestSize : dataBytes, 4);
+    appendLittleEndian(header, large ? largestSize : dataBytes, 4);
     return header;
 }
 
