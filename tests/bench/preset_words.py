@@ -77,7 +77,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[5, 6, 7, 8, 9])
-    parser.add_argument("--presets", nargs="+", default=["clean", *MOST_ERRORS], help='"clean" is the clips as they are')
+    parser.add_argument(
+        "--presets", nargs="+", default=["clean", *MOST_ERRORS], help='"clean" is the clips as they are'
+    )
     parser.add_argument("--cli", type=Path, default=ROOT / "build/bin/sonoloom-cli")
     arguments = parser.parse_args()
 
