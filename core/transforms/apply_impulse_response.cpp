@@ -1,9 +1,12 @@
 // Convolves with a recorded response.
+#include "core/base/text.h"
 #include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/engine/lower/transform.h"
 #include "core/sounds/sound_origin.h"
 #include "core/transforms/response_level.h"
+
+#include <fmt/core.h>
 
 #include <numeric>
 
@@ -79,7 +82,6 @@ std::shared_ptr<SampleSource> drawResponse(Builder& build, const Shape& input, D
 struct Mixing {
     double wetShare = 1;
     std::string_view level;
-    // Resampling keeps the samples' height but changes their number, and so the response's gain. This restores it.
     double rateGain = 1;
 };
 
@@ -118,15 +120,27 @@ Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<
     return mixing.level == "none" && mixing.rateGain == 1 ? output : build.scale(output, gain);
 }
 
+// Resampling keeps the samples' height but changes their number, and so the response's gain. This restores it.
+double rateGainOf(Builder& build, const SoundOrigin& origin, Frames arrival) {
+    const std::filesystem::path& file = origin.bank->files[origin.index];
+    const double gain = double(build.sounds().storedShape(file, build.stopToken()).rate) / origin.rate;
+    // The direct sound is spread to both sides, and at a higher rate much of it may fall before the start.
+    if (gain < 1 && double(arrival) * gain < 3)
+        build.warn(
+            fmt::format("\"{}\" begins with its direct sound, so at the clip's higher rate its gain may be 4 dB off",
+                        printable(file.string())));
+    return gain;
+}
+
 Signal lower(Builder& build, Signal input, Draw& draw) {
     Mixing mixing{draw[wet], draw.option(level)};
     const auto sound = drawResponse(build, input.shape, draw);
     if (!sound || input.shape.frames == 0)
         return input;
-    if (const SoundOrigin& origin = *sound->origin(); mixing.level == "none")
-        mixing.rateGain =
-            double(build.sounds().storedShape(origin.bank->files[origin.index], build.stopToken()).rate) / origin.rate;
-    return applyResponse(build, input, sound, factsOf(build, *sound, input.shape.rows), mixing, draw);
+    const ResponseFacts facts = factsOf(build, *sound, input.shape.rows);
+    if (mixing.level == "none")
+        mixing.rateGain = rateGainOf(build, *sound->origin(), facts.arrival);
+    return applyResponse(build, input, sound, facts, mixing, draw);
 }
 
 // A response that is one frame longer, arrives one frame late and had another rate needs every op that any would.

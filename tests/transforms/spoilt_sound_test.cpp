@@ -170,6 +170,13 @@ private slots:
         }
     }
 
+    void aTrimmedResponseAtALowerRateIsReported() {
+        const Rendered trimmed = render(responseStep(spike({1, 800, 8000}, 0), "'level': 'none'"), tone);
+        VERIFY_BETWEEN(decibels(amplitudeAt(trimmed.audio, 440) / 0.5), -4, -1);
+        QVERIFY(trimmed.warns("begins with its direct sound"));
+        QVERIFY(render(responseStep(spike({1, 800, 8000}, 4), "'level': 'none'"), tone).record.warnings.empty());
+    }
+
     void aMicrophoneAtTheSourceIsReported() {
         const std::string room = "{'type': 'RoomSimulator', 'source_x': 2, 'source_y': 2, 'mic_distance': ";
         const Rendered result = render(room + "0, 'level': 'none'}", tone);

@@ -1,5 +1,7 @@
 #include "core/engine/lower/level_checks.h"
 
+#include "core/base/file_stamp.h"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -62,12 +64,12 @@ double energyIn(const Shape& shape, FrameRange range, const ReadSamples& read) {
 }
 
 // What `suspects` says of the clip. Reading a file here would move its decoder, which costs more than a
-// check does, so a file is always suspect.
+// check does, so a file is always suspect. So is its decoded copy, which must get the same warnings.
 bool isSuspect(SampleSource* clip, const std::function<bool(const Shape&, const ReadSamples&)>& suspects) {
     if (clip == nullptr || clip->viewIn(MemorySpace::Card))
         return false;
     const std::optional<View> view = clip->viewIn(MemorySpace::Host);
-    if (!view && dynamic_cast<MemorySource*>(clip) == nullptr)
+    if (clip->stamp() != FileStamp::Unknown || (!view && dynamic_cast<MemorySource*>(clip) == nullptr))
         return true;
     return suspects(clip->shape(), [&](const View& piece) { view ? copySamples(*view, piece) : clip->read(piece); });
 }
