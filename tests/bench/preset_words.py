@@ -76,7 +76,7 @@ def augment(cli: Path, preset: str, clips: list[Path], seed: int, scratch: Path)
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[5, 6, 7, 8, 9])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[10, 11, 12, 13, 14])
     parser.add_argument(
         "--presets", nargs="+", default=["clean", *MOST_ERRORS], help='"clean" is the clips as they are'
     )

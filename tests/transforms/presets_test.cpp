@@ -7,6 +7,8 @@
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -169,12 +171,12 @@ private slots:
             const std::string atTargetLevel = QString("{'type': 'Normalize', 'measure': 'rms', 'level_db': %1}")
                                                   .arg(decibels(rms(target)), 0, 'g', 12)
                                                   .toStdString();
-            VERIFY_AT_LEAST(
-                agreementDb(render("{'type': 'ApplyImpulseResponse', 'ir_path': '" + room + "'}," + atTargetLevel,
-                                   m_speech, {.copy = copy})
-                                .audio,
-                            target),
-                110);
+            VERIFY_AT_LEAST(agreementDb(render(fmt::format("{{'type': 'ApplyImpulseResponse', 'ir_path': '{}'}}, {}",
+                                                           room, atTargetLevel),
+                                               m_speech, {.copy = copy})
+                                            .audio,
+                                        target),
+                            110);
         }
     }
 };

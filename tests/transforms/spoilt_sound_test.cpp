@@ -233,7 +233,7 @@ private slots:
              {noiseStep(noise), std::string("{'type': 'AddGaussianSNR'}"), std::string("{'type': 'AddColorNoise'}")}) {
             QVERIFY(render(step, plus(noise, 0.004F)).warns("the clip has a DC offset"));
             QVERIFY(render(step, plus(noise, 0.003F)).record.warnings.empty());
-            QVERIFY(render(highPass + "," + step, plus(noise, 0.05F)).record.warnings.empty());
+            QVERIFY(render(fmt::format("{}, {}", highPass, step), plus(noise, 0.05F)).record.warnings.empty());
         }
     }
 
