@@ -77,11 +77,13 @@ std::uint64_t InputDigest::stamp() const {
 
 std::optional<std::uint64_t> InputDigest::contentHash(ContentHashes& hashes, const std::stop_token& stop) const {
     std::uint64_t hash = m_settings;
+    // A step that draws distinct sounds passes over a link to a file that it has used, but not over a copy.
+    std::unordered_map<FileStamp, std::uint64_t> numbers;
     for (const auto& [file, stamp] : m_files) {
         const std::optional<std::uint64_t> content = hashes.of(file, stamp, stop);
         if (!content)
             return std::nullopt;
-        hash = hashOfValues({*content}, hash);
+        hash = hashOfValues({*content, numbers.try_emplace(stamp, numbers.size()).first->second}, hash);
     }
     return hash;
 }

@@ -88,6 +88,19 @@ private slots:
         QCOMPARE(resume(rig), drew);
     }
 
+    void aNoiseThatBecomesACopyOfTheClipIsNoLongerTheClip() {
+        BatchRig rig;
+        rig.write("noise/fan.wav", noise(2));
+        std::filesystem::create_symlink(rig.write("in/a.wav", noise(1)), rig / "noise/a.wav");
+        rig.job.chain = chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}', 'distinct': true}}",
+                                            (rig / "noise").string()));
+        rig.job.copies = 8;
+        rig.run();
+        std::filesystem::remove(rig / "noise/a.wav");
+        std::filesystem::copy(rig / "in/a.wav", rig / "noise/a.wav");
+        VERIFY_BETWEEN(double(resume(rig)), 1, 7);
+    }
+
     void movedAndCopiedInputsRedoNothing() {
         EditedJob rig(0);
         rig.run();
