@@ -7,7 +7,8 @@ namespace {
 
 class BoundedSink final : public SampleSink {
 public:
-    explicit BoundedSink(std::size_t ceilingBytes) : m_ceilingBytes(ceilingBytes) {}
+    explicit BoundedSink(std::size_t ceilingBytes, SharedAudio input = std::make_shared<Audio>())
+        : m_ceilingBytes(ceilingBytes), m_input(std::move(input)) {}
 
     void begin(const Shape& shape) override {
         // The output may take half of the ceiling. The other half is left for the run.
@@ -18,7 +19,9 @@ public:
                 .shortfall = Shortfall{.ceilingBytes = m_ceilingBytes,
                                        .neededBytes = (2 * bytesOf(shape) + mebibyte - 1) / mebibyte * mebibyte}});
         }
-        audio = std::make_shared<Audio>(shape);
+        // A preview may run the later steps on this output, and they must find it as they would the input.
+        audio = std::make_shared<Audio>(shape, shape.rows == m_input->shape().rows ? m_input->channelMask() : 0);
+        audio->setStamp(m_input->stamp());
     }
     void write(const View& samples) override { copySamples(samples, audio->view().part(samples.range)); }
 
@@ -26,12 +29,14 @@ public:
 
 private:
     std::size_t m_ceilingBytes;
+    SharedAudio m_input;
 };
 
 } // namespace
 
-OpenedClip openClip(const ClipRef& clip) {
-    const std::shared_ptr<AudioFile> file = openAudio(clip.file);
+OpenedClip openClip(const ClipRef& clip, const std::stop_token& stop) {
+    const std::shared_ptr<AudioFile> file = openAudio(clip.file, stop);
+    file->setStop({});
     if (clip.part.isWhole())
         return {file, file};
     return {file, excerptOf(file, clip.part.framesIn(file->shape(), clip.file), clip.part.channels, file.get())};
@@ -46,7 +51,7 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
     constexpr Frames blockFrames = 1 << 16;
     const Shape whole = source.shape();
     range = range.within(whole.range());
-    auto audio = std::make_shared<Audio>(Shape{whole.rows, range.size(), whole.rate});
+    auto audio = std::make_shared<Audio>(Shape{whole.rows, range.size(), whole.rate}, source.channelMask());
     View target = audio->view();
     target.range = range;
     audio->setStamp(source.stamp());
@@ -60,12 +65,10 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
 
 RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
                         const RunControl& control) {
-    BoundedSink sink(engine.options().memoryBytes);
+    BoundedSink sink(engine.options().memoryBytes, input);
     RunControl audible = control;
     audible.audioOnly = true;
     ClipResult result = engine.run(chain, {identity, {{std::make_shared<MemorySource>(input)}}, &sink}, audible);
-    // A preview may run the later steps on this output.
-    sink.audio->setStamp(input->stamp());
     return {sink.audio, std::move(result.record), std::move(result.timeMap)};
 }
 

@@ -30,8 +30,8 @@ struct OpenedClip {
     std::shared_ptr<SampleSource> source;
 };
 
-// Throws Error.
-OpenedClip openClip(const ClipRef& clip);
+// Throws Error, and Cancelled. `stop` is only for the opening, so the clip may pass to a later task.
+OpenedClip openClip(const ClipRef& clip, const std::stop_token& stop = {});
 
 // How much of a clip of that shape may be read into memory under that ceiling.
 Frames affordableFrames(const Shape& shape, std::size_t ceilingBytes);

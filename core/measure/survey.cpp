@@ -86,7 +86,7 @@ void runSurvey(Engine& engine, const SurveyJob& job, const std::function<void(Su
             SurveyDraw draw{job.clips[first], {{job.seed, job.clips[first].key, std::int64_t(turn / count)}}};
             try {
                 if (!input) {
-                    const auto file = openClip(draw.clip).source;
+                    const auto file = openClip(draw.clip, stop).source;
                     const Shape shape = file->shape();
                     const bool whole = shape.seconds() <= longestWholeSeconds;
                     const Frames wanted = whole ? shape.frames : Frames(excerptSeconds * shape.rate);

@@ -228,7 +228,8 @@ private slots:
         QFETCH(int, count);
         QFETCH(QString, words);
         const CappedRig cli;
-        ListFile file(cli / name.toStdString());
+        LabelCounts unused;
+        ListFile file({.destination = cli / name.toStdString(), .writable = std::identity(), .labelCounts = unused});
         file.write(head.toStdString() + part.repeated(count).toStdString());
         file.commit();
         const Outcome outcome = cli(command.toStdString());

@@ -72,7 +72,7 @@ void Lane::show(const Content& content, const Options& options) {
 void Lane::draw(const Content& content, const Options& options, const Worker::Context& context) {
     const bool newFile = !content.audio && m_fileOf.lock() != content.peaks;
     if (newFile) {
-        m_file = openClip(content.clip).source;
+        m_file = openClip(content.clip, context.stop).source;
         m_fileOf = content.peaks;
     }
     const std::shared_ptr<SampleSource> source = content.audio ? std::make_shared<MemorySource>(content.audio) : m_file;

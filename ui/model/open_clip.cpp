@@ -46,7 +46,7 @@ void OpenClip::open(const ClipRef& clip) {
         return;
     }
     m_readWorker.append([this, clip](const Worker::Context& context) {
-        const OpenedClip both = openClip(clip);
+        const OpenedClip both = openClip(clip, context.stop);
         context.post([this, source = both.source, shape = both.source->shape(), warnings = both.file->warnings()] {
             m_source = source;
             m_shape = shape;
@@ -69,7 +69,7 @@ void OpenClip::scan(const std::shared_ptr<Peaks>& peaks) {
     m_peaks = peaks;
     m_scannedShare = 0;
     m_scanWorker.replace([this, peaks, clip = m_ref](const Worker::Context& context) {
-        peaks->scan(*openClip(clip).source, context.stop, [&](double share) {
+        peaks->scan(*openClip(clip, context.stop).source, context.stop, [&](double share) {
             context.post([this, share] {
                 m_scannedShare = share;
                 emit scanned();
