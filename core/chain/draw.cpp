@@ -128,7 +128,12 @@ RandomKey Draw::key(std::string_view name) const {
 void Draw::note(std::string_view name, Literal value) {
     constexpr std::size_t usualValues = 4;
     m_record->reserve(usualValues);
-    m_record->push_back({std::string(name) + m_suffix, std::move(value)});
+    if (m_record->size() < mostRecorded)
+        m_record->push_back({std::string(name) + m_suffix, std::move(value)});
+    else if (m_record->size() == mostRecorded)
+        m_record->push_back({std::string(leftOutName), 1.0});
+    else
+        ++std::get<double>(m_record->back().value);
 }
 
 Draw Draw::round(int index) const {

@@ -24,6 +24,11 @@ struct DrawContext {
 
 class Draw {
 public:
+    // A step draws without limit for a long clip, so its record lists only so many values. One more, of this name,
+    // then counts the others.
+    static constexpr std::size_t mostRecorded = 10000;
+    static constexpr std::string_view leftOutName = "values_left_out";
+
     // Values are appended to `record` as they are drawn.
     Draw(const DrawContext& context, const Step& step, std::vector<DrawnValue>& record);
 

@@ -3,6 +3,7 @@
 #include "core/cpu/host_resampler.h"
 #include "core/cpu/recent_frames.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sonoloom {
@@ -23,6 +24,19 @@ struct Rates {
     // Outer frames that are resampled at a time. Neighbouring batches repeat an FFT block, so short ones waste work.
     Frames batchFrames() const { return 4 * outerReach(); }
 
+    // For a wrapped op with that lookahead.
+    Frames lookahead(Frames innerLookahead) const {
+        return toOuter(innerReach() + innerLookahead + 1) + outerReach() + batchFrames();
+    }
+
+    // The frames that are held for each row: a ring and a resampler's input at each rate, a piece between them, and
+    // what the wrapped op has made and not yet been asked for. Those that lie in vectors may have twice the room.
+    Frames heldFrames() const {
+        const Frames rings = batchFrames() + 3 * outerReach() + toInner(batchFrames()) + 3 * innerReach();
+        const Frames resamplers = 5 * (outerReach() + innerReach());
+        return rings + HostOp::pieceFrames + 2 * (resamplers + toInner(lookahead(0) + HostOp::pieceFrames));
+    }
+
     static constexpr Frames ringFrames = 64; // The low-pass rings on after the signal's end.
 
     double step;
@@ -39,7 +53,7 @@ public:
               std::make_shared<RecentFrames>(rates.inner, rates.toInner(rates.batchFrames()) + 3 * rates.innerReach())),
           m_toInnerRate(resampled(m_input, rates.step, rates.inner)),
           m_toOuterRate(resampled(m_output, 1 / rates.step, rates.outer)),
-          m_piece({rates.inner.rows, std::min(pieceFrames, rates.inner.frames), rates.inner.rate}) {}
+          m_piece({rates.inner.rows, std::min(HostOp::pieceFrames, rates.inner.frames), rates.inner.rate}) {}
 
     void push(const View& input) override {
         for (Frames begin = input.range.begin; begin < input.range.end;) {
@@ -65,8 +79,6 @@ public:
     }
 
 private:
-    static constexpr Frames pieceFrames = 16384;
-
     View nextPiece(Frames& done, Frames end) const {
         View piece = m_piece.view();
         piece.range = {done, std::min(done + m_piece.shape().frames, end)};
@@ -104,11 +116,17 @@ private:
 } // namespace
 
 HostOp atOtherRate(HostOp inner, int rate, const Shape& shape) {
+    // A drawn bitrate sets the rate, and a forecast tries only a few, so the memory is that of the worst rate.
+    // A codec's rates lie at most an octave apart, and it takes none above the first that holds the signal.
+    const int highestRate = std::clamp(2 * shape.rate, 8000, 48000);
+    const Frames heldFrames = std::max(Rates(shape, 8000).heldFrames(), Rates(shape, highestRate).heldFrames());
+    inner.bytes += sizeof(float) * std::size_t(shape.rows * heldFrames);
     if (rate == shape.rate)
         return inner;
     const Rates rates(shape, rate);
-    return {[open = std::move(inner.open), rates] { return std::make_unique<OtherRateStream>(open(), rates); },
-            rates.toOuter(rates.innerReach() + inner.lookahead + 1) + rates.outerReach() + rates.batchFrames()};
+    return {.open = [open = std::move(inner.open), rates] { return std::make_unique<OtherRateStream>(open(), rates); },
+            .lookahead = rates.lookahead(inner.lookahead),
+            .bytes = inner.bytes};
 }
 
 } // namespace sonoloom

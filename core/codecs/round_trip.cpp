@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/codecs/coder.h"
 
 #include <fmt/core.h>
@@ -14,6 +15,11 @@ using codecs::Coder;
 // MP3's bit reservoir and Vorbis's long blocks hold frames back; the others need two blocks at most.
 Frames lookaheadOf(const CodecSettings& settings) {
     return settings.codec == Codec::Mp3 || settings.codec == Codec::Vorbis ? 16384 : 2048;
+}
+
+// What an encoder and its decoder take for one channel, at any rate and bitrate. Measured, and rounded up.
+std::size_t stateBytesOf(Codec codec) {
+    return (codec == Codec::Vorbis ? 640 : codec == Codec::Mp3 ? 384 : codec == Codec::Opus ? 64 : 16) * kibibyte;
 }
 
 // GSM and G.711 have no stereo.
@@ -190,7 +196,11 @@ CodecSettings nearestAccepted(CodecSettings wanted) {
 }
 
 HostOp roundTrip(const CodecSettings& settings) {
-    return {[settings] { return std::make_unique<RoundTrip>(settings); }, lookaheadOf(settings)};
+    // Decoded frames wait in a vector, which may have twice the room that they need.
+    const std::size_t waitingBytes = 2 * sizeof(float) * std::size_t(lookaheadOf(settings) + HostOp::pieceFrames);
+    return {.open = [settings] { return std::make_unique<RoundTrip>(settings); },
+            .lookahead = lookaheadOf(settings),
+            .bytes = std::size_t(settings.channels) * (stateBytesOf(settings.codec) + waitingBytes)};
 }
 
 } // namespace sonoloom

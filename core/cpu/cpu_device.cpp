@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -98,6 +99,12 @@ private:
 std::shared_ptr<Device> makeCpuDevice() {
     cpu::limitVectorsIfAsked();
     return std::make_shared<CpuDevice>();
+}
+
+void releaseHostPages(void* memory, std::size_t bytes) {
+    const auto page = std::size_t(sysconf(_SC_PAGESIZE));
+    if (std::align(page, page, memory, bytes) != nullptr)
+        madvise(memory, bytes / page * page, MADV_DONTNEED);
 }
 
 std::size_t cpuScratchBytes(std::span<const Task> tasks) {

@@ -7,6 +7,9 @@ namespace sonoloom {
 
 std::shared_ptr<Device> makeCpuDevice();
 
+// Gives the whole pages within a part of the device's memory back to the system. They read as zeros afterwards.
+void releaseHostPages(void* memory, std::size_t bytes);
+
 // For one launch. Its tasks run one after another, so they share the scratch.
 std::size_t cpuScratchBytes(std::span<const Task> tasks);
 

@@ -10,6 +10,7 @@
 #include "core/engine/forecast/ceiling_check.h"
 #include "core/engine/lower/builder.h"
 #include "core/engine/lower/sound_choice.h"
+#include "core/engine/schedule/clip_parts.h"
 #include "core/engine/schedule/scheduler.h"
 #include "core/sounds/sound_library.h"
 #include "core/trace/scopes.h"
@@ -25,6 +26,9 @@ namespace {
 
 constexpr std::size_t leastStagingBytes = mebibyte;
 constexpr std::size_t mostStagingBytes = 16 * mebibyte;
+
+// Each round lowers the chain again, so a clip with more questions than this has the rest answered as they come.
+constexpr int mostRounds = 4;
 
 // -1 for the CPU.
 int cardNamedBy(std::string_view device) {
@@ -77,9 +81,7 @@ TimeMap describeOutput(ClipState& run, bool mapsTime) {
     if (record.samplesSkipped)
         record.warnings.emplace_back(skippedSamplesWarning);
     for (const Program::Check& check : run.program.checks)
-        if (std::string warning = check.messageFor(check.measure.value(run.measured)); !warning.empty())
-            if (std::ranges::find(record.warnings, warning) == record.warnings.end())
-                record.warnings.push_back(std::move(warning));
+        record.warn(check.messageFor(check.measure.value(run.measured)));
     const int output = run.program.lastAudio;
     record.output = run.program.nodes[output].shape;
     TimeMap map = mapsTime ? run.program.timeMapOf(output) : TimeMap();
@@ -139,17 +141,26 @@ struct Engine::State {
 
     Scheduler& scheduler() { return gpu && !gpuFailed ? *gpu : *cpu; }
 
-    // If a step asks about the samples, the program keeps only the nodes that answer its questions.
-    void lower(const Chain& chain, const Clip& clip, const RunControl& control, ClipState& run) {
+    // If a step's question about the samples is deferred, the program keeps only the nodes that answer it.
+    void lower(const Chain& chain, const Clip& clip, const RunControl& control, bool defersQuestions, ClipState& run) {
         const TimedScope setup(Stage::Setup, &run.record.stages.setupMs);
         const DrawContext context{DrawContext::keyOf(clip.identity.seed, clip.identity.key, clip.identity.copy),
                                   clip.identity.copy};
         run.record.identity = clip.identity;
+        ClipParts parts(run, scratchFolder, [&] {
+            RunControl quiet = control;
+            quiet.progress = nullptr;
+            ClipState* const only = &run;
+            execute(chain, {&only, 1}, quiet);
+            awaitResults(run);
+        });
         Builder builder({.chain = chain,
                          .sounds = sounds,
                          .applyEveryStep = control.applyEveryStep,
                          .answers = run.answers,
-                         .stop = control.stop},
+                         .stop = control.stop,
+                         .runner = &parts,
+                         .defersQuestions = defersQuestions},
                         run.record);
         Signal input;
         for (const Source& source : clip.sources) {
@@ -167,6 +178,9 @@ struct Engine::State {
             builder.warn("the clip is empty");
         const Signal audio = builder.apply(chain.root, input, context);
         run.program = builder.finish(control.audioOnly ? audio : builder.applyFeatures(audio, context));
+        parts.countSpills();
+        if (gpu)
+            requireRoomForHostOps(run);
         if (run.program.questions.empty())
             return connectSinks(clip, run);
         run.program.outputs.clear();
@@ -174,20 +188,30 @@ struct Engine::State {
         run.program.prune();
     }
 
-    // Gives the runs that are ready. The clips' questions are answered together, a round at a time.
+    // A card's schedule does not count what a codec takes on the host.
+    void requireRoomForHostOps(const ClipState& run) const {
+        for (const Node& node : run.program.nodes)
+            if (node.host && node.host->countedBytes() > cpu->budget().clipBytes)
+                cpu->budget().refuse(node.host->countedBytes(), run.record.steps[node.step].id,
+                                     run.record.steps[node.step].type);
+    }
+
+    // Gives the runs that are ready. Where clips share launches, their questions are answered together in rounds.
     std::vector<ClipState*> lowerAll(const Chain& chain, std::span<const Clip> clips, const RunControl& control,
                                      std::span<ClipState> runs) {
         std::vector<ClipState*> ready;
         std::vector<ClipState*> asking;
+        int roundsLeft = scheduler().budget().device->clipsPerRun > 1 ? mostRounds : 0;
         const auto attempt = [&](ClipState& run) {
             failAloneIfThrows(run, [&] {
-                lower(chain, clips[std::size_t(&run - runs.data())], control, run);
+                lower(chain, clips[std::size_t(&run - runs.data())], control, roundsLeft > 0, run);
                 (run.program.questions.empty() ? ready : asking).push_back(&run);
             });
         };
         std::ranges::for_each(runs, attempt);
         while (!asking.empty()) {
             execute(chain, asking, control);
+            --roundsLeft;
             for (ClipState* run : std::exchange(asking, {})) {
                 awaitResults(*run);
                 if (!run->failure)
@@ -200,8 +224,11 @@ struct Engine::State {
                 // The steps before one that needs a measurement run again once it is known. Both runs count.
                 const std::vector<StepRecord> earlier = std::move(run->record.steps);
                 attempt(*run);
-                for (std::size_t index = 0; index < earlier.size() && !run->failure; ++index)
-                    run->record.steps[index].timeMs = earlier[index].timeMs;
+                for (std::size_t index = 0; index < earlier.size() && !run->failure; ++index) {
+                    StepRecord& step = run->record.steps[index];
+                    step.timeMs += earlier[index].timeMs;
+                    step.peakBytes = std::max(step.peakBytes, earlier[index].peakBytes);
+                }
             }
         }
         return ready;
@@ -235,7 +262,7 @@ struct Engine::State {
             return;
         for (ClipState* run : runs) {
             if (&first == &*cpu)
-                run->record.warnings.push_back("made on the CPU: " + currentNote());
+                run->record.warn("made on the CPU: " + currentNote());
             else if (run->failure)
                 handToCpu(*run, control);
         }
@@ -272,8 +299,10 @@ struct Engine::State {
         } catch (...) {
             return;
         }
-        run.record.warnings.push_back("made on the CPU: " + cause);
+        run.record.warn("made on the CPU: " + cause);
         run.record.peakBytes = run.record.forecastBytes = run.record.reservedBytes = 0;
+        for (StepRecord& step : run.record.steps)
+            step.peakBytes = 0;
         run.failure = nullptr;
         ClipState* const only = &run;
         cpu->run({&only, 1}, control);

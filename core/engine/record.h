@@ -95,6 +95,10 @@ struct Record {
     bool tiled = false;               // It did not fit whole, and ran a tile at a time.
     std::vector<MemoryEvent> memory;  // Only with RunControl::detailed; thinned to a few thousand.
 
+    // Adds a warning unless it is empty or known. Once there are many, it adds only those of a new kind.
+    static constexpr std::size_t manyWarnings = 100;
+    void warn(std::string warning);
+
     // Of the clip; empty if the run never began.
     Shape input() const { return sources.empty() ? Shape() : sources.front().shape; }
 };

@@ -24,9 +24,17 @@ public:
 };
 
 struct HostOp {
+    // Of many rows, the engine pushes and pulls no more than this at a time.
+    static constexpr Frames pieceFrames = 16384;
+
     // Called for each run, and never for a forecast or an empty signal.
     std::function<std::unique_ptr<HostStream>()> open;
     Frames lookahead = 0;
+    std::size_t bytes = 0; // At least what an open stream takes from the heap.
+
+    // What counts towards the ceiling. The rest is room for any codec on one or two channels.
+    std::size_t countedBytes() const { return bytes > uncountedBytes ? bytes - uncountedBytes : 0; }
+    static constexpr std::size_t uncountedBytes = std::size_t{8} << 20;
 };
 
 } // namespace sonoloom

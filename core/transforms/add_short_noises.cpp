@@ -1,7 +1,10 @@
 // Scatters short sounds over the clip, with pauses between them and now and then a burst.
+#include "core/engine/lower/sections.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/transforms/noise_level.h"
 #include "core/transforms/short_noise_curves.h"
+
+#include <utility>
 
 namespace sonoloom::add_short_noises {
 
@@ -78,6 +81,12 @@ constexpr double leastAdvanceSeconds = 0.005;
 // What a waiting sound costs beyond its samples, in frames.
 constexpr Frames overheadFrames = 256;
 
+// At least what place() adds for one sound, apart from a nested step's.
+constexpr double opsPerSound = 8;
+
+// Sections with about this much sound run whole under a small ceiling.
+constexpr Frames sectionFrames = 1 << 20;
+
 // Over the windows of 25 ms that are within a factor of 25 of the loudest.
 Scalar rmsWithoutSilence(Builder& build, const Signal& sound) {
     const Frames window = std::max(1, sound.shape.rate / 40);
@@ -94,7 +103,7 @@ class Scatter {
 public:
     Scatter(Builder& build, const Signal& input, Draw& draw)
         : m_build(build), m_input(input), m_draw(draw), m_mode(draw.option(levelMode)),
-          m_reference(m_mode == "relative_to_whole_input" ? signalLevel(build, input) : 1) {
+          m_reference(m_mode == "relative_to_whole_input" ? signalLevel(build, input) : 1), m_sections(build) {
         if (draw.flag(sameLevel))
             m_sharedRatio = drawRatio(draw);
     }
@@ -108,7 +117,10 @@ public:
             if (!sound)
                 break;
             round.note("start", seconds);
-            place(sound, Frames(seconds * m_input.shape.rate), round);
+            const auto start = Frames(seconds * m_input.shape.rate);
+            place(sound, start, round);
+            if (m_sections.isFull() || (m_sections.anyEnded() && m_waitingFrames > sectionFrames))
+                beginSectionAt(std::max<Frames>(start, 0));
             const double length = sound->shape().seconds();
             const bool bursts = round.fraction("burst") < round[burstChance];
             seconds += std::max(bursts ? round[burstPause] * length : length + round[pause], leastAdvanceSeconds);
@@ -121,13 +133,16 @@ public:
         for (int held = 0; held < 2; ++held) {
             const Signal waiting =
                 m_build.load(shapeOnly({1, m_input.shape.frames + overheadFrames, m_input.shape.rate}, false));
-            m_waiting.push_back({m_build.scale(waiting, m_build.rms(waiting)), {.place = m_input.shape.range()}});
+            wait(m_build.scale(waiting, m_build.rms(waiting)), m_input.shape.range());
         }
         if (const std::shared_ptr<SampleSource> sound = drawSound(m_build, m_draw, request())) {
             // Whatever its length, one of these starts makes the sound and the part of the clip under it both be
             // copied.
             place(sound, search.choose("late", 2) == 1 ? 1 : -1, m_draw);
             search.surplus = surplusOfOverlaps(sound->shape().seconds());
+            // The clip, the sum of the sounds, what one section leaves to the next, and the ducking.
+            Sections::allowFor(m_build, opsPerSound * search.surplus.childCopies,
+                               {m_input.shape.rows + 3, m_input.shape.frames, m_input.shape.rate});
         }
         return finish();
     }
@@ -174,27 +189,83 @@ private:
         if (heard.empty())
             return;
 
+        const Scalar wholeLevel = heard.size() < length ? m_build.rms(sound) : 0;
         sound = m_build.window(sound, {heard.begin - start, heard.end - start});
         sound = m_build.add(Envelope{trapezoid(length, rise, fall, start - heard.begin)}, {sound}, sound.shape);
-        const Scalar reference = m_mode == "relative" ? m_build.rms(m_build.window(m_input, heard)) : m_reference;
+        const Scalar reference = m_mode == "relative" ? m_build.rms(inputUnder(heard)) : m_reference;
         const Scalar level = m_draw.flag(countsSilence) ? m_build.rms(sound) : rmsWithoutSilence(m_build, sound);
-        m_waiting.push_back({m_build.scale(sound, gainTo(reference * ratio, level, 0)), {.place = heard}});
+        wait(m_build.scale(sound, noiseGain(m_build, reference * ratio, level, wholeLevel)), heard);
         std::ranges::copy(trapezoid(length, rise, fall, start), std::back_inserter(m_fades));
 
         // Summing now and then keeps the memory within a few clips' lengths, however the sounds overlap.
         m_waitingFrames += heard.size() + overheadFrames;
         if (m_waitingFrames > m_input.shape.frames) {
-            m_waiting = {{sum(), {.place = m_input.shape.range()}}};
+            wait(sumUpTo(m_end), {m_begin, m_end});
             m_waitingFrames = 0;
         }
     }
 
-    Signal sum() { return m_build.splice({1, m_input.shape.frames, m_input.shape.rate}, m_waiting); }
+    Signal inputUnder(FrameRange range) {
+        return m_sections.anyEnded() ? m_sections.partOf(m_input, range) : m_build.window(m_input, range);
+    }
+
+    void wait(const Signal& sound, FrameRange range) {
+        m_waiting.push_back({sound, {.place = {range.begin - m_begin, range.end - m_begin}}});
+        m_end = std::max(m_end, range.end);
+    }
+
+    // Of the sounds that wait, from the section's beginning.
+    Signal sumUpTo(Frames end) {
+        return m_build.splice({1, end - m_begin, m_input.shape.rate}, std::exchange(m_waiting, {}));
+    }
+
+    // The clip's gain from the section's beginning.
+    Signal duckingUpTo(Frames end) {
+        Envelope curve = duckingUnder(m_fades, m_draw[duckDb]);
+        for (Envelope::Segment& segment : curve.segments)
+            segment.range = {segment.range.begin - m_begin, segment.range.end - m_begin};
+        const Shape shape{1, end - m_begin, m_input.shape.rate};
+        const Signal ones = m_build.add(Map{Map::Formula::Clamp}, {m_build.silence(shape)}, shape, 1, 1);
+        return m_build.add(std::move(curve), {ones}, shape);
+    }
+
+    // No later sound starts before `frame`. The next section adds its sounds to what this one leaves from there on, so
+    // each sample is summed in the same order as in one program.
+    void beginSectionAt(Frames frame) {
+        if (!m_sections.anyEnded()) {
+            if (m_mode != "absolute")
+                m_sections.store(m_input);
+            m_reference = m_sections.valueOf(m_reference);
+            m_noise = m_sections.makeTrack({1, m_input.shape.frames, m_input.shape.rate});
+            if (m_draw[duckDb] != 0)
+                m_ducking = m_sections.makeTrack(m_noise.shape);
+        }
+        endSectionAt(frame);
+        std::erase_if(m_fades, [&](const Envelope::Segment& fade) { return fade.range.end <= frame; });
+        m_begin = frame;
+        m_waitingFrames = 0;
+        if (m_end > frame)
+            wait(m_sections.copyOf(m_noise, {frame, m_end}), {frame, m_end});
+    }
+
+    void endSectionAt(Frames frame) {
+        std::vector<Sections::Output> outputs{{sumUpTo(std::max(m_end, frame)), m_noise, m_begin}};
+        if (m_ducking)
+            outputs.push_back({duckingUpTo(frame), *m_ducking, m_begin});
+        m_sections.end(outputs);
+    }
 
     Signal finish() {
+        if (m_sections.anyEnded()) {
+            endSectionAt(m_input.shape.frames);
+            const Signal clip = m_ducking ? m_build.add(Map{Map::Formula::Multiply},
+                                                        {m_input, m_sections.load(*m_ducking)}, m_input.shape)
+                                          : m_input;
+            return m_build.mix(clip, m_sections.load(m_noise), 1);
+        }
         if (m_waiting.empty())
             return m_input;
-        const Signal noise = sum();
+        const Signal noise = sumUpTo(m_input.shape.frames);
         const double gainDb = m_draw[duckDb];
         return m_build.mix(gainDb == 0 ? m_input : m_build.add(duckingUnder(m_fades, gainDb), {m_input}, m_input.shape),
                            noise, 1);
@@ -206,7 +277,14 @@ private:
     std::string m_mode;
     Scalar m_reference;
     std::optional<double> m_sharedRatio;
-    std::vector<PlacedPiece> m_waiting;
+
+    Sections m_sections; // It comes after the reference, whose ops belong to no section.
+    Sections::Track m_noise;
+    std::optional<Sections::Track> m_ducking;
+    Frames m_begin = 0; // Of the section.
+    Frames m_end = 0;   // Of the sounds so far.
+
+    std::vector<PlacedPiece> m_waiting; // Placed from the section's beginning.
     Frames m_waitingFrames = 0;
     Frames m_longestFrames = 0;
     std::vector<Envelope::Segment> m_fades;

@@ -1,4 +1,5 @@
 // Drops packets in bursts, by a two-state Markov chain.
+#include "core/engine/lower/sections.h"
 #include "core/engine/lower/transform.h"
 
 namespace sonoloom::packet_loss {
@@ -28,64 +29,135 @@ constexpr Parameter burstPackets{.name = "burst_packets",
 constexpr Parameter concealment =
     optionOf(concealments, "concealment", "Fill with", "Silence, or the last packet that arrived.");
 
-// In packets. Bursts grow longer than asked where the loss rate could not be reached otherwise.
-std::vector<FrameRange> drawBursts(Draw& draw, Frames packets) {
-    const double loss = draw[lossRate];
-    const double recovers = std::min(1 / draw[burstPackets], loss > 0.5 ? (1 - loss) / loss : 1);
-    const double fails = loss < 1 ? recovers * loss / (1 - loss) : 1;
-    const RandomKey key = draw.key("losses");
-    std::vector<FrameRange> bursts;
-    bool lost = false;
-    for (Frames packet = 0; packet < packets; ++packet) {
-        const bool wasLost = lost;
-        lost = key.with(std::uint64_t(packet)).fraction() < (packet == 0 ? loss : wasLost ? 1 - recovers : fails);
-        if (lost && !wasLost)
-            bursts.push_back({packet, packet});
-        if (lost)
-            ++bursts.back().end;
+// The most bursts, or lost packets if each gets a repeat, in one program. A clip with more is made in sections.
+constexpr Frames mostLosses = 8192;
+
+// In packets.
+struct Burst {
+    FrameRange lost;
+    Frames lastArrived = -1; // -1 if none has.
+};
+
+// Bursts grow longer than asked where the loss rate could not be reached otherwise.
+class Network {
+public:
+    explicit Network(Draw& draw)
+        : m_loss(draw[lossRate]),
+          m_recovers(std::min(1 / draw[burstPackets], m_loss > 0.5 ? (1 - m_loss) / m_loss : 1)),
+          m_fails(m_loss < 1 ? m_recovers * m_loss / (1 - m_loss) : 1), m_key(draw.key("losses")) {}
+
+    // Sends packets up to `end`, or until there are mostLosses.
+    std::vector<Burst> send(Frames end, bool repeats) {
+        std::vector<Burst> bursts;
+        for (Frames losses = 0; m_sent < end && losses < mostLosses; ++m_sent) {
+            const bool wasLost = m_lastArrived < m_sent - 1;
+            if (m_key.with(std::uint64_t(m_sent)).fraction() >= (m_sent == 0 ? m_loss
+                                                                 : wasLost   ? 1 - m_recovers
+                                                                             : m_fails)) {
+                m_lastArrived = m_sent;
+                continue;
+            }
+            const bool begins = !wasLost || bursts.empty();
+            if (begins)
+                bursts.push_back({{m_sent, m_sent}, m_lastArrived});
+            ++bursts.back().lost.end;
+            ++m_lost;
+            losses += begins || repeats ? 1 : 0;
+        }
+        return bursts;
     }
-    return bursts;
-}
+
+    Frames sent() const { return m_sent; }
+    Frames lost() const { return m_lost; }
+
+private:
+    double m_loss;
+    double m_recovers;
+    double m_fails;
+    RandomKey m_key;
+    Frames m_sent = 0;
+    Frames m_lost = 0;
+    Frames m_lastArrived = -1;
+};
 
 Frames drawPacketFrames(Draw& draw, const Shape& shape) {
     return std::max<Frames>(1, nearestFrame(draw[packetSeconds] * shape.rate));
 }
 
-Signal drop(Builder& build, const Signal& input, Frames packet, bool repeats, const std::vector<FrameRange>& bursts,
-            Draw& draw) {
+// The clip from packet `first` on. `earlier` is the last packet that arrived before that, if a burst repeats it.
+struct Packets {
+    Signal signal;
+    Frames first = 0;
+    Signal earlier;
+};
+
+Signal drop(Builder& build, const Packets& input, Frames packet, bool repeats, const std::vector<Burst>& bursts) {
+    const auto frameOf = [&](Frames index) { return (index - input.first) * packet; };
+    const Shape& shape = input.signal.shape;
     Envelope gaps;
-    std::vector<PlacedPiece> pieces{{input, {.place = input.shape.range()}}};
-    Frames lost = 0;
-    for (const FrameRange burst : bursts) {
-        lost += burst.size();
-        gaps.segments.push_back({{burst.begin * packet, burst.end * packet}, 0, 0});
-        for (Frames index = burst.begin; repeats && burst.begin > 0 && index < burst.end; ++index)
-            pieces.push_back({input,
-                              {.place = {index * packet, (index + 1) * packet},
-                               .source = (burst.begin - 1) * packet,
+    for (const Burst& burst : bursts)
+        gaps.segments.push_back({{frameOf(burst.lost.begin), frameOf(burst.lost.end)}, 0, 0});
+    const Signal gapped = build.add(std::move(gaps), {input.signal}, shape);
+    if (!repeats)
+        return gapped;
+
+    // The packets that are repeated arrived, so they are whole in the gapped signal too.
+    std::vector<PlacedPiece> pieces{{gapped, {.place = shape.range()}}};
+    for (const auto& [lost, lastArrived] : bursts) {
+        const bool isEarlier = lastArrived < input.first;
+        for (Frames index = lost.begin; lastArrived >= 0 && index < lost.end; ++index)
+            pieces.push_back({isEarlier ? input.earlier : gapped,
+                              {.place = {frameOf(index), frameOf(index + 1)},
+                               .source = isEarlier ? 0 : frameOf(lastArrived),
                                .carriesTime = false}});
     }
-    draw.note("lost_packets", double(lost));
-    const Signal gapped = build.add(std::move(gaps), {input}, input.shape);
-    // The packets that are repeated arrived, so they are whole in the gapped signal too.
-    for (PlacedPiece& piece : pieces)
-        piece.input = gapped;
-    return repeats ? build.splice(input.shape, pieces) : gapped;
+    return build.splice(shape, pieces);
+}
+
+// `bursts` are those of the packets that have been sent.
+Signal dropInSections(Builder& build, const Signal& input, Frames packet, bool repeats, Network& network,
+                      std::vector<Burst> bursts) {
+    Sections sections(build);
+    sections.store(input);
+    const Sections::Track output = sections.makeTrack(input.shape);
+    const auto packetsOf = [&](Frames begin, Frames end) {
+        return sections.partOf(input, input.shape.range().within({begin * packet, end * packet}));
+    };
+    for (Frames first = 0; first < network.sent();) {
+        Packets packets{packetsOf(first, network.sent()), first};
+        if (const Frames repeated = bursts.empty() ? -1 : bursts.front().lastArrived; repeated >= 0 && repeated < first)
+            packets.earlier = packetsOf(repeated, repeated + 1);
+        sections.end(
+            std::array{Sections::Output{drop(build, packets, packet, repeats, bursts), output, first * packet}});
+        first = network.sent();
+        bursts = network.send(ceilDivide(input.shape.frames, packet), repeats);
+    }
+    return sections.load(output, &input);
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const Frames packet = drawPacketFrames(draw, input.shape);
+    const Frames packets = ceilDivide(input.shape.frames, packet);
     const bool repeats = draw.option(concealment) == "repeat";
-    return drop(build, input, packet, repeats, drawBursts(draw, ceilDivide(input.shape.frames, packet)), draw);
+    Network network(draw);
+    std::vector<Burst> bursts = network.send(packets, repeats);
+    const Signal output = network.sent() == packets
+                              ? drop(build, {input}, packet, repeats, bursts)
+                              : dropInSections(build, input, packet, repeats, network, std::move(bursts));
+    draw.note("lost_packets", double(network.lost()));
+    return output;
 }
 
-// Each packet is lost in a burst of its own. No draw has more bursts, nor more lost packets.
+// Each packet is lost in a burst of its own. No program has more bursts, nor more repeats, nor has them closer.
 Signal worstCase(Builder& build, Signal input, Draw& draw, CaseSearch& /*search*/) {
     const Frames packet = drawPacketFrames(draw, input.shape);
-    std::vector<FrameRange> bursts;
-    for (Frames index = 0; index * packet < input.shape.frames; ++index)
-        bursts.push_back({index, index + 1});
-    return drop(build, input, packet, draw.option(concealment) == "repeat", bursts, draw);
+    const Frames packets = ceilDivide(input.shape.frames, packet);
+    std::vector<Burst> bursts;
+    for (Frames index = 0; index < std::min(packets, mostLosses + 1); ++index)
+        bursts.push_back({{index, index + 1}, index - 1});
+    if (packets > mostLosses)
+        Sections::allowFor(build, Sections::crowdedOps, {2 * input.shape.rows, input.shape.frames, input.shape.rate});
+    return drop(build, {input}, packet, draw.option(concealment) == "repeat", bursts);
 }
 
 extern const Schema schema{.type = "PacketLoss",

@@ -83,6 +83,7 @@ def measure(case: Case, workspace: Workspace, scale: int, most_seconds: float = 
     # A child's own peak would start at the size of this Python process, so GNU time is put between the two.
     done = subprocess.run(
         ["time", "-o", usage, "-f", "%U %S %M", workspace.cli, *case.prepare(workspace, scale)],
+        check=False,
         capture_output=True,
         text=True,
         env=os.environ | {"SONOLOOM_CACHE": str(workspace.folder / "cache")},

@@ -5,6 +5,7 @@
 #include "core/engine/forecast/forecast.h"
 
 #include "core/engine/lower/builder.h"
+#include "core/engine/lower/sections.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/engine/memory/spill_file.h"
 
@@ -41,9 +42,13 @@ Shape largestOf(const Longest& longest) {
     return largest;
 }
 
-// What some steps need at most. All but the first are counted only if the clip may run in tiles.
+// What some steps need at most.
 struct Cost {
     std::size_t wholeBytes = 0;
+    double ops = 0;
+    double trackBytes = 0; // On disk, if the ops are enough to fill a section.
+
+    // These are counted only if the clip may run in tiles.
     std::size_t smallestTilesBytes = 0;
     std::size_t largestTilesBytes = 0;
     std::size_t diskBytes = 0;
@@ -53,6 +58,8 @@ struct Cost {
         for (const auto part :
              {&Cost::wholeBytes, &Cost::smallestTilesBytes, &Cost::largestTilesBytes, &Cost::diskBytes})
             this->*part = std::max(this->*part, other.*part);
+        ops = std::max(ops, other.ops);
+        trackBytes = std::max(trackBytes, other.trackBytes);
     }
 
     // The cost of both in one program.
@@ -60,6 +67,8 @@ struct Cost {
         wholeBytes = std::max(wholeBytes, other.wholeBytes);
         for (const auto part : {&Cost::smallestTilesBytes, &Cost::largestTilesBytes, &Cost::diskBytes})
             this->*part += other.*part;
+        ops += other.ops;
+        trackBytes += other.trackBytes;
     }
 };
 
@@ -149,6 +158,9 @@ private:
         forecast.peakBytes = wholeBytes;
         for (Forecast::StepPeak& step : forecast.steps)
             step.peakBytes = withSlack(step.peakBytes);
+        // A draw between the extremes may have a few more ops than any at them.
+        const bool hasSections = cost.trackBytes > 0 && 1.25 * cost.ops >= Sections::crowdedOps;
+        forecast.scratchDiskBytes = hasSections ? std::size_t(std::min(cost.trackBytes, 0x1p62)) : 0;
         if (!forecast.tiled)
             return;
 
@@ -157,13 +169,18 @@ private:
             return 2 * std::max(tilesBytes, Spill::bytesFor({input.rows, tile, input.rate}));
         };
         m_result.enoughBytes = std::min(wholeBytes, inCompany(cost.smallestTilesBytes, smallestTile));
+        // A section, or what answers a question about a sound, is a small program that may run whole.
+        const bool mayTakeAll = m_gaveUp || hasSections || m_asksWithin;
         const std::size_t tiledBytes =
             std::min(m_budget.tiledBytes(),
-                     m_gaveUp ? SIZE_MAX : inCompany(cost.largestTilesBytes, m_budget.device->largestTile));
-        // If the input fits a thread's share, some draw may run whole and take all of it.
-        const std::size_t usualBytes = inputBytes > m_budget.shareBytes ? tiledBytes : m_budget.shareBytes;
+                     mayTakeAll ? SIZE_MAX : inCompany(cost.largestTilesBytes, m_budget.device->largestTile));
+        // If the input fits a thread's share, some draw may run whole and take all of it. So may any small program
+        // where clips share launches.
+        const bool mayRunWhole =
+            inputBytes <= m_budget.shareBytes || ((hasSections || m_asksWithin) && m_budget.device->clipsPerRun > 1);
+        const std::size_t usualBytes = mayRunWhole ? m_budget.shareBytes : tiledBytes;
         forecast.peakBytes = std::min(std::max(usualBytes, m_result.enoughBytes), m_budget.clipBytes);
-        forecast.scratchDiskBytes = cost.diskBytes;
+        forecast.scratchDiskBytes += cost.diskBytes;
     }
 
     // Sounds are kept at the rate that reaches their step. Between two such rates there may be any number of others.
@@ -279,6 +296,9 @@ private:
             // Counting tiles takes time in proportion to the clip, and most values change no size.
             if (counted.insert({cost.wholeBytes, hashOfSizes(program)}).second && m_countsTiles)
                 countTiles(clip, search.surplus, children, cost);
+            cost.ops = double(program.nodes.size()) + program.unlistedOps + search.surplus.childCopies * children.ops;
+            cost.trackBytes = double(program.trackBytes) + search.surplus.childCopies * children.trackBytes;
+            m_asksWithin = m_asksWithin || (m_depth > 0 && !program.questions.empty());
             bound.cost.widen(cost);
             // A step that asks about its samples may make the clip shorter than it does here.
             m_varies = m_varies || search.varies || counted.size() > 1 || !program.questions.empty();
@@ -325,17 +345,21 @@ private:
     // much memory as the step may, so the two need not be searched together.
     Signal standIn(Builder& build, const Step& child, const Signal& input, Frames clipFrames, CaseSearch& search,
                    Cost& costs) {
+        ++m_depth;
         const Bound bound =
             boundOf(child, {{{input.shape.rows, input.shape.rate, build.tapCount()}, input.shape.frames}});
+        --m_depth;
         // A holder reads each result twice, so it is made in a sweep of its own, and only the scratch files add up.
-        const std::size_t earlierDiskBytes = costs.diskBytes;
+        const Cost earlier = costs;
         costs.widen(bound.cost);
+        costs.ops = earlier.ops + bound.cost.ops;
+        costs.trackBytes = earlier.trackBytes + bound.cost.trackBytes;
         Shape output{1, 1, input.shape.rate};
         for (const auto& [layout, frames] : bound.output)
             output = {std::max(output.rows, layout.rows), std::max(output.frames, frames), output.rate};
         const std::size_t outputBytes = std::min(bound.cost.wholeBytes, Spill::bytesFor(output));
         const auto heldFrames = Frames((bound.cost.wholeBytes - outputBytes) / sizeof(float)) + 1;
-        costs.diskBytes = earlierDiskBytes + bound.cost.diskBytes + Spill::bytesFor(output);
+        costs.diskBytes = earlier.diskBytes + bound.cost.diskBytes + Spill::bytesFor(output);
         // The holder may have a quick way for one length, and may have to loop a shorter one.
         // An odd period wraps inside a tile, which then needs all of it.
         const Frames looped =
@@ -382,6 +406,8 @@ private:
     std::map<std::tuple<const Step*, Layout, Frames>, Bound> m_known;
     std::map<int, double> m_sampledRates; // With the factor up to the next.
     std::size_t m_ops = 0;                // In all the programs whose tiles were counted.
+    int m_depth = 0;                      // How many transforms hold the step in hand.
+    bool m_asksWithin = false;            // Whether such a step has a question.
     bool m_varies = false;
     bool m_gaveUp = false;
 };

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/engine/lower/part_runner.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +15,6 @@ namespace {
 // Far beyond any use, and well within what the disk and 64-bit positions can take.
 constexpr double greatestGrowth = 1000;
 constexpr double secondsAlwaysAllowed = 24 * 3600;
-constexpr std::size_t mostNodes = 1000000;
 
 void listSteps(std::span<const Step> siblings, int parentIndex, std::vector<const Step*>& steps,
                std::vector<StepRecord>& records) {
@@ -43,6 +43,8 @@ Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_rec
 }
 
 Signal Builder::addSource(std::shared_ptr<SampleSource> samples, SourceRecord::Role role) {
+    if (m_program.sources.empty())
+        m_channelMask = samples->channelMask();
     const Signal signal = load(std::move(samples));
     m_program.sources.push_back(signal.node);
     m_record.sources.push_back({role, signal.shape});
@@ -138,8 +140,10 @@ Signal Builder::append(Node&& node) {
                                      "{} times its length.",
                                      clipSeconds, node.shape.seconds() / 3600, greatestGrowth)));
     }
-    if (m_program.nodes.size() == mostNodes)
-        throw Error(diagnose(fmt::format("the chain needs more than {} operations for this clip.", mostNodes)));
+    if (m_program.nodes.size() == mostOps)
+        throw Error(diagnose(fmt::format("the chain needs more than {} operations for one clip, which is the limit. A "
+                                         "nested step counts once for each noise or repeat that it is applied to.",
+                                         mostOps)));
     node.step = m_step;
     const Signal signal{int(m_program.nodes.size()), node.shape};
     m_program.nodes.push_back(std::move(node));
@@ -152,9 +156,37 @@ std::optional<std::vector<double>> Builder::ask(std::span<const Question> questi
         m_inputs.answers = m_inputs.answers.subspan(questions.size());
         return std::vector(answers.begin(), answers.end());
     }
-    if (m_program.questions.empty())
+    if (runsParts() && !m_inputs.defersQuestions) {
+        std::vector<int> measurements;
+        for (const Question& question : questions)
+            measurements.insert(measurements.end(), question.measurements.begin(), question.measurements.end());
+        const Measurements& measured = runPart({}, {}, measurements);
+        std::vector<double> answers;
+        answers.reserve(questions.size());
+        for (const Question& question : questions)
+            answers.push_back(question.answer(measured));
+        for (const int measurement : measurements)
+            m_measured[measurement] = std::vector<double>();
+        return answers;
+    }
+    if (m_program.questions.empty()) {
         m_program.questions.assign(questions.begin(), questions.end());
+        m_nodesAtQuestion = m_program.nodes.size();
+    }
     return std::nullopt;
+}
+
+const Measurements& Builder::runPart(std::span<const int> wanted, std::span<SampleSink* const> sinks,
+                                     std::span<const int> measurements) {
+    ProgramPart part = m_program.part(wanted, measurements);
+    Measurements results = m_inputs.runner->run(std::move(part.program), sinks);
+    m_program.finiteChecks.clear();
+    // Lowering again would run this part again too.
+    m_inputs.defersQuestions = false;
+    m_measured.resize(std::max(m_measured.size(), m_program.nodes.size()));
+    for (std::size_t index = 0; index < results.size(); ++index)
+        m_measured[part.origins[index]] = std::move(results[index]);
+    return m_measured;
 }
 
 void Builder::tap(Tap tap) {
@@ -213,14 +245,11 @@ Diagnostic Builder::diagnose(std::string cause, std::string_view parameter) cons
 std::uint32_t Builder::channelMaskOf(const Signal& signal) const {
     if (m_onSideSignal || m_program.sources.empty())
         return 0;
-    const Node& clip = m_program.nodes[std::size_t(m_program.clipNode())];
-    return clip.shape.rows == signal.shape.rows ? clip.source->channelMask() : 0;
+    return m_record.input().rows == signal.shape.rows ? m_channelMask : 0;
 }
 
 void Builder::warn(std::string_view text) {
-    std::string warning = withStepId(text);
-    if (std::ranges::find(m_record.warnings, warning) == m_record.warnings.end())
-        m_record.warnings.push_back(std::move(warning));
+    m_record.warn(withStepId(text));
 }
 
 void Builder::warnIfZero(Scalar measure, std::string_view text) {

@@ -9,6 +9,7 @@
 
 namespace sonoloom {
 
+class PartRunner;
 class SoundLibrary;
 
 struct Signal {
@@ -33,6 +34,9 @@ public:
     // A tile in which a loop wraps needs the whole period, so longer periods become a piece for each round.
     static constexpr Frames longestPeriod = 1 << 17;
 
+    // A program takes about a kilobyte for each op, outside the ceiling.
+    static constexpr std::size_t mostOps = 32768;
+
     using StandIn = std::function<Signal(Builder&, const Step& child, const Signal& input)>;
 
     struct Inputs {
@@ -42,6 +46,8 @@ public:
         std::span<const double> answers; // To the questions of earlier lowerings of this clip.
         StandIn standIn;                 // In a forecast, lowered in place of a step on a noise or on a part.
         std::stop_token stop;            // Ends a long wait, such as for a sound to be indexed.
+        PartRunner* runner = nullptr;    // Null if the program will only be counted.
+        bool defersQuestions = false;    // Leaves the first new question in the program, unless a part has run.
     };
 
     struct Tap {
@@ -111,8 +117,8 @@ public:
     // Fails the clip if the signal holds NaN or infinity.
     void requireFinite(const Signal& input);
 
-    // For a step whose length depends on the samples. Nothing means that they are not measured yet: the step then
-    // lowers its longest case, and is lowered again when they are.
+    // For a step whose length depends on the samples. Nothing means that they are not measured now: the step then
+    // lowers its longest case, and in a real run is lowered again when they are.
     std::optional<std::vector<double>> ask(std::span<const Question> questions);
 
     // Taps
@@ -150,6 +156,15 @@ public:
     std::uint32_t channelMaskOf(const Signal& signal) const;
 
 private:
+    friend class Sections;
+
+    // False if the program will not make the output, as after a question that was left open.
+    bool runsParts() const { return m_inputs.runner != nullptr && m_program.questions.empty(); }
+
+    // Runs what these nodes depend on. The results are good until the next call.
+    const Measurements& runPart(std::span<const int> wanted, std::span<SampleSink* const> sinks,
+                                std::span<const int> measurements);
+
     Signal lowerStep(int index, const Signal& input, Draw draw);
     int indexOf(const Step& step) const;
     Signal append(Node&& node);
@@ -166,6 +181,9 @@ private:
     std::vector<Tap> m_taps;
     std::vector<Shape> m_inputShapes;
     std::optional<int> m_lastAudio;
+    Measurements m_measured;           // By the parts that have run.
+    std::size_t m_nodesAtQuestion = 0; // These must stay, for the question that was left open.
+    std::uint32_t m_channelMask = 0;
     int m_step = -1;
     bool m_onSideSignal = false;
 };

@@ -30,9 +30,29 @@ void Program::requireFinite(const Measurements& measured) const {
 void Program::enforceChecks(const Measurements& measured) const {
     requireFinite(measured);
     for (const Check& check : checks)
-        if (std::optional<Diagnostic> rejection = check.rejection)
-            if (rejection->message = check.messageFor(check.measure.value(measured)); !rejection->message.empty())
-                throw Rejected(std::move(*rejection));
+        check.enforce(measured);
+}
+
+void Program::Check::enforce(const Measurements& measured) const {
+    if (std::optional<Diagnostic> reason = rejection)
+        if (reason->message = messageFor(measure.value(measured)); !reason->message.empty())
+            throw Rejected(std::move(*reason));
+}
+
+bool Program::foldWindows(int measurement, const Measurements& measured) {
+    const auto fold = [&](Scalar& scalar) {
+        scalar = withTerms(scalar, [&](Term& term) {
+            if (term.measurement == measurement)
+                term = {.value = Scalar(std::vector{term}).value(measured)};
+        });
+    };
+    for (Node& node : nodes)
+        std::ranges::for_each(node.scalars, fold);
+    for (Check& check : checks)
+        fold(check.measure);
+    bool isNeeded = false;
+    forEachMeasurementForHost([&](int node) { isNeeded = isNeeded || node == measurement; });
+    return !isNeeded;
 }
 
 void refuseNonFinite(int row, Frames frame) {

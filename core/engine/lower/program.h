@@ -10,6 +10,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace sonoloom {
@@ -17,6 +18,7 @@ namespace sonoloom {
 // A node loads `source` if it has one. Otherwise it applies `host`, or else `op`, to earlier nodes.
 struct Node {
     std::shared_ptr<SampleSource> source;
+    std::shared_ptr<const TimeMap> timeMap; // Of a source that holds what earlier ops made of the clip.
     std::shared_ptr<const HostOp> host;
     Op op;
     std::vector<int> inputs;
@@ -34,6 +36,20 @@ struct Question {
     std::function<double(const Measurements&)> answer;
 };
 
+// A copy of the scalar in which `change` has seen each term that has a measurement.
+template <class Change>
+Scalar withTerms(const Scalar& scalar, const Change& change) {
+    if (scalar.terms().empty())
+        return scalar;
+    std::vector<Term> terms(scalar.terms().begin(), scalar.terms().end());
+    for (Term& term : terms)
+        if (term.measurement >= 0)
+            change(term);
+    return Scalar(std::move(terms));
+}
+
+struct ProgramPart;
+
 struct Program {
     struct Output {
         std::string tap; // Empty for the main output, which comes first.
@@ -45,6 +61,9 @@ struct Program {
         Scalar measure;
         std::function<std::string(double)> messageFor; // Empty text if the measured value is fine.
         std::optional<Diagnostic> rejection;           // All of it but the message. Nothing for a warning.
+
+        // Throws Rejected.
+        void enforce(const Measurements& measured) const;
     };
 
     std::vector<Node> nodes;
@@ -54,7 +73,11 @@ struct Program {
     int lastAudio = 0; // The main output's node, or the one that its features are made from.
 
     std::vector<int> finiteChecks;   // Reduce nodes that look for NaN in samples which the host never sees.
-    std::vector<Question> questions; // If there are any, the program runs only to answer them, and is lowered again.
+    std::vector<Question> questions; // If there are any, another program follows this one and makes the output.
+
+    // Only in a forecast. See Sections::allowFor().
+    double unlistedOps = 0;
+    std::size_t trackBytes = 0;
 
     int clipNode() const { return sources.front(); }
 
@@ -71,6 +94,13 @@ struct Program {
     // Marks the nodes that the outputs, the checks or the questions depend on, and only those, as live.
     void prune();
 
+    // What the wanted signals, which become its outputs, and these Reduce nodes depend on. It has the finite checks
+    // too.
+    ProgramPart part(std::span<const int> wanted, std::span<const int> measurements) const;
+
+    // Replaces each term that sums up this measurement's windows with its value. False if a question still needs them.
+    bool foldWindows(int measurement, const Measurements& measured);
+
     // Throws UsageError.
     void requireFinite(const Measurements& measured) const;
 
@@ -78,6 +108,11 @@ struct Program {
     void enforceChecks(const Measurements& measured) const;
 
     TimeMap timeMapOf(int node) const;
+};
+
+struct ProgramPart {
+    Program program;
+    std::vector<int> origins; // For each of its nodes, the one that it is a copy of.
 };
 
 // Throws the UsageError that names a sample which is NaN or infinite.

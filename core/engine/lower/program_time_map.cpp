@@ -54,9 +54,24 @@ TimeMap Program::timeMapOf(int node) const {
     for (int source = 0; source < int(sources.size()); ++source)
         if (const double seconds = nodes[sources[source]].shape.seconds(); sources[source] <= node)
             maps[sources[source]].segments = {{0, seconds, 0, seconds, source}};
-    for (int index = 0; index <= node; ++index)
-        if (!nodes[index].source && !nodes[index].measures())
+    // A map may be megabytes long, so only those that lead to the node are made, and each goes after its last reader.
+    std::vector<int> lastReaders(maps.size(), -1);
+    lastReaders[node] = node;
+    for (int index = node; index >= 0; --index)
+        if (lastReaders[index] >= 0)
+            for (const int input : nodes[index].inputs)
+                lastReaders[input] = std::max(lastReaders[input], index);
+    for (int index = 0; index <= node; ++index) {
+        if (lastReaders[index] < 0)
+            continue;
+        if (nodes[index].timeMap)
+            maps[index] = *nodes[index].timeMap;
+        else if (!nodes[index].source)
             maps[index] = mapOf(nodes[index], nodes, maps);
+        for (const int input : nodes[index].inputs)
+            if (lastReaders[input] == index)
+                maps[input] = {};
+    }
     return std::move(maps[node]);
 }
 

@@ -1,5 +1,7 @@
 #include "core/engine/memory/arena.h"
 
+#include "core/cpu/cpu_device.h"
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -27,7 +29,7 @@ Arena::Block Arena::allocate(std::size_t bytes) {
     } else {
         m_freeName = m_blocks[block].next;
     }
-    m_blocks[block].bytes = rounded(bytes);
+    m_blocks[block] = {.bytes = rounded(bytes)};
     m_usedBytes += m_blocks[block].bytes;
     m_peakBytes = std::max(m_peakBytes, m_usedBytes);
     if (m_placement == Placement::Packed)
@@ -49,6 +51,13 @@ void Arena::release(Block block) {
     }
     m_blocks[block].next = m_freeName;
     m_freeName = block;
+}
+
+void Arena::vacate(Block block) {
+    if (address(block) == nullptr)
+        return;
+    m_blocks[block].isVacant = true;
+    releaseHostPages(address(block), bytesOf(block));
 }
 
 void Arena::link(Block block, Block* before, std::size_t offset) {
@@ -92,7 +101,9 @@ void Arena::placeTightly(Block block) {
     if (chosen == nullptr) {
         for (chosen = &m_lowest; *chosen != none; chosen = &m_blocks[*chosen].next) {
             Extent& extent = m_blocks[*chosen];
-            if (extent.offset != offset)
+            if (extent.isVacant)
+                releaseHostPages(m_memory + offset, extent.bytes);
+            else if (extent.offset != offset)
                 m_backend->move(m_memory + offset, m_memory + extent.offset, extent.bytes);
             extent.offset = offset;
             offset += extent.bytes;

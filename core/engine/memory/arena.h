@@ -41,6 +41,9 @@ public:
     Block allocate(std::size_t bytes);
     void release(Block block);
 
+    // Makes a block of host memory stand for as much that was taken from the heap: its pages go back to the system.
+    void vacate(Block block);
+
     // Null for `none`, and with no memory.
     void* address(Block block) const {
         return block == none || m_memory == nullptr ? nullptr : m_memory + m_blocks[block].offset;
@@ -55,6 +58,7 @@ private:
         std::size_t offset = 0;
         std::size_t bytes = 0;
         Block next = none;
+        bool isVacant = false;
     };
 
     void placeFirst(Block block);

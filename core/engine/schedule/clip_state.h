@@ -52,6 +52,7 @@ struct ClipState {
     Record record;
     std::vector<SampleSink*> sinks; // One for each of the program's outputs.
     std::vector<double> answers;    // To the questions of its earlier programs.
+    std::size_t trackBytes = 0;     // In scratch files that last from one of its programs to the next.
 
     std::vector<std::pair<int, View>> residentSounds; // Source nodes whose samples are on the device already.
     std::vector<NodePlan> plan;

@@ -91,6 +91,15 @@ Arena::Block Executor::allocateCarry(ClipState& clip, int node) const {
     return allocateBytes(clip, carryBytes(carrier.op, carrier.shape.rows));
 }
 
+Arena::Block Executor::countHeap(ClipState& clip, std::size_t bytes) const {
+    if (m_device.memory != MemorySpace::Host)
+        return Arena::none;
+    const Arena::Block block = allocateBytes(clip, bytes);
+    clip.arena.vacate(block);
+    clip.memory.noteTask(bytes);
+    return block;
+}
+
 void Executor::release(ClipState& clip, Arena::Block& block) const {
     if (block == Arena::none)
         return;
@@ -191,7 +200,7 @@ void Executor::describe(std::span<const NodeTask> works) {
         task->op = work.op != nullptr ? work.op : &node.op;
         task->inputs = views.first(work.inputs.size());
         task->output = whole.data != nullptr ? whole.part(work.range) : View{nullptr, 0, node.shape.rows, work.range};
-        task->carry = work.clip->arena.address(work.carry);
+        task->carry = work.carryOnHeap != nullptr ? work.carryOnHeap : work.clip->arena.address(work.carry);
         setScalars(work, *task++);
         views = views.subspan(work.inputs.size());
     }
@@ -327,7 +336,7 @@ void Executor::runOnHost(const NodeTask& work, HostCarry& carry) {
         return;
     ClipState& clip = *work.clip;
     const Node& node = clip.program.nodes[work.node];
-    const Frames pieceFrames = std::max<Frames>(16384, m_device.hostPieceSamples / node.shape.rows);
+    const Frames pieceFrames = std::max(HostOp::pieceFrames, m_device.hostPieceSamples / node.shape.rows);
     const Activity activity = m_trace->activityOf(node.step);
     const auto pull = [&](const View& host) {
         accessHost(clip, host, activity, timeOf(clip, work.node), [&](const View& part) { carry.stream->pull(part); });

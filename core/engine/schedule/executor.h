@@ -19,6 +19,7 @@ struct NodeTask {
     Arena::Block carry = Arena::none;
     const Op* op = nullptr;         // In place of the node's own.
     const NodePlan* plan = nullptr; // Null for a tile, whose measurements the host has.
+    void* carryOnHeap = nullptr;    // In place of `carry`, which then only counts it.
 };
 
 // A host op's state between tiles.
@@ -60,6 +61,10 @@ public:
 
     Buffer allocate(ClipState& clip, int rows, FrameRange range) const;
     Arena::Block allocateCarry(ClipState& clip, int node) const;
+
+    // Counts memory that is taken from the host's heap, if the device's memory is the host's.
+    Arena::Block countHeap(ClipState& clip, std::size_t bytes) const;
+
     void release(ClipState& clip, Arena::Block& block) const;
 
     // The host's part of the time counts towards `stage`. What the host throws becomes the clip's failure.

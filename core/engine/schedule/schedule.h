@@ -20,6 +20,13 @@ struct Budget {
 
     std::size_t tiledBytes() const { return std::min(shareBytes, device->tiledBytes); }
 
+    // For each program of a clip. One of a clip that cannot run whole takes no more than tiles would, even if it is a
+    // small part that could.
+    std::size_t allowedFor(const Shape& clip) const {
+        return sizeof(float) * std::size_t(clip.rows * roundUp(clip.frames, 16)) > shareBytes ? tiledBytes()
+                                                                                              : shareBytes;
+    }
+
     // Throws the BudgetError that names the step, if any, and the smallest ceiling that would do.
     [[noreturn]] void refuse(std::size_t neededBytes, const std::string& stepId, const std::string& stepType) const;
 };

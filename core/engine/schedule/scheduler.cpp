@@ -25,10 +25,10 @@ void noteCosts(ClipState& clip, const DeviceInfo& device, std::size_t slabBytes)
     record.samplesSkipped = !device.runsKernels;
     record.peakBytes = std::max(record.peakBytes, clip.memory.peakBytes());
     record.reservedBytes = std::max(record.reservedBytes, slabBytes);
-    record.scratchDiskBytes = std::max(record.scratchDiskBytes, clip.memory.peakDiskBytes());
+    record.scratchDiskBytes = std::max(record.scratchDiskBytes, clip.trackBytes + clip.memory.peakDiskBytes());
     record.memory = clip.memory.events();
     for (std::size_t index = 0; index < record.steps.size(); ++index)
-        record.steps[index].peakBytes = clip.memory.stepPeaks()[index];
+        record.steps[index].peakBytes = std::max(record.steps[index].peakBytes, clip.memory.stepPeaks()[index]);
 }
 
 } // namespace
@@ -227,7 +227,7 @@ void Scheduler::end(BackendPool::Lease& lease, const SlabPool::Lease& slab, std:
 void Scheduler::runAlone(ClipState& clip, const Call& call) {
     constexpr int triesAtSmallestSize = 2;
     clip.residentSounds.clear();
-    std::size_t allowedBytes = m_budget.shareBytes;
+    std::size_t allowedBytes = m_budget.allowedFor(clip.record.input());
     for (int triesLeft = triesAtSmallestSize;;) {
         Schedule schedule;
         try {

@@ -22,6 +22,7 @@ struct Stream {
     Buffer window;
     Frames next = 0; // Where a stream that cannot jump has got to.
     Arena::Block carry = Arena::none;
+    void* carryOnHeap = nullptr;
     HostCarry hostCarry;
     std::vector<Stream> inputs;
 
@@ -52,7 +53,7 @@ public:
           m_files(m_nodes.size()) {
         executor.admit(clip);
         for (int node = 0; node < int(m_nodes.size()); ++node)
-            if (m_nodes[node].live && m_nodes[node].measures())
+            if (m_nodes[node].live && m_nodes[node].measures() && !hasManyWindows(node))
                 executor.expectMeasurement(clip, node);
         chooseSpills();
     }
@@ -77,6 +78,13 @@ public:
 
 private:
     bool isSwept(int node) const { return m_nodes[node].live && (m_spills[node] || m_nodes[node].measures()); }
+
+    // Such results grow with the clip, so they are kept only once, and only until they are summed up.
+    bool hasManyWindows(int node) const {
+        constexpr Frames manyWindows = 4096;
+        const auto* reduce = std::get_if<Reduce>(&m_nodes[node].op);
+        return reduce != nullptr && reduce->windows > manyWindows;
+    }
 
     void chooseSpills() {
         const int count = int(m_nodes.size());
@@ -139,11 +147,21 @@ private:
 
     void measure(int node) {
         Stream stream = computed(node);
+        const bool isLarge = hasManyWindows(node);
+        if (isLarge) {
+            m_clip.memory.enter(m_nodes[node].step);
+            stream.carry = m_executor.countHeap(m_clip, carryBytes(m_nodes[node].op, m_nodes[node].shape.rows));
+            m_executor.expectMeasurement(m_clip, node);
+            if (stream.carry != Arena::none && !m_executor.onlyCounts())
+                stream.carryOnHeap = m_clip.measured[node].data();
+        }
         forEachTile(stream, [&](FrameRange tile) { produce(stream, {}, tile); });
-        if (stream.carry != Arena::none && !m_clip.failure)
+        if (stream.carry != Arena::none && stream.carryOnHeap == nullptr && !m_clip.failure)
             m_executor.collect(m_clip, node, stream.carry);
         m_executor.finish();
         m_executor.requireFinite(m_clip);
+        if (isLarge && !m_executor.onlyCounts() && !m_clip.failure && m_clip.program.foldWindows(node, m_clip.measured))
+            m_clip.measured[node] = std::vector<double>();
         close(stream);
     }
 
@@ -281,6 +299,7 @@ private:
         if (stream.carry == Arena::none)
             stream.carry = m_executor.allocateCarry(m_clip, stream.node);
         work.carry = stream.carry;
+        work.carryOnHeap = stream.carryOnHeap;
         if (!m_clip.failure)
             m_executor.launch({&work, 1});
     }
@@ -293,6 +312,10 @@ private:
             m_clip.memory.enter(node.step);
             return NodeTask{&m_clip, stream.node, {&stream.inputs[0].window, 1}, target, range};
         };
+        if (stream.carry == Arena::none) {
+            m_clip.memory.enter(node.step);
+            stream.carry = m_executor.countHeap(m_clip, node.host->countedBytes());
+        }
         const Frames lookahead = node.host->lookahead;
         const FrameRange lead = node.shape.range().within({0, range.begin == 0 ? lookahead : 0});
         for (Frames begin = 0; begin < lead.end && !m_clip.failure; begin += m_tileFrames[stream.node]) {
@@ -305,6 +328,7 @@ private:
     void close(Stream& stream) {
         m_executor.release(m_clip, stream.window.block);
         m_executor.release(m_clip, stream.carry);
+        stream.hostCarry.stream.reset();
         stream.window = {};
         stream.closed = true;
         for (Stream& input : stream.inputs)

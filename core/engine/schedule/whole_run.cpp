@@ -42,6 +42,7 @@ public:
         if (range.empty())
             return;
         if (node.host) {
+            m_carry = m_executor->countHeap(*m_clip, node.host->countedBytes());
             HostCarry carry;
             const Buffer& input = planOf(node.inputs[0]).buffer;
             return m_executor->runOnHost({m_clip, m_next, {&input, 1}, plan.buffer, range}, carry);
