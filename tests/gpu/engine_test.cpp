@@ -174,6 +174,19 @@ private slots:
         }
     }
 
+    // The first questions are answered in rounds, and the rest as they come.
+    void sectionsAndManyQuestionsAgreeWithTheCpu() {
+        const Chain chain = chainOf(R"({"type": "RepeatPart", "repeats": 6, "part_transform": {"type": "Trim"}},
+            {"type": "PacketLoss", "loss_rate": 0.9, "packet_duration": 0.0025, "concealment": "repeat"})");
+        const Clips clips{lateTones(30, 1000), lateTones(3, 1000)};
+        Engine gpu(on("cuda"));
+        const std::vector<Rendering> truths = renderClips(m_cpu, chain, clips);
+        const std::vector<Rendering> results = renderClips(gpu, chain, clips);
+        QVERIFY(results[0].record.scratchDiskBytes > 0);
+        for (std::size_t index = 0; index < clips.size(); ++index)
+            VERIFY_AGREEMENT(test::agreementDb(truths[index].audio, results[index].audio), 90);
+    }
+
     void clipsOfUnequalLengthShareLaunches() {
         const Chain chain = linearChain();
         Engine gpu(on("cuda"));
