@@ -1,6 +1,7 @@
-"""Forks and exits while other threads are in the engine. test_fork_and_exit.py runs its functions in new processes."""
+"""Forks and exits while other threads are in the engine. test_fork_and_exit.py runs it with the scenarios' names."""
 
 import atexit
+import contextlib
 import ctypes
 import fcntl
 import gc
@@ -74,6 +75,14 @@ def repeat_on_a_daemon(action):
     threading.Thread(target=repeat, daemon=True).start()
 
 
+def times_open(file):
+    count = 0
+    for link in Path("/proc/self/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            count += link.samefile(file)
+    return count
+
+
 def documents():
     """A chain for each step that the JSON Schema has, and for each codec."""
     definitions = json.loads((ROOT / "resources/chain.schema.json").read_text())["definitions"]
@@ -107,7 +116,6 @@ def fork_and_exit_during(chain, forks=2, threads=1):
 
 def every_step():
     """Each step has a process in which nothing has run, so that the forks meet its first use of everything."""
-    gc.freeze()  # Most of an exit's time is otherwise spent collecting NumPy.
     for name, document in documents():
         if (process := os.fork()) == 0:
             signal.alarm(2 * LONGEST_SECONDS)
@@ -145,6 +153,22 @@ def first_load_of_ffmpeg():
     assert fork(run)() == run()
 
 
+def indexing():
+    """All threads share one index of a long file, and the child wants the one that is being built."""
+
+    def run():
+        return digest(chain_of()("long.mp3", seed=0, offset=100, duration=0.1))
+
+    sonoloom.batch(chain_of(), sonoloom.demo_path("music"), "short", format="mp3", threads=1)
+    Path("long.mp3").write_bytes(next(Path("short").glob("*.mp3")).read_bytes() * 100)
+    time.sleep(0.03)  # A file that has only just changed is not cached.
+    repeat_on_a_daemon(run)
+    while not times_open("long.mp3"):
+        pass
+    time.sleep(0.002)
+    assert fork(run)() == run()
+
+
 def first_load_of_the_cuda_plugin():
     def run():
         return digest(chain_of({"type": "Gain"})(SAMPLES, RATE, seed=0))
@@ -171,15 +195,12 @@ def a_batch_that_waits_for_its_folder():
     def job():
         return sonoloom.batch(chain_of(), sonoloom.demo_path("rooms/booth.flac"), "out", threads=1)
 
-    def holders():
-        return [link for link in Path("/proc/self/fd").iterdir() if os.path.realpath(link) == os.path.realpath("out")]
-
     os.mkdir("out")
     folder = os.open("out", os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_EX)
     first = threading.Thread(target=job)
     first.start()
-    while len(holders()) < 2:
+    while times_open("out") < 2:
         assert first.is_alive()
     finished, tell_finished = os.pipe()
     answer = fork(lambda: os.read(finished, 1) and b"%d" % job().kept)
@@ -268,5 +289,16 @@ def an_exit_handler_that_joins_a_daemon():
 
 
 if __name__ == "__main__":
-    signal.alarm(10 * LONGEST_SECONDS)
-    globals()[sys.argv[1]]()
+    # Each scenario has a process and a folder of its own. A fork is much quicker than a new Python, and so is an exit
+    # that need not collect NumPy's objects.
+    gc.freeze()
+    for scenario in sys.argv[1:]:
+        os.mkdir(scenario)
+        if (process := os.fork()) == 0:
+            os.chdir(scenario)
+            for descriptor, name in (1, "stdout"), (2, "stderr"):
+                os.dup2(os.open(name, os.O_WRONLY | os.O_CREAT), descriptor)
+            signal.alarm(4 * LONGEST_SECONDS)
+            globals()[scenario]()
+            sys.exit(0)
+        Path(scenario, "status").write_text(str(os.waitpid(process, 0)[1]))
