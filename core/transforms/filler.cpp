@@ -2,8 +2,13 @@
 
 namespace sonoloom {
 
-// A shorter cycle is made once and looped, which saves a piece for each round.
 constexpr Frames shortestUnrolled = 512;
+constexpr Frames mostRoundsUnrolled = 1024;
+
+// A cycle of fewer kept frames than this is made once and looped, which saves a piece for each round.
+static Frames leastUnrolled(Frames outputFrames) {
+    return std::clamp(outputFrames / mostRoundsUnrolled, shortestUnrolled, Builder::longestPeriod / 2);
+}
 
 Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames frames, std::string_view side,
                    std::string_view mode) {
@@ -24,7 +29,7 @@ Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames 
                            .reversed = true,
                            .carriesTime = false}});
     };
-    if (size >= shortestUnrolled) {
+    if (size >= leastUnrolled(frames)) {
         for (Frames begin = keptAt - roundUp(keptAt, period); begin < frames; begin += period)
             addCycle(pieces, begin, begin != keptAt);
         return build.splice(shape, pieces);
@@ -40,8 +45,12 @@ Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames 
 
 Signal worstFill(Builder& build, const Signal& input, Frames frames, std::string_view side, std::string_view mode,
                  CaseSearch& search) {
+    // The most pieces under a tile come with a shorter output.
+    constexpr Frames densest = shortestUnrolled * mostRoundsUnrolled;
+    if (frames > densest && search.choose("shorter", 2) == 1)
+        frames = densest;
     // The most pieces, the longest cycle that is looped, and the longest piece that is read twice.
-    const std::array sizes{shortestUnrolled, shortestUnrolled - 1, frames / 2, frames - 1};
+    const std::array sizes{leastUnrolled(frames), leastUnrolled(frames) - 1, frames / 2, frames - 1};
     const Frames size =
         std::clamp<Frames>(sizes[search.choose("kept", sizes.size())], 0, std::min(frames, input.shape.frames));
     return build.retime(input, [&](const Signal& signal) {
