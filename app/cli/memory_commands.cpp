@@ -79,7 +79,7 @@ ExitStatus plan(const Options& options) {
     Engine engine(settings);
     const DeviceKind kind = wantsCuda ? DeviceKind::Cuda : engine.device().kind;
     const Shape input{options.channelCount, std::llround(options.seconds * options.rate), options.rate};
-    const Forecast forecast = engine.plan(chain, input, kind);
+    const Forecast forecast = engine.plan(chain, input, kind, options.stop);
     const std::string_view device = kind == DeviceKind::Cuda ? "cuda" : "cpu";
     const std::size_t ceilingBytes = kind == DeviceKind::Cuda ? settings.gpuMemoryBytes : settings.memoryBytes;
     if (options.json) {

@@ -18,6 +18,10 @@ const WorkItem& itemAt(const JobContext& context, OutputIndex index) {
     return context.work.items[std::size_t(index.item)];
 }
 
+bool hasSameJobInput(const JobContext& context, const ManifestRow& row) {
+    return !row.jobInput.empty() && row.jobInput == context.work.jobInput;
+}
+
 // Whether the row has all that the list of the outputs needs. An edited manifest may not.
 bool isComplete(const JobContext& context, const ManifestRow& row) {
     return row.defect.empty() &&
@@ -42,7 +46,7 @@ std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow
 // Another folder or list may have a file of the same name, whose outputs this job must not replace.
 void requireNoOtherInput(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
     const SourceFile& earlier = row.sources.front();
-    if (std::error_code unknown; earlier.file != item.file && row.jobInput != context.jobInput &&
+    if (std::error_code unknown; earlier.file != item.file && !hasSameJobInput(context, row) &&
                                  earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) &&
                                  std::filesystem::exists(earlier.file, unknown))
         throw StorageError(
@@ -78,7 +82,7 @@ std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow
     if (!content || hashToHex(*content) != row.inputsHash)
         return std::nullopt;
     row.inputsStamp = stamp;
-    row.jobInput = context.jobInput;
+    row.jobInput = context.work.jobInput;
     row.soundsHash = context.sounds.hashOfNamesAndSizes();
     return row;
 }
@@ -199,7 +203,7 @@ std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, Inp
 // A script may fill one folder or list with new inputs for each run. Such a run meets none of the earlier rows.
 bool EarlierResults::isOfThisJob(const ManifestRow& row) const {
     return m_jobInputsMet.contains(row.jobInput) &&
-           (row.jobInput == m_context.jobInput || stampOf(row.jobInput) == FileStamp::Missing);
+           (hasSameJobInput(m_context, row) || stampOf(row.jobInput) == FileStamp::Missing);
 }
 
 std::int64_t EarlierResults::removeStale(InputOpener& opener) {
@@ -209,13 +213,15 @@ std::int64_t EarlierResults::removeStale(InputOpener& opener) {
     std::optional<KeyFinder> keys;
     std::int64_t removed = 0;
     m_manifest.dropUnreachedRowsIf([&](const ManifestRow& row) {
+        // A replay may be of only some of a manifest's rows.
+        if (m_context.work.isReplay)
+            return false;
         if (!keys)
             keys.emplace(m_context.work);
-        const std::optional<OutputIndex> index =
-            m_context.work.isReplay ? std::nullopt : keys->find(row.input, row.record.identity.copy);
+        const std::optional<OutputIndex> index = keys->find(row.input, row.record.identity.copy);
         bool isStale = allListed && isOfThisJob(row);
         // An earlier run may have asked for more copies. Any other row of an input is of a segment that it lacks now.
-        if (index && (row.jobInput == m_context.jobInput || row.sources.front().file == itemAt(m_context, *index).file))
+        if (index && (hasSameJobInput(m_context, row) || row.sources.front().file == itemAt(m_context, *index).file))
             isStale = index->copy < m_context.job.copies || !upToDate(row, *index, opener);
         removed += isStale && !row.output.empty() ? 1 : 0;
         return isStale;

@@ -5,11 +5,6 @@
 namespace sonoloom {
 namespace {
 
-std::string realPathOf(const std::filesystem::path& path) {
-    std::error_code unknown;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
-}
-
 // A segment depends on its own frames, and not on where the rest of its excerpt ends.
 std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, double segmentSeconds, const Shape& file) {
     Excerpt part = item.excerpt;
@@ -24,8 +19,7 @@ std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, double segm
 } // namespace
 
 JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList& workList, const std::stop_token& stop)
-    : job(batchJob), work(workList), options(optionsOf(job)), jobInput(realPathOf(job.input)),
-      sounds(engine, job.chain, stop),
+    : job(batchJob), work(workList), options(optionsOf(job)), sounds(engine, job.chain, stop),
       labels(job.labels ? std::make_unique<LabelFinder>(job.labelPath, work.singleInput, engine.threads()) : nullptr),
       guard(job, work, sounds, labels.get()) {
     for (const SourceFile& source : otherSourcesOf(job))
@@ -36,7 +30,7 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
     const OutputIndex index = inputs.index;
     const WorkItem& item = work.items[std::size_t(index.item)];
     InputDigest digest;
-    digest.addDetail(stableHash(jobInput));
+    digest.addDetail(stableHash(work.jobInput));
     digest.addSetting(hashOfPart(item, index.segment, job.segmentSeconds, inputs.fileShape));
     for (const SourceFile& source : inputs.sources)
         digest.addFile(source.file, source.stamp);

@@ -23,8 +23,7 @@ struct JobContext {
 
     const BatchJob& job;
     const WorkList& work;
-    std::string options;  // As a row has them.
-    std::string jobInput; // As a row has it.
+    std::string options; // As a row has them.
     JobSounds sounds;
     std::unique_ptr<LabelFinder> labels;
     InputGuard guard;

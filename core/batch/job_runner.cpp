@@ -201,7 +201,8 @@ private:
 BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work, const BatchObserver& observer,
                       const std::stop_token& stop) {
     const JobContext context(engine, job, work, stop);
-    engine.checkJob(job.chain, [&] { return estimateWork(job, work, stop).longest; });
+    engine.checkJob(
+        job.chain, [&] { return estimateWork(job, work, stop).longest; }, stop);
     return JobRunner(engine, context, observer).run(stop);
 }
 

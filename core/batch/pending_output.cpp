@@ -214,7 +214,7 @@ void PendingOutput::writeDigests(const Record& record) {
                                                    .sounds = m_row.soundsUsed});
     const std::optional<std::uint64_t> content =
         sounds ? digest.contentHash(m_context.contentHashes, m_stop) : std::nullopt;
-    m_row.jobInput = m_context.jobInput;
+    m_row.jobInput = m_context.work.jobInput;
     m_row.inputsStamp = content ? hashToHex(digest.stamp()) : unknownDigest;
     m_row.inputsHash = content ? hashToHex(*content) : unknownDigest;
     if (!content)

@@ -45,8 +45,10 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
         forEachManifestRow(job.input, [&](const ManifestRow& row) {
             if (row.status != ManifestRow::Status::Ok)
                 return true;
-            if (work.items.empty())
+            if (work.items.empty()) {
                 adoptOptions(row, job);
+                work.jobInput = row.jobInput;
+            }
             if (row.record.identity.seed != job.seed)
                 throw badFile(job.input, "its rows have different seeds, so they are not one job's");
             WorkItem item = itemOf(row);

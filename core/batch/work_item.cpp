@@ -188,7 +188,7 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     const bool isFolder = std::filesystem::is_directory(job.input, problem);
     if (problem)
         throw readError(job.input, problem.value());
-    WorkList work;
+    WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
     work.layout = listLayoutOf(job.input);
     if (work.layout != nullptr) {
         listEntries(job, stop, work);

@@ -31,6 +31,7 @@ struct WorkList {
     std::int64_t skipped = 0;           // Files that are not audio.
     bool singleInput = false;           // All items, of all shards, are of one file.
     bool isReplay = false;
+    std::string jobInput;                        // As ManifestRow::jobInput. A replay keeps that of its manifest.
     std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.
 };
 

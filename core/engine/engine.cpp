@@ -257,7 +257,7 @@ struct Engine::State {
         first.run(runs, control, owner);
         for (ClipState* run : runs)
             if (run->failure)
-                offerEnoughForAnyDraw(chain, first.budget(), *run);
+                offerEnoughForAnyDraw(chain, first.budget(), *run, control.stop);
         if (!gpu || options.device != "auto")
             return;
         for (ClipState* run : runs) {
@@ -269,13 +269,13 @@ struct Engine::State {
     }
 
     // A scheduler knows only the program in hand. Another seed, or the steps after a question, may need more.
-    void offerEnoughForAnyDraw(const Chain& chain, const Budget& budget, ClipState& run) {
+    void offerEnoughForAnyDraw(const Chain& chain, const Budget& budget, ClipState& run, const std::stop_token& stop) {
         try {
             try {
                 std::rethrow_exception(run.failure);
             } catch (const BudgetError&) {
                 const LongestClips clip{.shapes = {run.record.input()}, .havePairs = run.record.sources.size() > 1};
-                forecastOrRefuse(chain, clip, budget, sounds, true);
+                forecastOrRefuse(chain, clip, budget, sounds, stop, true);
             }
         } catch (...) {
             run.failure = std::current_exception();
@@ -344,19 +344,20 @@ int Engine::threads() const {
     return m_state->threads;
 }
 
-void Engine::check(const Chain& chain, std::optional<Shape> input) {
+void Engine::check(const Chain& chain, std::optional<Shape> input, const std::stop_token& stop) {
     validateChain(chain);
     soundBanks(chain);
     const Budget& budget = m_state->scheduler().budget();
-    if (input && !findTrialDraw(Fit::Fits, chain, input, budget, m_state->sounds))
-        forecastOrRefuse(chain, {{*input}}, budget, m_state->sounds);
+    if (input && !findTrialDraw(Fit::Fits, chain, input, budget, m_state->sounds, stop))
+        forecastOrRefuse(chain, {{*input}}, budget, m_state->sounds, stop);
 }
 
-void Engine::checkJob(const Chain& chain, const std::function<LongestClips()>& findLongest) {
+void Engine::checkJob(const Chain& chain, const std::function<LongestClips()>& findLongest,
+                      const std::stop_token& stop) {
     check(chain);
     const Budget& budget = m_state->scheduler().budget();
-    if (!findTrialDraw(Fit::Fits, chain, std::nullopt, budget, m_state->sounds))
-        forecastOrRefuse(chain, findLongest(), budget, m_state->sounds);
+    if (!findTrialDraw(Fit::Fits, chain, std::nullopt, budget, m_state->sounds, stop))
+        forecastOrRefuse(chain, findLongest(), budget, m_state->sounds, stop);
 }
 
 ClipResult Engine::run(const Chain& chain, const Clip& clip, const RunControl& control) {
@@ -399,11 +400,11 @@ std::size_t Engine::clipsPerRun() const {
     return m_state->scheduler().budget().device->clipsPerRun;
 }
 
-Forecast Engine::plan(const Chain& chain, const Shape& input, DeviceKind kind) {
+Forecast Engine::plan(const Chain& chain, const Shape& input, DeviceKind kind, const std::stop_token& stop) {
     validateChain(chain);
     const Budget budget = kind == DeviceKind::Cpu ? m_state->cpu->budget()
                                                   : Budget::of(kind, m_state->options.gpuMemoryBytes, m_state->threads);
-    Forecast result = forecastOrRefuse(chain, {{input}}, budget, m_state->sounds).front();
+    Forecast result = forecastOrRefuse(chain, {{input}}, budget, m_state->sounds, stop).front();
     result.cacheBytes = std::min(m_state->cpu->budget().cacheBytes(), result.cacheBytes);
     return result;
 }
@@ -417,11 +418,12 @@ bool LongestClips::add(const Shape& clip) {
     return true;
 }
 
-Forecast Engine::planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips) {
+Forecast Engine::planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips,
+                         const std::stop_token& stop) {
     const Scheduler& scheduler = m_state->scheduler();
     Forecast job;
     validateChain(chain);
-    for (Forecast& one : forecastOrRefuse(chain, longest, scheduler.budget(), m_state->sounds)) {
+    for (Forecast& one : forecastOrRefuse(chain, longest, scheduler.budget(), m_state->sounds, stop)) {
         // A shorter clip may then run whole, in all of a thread's share.
         const std::size_t least = one.tiled ? scheduler.budget().shareBytes : 0;
         for (std::size_t index = 0; index < one.steps.size(); ++index) {

@@ -126,10 +126,12 @@ public:
 
     // Throws UsageError if the chain breaks a rule, or a folder of sounds is missing or empty. With an `input`, also
     // BudgetError if no draw would fit. The ceiling that a BudgetError offers does for every draw.
-    void check(const Chain& chain, std::optional<Shape> input = std::nullopt);
+    // `stop` ends this, or a forecast, with Cancelled.
+    void check(const Chain& chain, std::optional<Shape> input = std::nullopt, const std::stop_token& stop = {});
 
     // The same before a job. It asks for the job's clips, which may take time, only if a second of mono would not fit.
-    void checkJob(const Chain& chain, const std::function<LongestClips()>& findLongest);
+    void checkJob(const Chain& chain, const std::function<LongestClips()>& findLongest,
+                  const std::stop_token& stop = {});
 
     // Throws Error or one of its kinds; Rejected if a Require step turns the clip down.
     ClipResult run(const Chain& chain, const Clip& clip, const RunControl& control = {});
@@ -147,11 +149,12 @@ public:
     std::size_t clipsPerRun() const;
 
     // Works for a kind of device that this machine lacks. Throws as check() does.
-    Forecast plan(const Chain& chain, const Shape& input, DeviceKind kind);
+    Forecast plan(const Chain& chain, const Shape& input, DeviceKind kind, const std::stop_token& stop = {});
 
     // For a job of `clips` clips on the device in use, none longer than `longest`. The steps' peaks are for one clip,
     // and the forecast's own is for all that run at once.
-    Forecast planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips);
+    Forecast planJob(const Chain& chain, const LongestClips& longest, std::int64_t clips,
+                     const std::stop_token& stop = {});
 
     MemoryStatus memory() const;
 

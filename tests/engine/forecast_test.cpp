@@ -187,7 +187,7 @@ private slots:
         ChainMaker maker(static_cast<unsigned>(seed));
         Chain chain = maker.chain();
         const Shape shape = maker.shape();
-        const auto planFor = [&](const Budget& budget) { return boundMemory(chain, shape, 0, budget, m_sounds); };
+        const auto planFor = [&](const Budget& budget) { return boundMemory(chain, shape, 0, budget, m_sounds, {}); };
         const Budget ample = Budget::of(DeviceKind::Cpu, 1024 * gibibyte, 1);
         // Another chain takes the place of one that would be slow to try, or whose bands do not fit the rate.
         for (std::size_t bytes = 0;

@@ -97,8 +97,8 @@ void BatchController::estimate(const BatchRequest& job) {
         QString summary = estimateText(estimate);
         engine->check(job.chain);
         if (!estimate.longest.shapes.empty())
-            summary +=
-                '\n' + forecastText(engine->planJob(job.chain, estimate.longest, estimate.outputs), estimate.longest);
+            summary += '\n' + forecastText(engine->planJob(job.chain, estimate.longest, estimate.outputs, context.stop),
+                                           estimate.longest);
         const bool fits = estimate.diskBytes <= estimate.freeDiskBytes.value_or(estimate.diskBytes);
         context.post([this, summary, fits, job, longest = estimate.longest] {
             m_estimatedJob = job;
@@ -212,8 +212,9 @@ void BatchController::forecast() {
         return;
     m_forecastWorker.replacePending([this, engine = m_engine, chain = m_job.chain, longest = m_longest,
                                      clips = m_forecastClips](const Worker::Context& context) {
-        context.post(
-            [this, forecast = engine->planJob(chain, longest, clips)] { m_profiler.setBatchForecast(forecast); });
+        context.post([this, forecast = engine->planJob(chain, longest, clips, context.stop)] {
+            m_profiler.setBatchForecast(forecast);
+        });
     });
 }
 

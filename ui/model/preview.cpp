@@ -198,7 +198,7 @@ void Preview::runRender(const Request& request, const Worker::Context& context) 
     auto trace = std::make_shared<Trace>();
     bool whole = false;
     try {
-        engine.check(request.written, request.input.audio->shape());
+        engine.check(request.written, request.input.audio->shape(), context.stop);
         const RunControl control{.stop = context.stop, .mapsTime = true};
         if (request.focus.kind == Focus::Kind::Added) {
             result.output = renderDifference(engine, request.heard, request.focus.stepId, request.input.audio,
@@ -252,7 +252,7 @@ void Preview::runForecastsAndVariations(const Request& request, const Worker::Co
         }
     };
     const auto plan = [&](const Shape& input, DeviceKind kind) {
-        return attempt([&] { return engine.plan(request.written, input, kind); });
+        return attempt([&] { return engine.plan(request.written, input, kind, context.stop); });
     };
     const auto run = [&](const Chain& chain, std::int64_t copy) {
         return attempt([&] {

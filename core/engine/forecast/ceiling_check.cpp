@@ -5,12 +5,12 @@
 namespace sonoloom {
 
 bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& input, const Budget& budget,
-                   SoundLibrary& sounds) {
+                   SoundLibrary& sounds, const std::stop_token& stop) {
     constexpr int draws = 8;
     ClipState run;
     int drawsWithNoSound = 0;
     for (int seed = 0; seed < draws; ++seed) {
-        Builder builder({.chain = chain, .sounds = sounds, .applyEveryStep = true}, run.record);
+        Builder builder({.chain = chain, .sounds = sounds, .applyEveryStep = true, .stop = stop}, run.record);
         const DrawContext context{RandomKey().with(std::uint64_t(seed)), seed};
         const Signal signal = builder.addSource(shapeOnly(input.value_or(Shape{1, 16000, 16000}), false));
         try {
@@ -30,15 +30,15 @@ bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& i
 }
 
 std::vector<Forecast> forecastOrRefuse(const Chain& chain, const LongestClips& clips, const Budget& budget,
-                                       SoundLibrary& sounds, bool hasFailed) {
+                                       SoundLibrary& sounds, const std::stop_token& stop, bool hasFailed) {
     std::vector<Forecast> forecasts;
     MemoryBound largest;
     bool isTooLow = false;
     for (const Shape& shape : clips.shapes) {
-        const MemoryBound bound = boundMemory(chain, shape, clips.havePairs ? 1 : 0, budget, sounds);
+        const MemoryBound bound = boundMemory(chain, shape, clips.havePairs ? 1 : 0, budget, sounds, stop);
         if (bound.enoughBytes > budget.clipBytes && !isTooLow)
             isTooLow = hasFailed || bound.certainBytes > budget.clipBytes ||
-                       findTrialDraw(Fit::TooLarge, chain, shape, budget, sounds);
+                       findTrialDraw(Fit::TooLarge, chain, shape, budget, sounds, stop);
         forecasts.push_back(bound.forecast);
         if (bound.enoughBytes > largest.enoughBytes)
             largest = bound;

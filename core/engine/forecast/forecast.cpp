@@ -98,8 +98,9 @@ std::uint64_t hashOfSizes(const Program& program) {
 
 class Forecaster {
 public:
-    Forecaster(const Chain& chain, const Budget& budget, SoundLibrary& sounds, bool countsTiles)
-        : m_chain(chain), m_budget(budget), m_sounds(sounds), m_countsTiles(countsTiles) {
+    Forecaster(const Chain& chain, const Budget& budget, SoundLibrary& sounds, const std::stop_token& stop,
+               bool countsTiles)
+        : m_chain(chain), m_budget(budget), m_sounds(sounds), m_stop(stop), m_countsTiles(countsTiles) {
         Record record;
         [[maybe_unused]] const Builder listing({chain, sounds}, record);
         for (const StepRecord& step : record.steps)
@@ -193,7 +194,7 @@ private:
             const bool isAnotherRate = rates.try_emplace(step, layout.rate).first->second != layout.rate;
             if (!counted.insert({step, layout.rows > 1}).second && !isAnotherRate)
                 continue;
-            const std::size_t own = decodedBytes(m_chain, *step, {layout.rows, frames, layout.rate}, m_sounds);
+            const std::size_t own = decodedBytes(m_chain, *step, {layout.rows, frames, layout.rate}, m_sounds, m_stop);
             if (isAnotherRate && own > 0)
                 return SIZE_MAX;
             bytes += own;
@@ -387,8 +388,11 @@ private:
     ClipState lower(const Step& step, std::shared_ptr<SampleSource> input, std::size_t taps, CaseSearch& search,
                     const Builder::StandIn& standIn) const {
         ClipState clip;
-        Builder builder({.chain = m_chain, .sounds = m_sounds, .applyEveryStep = bool(standIn), .standIn = standIn},
-                        clip.record);
+        if (m_stop.stop_requested())
+            throw Cancelled();
+        Builder builder(
+            {.chain = m_chain, .sounds = m_sounds, .applyEveryStep = bool(standIn), .standIn = standIn, .stop = m_stop},
+            clip.record);
         const Signal signal = builder.addSource(std::move(input));
         for (std::size_t tap = 0; tap < taps; ++tap)
             builder.tap({"earlier tap " + std::to_string(tap), builder.load(shapeOnly(signal.shape, false))});
@@ -401,6 +405,7 @@ private:
     const Chain& m_chain;
     const Budget& m_budget;
     SoundLibrary& m_sounds;
+    const std::stop_token& m_stop;
     bool m_countsTiles;
     MemoryBound m_result;
     std::map<std::tuple<const Step*, Layout, Frames>, Bound> m_known;
@@ -415,9 +420,9 @@ private:
 } // namespace
 
 MemoryBound boundMemory(const Chain& chain, const Shape& input, std::size_t taps, const Budget& budget,
-                        SoundLibrary& sounds) {
-    MemoryBound whole = Forecaster(chain, budget, sounds, false).run(input, taps);
-    return whole.forecast.tiled ? Forecaster(chain, budget, sounds, true).run(input, taps) : whole;
+                        SoundLibrary& sounds, const std::stop_token& stop) {
+    MemoryBound whole = Forecaster(chain, budget, sounds, stop, false).run(input, taps);
+    return whole.forecast.tiled ? Forecaster(chain, budget, sounds, stop, true).run(input, taps) : whole;
 }
 
 } // namespace sonoloom

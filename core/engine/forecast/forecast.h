@@ -20,6 +20,6 @@ struct MemoryBound {
 
 // `taps` signals of the input's shape, such as a pair, go with it. Throws UsageError for a missing folder of sounds.
 MemoryBound boundMemory(const Chain& chain, const Shape& input, std::size_t taps, const Budget& budget,
-                        SoundLibrary& sounds);
+                        SoundLibrary& sounds, const std::stop_token& stop);
 
 } // namespace sonoloom

@@ -62,11 +62,14 @@ bool isSilent(SampleSource& source) {
 }
 
 // The shapes of the files that can be read, as a step would get them.
-std::vector<Shape> shapesOf(const SoundBank& bank, SoundLibrary& sounds, int rate, SoundLibrary::Channels channels) {
+std::vector<Shape> shapesOf(const SoundBank& bank, SoundLibrary& sounds, int rate, SoundLibrary::Channels channels,
+                            const std::stop_token& stop) {
     std::vector<Shape> shapes;
     for (std::size_t index = 0; index < bank.files.size(); ++index) {
+        if (stop.stop_requested())
+            throw Cancelled();
         try {
-            shapes.push_back(sounds.open(bank, index, rate, channels)->shape());
+            shapes.push_back(sounds.open(bank, index, rate, channels, stop)->shape());
         } catch (const Error&) {
             continue;
         }
@@ -172,19 +175,21 @@ std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, co
     }
 }
 
-std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& input, SoundLibrary& sounds) {
+std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& input, SoundLibrary& sounds,
+                         const std::stop_token& stop) {
     const auto channels = input.rows > 1 ? SoundLibrary::Channels::Keep : SoundLibrary::Channels::Mono;
     std::size_t bytes = 0;
     for (const Parameter* paths : step.schema->parameters)
         if (paths->kind == Parameter::Kind::Paths)
-            for (const Shape& shape : shapesOf(*bankOf(chain, step, *paths, sounds), sounds, input.rate, channels))
+            for (const Shape& shape :
+                 shapesOf(*bankOf(chain, step, *paths, sounds), sounds, input.rate, channels, stop))
                 bytes += sizeof(float) * std::size_t(shape.rows * shape.frames);
     return bytes;
 }
 
 std::vector<Shape> soundShapes(Builder& build, const Draw& draw, const SoundRequest& request) {
     return shapesOf(*bankOf(build.chain(), draw.step(), request.paths, build.sounds()), build.sounds(), request.rate,
-                    request.channels);
+                    request.channels, build.stopToken());
 }
 
 std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundRequest& request) {

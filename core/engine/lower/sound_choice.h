@@ -12,7 +12,8 @@ std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, co
                                         SoundLibrary& sounds);
 
 // All of a step's own sounds, decoded for a signal like `input`.
-std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& input, SoundLibrary& sounds);
+std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& input, SoundLibrary& sounds,
+                         const std::stop_token& stop);
 
 // The files that one step may not draw again for this clip.
 struct UsedSounds {

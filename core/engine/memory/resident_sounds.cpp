@@ -97,7 +97,7 @@ private:
             throw Cancelled();
         try {
             const SoundOrigin& origin = bank.origin;
-            auto source = m_owner.m_library.open(*origin.bank, index, origin.rate, origin.channels);
+            auto source = m_owner.m_library.open(*origin.bank, index, origin.rate, origin.channels, m_stop);
             return source->shape().frames > 0 ? source : nullptr;
         } catch (const Error&) {
             return nullptr;
