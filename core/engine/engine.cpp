@@ -387,6 +387,15 @@ std::exception_ptr StartedClips::failureSoFar(std::size_t index) const {
     return (*m_runs)[index].failure;
 }
 
+const std::vector<std::string>& StartedClips::warningsSoFar(std::size_t index) const {
+    return (*m_runs)[index].record.warnings;
+}
+
+bool StartedClips::haveFinished() const {
+    return std::ranges::all_of(*m_runs,
+                               [](const ClipState& run) { return !run.completion || run.completion->hasArrived(); });
+}
+
 int StartedClips::outputRate(std::size_t index) const {
     const Program& program = (*m_runs)[index].program;
     return program.nodes[program.lastAudio].shape.rate;

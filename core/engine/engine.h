@@ -62,9 +62,13 @@ public:
     StartedClips(std::shared_ptr<std::vector<ClipState>> runs, bool mapsTime)
         : m_runs(std::move(runs)), m_mapsTime(mapsTime) {}
 
-    // These two do not wait. A failure that only the samples show comes with the result.
+    // These do not wait. A failure or a warning that only the samples show comes with the result.
     std::exception_ptr failureSoFar(std::size_t index) const;
+    const std::vector<std::string>& warningsSoFar(std::size_t index) const;
     int outputRate(std::size_t index) const;
+
+    // Whether take() would not wait. The engine finds that out as it starts later runs.
+    bool haveFinished() const;
 
     // Waits for the clip. Once for each.
     ClipResult take(std::size_t index) const;

@@ -72,18 +72,26 @@ def test_a_batch_raises_each_kind_with_its_count(tmp_path):
     assert pickle.loads(pickle.dumps(done)) == done
 
 
-def test_tensors_raise_their_warnings_with_no_wait():
+@pytest.mark.parametrize("then", ["record", "counts", "call"])
+def test_tensors_raise_their_warnings_with_no_wait(then):
     chain, samples = chain_of(SHUFFLE, {"type": "Normalize"}), noise(3, 1, 900)
     assert chain_of({"type": "Normalize"})(Tensor.of(samples), RATE).records
     samples[1] = 0
     batch, before = Tensor.of(samples), counters()
-    with raised(ClipWarning) as messages:
+    with raised(ClipWarning) as at_once:
         out = chain(batch, RATE)
-        assert counters().waits == before.waits
-        mono, silent = out.records[1]["warnings"]
-        assert out.clips[0].report
-    assert [message.partition(" (")[0] for message in messages] == [mono, silent]
-    assert [(counted.clips, counted.clip) for counted in chain.warning_counts()] == [(3, "0"), (1, "1")]
+    assert counters().waits == before.waits
+    with raised(ClipWarning) as later:
+        if then == "call":
+            # The emulator finishes work when it is asked about it for the second time.
+            for _ in range(2):
+                chain(Tensor.of(noise(3, 1, 900)), RATE)
+            assert counters().waits == before.waits
+        else:
+            assert out.records if then == "record" else chain.warning_counts()
+    mono, silent = out.records[1]["warnings"]
+    assert [[message.partition(" (")[0] for message in messages] for messages in (at_once, later)] == [[mono], [silent]]
+    assert [counted.clips for counted in chain.warning_counts()] == [9 if then == "call" else 3, 1]
 
 
 def test_the_drop_in_raises_each_kind_once_when_fused_edited_or_frozen(tmp_path):

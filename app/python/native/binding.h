@@ -42,6 +42,7 @@ private:
 // A chain with the warnings of its calls.
 struct BoundChain : Chain {
     std::shared_ptr<WarningLog> warnings = std::make_shared<WarningLog>();
+    PendingCalls pending;
 };
 
 // A run's record and time map. They become Python objects only when Python asks for them.

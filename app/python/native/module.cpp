@@ -37,7 +37,11 @@ nb::list describeSchemas() {
 
 void bindChains(nb::module_& module) {
     nb::class_<BoundChain>(module, "Chain")
-        .def("warning_counts", [](const BoundChain& chain) { return tuplesOf(chain.warnings->counts()); })
+        .def("warning_counts",
+             [](BoundChain& chain) {
+                 chain.pending.collectAll();
+                 return tuplesOf(chain.warnings->counts());
+             })
         .def("share_warnings", [](BoundChain& chain, const BoundChain& other) { chain.warnings = other.warnings; })
         .def("to_json",
              [](const BoundChain& chain, nb::handle folder) { return textOf(chainToJson(chain, bytesOf(folder))); })

@@ -187,7 +187,7 @@ struct TensorRun {
 // Each entry has a tensor's capsule, its pair's or None, and its clips' keys and Lengths. A padded batch is one entry,
 // and a list has one for each clip. `allocate` takes a shape and whether to fill it with zeros, and gives a tensor and
 // its capsule.
-TensorRun runTensors(const ProcessEngine& holder, const BoundChain& chain, const nb::list& entries, bool padded,
+TensorRun runTensors(const ProcessEngine& holder, BoundChain& chain, const nb::list& entries, bool padded,
                      std::uintptr_t stream, nb::handle allocate, int rate, std::uint64_t seed, std::int64_t copy,
                      bool detailed) {
     std::vector<Clip> clips;
@@ -208,8 +208,7 @@ TensorRun runTensors(const ProcessEngine& holder, const BoundChain& chain, const
     }
 
     const StartedClips started = start(holder, chain, clips, detailed, {stream});
-    TensorRun run{std::make_shared<CardResults>(started, clips.size(), chain.warnings), chain.makesFeatures(),
-                  detailed};
+    TensorRun run{std::make_shared<CardResults>(started, clips, chain.warnings), chain.makesFeatures(), detailed};
     for (const OutputTensors& made : outputs)
         run.outputs.append(made.byName(&OutputTensor::tensor));
     if (padded)
@@ -220,6 +219,9 @@ TensorRun runTensors(const ProcessEngine& holder, const BoundChain& chain, const
         if (failure)
             run.failures[nb::int_(index)] = exceptionFor(failure);
     }
+    chain.pending.add(run.results);
+    chain.pending.collectFinished();
+    chain.warnings->raiseNewKinds();
     return run;
 }
 

@@ -144,7 +144,10 @@ class Chain:
         return forecast
 
     def warning_counts(self) -> list[WarningCount]:
-        """Each kind of warning that this process's calls have had, also through the chains that using() gives."""
+        """Each kind of warning that this process's calls have had, also through the chains that using() gives.
+
+        It waits for calls that a card is still working on.
+        """
         return list(map(WarningCount._make, self._native.warning_counts()))
 
     @overload

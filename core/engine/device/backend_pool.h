@@ -20,6 +20,7 @@ class Completion {
 public:
     // Returns when the run's times and measurements have arrived. Throws DeviceError.
     void wait();
+    bool hasArrived() const { return m_arrived; }
 
 private:
     friend class BackendPool;
