@@ -270,6 +270,14 @@ private slots:
         VERIFY_BETWEEN(offeredFor("6") / offeredFor("1"), 1, 1.25);
     }
 
+    void aStopEndsAForecast() {
+        std::stop_source stop;
+        stop.request_stop();
+        const Chain chain = chainOf("{'type': 'AddBackgroundNoise', 'sounds_path': 'demo:noise'}");
+        QVERIFY_THROWS_EXCEPTION(Cancelled,
+                                 cpuEngine().plan(chain, {1, 16000, 16000}, DeviceKind::Cpu, stop.get_token()));
+    }
+
     void aPairIsCountedInAJobsPlan() {
         const Chain chain = chainOf("{'type': 'Speed'}");
         const Shape shape{1, 100000, 16000};

@@ -12,12 +12,11 @@ namespace {
 nb::str plan(const ProcessEngine& holder, const BoundChain& chain, int channels, Frames frames, int rate, bool onCuda) {
     const Shape input{channels, frames, rate};
     Json report;
-    {
-        const WithoutGil released;
+    runInterruptibly([&](const std::stop_token& stop) {
         Engine& engine = holder.get();
         const DeviceKind kind = onCuda ? DeviceKind::Cuda : engine.device().kind;
-        writeForecast(engine.plan(chain, input, kind), input, kind, engine.options(), report);
-    }
+        writeForecast(engine.plan(chain, input, kind, stop), input, kind, engine.options(), report);
+    });
     return textOf(toJsonText(report));
 }
 
