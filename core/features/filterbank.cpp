@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/engine/lower/level_checks.h"
 
 #include <fmt/core.h>
 
@@ -58,7 +59,8 @@ Signal oneChannel(Builder& build, const Signal& input, Draw& draw) {
     const bool takesFirst = draw.option(channels) == "first";
     if (input.shape.rows == 1)
         return input;
-    return build.add(takesFirst ? Remix{{0}} : Remix{}, {input}, {1, input.shape.frames, input.shape.rate});
+    return takesFirst ? build.add(Remix{{0}}, {input}, {1, input.shape.frames, input.shape.rate})
+                      : mixToMono(build, input);
 }
 
 Signal bandEnergies(Builder& build, const Signal& input, Mel op, Frames frames) {

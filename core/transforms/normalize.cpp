@@ -24,9 +24,12 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const double wanted = fromDecibels(draw[levelDb]);
     if (draw.option(scope) != "all")
         return build.applyGain(input, atMost(gainTo(wanted, level, 1), 1));
+    const double dither = byPeak ? ditherPeak : ditherRms;
+    warnIfBelow(build, level, dither,
+                "the clip is silent, or as faint as dither, so the result is silence or may be hiss");
+    // The user's own clip may really be that faint, but a span of a noise is only so by chance.
     return build.applyGain(input,
-                           gainUnlessFaint(build, wanted, level, byPeak ? ditherPeak : ditherRms,
-                                           "the clip is silent, or as faint as dither, so it was not amplified"));
+                           gainUnlessFaint(build, wanted, level, build.isOnNoiseOrPart() ? dither : roundingLevel, {}));
 }
 
 extern const Schema schema{.type = "Normalize",

@@ -5,6 +5,6 @@ sonoloom_test(catalogue SOURCES variants.cpp LIBRARIES sonoloom_test_files DEPEN
 sonoloom_test(level_and_filters)
 sonoloom_test(noise_and_rooms)
 sonoloom_test(presets)
-sonoloom_test(spoilt_sound)
+sonoloom_test(level_checks)
 sonoloom_test(timing)
 sonoloom_test(vocoder)

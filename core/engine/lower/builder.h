@@ -146,6 +146,7 @@ public:
     void warnIfZero(Scalar measure, std::string_view text);
     void rejectIf(Scalar measure, std::function<std::string(double)> reasonFor);
 
+    bool isOnNoiseOrPart() const { return m_onSideSignal; }
     SampleSource* clip() const { return m_clip.get(); } // Null until it is added.
     const Chain& chain() const { return m_inputs.chain; }
     SoundLibrary& sounds() const { return m_inputs.sounds; }

@@ -9,10 +9,12 @@
 
 namespace sonoloom {
 
-// An RMS level of -86 dB, and a peak of -81 dB. The dither of 16-bit audio is at -96 dB, and rounding in float far
-// lower.
+// An RMS level of -86 dB, and a peak of -81 dB. The dither of 16-bit audio is at -96 dB.
 inline constexpr double ditherRms = 5e-5;
 inline constexpr double ditherPeak = 9e-5;
+
+// -120 dB. What rounding in float leaves of a sound at full scale is under this.
+inline constexpr double roundingLevel = 1e-6;
 
 // A part that is 50 dB under the whole sound holds only what is left when the sound is over.
 inline constexpr double residueShare = 0.00316;

@@ -2,6 +2,7 @@
 #include "core/audio/audio_file.h"
 #include "core/audio/audio_writer.h"
 #include "core/audio/excerpt.h"
+#include "core/transforms/catalogue.h"
 #include "tests/support/checks.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
@@ -71,7 +72,7 @@ const std::string farRoom = "{'type': 'RoomSimulator', 'size_x': 20, 'size_y': 2
 
 } // namespace
 
-class SpoiltSoundTest : public QObject {
+class LevelChecksTest : public QObject {
     Q_OBJECT
 
     QTemporaryDir m_folder;
@@ -106,18 +107,28 @@ private slots:
         QVERIFY(quiet.record.warnings.empty());
     }
 
-    void normalisingLeavesDitherAlone() {
-        const Audio hiss = dither(tone.shape());
-        for (const std::string& step : {std::string("{'type': 'Normalize'}"),
-                                        std::string("{'type': 'Normalize', 'measure': 'rms', 'level_db': -20}"),
-                                        responseStep(spike({1, 50, rate}, 0), "'level': 'peak'")}) {
-            const Rendered result = render(step, hiss);
-            VERIFY_AT_LEAST(agreementDb(hiss, result.audio), 120);
-            QVERIFY(result.warns("not amplified"));
-            const Rendered quiet = render(step, sine(tone.shape(), 440, 1e-4));
-            VERIFY_AT_LEAST(peak(quiet.audio), 0.14);
-            QVERIFY(quiet.record.warnings.empty());
+    void normalizeRaisesAFaintClipWithAWarningButNeverRoundingError() {
+        for (const char* step :
+             {"{'type': 'Normalize'}", "{'type': 'Normalize', 'measure': 'rms', 'level_db': -3.0103}"}) {
+            for (const double amplitude : {1e-4, 1e-5}) {
+                const Rendered result = render(step, sine(tone.shape(), 440, amplitude));
+                VERIFY_NEAR(peak(result.audio), 1, 1e-3);
+                QCOMPARE(result.warns("as faint as dither"), amplitude < 1e-4);
+            }
+            const Audio residue = sine(tone.shape(), 440, 5e-7);
+            QVERIFY(render(step, residue).audio == residue);
         }
+    }
+
+    void aResponseLeavesDitherAlone() {
+        const Audio hiss = dither(tone.shape());
+        const std::string step = responseStep(spike({1, 50, rate}, 0), "'level': 'peak'");
+        const Rendered result = render(step, hiss);
+        VERIFY_AT_LEAST(agreementDb(hiss, result.audio), 120);
+        QVERIFY(result.warns("not amplified"));
+        const Rendered quiet = render(step, sine(tone.shape(), 440, 1e-4));
+        VERIFY_AT_LEAST(peak(quiet.audio), 0.14);
+        QVERIFY(quiet.record.warnings.empty());
         // A response may be saved at any level.
         const Audio faint = spike({1, 50, rate}, 0, 1e-6F);
         VERIFY_NEAR(peak(render(responseStep(faint, "'level': 'peak'"), tone).audio), 0.5, 1e-6);
@@ -205,6 +216,10 @@ private slots:
             QVERIFY(render(step, stereo(tone, -0.5F)).record.warnings.empty());
             QVERIFY(!render(step, Audio({2, rate, rate})).warns("cancel"));
         }
+        Chain features;
+        features.features = makeStep(*catalogue().features.front());
+        assignIds(features);
+        QVERIFY(render(cpuEngine(), features, stereo(tone, -0.95F)).warns("cancel"));
         const Audio noise = slice(whiteNoise(tone.shape(), 1), {-3000, rate});
         QVERIFY(render(noiseStep(stereo(noise, -0.95F)), tone).warns("cancel"));
         QVERIFY(render(noiseStep(stereo(noise, -0.5F)), tone).record.warnings.empty());
@@ -325,5 +340,5 @@ private slots:
     }
 };
 
-QTEST_GUILESS_MAIN(SpoiltSoundTest)
-#include "spoilt_sound_test.moc"
+QTEST_GUILESS_MAIN(LevelChecksTest)
+#include "level_checks_test.moc"
