@@ -102,8 +102,11 @@ void printSummary(const BatchProgress& progress, const std::string& folder, Term
         terminal.say(fmt::format("Clipped: {}; lower the gain, or write WAV with --encoding float.",
                                  counted(progress.clipped, "output")));
     if (progress.removed > 0)
-        terminal.say(fmt::format("Removed: {} of an earlier run, whose input is no longer in the job.",
-                                 counted(progress.removed, "output")));
+        terminal.sayProblem(fmt::format("Removed: {} of an earlier run that this job no longer makes.",
+                                        counted(progress.removed, "output")));
+    if (progress.others > 0)
+        terminal.say(fmt::format("Also in the folder: {} of other inputs, which --overwrite would remove.",
+                                 counted(progress.others, "output")));
     if (progress.labels.moved + progress.labels.dropped > 0)
         terminal.say(describeLabels(progress.labels));
     if (progress.differing > 0)

@@ -64,7 +64,8 @@ struct BatchProgress {
     std::int64_t total = 0; // It grows as long inputs are cut into segments.
     std::int64_t written = 0;
     std::int64_t kept = 0;    // Already there from an earlier run of the same job.
-    std::int64_t removed = 0; // Outputs of an earlier run whose input, or segment of it, is no longer in the job.
+    std::int64_t removed = 0; // Outputs of an earlier run that this job no longer makes.
+    std::int64_t others = 0;  // Outputs of other inputs, which stay in the folder.
     std::int64_t failed = 0;
     std::int64_t rejected = 0;
     std::int64_t clipped = 0;   // Outputs with saturated samples.

@@ -6,10 +6,9 @@
 #include "core/batch/output_folder.h"
 
 #include <charconv>
-#include <limits>
+#include <chrono>
 #include <sys/stat.h>
-#include <tuple>
-#include <unordered_set>
+#include <unordered_map>
 
 namespace sonoloom {
 namespace {
@@ -30,17 +29,16 @@ bool isComplete(const JobContext& context, const ManifestRow& row) {
 }
 
 // When the last of the row's files was written; nothing if one of them is gone.
-std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow& row) {
+std::optional<std::chrono::nanoseconds> timeOfFiles(const JobContext& context, const ManifestRow& row) {
     // Joining strings is much quicker than joining paths, and this runs for every output.
     const std::string folder = context.job.outputFolder.native() + '/';
     struct stat status {};
-    // A rejected clip has no files, and no input is newer than this.
-    status.st_mtim.tv_sec = std::numeric_limits<time_t>::max();
     for (const std::string& name : row.files())
         if (stat((folder + name).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
             (status.st_size == 0 && name == row.output))
             return std::nullopt;
-    return status.st_mtim;
+    // A rejected clip has no files, and no input counts as newer.
+    return row.output.empty() ? std::chrono::nanoseconds::max() : sinceEpoch(status.st_mtim);
 }
 
 // Another folder or list may have a file of the same name, whose outputs this job must not replace.
@@ -100,13 +98,11 @@ bool hasSameFingerprints(const JobContext& context, const ManifestRow& row, cons
             row.labelsHash == hashToHex(context.labels->hashOf(item, context.labels->sourcesOf(item))));
 }
 
-// Copying a file changes only ctime, and a wrong clock only mtime. An edit makes both newer than the output.
-bool wasEditedAfter(const std::string& file, const timespec& written) {
-    const auto isLater = [&](const timespec& time) {
-        return std::tie(time.tv_sec, time.tv_nsec) > std::tie(written.tv_sec, written.tv_nsec);
-    };
-    struct stat status {};
-    return stat(file.c_str(), &status) == 0 && isLater(status.st_mtim) && isLater(status.st_ctim);
+// Whether one of the row's sources, or any of the chain's sounds, was edited after the output was written.
+bool hasNewerInput(const JobContext& context, const ManifestRow& row, std::chrono::nanoseconds written) {
+    return context.sounds.lastEdit() > written || std::ranges::any_of(row.sources, [&](const SourceFile& source) {
+               return lastEditOf(source.file) > written;
+           });
 }
 
 bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkItem& item, std::int64_t segment,
@@ -122,6 +118,15 @@ bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkIt
         segmentOf(wanted.framesIn(shape, item.file), shape.rate, context.job.segmentSeconds, segment);
     return std::llround(earlier.startSeconds * shape.rate) == frames.begin &&
            std::llround(earlier.seconds.value_or(shape.seconds()) * shape.rate) == frames.size();
+}
+
+// A link to a folder on a disk that is not mounted hides inputs that have not left the job.
+bool liesBehindDeadLink(const std::filesystem::path& file) {
+    std::error_code unknown;
+    std::filesystem::path folder = file.parent_path();
+    while (folder.has_relative_path() && !exists(symlink_status(folder, unknown)))
+        folder = folder.parent_path();
+    return !folder.empty() && !exists(folder, unknown);
 }
 
 // Finds the item and the segment that a clip key names.
@@ -155,7 +160,7 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
                                                     InputOpener& opener) const {
     const WorkItem& item = itemAt(m_context, index);
     try {
-        const std::optional<timespec> written = timeOfFiles(m_context, row);
+        const std::optional<std::chrono::nanoseconds> written = timeOfFiles(m_context, row);
         if (!written || item.failure)
             return std::nullopt;
         requireNoOtherInput(m_context, row, item, opener);
@@ -166,7 +171,7 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
             return std::nullopt;
         if (!row.inputsHash.empty())
             return withSameInputs(m_context, row, index, opener);
-        if (!(row.sources.front().file == item.file && wasEditedAfter(item.file, *written)) &&
+        if (!(row.sources.front().file == item.file && hasNewerInput(m_context, row, *written)) &&
             hasSameFingerprints(m_context, row, item, opener) &&
             hasSamePart(m_context, row, item, index.segment, opener))
             return row;
@@ -186,11 +191,11 @@ std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, Inp
         m_manifest.earlierRow(clipKey(itemAt(m_context, index), index.segment), index.copy);
     if (!earlier)
         return std::nullopt;
-    if (!earlier->jobInput.empty()) {
-        const std::lock_guard lock(m_mutex);
-        m_jobInputsMet.insert(earlier->jobInput);
-    }
     std::optional<ManifestRow> row = upToDate(*earlier, index, opener);
+    if (row && !earlier->jobInput.empty() && !hasSameJobInput(m_context, *earlier)) {
+        const std::lock_guard lock(m_mutex);
+        m_formerJobInputs.insert(earlier->jobInput);
+    }
     if (!row)
         m_manifest.markOutdated(*earlier);
     else if (row->inputsStamp == earlier->inputsStamp)
@@ -200,18 +205,37 @@ std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, Inp
     return row;
 }
 
-// A script may fill one folder or list with new inputs for each run. Such a run meets none of the earlier rows.
-bool EarlierResults::isOfThisJob(const ManifestRow& row) const {
-    return m_jobInputsMet.contains(row.jobInput) &&
-           (hasSameJobInput(m_context, row) || stampOf(row.jobInput) == FileStamp::Missing);
+void EarlierResults::setApartIfAllInputsAreNew(InputOpener& opener) {
+    const auto wasInput = [&](const WorkItem& item) {
+        std::optional<ManifestRow> row = m_manifest.earlierRow(clipKey(item, -1), 0);
+        if (!row)
+            row = m_manifest.earlierRow(clipKey(item, 0), 0);
+        try {
+            return row &&
+                   row->sources.front().hash == hashToHex(opener.fingerprint(item.file, SourceRecord::Role::Clip));
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    if (m_context.work.isReplay || !m_manifest.hasEarlierRows() || std::ranges::any_of(m_context.work.items, wasInput))
+        return;
+    const KeyFinder keys(m_context.work);
+    m_manifest.clearJobInputIf(
+        [&](const ManifestRow& row) { return hasSameJobInput(m_context, row) && !keys.find(row.input, 0); });
 }
 
-std::int64_t EarlierResults::removeStale(InputOpener& opener) {
+// Whether the row was made from this job's folder or list, also before that was moved.
+bool EarlierResults::isOfThisJob(const ManifestRow& row) const {
+    return hasSameJobInput(m_context, row) ||
+           (m_formerJobInputs.contains(row.jobInput) && stampOf(row.jobInput) == FileStamp::Missing);
+}
+
+EarlierResults::Counts EarlierResults::removeStale(InputOpener& opener) {
     // The files in a subfolder that cannot be read are not listed, though they may all be there.
     const bool allListed = std::ranges::none_of(
         m_context.work.items, [](const WorkItem& item) { return item.failure && item.failure->errorNumber != 0; });
     std::optional<KeyFinder> keys;
-    std::int64_t removed = 0;
+    Counts counts;
     m_manifest.dropUnreachedRowsIf([&](const ManifestRow& row) {
         // A replay may be of only some of a manifest's rows.
         if (m_context.work.isReplay)
@@ -219,19 +243,20 @@ std::int64_t EarlierResults::removeStale(InputOpener& opener) {
         if (!keys)
             keys.emplace(m_context.work);
         const std::optional<OutputIndex> index = keys->find(row.input, row.record.identity.copy);
-        bool isStale = allListed && isOfThisJob(row);
+        bool isStale = allListed && isOfThisJob(row) && !liesBehindDeadLink(row.sources.front().file);
         // An earlier run may have asked for more copies. Any other row of an input is of a segment that it lacks now.
         if (index && (hasSameJobInput(m_context, row) || row.sources.front().file == itemAt(m_context, *index).file))
             isStale = index->copy < m_context.job.copies || !upToDate(row, *index, opener);
-        removed += isStale && !row.output.empty() ? 1 : 0;
+        counts.others += !index && !isStale && !row.output.empty() ? 1 : 0;
         return isStale;
     });
-    removeReplacedFiles();
-    return removed;
+    counts.removed = removeReplacedFiles();
+    return counts;
 }
 
-void EarlierResults::removeReplacedFiles() const {
-    std::unordered_set<std::string> names;
+// Returns how many of them were outputs themselves, and not their taps or labels.
+std::int64_t EarlierResults::removeReplacedFiles() const {
+    std::unordered_map<std::string, bool> names; // With whether each is an output.
     m_manifest.forEachReplacedRow([&](const ManifestRow& row) {
         // Another shard may have written that name since.
         const std::string stem = row.output.substr(0, row.output.rfind(".aug"));
@@ -239,16 +264,18 @@ void EarlierResults::removeReplacedFiles() const {
             return std::ranges::binary_search(m_context.work.otherShardsStems, stableHash(name));
         };
         if (!isOthers(stem) && !isOthers(stem.substr(0, stem.rfind(".seg"))))
-            for (std::string& name : row.files())
-                names.insert(std::move(name));
+            for (const std::string& name : row.files())
+                names.emplace(name, name == row.output);
     });
     if (!names.empty())
         m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
             for (const std::string& name : row.files())
                 names.erase(name);
         });
-    for (const std::string& name : names)
-        removeOutputFile(name, m_context.job.outputFolder, m_context.guard);
+    std::int64_t removed = 0;
+    for (const auto& [name, isOutput] : names)
+        removed += removeOutputFile(name, m_context.job.outputFolder, m_context.guard) && isOutput ? 1 : 0;
+    return removed;
 }
 
 } // namespace sonoloom

@@ -11,26 +11,35 @@ namespace sonoloom {
 
 class EarlierResults {
 public:
+    struct Counts {
+        std::int64_t removed = 0;
+        std::int64_t others = 0;
+    };
+
     EarlierResults(const JobContext& context, Manifest& manifest) : m_context(context), m_manifest(manifest) {}
+
+    // Call it first. A script may fill one folder or list with new inputs for each run. If no input is one of the last
+    // run's, the earlier rows stop naming that folder or list, so that no later run takes them for stale.
+    void setApartIfAllInputsAreNew(InputOpener& opener);
 
     // If the output is up to date, the manifest keeps its row, which is returned. Any thread may call it. Throws
     // Cancelled, and StorageError with the code OutputExists if the row is of another input with the same key.
     std::optional<ManifestRow> keepIfUpToDate(OutputIndex index, InputOpener& opener);
 
-    // Call it when all outputs are made. It removes the rows and the files that a fresh run would not have made, and
-    // returns how many outputs went with their inputs. Those of jobs with another input stay.
-    std::int64_t removeStale(InputOpener& opener);
+    // Call it when all outputs are made. It removes the rows and the files that a fresh run would not have made. The
+    // outputs of other inputs stay.
+    Counts removeStale(InputOpener& opener);
 
 private:
     // The row as it would be written now; nothing if the output would differ.
     std::optional<ManifestRow> upToDate(const ManifestRow& row, OutputIndex index, InputOpener& opener) const;
     bool isOfThisJob(const ManifestRow& row) const;
-    void removeReplacedFiles() const;
+    std::int64_t removeReplacedFiles() const;
 
     const JobContext& m_context;
     Manifest& m_manifest;
     std::mutex m_mutex;
-    std::set<std::string> m_jobInputsMet; // Of the earlier rows that this run has reached.
+    std::set<std::string> m_formerJobInputs; // Of the rows that were kept, where that is not this job's input.
 };
 
 } // namespace sonoloom

@@ -19,8 +19,11 @@ std::optional<std::uint64_t> hashWholeFile(const std::string& file, FileStamp st
     // Without O_NONBLOCK, opening a pipe would wait for its writer.
     const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status {};
-    if (!opened || fstat(opened.get(), &status) != 0 || !S_ISREG(status.st_mode))
+    if (!opened || fstat(opened.get(), &status) != 0)
         return std::nullopt;
+    // A pipe or a folder among the noises is passed over, whatever it holds.
+    if (!S_ISREG(status.st_mode))
+        return 0;
     XXH3_state_t state{};
     XXH3_64bits_reset(&state);
     std::array<char, 65536> piece;

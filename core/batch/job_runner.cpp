@@ -37,11 +37,12 @@ public:
           m_queue(std::ssize(context.work.items), engine.threads()) {}
 
     BatchProgress run(const std::stop_token& stop) {
-        std::int64_t removed = 0;
+        EarlierResults::Counts earlier;
         try {
-            runWorkers(stop);
             InputOpener opener({.stop = stop});
-            removed = m_earlier.removeStale(opener);
+            m_earlier.setApartIfAllInputsAreNew(opener);
+            runWorkers(stop);
+            earlier = m_earlier.removeStale(opener);
         } catch (const Cancelled&) {
             // The rows stay in the order in which they came, since a stop must be quick.
             BatchProgress progress = m_progress.progress();
@@ -52,7 +53,8 @@ public:
         LabelCounts labelsInList;
         const std::filesystem::path list = writeList(m_context, *m_manifest, labelsInList);
         BatchProgress progress = m_progress.progress();
-        progress.removed = removed;
+        progress.removed = earlier.removed;
+        progress.others = earlier.others;
         progress.list = list;
         progress.labels += labelsInList;
         return progress;

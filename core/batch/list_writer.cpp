@@ -52,6 +52,7 @@ fs::path writeList(const JobContext& context, const Manifest& manifest, LabelCou
     work.layout->write({.input = job.input,
                         .destination = destination,
                         .writable = [&](const fs::path& file) { return context.guard.writable(file); },
+                        .remove = [&](const fs::path& file) { context.guard.remove(file); },
                         .forEachOutput = forEachOutput,
                         .labelCounts = labelCounts});
     return destination;

@@ -218,6 +218,19 @@ void Manifest::add(OutputIndex index, const ManifestRow& row) {
     dropRowWithSameOutput(row);
 }
 
+void Manifest::clearJobInputIf(const std::function<bool(const ManifestRow&)>& isChosen) {
+    std::vector<Line*> lines;
+    lines.reserve(m_earlier.size());
+    for (auto& [keyHash, line] : m_earlier)
+        lines.push_back(&line);
+    std::ranges::sort(lines, {}, &Line::offset);
+    for (Line* line : lines)
+        if (ManifestRow row = rowAtLine(*line); isChosen(row)) {
+            row.jobInput.clear();
+            *line = append(withNewPlaces(textAtLine(*line), row));
+        }
+}
+
 void Manifest::dropUnreachedRowsIf(const std::function<bool(const ManifestRow&)>& isStale) {
     std::vector<std::uint64_t> stale;
     for (const auto& [keyHash, line] : m_earlier)

@@ -56,6 +56,9 @@ public:
 
     bool hasEarlierRows() const { return !m_earlier.empty(); }
 
+    // Gives each earlier row that `isChosen` an empty ManifestRow::jobInput.
+    void clearJobInputIf(const std::function<bool(const ManifestRow&)>& isChosen);
+
     // Asks about each earlier row that this run did not reach.
     void dropUnreachedRowsIf(const std::function<bool(const ManifestRow&)>& isStale);
 

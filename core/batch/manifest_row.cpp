@@ -154,7 +154,7 @@ std::string withNewPlaces(std::string_view line, const ManifestRow& row) {
     for (const SourceFile& source : row.sources)
         json[sourceKeys.at(std::size_t(source.role)).first] = source.file;
     writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
-    writeUnlessEmpty(json, "job_input", row.jobInput);
+    json["job_input"] = row.jobInput;
     json["inputs_stamp"] = row.inputsStamp;
     return toJsonText(json) + '\n';
 }

@@ -1,7 +1,7 @@
 #include "core/batch/output_folder.h"
 
 #include "core/audio/audio_folder.h"
-#include "core/base/error.h"
+#include "core/base/file_error.h"
 #include "core/base/text.h"
 #include "core/batch/list_writer.h"
 #include "core/chain/chain_file.h"
@@ -82,13 +82,22 @@ void requireApartFromSounds(const BatchJob& job, const WorkList& work) {
     }
 }
 
-// The outputs of inputs that now fail are removed. A disk that is not mounted must not cost all of them.
-void requireSomeInput(const BatchJob& job, const WorkList& work) {
-    const auto isThere = [](const WorkItem& item) { return stampOf(item.file) != FileStamp::Missing; };
-    if (!work.items.empty() && std::ranges::none_of(work.items, isThere))
-        throw FileError(Diagnostic{.file = job.input,
-                                   .message = "none of the files that it lists can be found, so the earlier outputs "
-                                              "are left as they are"});
+// The outputs of inputs that now fail are removed. A mistyped path, or a disk that is not mounted, must not cost all.
+void requireSomeInput(const JobContext& context) {
+    const auto isThere = [](const std::string& file) { return stampOf(file) != FileStamp::Missing; };
+    const auto hasOtherSources = [&](const WorkItem& item) {
+        try {
+            return std::ranges::all_of(context.otherSourcesFor(item), isThere, &SourceFile::file);
+        } catch (const Error&) {
+            return false;
+        }
+    };
+    const std::deque<WorkItem>& items = context.work.items;
+    const bool hasClip = std::ranges::any_of(items, isThere, &WorkItem::file);
+    if (!items.empty() && (!hasClip || std::ranges::none_of(items, hasOtherSources)))
+        throw badFile(context.job.input,
+                      fmt::format("none of {} can be found, so the earlier outputs are left as they are",
+                                  hasClip ? "its clips' partners" : "the files that it lists"));
 }
 
 // For a folder with no manifest: the name of a file there that the job would replace; else empty.
@@ -108,12 +117,13 @@ std::string findUnlistedOutput(const JobContext& context) {
 
 } // namespace
 
-void removeOutputFile(const std::string& name, const fs::path& folder, const InputGuard& guard) {
+bool removeOutputFile(const std::string& name, const fs::path& folder, const InputGuard& guard) {
     const fs::path file = folder / name;
     if (!isOutputName(file.filename().string()) || !liesWithin(file.parent_path(), folder) || !guard.remove(file))
-        return;
+        return false;
     for (fs::path above = file.parent_path(); !liesWithin(folder, above) && rmdir(above.c_str()) == 0;)
         above = above.parent_path();
+    return true;
 }
 
 std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
@@ -175,7 +185,7 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     } else {
         manifest->loadEarlierRows();
         if (manifest->hasEarlierRows())
-            requireSomeInput(job, context.work);
+            requireSomeInput(context);
     }
     if (!sameChain)
         guard.write(folder / "chain.json", chainText);

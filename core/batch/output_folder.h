@@ -12,7 +12,7 @@ namespace sonoloom {
 std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context);
 
 // A manifest can be edited, so a file is removed only if it lies in `folder`, is named like an output and is not one of
-// the job's inputs. Subfolders that it leaves empty go too.
-void removeOutputFile(const std::string& name, const std::filesystem::path& folder, const InputGuard& guard);
+// the job's inputs. Subfolders that it leaves empty go too. Returns whether it was removed.
+bool removeOutputFile(const std::string& name, const std::filesystem::path& folder, const InputGuard& guard);
 
 } // namespace sonoloom

@@ -51,6 +51,8 @@ struct ListRewrite {
     std::filesystem::path destination;
     // Gives a path back, or throws Error if the job must not write there.
     std::function<std::filesystem::path(const std::filesystem::path&)> writable;
+    // Removes a file, unless the job reads it.
+    std::function<void(const std::filesystem::path&)> remove;
     // Visits the outputs in the order of their entries.
     std::function<void(const std::function<void(const ListedOutput&)>&)> forEachOutput;
     LabelCounts& labelCounts; // Gains the time labels that the list itself holds.

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <map>
+#include <sys/xattr.h>
 #include <unordered_map>
 
 namespace sonoloom {
@@ -134,6 +135,16 @@ std::vector<fs::path> kaldiTablesOf(const fs::path& path) {
     return tables;
 }
 
+// An extended attribute tells a table that was copied from one that the user added. Where the file system has none, all
+// count as the user's.
+constexpr const char* copiedAttribute = "user.sonoloom.copied";
+
+void removeTablesThatTheInputLost(const ListRewrite& rewrite, const fs::path& input) {
+    for (const fs::path& table : kaldiTablesOf(rewrite.destination))
+        if (lgetxattr(table.c_str(), copiedAttribute, nullptr, 0) >= 0 && !isFile(input / table.filename()))
+            rewrite.remove(table);
+}
+
 void writeKaldiList(const ListRewrite& rewrite) {
     const fs::path input = kaldiLayout.folderOf(rewrite.input);
     std::vector<Utterance> utterances;
@@ -172,7 +183,9 @@ void writeKaldiList(const ListRewrite& rewrite) {
                 return std::string();
             return lookUp(table, name.starts_with("spk2") ? utterance.formerSpeaker : utterance.entry->id, "");
         });
+        lsetxattr((rewrite.destination.parent_path() / name).c_str(), copiedAttribute, "", 0, 0);
     }
+    removeTablesThatTheInputLost(rewrite, input);
     const KaldiTable origins = readTable(input / "utt2uniq");
     writeTable("utt2uniq",
                [&](const Utterance& utterance) { return lookUp(origins, utterance.entry->id, utterance.entry->id); });

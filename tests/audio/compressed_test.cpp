@@ -187,6 +187,16 @@ private slots:
         QCOMPARE(openAudio(unfinished)->warnings().size(), 1U);
     }
 
+    void aHoleInWebmIsNotTakenForAMissingEnd() {
+        NEEDS_FFMPEG();
+        const std::string bytes = bytesOf(dataFile("sweep.webm"));
+        const auto warningOf = [&](const std::string& damaged) {
+            return openAudio(m_box.write("a.webm", damaged))->warnings().at(0);
+        };
+        VERIFY_CONTAINS(warningOf(std::string(bytes).replace(bytes.size() / 4, 2000, 2000, '\0')), "has gaps of");
+        VERIFY_CONTAINS(warningOf(bytes.substr(0, bytes.size() / 2)), "cut short");
+    }
+
     void shortenedMuLawIsNamedWithItsConverter() {
         std::string header = "NIST_1A\n   1024\nchannel_count -i 2\nsample_count -i 8000\nsample_rate -i 8000\n"
                              "sample_n_bytes -i 1\nsample_coding -s27 ulaw,embedded-shorten-v2.00\nend_head\n";

@@ -3,6 +3,8 @@
 #include "core/batch/manifest.h"
 #include "tests/batch/random_edits.h"
 
+#include <sys/xattr.h>
+
 using namespace sonoloom;
 using namespace sonoloom::test;
 
@@ -113,7 +115,7 @@ private slots:
         QCOMPARE(resume(rig), 0);
     }
 
-    void outputsGoWithTheirInputButNotWithAnotherJob() {
+    void outputsGoWithTheirInput() {
         BatchRig rig;
         rig.addClips(2);
         rig.write("in/sub/a.wav", noise(1));
@@ -127,16 +129,71 @@ private slots:
         rig.job.copies = 1;
         rig.write("in/000.wav", noise(2));
         rig.run();
-        const std::string first = "000.aug0.wav 001.aug0.wav 001.aug1.wav ";
-        QCOMPARE(namesIn(rig / "out"), first + "chain.json manifest.jsonl");
+        QCOMPARE(namesIn(rig / "out"), "000.aug0.wav 001.aug0.wav 001.aug1.wav chain.json manifest.jsonl");
+    }
 
-        std::filesystem::remove_all(rig / "in");
-        rig.write("in/b.wav", noise(3));
+    void aFolderThatIsRefilledForEachRunKeepsAllOutputs() {
+        BatchRig rig;
+        rig.addClips(2);
         rig.run();
-        rig.job.input = rig.write("elsewhere/b.wav", noise(3)).parent_path();
-        rig.write("elsewhere/c.wav", noise(4));
-        QCOMPARE(rig.run().removed, 0);
-        QCOMPARE(namesIn(rig / "out"), first + "b.aug0.wav c.aug0.wav chain.json manifest.jsonl");
+        // One name comes again, with other audio.
+        std::filesystem::remove_all(rig / "in");
+        for (const char* name : {"in/000.wav", "in/b.wav", "in/c.wav"})
+            rig.write(name, noise(1));
+        std::stop_source stop;
+        rig.threads = 1;
+        QVERIFY(rig.run({.finished = [&](const BatchRow&) { stop.request_stop(); }}, stop.get_token()).cancelled);
+        for (int run = 0; run < 2; ++run) {
+            const BatchProgress progress = rig.run();
+            QVERIFY(progress.removed == 0 && progress.others == 1);
+        }
+        std::filesystem::remove_all(rig / "in");
+        rig.job.input = rig.write("elsewhere/b.wav", noise(2)).parent_path();
+        QCOMPARE(rig.run().others, 3);
+        QCOMPARE(namesIn(rig / "out"), "000.aug0.wav 001.aug0.wav b.aug0.wav c.aug0.wav chain.json manifest.jsonl");
+    }
+
+    void aWrongPairFolderOrADeadLinkRemovesNothing() {
+        BatchRig rig;
+        for (const char* name : {"in/a.wav", "disk/b.wav", "clean/a.wav", "clean/more/b.wav", "empty/z.wav"})
+            rig.write(name, noise(1));
+        std::filesystem::create_directory_symlink(rig / "disk", rig / "in/more");
+        rig.job.pair = rig / "clean";
+        QCOMPARE(rig.run().written, 2);
+        const auto before = contentsOf(rig / "out");
+        std::filesystem::rename(rig / "disk", rig / "unmounted");
+        QCOMPARE(rig.run().others, 1);
+        rig.job.pair = rig / "empty";
+        VERIFY_CONTAINS(rig.failure(), "none of its clips' partners can be found");
+        QVERIFY(contentsOf(rig / "out") == before);
+    }
+
+    void aKaldiTableGoesWhenTheInputLosesItButTheUsersOwnStays() {
+        BatchRig rig;
+        rig.write("in/wav.scp", fmt::format("a {}\n", rig.write("a.wav", noise(1)).string()));
+        if (setxattr(rig.write("in/text", "a words\n").c_str(), "user.test", "", 0, 0) != 0)
+            QSKIP("The folder for temporary files has no extended attributes.");
+        rig.run();
+        rig.write("out/utt2lang", "aug0-a en\n");
+        std::filesystem::remove(rig / "in/text");
+        rig.run();
+        QVERIFY(!exists(rig / "out/text") && exists(rig / "out/utt2lang"));
+    }
+
+    void aRowOfTheFirstReleaseNoticesANoiseThatWasEditedSince() {
+        BatchRig rig;
+        rig.write("in/a.wav", noise(1));
+        rig.job.chain = chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}",
+                                            rig.write("fan.wav", noise(2)).string()));
+        rig.run();
+        Json row = rig.rows()[0];
+        for (const char* key : {"sounds_used", "job_input", "inputs_stamp", "inputs_hash"})
+            row.erase(key);
+        rig.write("out/manifest.jsonl", row.dump() + '\n');
+        QCOMPARE(rig.run().kept, 1);
+        settledStampOf(rig / "out/a.aug0.wav");
+        rig.write("fan.wav", noise(3));
+        QCOMPARE(resume(rig), 1);
     }
 
     void aListWhoseFilesAreAllGoneChangesNothing() {

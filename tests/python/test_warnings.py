@@ -2,6 +2,7 @@
 
 import contextlib
 import pickle
+import shutil
 import warnings
 import wave
 
@@ -11,7 +12,7 @@ import sonoloom
 from emulated_tensor import Tensor, counters
 from numpy.testing import assert_array_equal
 from sonoloom import ClipWarning, UsageWarning, audiomentations
-from support import RATE, chain_of, noise
+from support import RATE, ROOT, chain_of, noise
 
 SHUFFLE = {"type": "ShuffleChannels"}  # Warns of a mono clip.
 CLAMPED = {"type": "LowPassFilter", "cutoff_freq": [9000, 12000]}  # Warns with another number each time.
@@ -33,6 +34,16 @@ def write_wav(file, samples):
     with wave.open(str(file), "wb") as output:
         output.setparams((len(samples), 2, RATE, 0, "NONE", ""))
         output.writeframes((samples.T * 32767).astype("<i2").tobytes())
+
+
+def test_a_batch_counts_the_outputs_that_it_removes(tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "a", "b":
+        shutil.copy(ROOT / "resources/demo/events/knock.flac", tmp_path / f"in/{name}.flac")
+    chain = sonoloom.Chain.from_dict({"transforms": []})
+    assert sonoloom.batch(chain, tmp_path / "in", tmp_path / "out", copies=2).removed == 0
+    (tmp_path / "in/b.flac").unlink()
+    assert sonoloom.batch(chain, tmp_path / "in", tmp_path / "out", copies=2).removed == 2
 
 
 def test_a_chain_raises_each_kind_once_and_counts_the_clips():

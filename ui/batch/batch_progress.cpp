@@ -12,7 +12,8 @@ namespace {
 QString countsOf(const BatchProgress& progress) {
     QStringList counts{QObject::tr("%1 written").arg(countText(progress.written))};
     for (const auto& [count, words] : {std::pair{progress.kept, QObject::tr("%1 already there")},
-                                       {progress.removed, QObject::tr("%1 removed with their inputs")},
+                                       {progress.removed, QObject::tr("%1 earlier ones removed")},
+                                       {progress.others, QObject::tr("%1 of other inputs left")},
                                        {progress.failed, QObject::tr("%1 failed")},
                                        {progress.rejected, QObject::tr("%1 rejected")},
                                        {progress.labels.moved, QObject::tr("%1 labels moved")},

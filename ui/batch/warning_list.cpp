@@ -10,17 +10,18 @@
 namespace sonoloom::ui {
 namespace {
 
+// The output's name comes last, since the end of a long line is cut off.
 QString warningLine(const WarningCount& warning) {
-    const QString outputs =
-        warning.count == 1 ? text(warning.clip)
-                           : QObject::tr("%1 outputs, such as %2").arg(countText(warning.count), text(warning.clip));
-    return (warning.kind.empty() ? QObject::tr("Other warnings for %1: %2") : QObject::tr("%1: %2"))
-        .arg(outputs, text(warning.example));
+    const QString outputs = countText(warning.count, QObject::tr("%1 output"), QObject::tr("%1 outputs"));
+    const QString words = warning.kind.empty() ? QObject::tr("%1 with other warnings · %2 · as in %3")
+                          : warning.count > 1  ? QObject::tr("%1 · %2 · as in %3")
+                                               : QObject::tr("%1 · %2 · %3");
+    return words.arg(outputs, text(warning.example), text(warning.clip));
 }
 
 // The rows are changed in place, so that the list keeps its scroll position while the batch runs.
 void showWarnings(QListWidget& list, const std::vector<WarningCount>& warnings) {
-    constexpr int mostRowsInView = 3;
+    constexpr int mostRowsInView = 4;
     while (list.count() > std::ssize(warnings))
         delete list.takeItem(list.count() - 1);
     for (int index = 0; const WarningCount& warning : warnings) {
@@ -42,7 +43,6 @@ QWidget* makeWarningList(BatchController& batch) {
     list->setAccessibleName(QObject::tr("Batch warnings"));
     list->setIconSize({16, 16});
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    list->setTextElideMode(Qt::ElideMiddle);
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     list->hide();
     QObject::connect(&batch, &BatchController::changed, list, [list, &batch] {

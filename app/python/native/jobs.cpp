@@ -46,7 +46,8 @@ nb::tuple batch(const ProcessEngine& holder, const BoundChain& chain, const nb::
     BatchProgress done;
     runInterruptibly([&](const std::stop_token& stop) { done = runBatch(holder.get(), job, observer, stop); });
     return nb::make_tuple(done.written, done.kept, done.failed, done.rejected, done.audioSeconds,
-                          textOf(done.manifest.native()), textOf(done.list.native()), tuplesOf(done.warnings));
+                          textOf(done.manifest.native()), textOf(done.list.native()), tuplesOf(done.warnings),
+                          done.removed);
 }
 
 } // namespace

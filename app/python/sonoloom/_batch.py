@@ -16,7 +16,8 @@ from sonoloom._warnings import WarningCount, warn_of_outputs
 class BatchSummary:
     """Counts of outputs. Those that are `kept` were there from an earlier run of the same job.
 
-    `warnings` has each kind that the written and kept outputs have.
+    `warnings` has each kind that the written and kept outputs have. `removed` counts earlier outputs that the job
+    no longer makes.
     """
 
     written: int
@@ -27,6 +28,7 @@ class BatchSummary:
     manifest: Path
     data_set: Path | None
     warnings: tuple[WarningCount, ...] = ()
+    removed: int = 0
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The lines of the manifest."""
@@ -66,10 +68,10 @@ def settings_of(
 
 
 def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> BatchSummary:
-    written, kept, failed, rejected, seconds, manifest, data_set, kinds = engine.batch(chain._native, settings)
+    written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed = engine.batch(chain._native, settings)
     listed = Path(data_set) if data_set else None
     counts = sorted(map(WarningCount._make, kinds), key=lambda counted: (-counted.clips, counted.kind))
-    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts))
+    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts), removed)
 
 
 def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, **options: Any) -> BatchSummary:

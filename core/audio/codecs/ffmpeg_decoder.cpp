@@ -3,6 +3,8 @@
 #include "core/audio/codecs/ffmpeg_index.h"
 #include "core/audio/codecs/pcm.h"
 
+#include <fmt/core.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -89,7 +91,12 @@ public:
         m_encoding = m_index->encoding;
         if (m_index->stream.codec->id == AV_CODEC_ID_FLAC)
             m_container = Container::Flac;
-        if (m_index->statedFrames)
+        if (m_index->hasGaps)
+            m_warnings.push_back(
+                fmt::format("The file has gaps of {:.1f} s in all, from damage or from pauses in the recording. They "
+                            "are closed, so later audio comes before its time.",
+                            double(m_index->statedFrames.value_or(0) - m_shape.frames) / m_shape.rate));
+        else if (m_index->statedFrames)
             warnAboutLength(*m_index->statedFrames);
         else if (m_index->damagedEnd)
             m_warnings.emplace_back("The file's end is damaged or cut short. What is there was read.");

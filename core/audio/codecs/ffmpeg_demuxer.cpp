@@ -96,6 +96,8 @@ const AVPacket* Demuxer::next() {
         status = ffmpeg().av_read_frame(m_format.get(), m_packet.get());
         m_cursor.file->requireNoFailedRead();
     } while (status >= 0 && m_packet->stream_index != m_streamIndex);
+    if (status >= 0 && m_packet->pts != AV_NOPTS_VALUE)
+        m_lastSeconds = double(m_packet->pts) * av_q2d(stream().time_base);
     m_brokeOff = status < 0 && status != AVERROR_EOF;
     return status >= 0 ? m_packet.get() : nullptr;
 }

@@ -38,6 +38,9 @@ public:
     // Whether next() gave null because the container is damaged or cut short.
     bool brokeOff() const { return m_brokeOff; }
 
+    // The time stamp of the last packet that had one.
+    double lastSeconds() const { return m_lastSeconds; }
+
     // Of the packet that next() gave last. None if a seek could not find it again.
     std::optional<PacketPlace> place() const;
 
@@ -61,6 +64,7 @@ private:
     std::int64_t m_furthestOffset = -1; // Of the packets before m_packet.
     bool m_started = false;
     bool m_pending = false; // A seek has read m_packet, which is yet to be delivered.
+    double m_lastSeconds = 0;
     bool m_brokeOff = false;
 };
 

@@ -235,6 +235,7 @@ private:
         // The margin is for containers that round the duration, or include the encoder's delay in it.
         if (!estimated && statedSeconds > shape.seconds() + 0.1 + 4096.0 / shape.rate && statedSeconds < 1e9)
             m_index.statedFrames = Frames(statedSeconds * shape.rate);
+        m_index.hasGaps = m_index.statedFrames && demuxer.lastSeconds() > statedSeconds - 0.1;
         if (!demuxer.isMp4())
             return;
         // libavformat drops an MP4's delay but keeps its padding. A larger difference is a fault of the time stamps.

@@ -42,6 +42,7 @@ struct FfmpegIndex final : FileIndex {
     std::optional<Mp4SizeTable> packetSizes;
 
     std::optional<Frames> statedFrames; // Only if the container claims much more than there is.
+    bool hasGaps = false;               // The time stamps reach that length, so what is missing is not the end.
     bool damagedEnd = false;
 
     // All of a short file, interleaved.

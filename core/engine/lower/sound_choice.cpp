@@ -227,8 +227,8 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
             sound = std::make_shared<SpanSource>(std::move(sound), offset, frames, frames, std::move(origin));
             if (!isSilent(*sound)) {
                 if (request.warnsOfOffset && draw.step().children.empty() && hasOffset(*sound))
-                    build.warn(fmt::format("\"{}\" has a DC offset, which counts as noise, so less is heard than "
-                                           "was asked for",
+                    build.warn(fmt::format("\"{}\" has a DC offset where it was drawn, which counts as noise, so less "
+                                           "is heard than was asked for",
                                            printable(file.string())));
                 if (request.used != nullptr) {
                     used.stamps.push_back(stamp);
@@ -241,7 +241,8 @@ std::shared_ptr<SampleSource> drawSound(Builder& build, Draw& draw, const SoundR
                 return sound;
             }
             anyReadable = true;
-            build.warn(fmt::format("\"{}\" was silent, so another sound was drawn", printable(file.string())));
+            build.warn(fmt::format("\"{}\" was silent where it was drawn, so another sound was drawn",
+                                   printable(file.string())));
         } catch (const Error& error) {
             unreadable = error.what();
             build.warn(fmt::format("another sound was drawn, because of \"{}\": {}", printable(file.string()),
