@@ -6,8 +6,9 @@
 #include "core/batch/output_folder.h"
 
 #include <charconv>
-#include <chrono>
+#include <limits>
 #include <sys/stat.h>
+#include <tuple>
 #include <unordered_map>
 
 namespace sonoloom {
@@ -29,16 +30,17 @@ bool isComplete(const JobContext& context, const ManifestRow& row) {
 }
 
 // When the last of the row's files was written; nothing if one of them is gone.
-std::optional<std::chrono::nanoseconds> timeOfFiles(const JobContext& context, const ManifestRow& row) {
+std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow& row) {
     // Joining strings is much quicker than joining paths, and this runs for every output.
     const std::string folder = context.job.outputFolder.native() + '/';
     struct stat status {};
+    // A rejected clip has no files, and no input is newer than this.
+    status.st_mtim.tv_sec = std::numeric_limits<time_t>::max();
     for (const std::string& name : row.files())
         if (stat((folder + name).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
             (status.st_size == 0 && name == row.output))
             return std::nullopt;
-    // A rejected clip has no files, and no input counts as newer.
-    return row.output.empty() ? std::chrono::nanoseconds::max() : sinceEpoch(status.st_mtim);
+    return status.st_mtim;
 }
 
 // Another folder or list may have a file of the same name, whose outputs this job must not replace.
@@ -98,11 +100,13 @@ bool hasSameFingerprints(const JobContext& context, const ManifestRow& row, cons
             row.labelsHash == hashToHex(context.labels->hashOf(item, context.labels->sourcesOf(item))));
 }
 
-// Whether one of the row's sources, or any of the chain's sounds, was edited after the output was written.
-bool hasNewerInput(const JobContext& context, const ManifestRow& row, std::chrono::nanoseconds written) {
-    return context.sounds.lastEdit() > written || std::ranges::any_of(row.sources, [&](const SourceFile& source) {
-               return lastEditOf(source.file) > written;
-           });
+// Copying a file changes only ctime, and a wrong clock only mtime. An edit makes both newer than the output.
+bool wasEditedAfter(const std::string& file, const timespec& written) {
+    const auto isLater = [&](const timespec& time) {
+        return std::tie(time.tv_sec, time.tv_nsec) > std::tie(written.tv_sec, written.tv_nsec);
+    };
+    struct stat status {};
+    return stat(file.c_str(), &status) == 0 && isLater(status.st_mtim) && isLater(status.st_ctim);
 }
 
 bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkItem& item, std::int64_t segment,
@@ -160,7 +164,7 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
                                                     InputOpener& opener) const {
     const WorkItem& item = itemAt(m_context, index);
     try {
-        const std::optional<std::chrono::nanoseconds> written = timeOfFiles(m_context, row);
+        const std::optional<timespec> written = timeOfFiles(m_context, row);
         if (!written || item.failure)
             return std::nullopt;
         requireNoOtherInput(m_context, row, item, opener);
@@ -171,7 +175,7 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
             return std::nullopt;
         if (!row.inputsHash.empty())
             return withSameInputs(m_context, row, index, opener);
-        if (!(row.sources.front().file == item.file && hasNewerInput(m_context, row, *written)) &&
+        if (!(row.sources.front().file == item.file && wasEditedAfter(item.file, *written)) &&
             hasSameFingerprints(m_context, row, item, opener) &&
             hasSamePart(m_context, row, item, index.segment, opener))
             return row;

@@ -5,6 +5,10 @@
 #include "core/base/hash.h"
 
 #define XXH_INLINE_ALL
+// GCC cannot obey the header's demands for inlining at -Og.
+#ifndef NDEBUG
+#define XXH_NO_INLINE_HINTS 1
+#endif
 #include <xxhash.h>
 
 #include <array>

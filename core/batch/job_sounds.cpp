@@ -5,8 +5,6 @@
 #include "core/batch/manifest_row.h"
 #include "core/chain/step_walk.h"
 
-#include <sys/stat.h>
-
 namespace sonoloom {
 
 std::vector<std::filesystem::path> soundPathsOf(const Chain& chain) {
@@ -16,19 +14,6 @@ std::vector<std::filesystem::path> soundPathsOf(const Chain& chain) {
             paths.push_back(resolvePath(chain, std::get<std::string>(written)));
     });
     return paths;
-}
-
-std::chrono::nanoseconds sinceEpoch(const timespec& time) {
-    // A program may set any mtime, and 64 bits of nanoseconds end in the year 2262.
-    constexpr time_t mostSeconds = 9'000'000'000;
-    return std::chrono::seconds(std::clamp(time.tv_sec, -mostSeconds, mostSeconds)) +
-           std::chrono::nanoseconds(time.tv_nsec);
-}
-
-std::chrono::nanoseconds lastEditOf(const std::string& file) {
-    struct stat status {};
-    return stat(file.c_str(), &status) == 0 ? std::min(sinceEpoch(status.st_mtim), sinceEpoch(status.st_ctim))
-                                            : std::chrono::nanoseconds();
 }
 
 JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& stop)
@@ -48,14 +33,6 @@ JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& 
         }
     if (!m_banks.empty())
         m_namesAndSizes = hashToHex(hash);
-}
-
-std::chrono::nanoseconds JobSounds::lastEdit() const {
-    std::call_once(m_lastEditFound, [this] {
-        for (const std::filesystem::path* file : m_files)
-            m_lastEdit = std::max(m_lastEdit, lastEditOf(*file));
-    });
-    return m_lastEdit;
 }
 
 std::optional<std::vector<int>> JobSounds::placesOfDrawn(const Record& record) const {

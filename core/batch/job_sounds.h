@@ -5,17 +5,10 @@
 #include "core/engine/engine.h"
 #include "core/sounds/sound_library.h"
 
-#include <chrono>
-
 namespace sonoloom {
 
 // The files and folders of sounds that the chain's enabled steps name.
 std::vector<std::filesystem::path> soundPathsOf(const Chain& chain);
-
-std::chrono::nanoseconds sinceEpoch(const timespec& time);
-
-// The earlier of mtime and ctime: copying a file changes only ctime, and a wrong clock only mtime, but an edit both.
-std::chrono::nanoseconds lastEditOf(const std::string& file);
 
 // Any thread may use it. The engine and the chain outlive it.
 class JobSounds {
@@ -28,9 +21,6 @@ public:
 
     // As ManifestRow::soundsHash.
     const std::string& hashOfNamesAndSizes() const { return m_namesAndSizes; }
-
-    // The latest lastEditOf() any of them.
-    std::chrono::nanoseconds lastEdit() const;
 
     // The places in files() of the sounds that a clip drew, in order. Nothing if the engine may have read another
     // version of one of them, or drawn from another listing.
@@ -48,8 +38,6 @@ private:
     std::unordered_map<std::string_view, int> m_places;
     std::uint64_t m_listingHash = 0;
     std::string m_namesAndSizes;
-    mutable std::once_flag m_lastEditFound;
-    mutable std::chrono::nanoseconds m_lastEdit{};
 };
 
 } // namespace sonoloom

@@ -180,22 +180,6 @@ private slots:
         QVERIFY(!exists(rig / "out/text") && exists(rig / "out/utt2lang"));
     }
 
-    void aRowOfTheFirstReleaseNoticesANoiseThatWasEditedSince() {
-        BatchRig rig;
-        rig.write("in/a.wav", noise(1));
-        rig.job.chain = chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}",
-                                            rig.write("fan.wav", noise(2)).string()));
-        rig.run();
-        Json row = rig.rows()[0];
-        for (const char* key : {"sounds_used", "job_input", "inputs_stamp", "inputs_hash"})
-            row.erase(key);
-        rig.write("out/manifest.jsonl", row.dump() + '\n');
-        QCOMPARE(rig.run().kept, 1);
-        settledStampOf(rig / "out/a.aug0.wav");
-        rig.write("fan.wav", noise(3));
-        QCOMPARE(resume(rig), 1);
-    }
-
     void aListWhoseFilesAreAllGoneChangesNothing() {
         BatchRig rig;
         rig.addClips(2);
