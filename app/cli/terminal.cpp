@@ -72,8 +72,12 @@ void Terminal::showProgress(double share, std::string_view details) {
 }
 
 std::string describeWithFlags(const Diagnostic& diagnostic) {
-    return describe(diagnostic,
-                    {.memory = "--memory {}", .gpuMemory = "--gpu-memory {}", .overwrite = "with --overwrite"});
+    return describe(diagnostic, {.memory = "--memory {}",
+                                 .gpuMemory = "--gpu-memory {}",
+                                 .overwrite = "with --overwrite",
+                                 .columns = "with --columns, such as --columns path=NAME,start=NAME,end=NAME",
+                                 .audioRoot = "with --audio-root DIR",
+                                 .keepSpeakers = "--keep-speakers"});
 }
 
 std::string counted(std::int64_t count, std::string_view noun) {

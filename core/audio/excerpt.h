@@ -7,6 +7,33 @@
 
 namespace sonoloom {
 
+// What a list asks to be done to a file as it is read. lhotse stores perturbed and padded cuts so, in place of audio.
+struct Conversion {
+    // A part of the file, after its change of speed, within a longer silence.
+    struct Padding {
+        double startSeconds = 0;
+        double seconds = 0;
+        double offsetSeconds = 0; // Where the part starts in the silence.
+        double totalSeconds = 0;
+        bool operator==(const Padding&) const = default;
+    };
+
+    double speed = 1; // As on a tape, so the pitch changes too.
+    double gain = 1;
+    int rate = 0; // 0 keeps the file's.
+    std::optional<Padding> padding;
+
+    bool isNone() const { return *this == Conversion(); }
+    bool operator==(const Conversion&) const = default;
+};
+
+// The file as it is after the conversion. Throws as openAudio() does.
+std::unique_ptr<AudioFile> openConverted(const std::filesystem::path& file, const Conversion& conversion,
+                                         const std::stop_token& stop = {});
+
+// The same for a source that seeks exactly.
+std::shared_ptr<SampleSource> converted(std::shared_ptr<SampleSource> source, const Conversion& conversion);
+
 struct Excerpt {
     double startSeconds = 0;
     std::optional<double> seconds; // To the end if there is none.
@@ -16,6 +43,8 @@ struct Excerpt {
     // converted.
     int expectedRate = 0;
     int expectedChannels = 0;
+
+    Conversion conversion; // It comes first, so the times above count in the converted file.
 
     bool isWhole() const { return *this == Excerpt(); }
 

@@ -23,14 +23,21 @@ std::string describe(const Diagnostic& diagnostic, const RemedyWording& wording)
                 fmt::format(fmt::runtime(lack->onCard ? wording.gpuMemory : wording.memory), size);
     } else if (diagnostic.code == Diagnostic::Code::OutputExists) {
         text += fmt::format("; choose another folder, or start afresh {}", wording.overwrite);
+    } else if (diagnostic.code == Diagnostic::Code::UnclearColumns) {
+        text += fmt::format("; say which column is which {}", wording.columns);
+    } else if (diagnostic.code == Diagnostic::Code::AudioNotFound) {
+        text += fmt::format("; give the folder where its paths start {}", wording.audioRoot);
+    } else if (diagnostic.code == Diagnostic::Code::SpeakersRenamed) {
+        text += fmt::format("; for speaker recognition, use {}", wording.keepSpeakers);
     }
     return text.ends_with('.') || text.ends_with('?') ? text : text + '.';
 }
 
 std::string_view nameOf(Diagnostic::Code code) {
-    constexpr std::array names{"failed",        "bad_request",    "bad_chain",     "bad_file", "ceiling_too_low",
-                               "output_exists", "storage_failed", "device_failed", "rejected"};
-    static_assert(names.size() == std::size_t(Diagnostic::Code::Rejected) + 1);
+    constexpr std::array names{"failed",          "bad_request",     "bad_chain",       "bad_file",
+                               "ceiling_too_low", "output_exists",   "storage_failed",  "device_failed",
+                               "rejected",        "unclear_columns", "audio_not_found", "speakers_renamed"};
+    static_assert(names.size() == std::size_t(Diagnostic::Code::SpeakersRenamed) + 1);
     return names[std::size_t(code)];
 }
 

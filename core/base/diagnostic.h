@@ -28,7 +28,10 @@ struct Diagnostic {
         OutputExists,  // The output folder holds other results; the remedy is to overwrite them.
         StorageFailed,
         DeviceFailed,
-        Rejected, // A Require step turned the clip down.
+        Rejected,        // A Require step turned the clip down.
+        UnclearColumns,  // A list could be read in several ways, or in none; the remedy is to name its columns.
+        AudioNotFound,   // A list's relative paths lead nowhere; the remedy is to say where they start.
+        SpeakersRenamed, // Each copy has speakers of its own; the remedy is to keep their ids.
     };
 
     Code code = Code::Failed;
@@ -48,6 +51,9 @@ struct RemedyWording {
     std::string_view memory = "{}";
     std::string_view gpuMemory = "{}";
     std::string_view overwrite = "by overwriting it";
+    std::string_view columns = "under Columns, in the batch's settings, such as path=NAME,start=NAME,end=NAME";
+    std::string_view audioRoot = "under Audio root, in the batch's settings";
+    std::string_view keepSpeakers = "Keep speakers";
 };
 
 // "FILE:LINE: PLACE: MESSAGE; REMEDY.", without the parts that are missing.

@@ -10,7 +10,7 @@
 
 namespace sonoloom {
 
-JsonRecords::JsonRecords(const std::filesystem::path& file) : m_reader(file) {
+JsonRecords::JsonRecords(const std::filesystem::path& file, const std::filesystem::path& copy) : m_reader(file, copy) {
     m_isList = skipToText() && m_part[m_offset] == '[';
 }
 

@@ -22,7 +22,8 @@ std::string tooLargeCause() {
 
 } // namespace
 
-LineReader::LineReader(std::filesystem::path file) : m_file(std::move(file)), m_stream(requireRegularFile(m_file)) {}
+LineReader::LineReader(std::filesystem::path file, const std::filesystem::path& copy)
+    : m_file(std::move(file)), m_stream(copy.empty() ? requireRegularFile(m_file) : m_file, copy) {}
 
 bool LineReader::refill() {
     m_buffer.erase(0, std::exchange(m_position, 0));

@@ -16,7 +16,8 @@ namespace sonoloom {
 // Reads a regular file in any encoding that TextStream reads, and never holds it whole. Failures are FileError.
 class LineReader {
 public:
-    explicit LineReader(std::filesystem::path file);
+    // `copy` is as TextStream's.
+    explicit LineReader(std::filesystem::path file, const std::filesystem::path& copy = {});
 
     // Without the line ending. False at the end of the file.
     bool next(std::string& line);

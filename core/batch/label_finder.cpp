@@ -33,7 +33,7 @@ std::string moveLabels(const IndexedLabels& labels, std::size_t firstTrack, std:
     LabelFile moved{.layout = labels.file().layout, .shortForm = labels.file().shortForm};
     for (std::size_t track = firstTrack; track < firstTrack + tracks; ++track)
         moved.tracks.push_back(moveTrack(labels.trackAround(track, span), span, clip.map, counts));
-    return writeLabels(moved, clip.outputSeconds, clip.outputId);
+    return writeLabels(moved, clip.output.seconds(), clip.outputId);
 }
 
 std::uint64_t hashOfTracks(std::span<const LabelTrack> tracks) {

@@ -24,10 +24,12 @@ struct LabelSource {
 struct LabelledClip {
     const WorkItem& item;
     std::span<const LabelSource> sources;
-    Span span;      // In the item's file.
-    bool wholeFile; // Only then does a transcript beside the file describe it.
+    int fileRate;    // Of the item's file, for labels that count samples.
+    Span span;       // In the item's file.
+    bool wholeFile;  // Only then does a transcript beside the file describe the clip.
+    bool keepsWords; // Only then does the clip's transcript describe the output.
     const TimeMap& map;
-    double outputSeconds;
+    Shape output;
     std::string outputId;
 };
 

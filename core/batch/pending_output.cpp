@@ -232,10 +232,12 @@ std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
     const Frames missing = m_input.fileShape.frames - m_input.frames.size();
     const LabelledClip clip{.item = m_item,
                             .sources = m_labelSources,
+                            .fileRate = m_input.fileShape.rate,
                             .span = {double(m_input.frames.begin) / rate, double(m_input.frames.end) / rate},
                             .wholeFile = m_index.segment < 0 && missing <= m_input.fileShape.rate / 100,
+                            .keepsWords = true,
                             .map = map,
-                            .outputSeconds = m_row.record.output.seconds(),
+                            .output = m_row.record.output,
                             .outputId = fixed.empty() ? outputId(m_item, m_index.segment, m_index.copy)
                                                       : fixed.stem().string()};
     return m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings);

@@ -20,6 +20,7 @@ struct ListedClip {
     std::string recording; // What CTM and RTTM files would call the file, where the list says.
     std::shared_ptr<const Diagnostic> failure; // Why this entry cannot be used; else null.
     Excerpt excerpt;
+    std::vector<std::string> labelFiles; // Files of time labels that the entry names. Absolute.
     double weight = 1;
     bool hasOwnId = false;
 

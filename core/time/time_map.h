@@ -23,7 +23,8 @@ struct TimeMap {
         double inputEnd = 0;
         double outputBegin = 0;
         double outputEnd = 0;
-        int source = 0; // Whose input this is, as an index into the run's sources. 0 is the clip.
+        int source = 0;         // Whose input this is, as an index into the run's sources. 0 is the clip.
+        double pitchFactor = 1; // By how much every frequency of the input is multiplied.
 
         bool isReversed() const { return inputEnd < inputBegin; }
 

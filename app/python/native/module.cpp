@@ -120,8 +120,12 @@ nb::object exceptionFor(const std::exception_ptr& failure) try {
                        : is<DeviceError>(error)  ? "DeviceError"
                        : is<Rejected>(error)     ? "Rejected"
                                                  : "Error";
-    constexpr RemedyWording wording{
-        .memory = R"(memory="{}")", .gpuMemory = R"(gpu_memory="{}")", .overwrite = "with overwrite=True"};
+    constexpr RemedyWording wording{.memory = R"(memory="{}")",
+                                    .gpuMemory = R"(gpu_memory="{}")",
+                                    .overwrite = "with overwrite=True",
+                                    .columns = R"(with columns={"path": NAME, "start": NAME, "end": NAME})",
+                                    .audioRoot = "with audio_root=DIR",
+                                    .keepSpeakers = "keep_speakers=True"};
     const Diagnostic& diagnostic = error.diagnostic();
     nb::object exception = nb::module_::import_("sonoloom._errors").attr(name)(textOf(describe(diagnostic, wording)));
     exception.attr("code") = textOf(nameOf(diagnostic.code));
