@@ -1,5 +1,6 @@
 sonoloom_test(jobs LIBRARIES sonoloom_test_files)
 sonoloom_test(data_sets LIBRARIES sonoloom_test_files)
+sonoloom_test(labels LIBRARIES sonoloom_test_files)
 sonoloom_test(resume LIBRARIES sonoloom_test_files)
 sonoloom_test(records LIBRARIES sonoloom_test_files)
 sonoloom_test(guard LIBRARIES sonoloom_test_files)
