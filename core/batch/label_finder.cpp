@@ -40,8 +40,10 @@ std::uint64_t hashOfTracks(std::span<const LabelTrack> tracks) {
     std::uint64_t hash = 0;
     for (const LabelTrack& track : tracks) {
         hash = stableHash(track.name, hash);
-        for (const auto& [span, text, channel, type, timed] : track.labels)
-            hash = stableHash(fmt::format("{} {} {} {} {}", span.begin, span.end, channel, type, text), hash);
+        for (const Label& label : track.labels)
+            hash = stableHash(
+                fmt::format("{} {} {} {} {}", label.span.begin, label.span.end, label.channel, label.type, label.text),
+                hash);
     }
     return hash;
 }

@@ -29,6 +29,12 @@ std::optional<double> lookUp(const TimeMap& map, double seconds, int source, boo
     return found;
 }
 
+// A change of rate and its inverse leave a rounding error, and callers compare the factor with 1.
+double pitchAfter(const Segment& first, const Segment& second) {
+    const double factor = first.pitchFactor * second.pitchFactor;
+    return std::abs(factor - 1) < 1e-7 ? 1 : factor;
+}
+
 } // namespace
 
 Span Segment::input() const {
@@ -50,7 +56,7 @@ std::optional<Segment> Segment::within(Span span) const {
         return std::nullopt;
     shared.end = std::max(shared.begin, shared.end);
     const auto [first, last] = isReversed() ? Span{shared.end, shared.begin} : shared;
-    return Segment{first, last, outputAt(first), outputAt(last), source};
+    return Segment{first, last, outputAt(first), outputAt(last), source, pitchFactor};
 }
 
 std::optional<double> TimeMap::toOutput(double inputSeconds, int source, double reachSeconds) const {
@@ -61,8 +67,21 @@ std::optional<double> TimeMap::toInput(double outputSeconds, int source, double 
     return lookUp(*this, outputSeconds, source, true, reachSeconds + roundingSeconds);
 }
 
+std::vector<int> TimeMap::channelsAfter(const std::vector<int>& later) const {
+    std::vector<int> places = channels.empty() ? later : channels;
+    if (!channels.empty())
+        for (int& place : places)
+            if (place >= 0 && place < std::ssize(later))
+                place = later[std::size_t(place)];
+    for (std::size_t index = 0; index < places.size(); ++index)
+        if (places[index] != int(index))
+            return places;
+    return {};
+}
+
 void TimeMap::compose(const TimeMap& earlier, const TimeMap& later) {
     truncated = truncated || earlier.truncated || later.truncated;
+    const std::size_t segmentsBefore = segments.size();
     // Segments may overlap, so their ends are not in order. The latest end so far is, and can be searched.
     std::vector<double> latestEnds(earlier.segments.size());
     for (std::size_t index = 0; index < latestEnds.size(); ++index)
@@ -80,9 +99,13 @@ void TimeMap::compose(const TimeMap& earlier, const TimeMap& later) {
                 break;
             }
             segments.push_back({first->inputAt(part->inputBegin), first->inputAt(part->inputEnd), part->outputBegin,
-                                part->outputEnd, first->source});
+                                part->outputEnd, first->source, pitchAfter(*first, second)});
         }
     }
+    if (const std::vector<int> added = earlier.channelsAfter(later.channels); segmentsBefore == 0)
+        channels = added;
+    else if (segments.size() > segmentsBefore && added != channels)
+        channels.assign(std::max(channels.size(), added.size()), -1);
     if (!std::ranges::is_sorted(segments, {}, &Segment::outputBegin))
         std::ranges::stable_sort(segments, {}, &Segment::outputBegin);
 }

@@ -45,10 +45,17 @@ struct TimeMap {
     std::vector<Segment> segments; // In the order of outputBegin. They overlap in a crossfade.
     bool truncated = false;        // Segments past mostSegments are missing, so their audio looks as if it was cut.
 
+    // For each channel of the input, the output's channel in which it is heard, or -1 if that changes with time. Empty
+    // if every channel stays where it was.
+    std::vector<int> channels;
+
     // The first match, or nothing for a moment that was cut or is not from that source. Such a moment gives the match
     // of the nearest one that has a match, if that is within `reachSeconds`. These allocate nothing.
     std::optional<double> toOutput(double inputSeconds, int source = 0, double reachSeconds = 0) const;
     std::optional<double> toInput(double outputSeconds, int source = 0, double reachSeconds = 0) const;
+
+    // What `channels` becomes if the output's channels then move as `later` says.
+    std::vector<int> channelsAfter(const std::vector<int>& later) const;
 
     // Adds the segments of `earlier` followed by `later`, whose input is the output of `earlier`. Neither may be this.
     void compose(const TimeMap& earlier, const TimeMap& later);

@@ -1,4 +1,5 @@
-// For every step and its options, a click in the output, in a tap and in a pair lies where the time map says.
+// For every step and its options, a click in the output, in a tap and in a pair lies where the time map says, and a
+// tone has the pitch and the channel that the map says.
 #include "core/chain/chain_file.h"
 #include "core/chain/step_walk.h"
 #include "core/transforms/catalogue.h"
@@ -194,6 +195,34 @@ std::vector<Variant> movingVariants(const Schema& schema) {
     return variants;
 }
 
+// Measures a tone in the middle of each segment that is long enough, and returns the faults. Adds those segments'
+// factors to `factors`.
+std::string pitchFaultsOf(const Chain& chain, const Audio& tone, double toneHz, std::set<double>& factors) {
+    constexpr double halfSeconds = 0.05;
+    const Rendered result = render(cpuEngine(), chain, tone);
+    std::string faults;
+    for (const TimeMap::Segment& segment : result.timeMap.segments) {
+        // In a crossfade the phase glides from one side's to the other's, which bends the pitch.
+        Span alone{segment.outputBegin, segment.outputEnd};
+        for (const TimeMap::Segment& other : result.timeMap.segments)
+            if (&other < &segment)
+                alone.begin = std::max(alone.begin, other.outputEnd);
+            else if (&other > &segment)
+                alone.end = std::min(alone.end, other.outputBegin);
+        if (alone.seconds() < 3 * halfSeconds)
+            continue;
+        const double middle = (alone.begin + alone.end) / 2;
+        const Audio part = slice(result.audio, framesWithin(result.audio, middle - halfSeconds, middle + halfSeconds));
+        const double expectedHz = toneHz * segment.pitchFactor;
+        const double heardHz = frequencyHz(part, expectedHz);
+        if (std::abs(heardHz / expectedHz - 1) > 0.003 || amplitudeAt(part, heardHz) < 0.3 * rms(part))
+            faults += fmt::format("at {:.3f} s the map says {:.1f} Hz, and the nearest tone is at {:.1f} Hz\n", middle,
+                                  expectedHz, heardHz);
+        factors.insert(segment.pitchFactor);
+    }
+    return faults;
+}
+
 Step tapNamed(const std::string& name) {
     Step tap = makeStep(*catalogue().find("Tap"));
     tap.setting("name") = Setting::fixed(name);
@@ -330,6 +359,65 @@ private slots:
         }
     }
     void randomChains() { verifyAligned(2); }
+
+    void aToneHasThePitchThatTheMapSays() {
+        const Audio tone = sine({1, Frames{4} * clipRate, clipRate}, 700);
+        std::set<std::string> changePitch;
+        for (const Schema* schema : catalogue().transforms) {
+            const bool resamples = schema->category == Category::Time || schema->type == "Aliasing";
+            for (const Variant& variant : resamples ? combinedVariants(*schema) : std::vector{usualVariant(*schema)}) {
+                // A mask may silence the very part that is measured.
+                if (schema->type == "TimeMask")
+                    continue;
+                Chain nested = chainOf("{'type': 'Speed', 'factor': 0.9}, "
+                                       "{'type': 'RepeatPart', 'part_duration': 1.1, 'repeats': 2}");
+                nested.root.children[1].children = {stepOf(variant)};
+                assignIds(nested);
+                std::set<double> alone;
+                std::set<double> unused;
+                const std::string faults = pitchFaultsOf(variant.chain, tone, 700, alone) +
+                                           (resamples ? pitchFaultsOf(nested, tone, 700, unused) : "");
+                QVERIFY2(faults.empty(), (variant.name + ": " + faults).c_str());
+                QVERIFY2(!alone.empty() || variant.name != schema->type, variant.name.c_str());
+                if (!alone.empty() && alone != std::set{1.0} && variant.chain.root.children[0].children.empty())
+                    changePitch.insert(variant.name);
+            }
+        }
+        QCOMPARE(fmt::format("{}", fmt::join(changePitch, "; ")), "PitchShift; Resample keep_rate=true; Speed");
+    }
+
+    void pitchIsKeptThroughSectionsAndUndone() {
+        std::set<double> factors;
+        const Chain lossy = chainOf("{'type': 'Speed', 'factor': 1.25}, {'type': 'PacketLoss', 'loss_rate': 0.3, "
+                                    "'packet_duration': 0.0025, 'burst_packets': 1, 'concealment': 'silence'}");
+        const Audio tone = sine({1, Frames{200} * 4000, 4000}, 700);
+        VERIFY_AT_LEAST(render(cpuEngine(), lossy, tone).record.scratchDiskBytes, 1);
+        QCOMPARE(pitchFaultsOf(lossy, tone, 700, factors), "");
+        QVERIFY(factors == std::set{1.25});
+        factors.clear();
+        QCOMPARE(pitchFaultsOf(chainOf("{'type': 'Speed', 'factor': 0.5}, {'type': 'PitchShift', 'semitones': 12}"),
+                               sine({1, clipRate, clipRate}, 700), 700, factors),
+                 "");
+        QVERIFY(factors == std::set{1.0});
+    }
+
+    void aChannelIsHeardWhereTheMapSays() {
+        const Audio noise = whiteNoise({4, 2000, clipRate}, 1);
+        const Rendered shuffled = render("{'type': 'ShuffleChannels'}, {'type': 'Reverse'}, "
+                                         "{'type': 'ShuffleChannels'}, {'type': 'Reverse'}",
+                                         noise);
+        QCOMPARE(shuffled.timeMap.channels.size(), 4);
+        for (int row = 0; row < 4; ++row)
+            QVERIFY(std::equal(noise.row(row), noise.row(row) + 2000,
+                               shuffled.audio.row(shuffled.timeMap.channels[std::size_t(row)])));
+        QCOMPARE(render("{'type': 'ShuffleChannels'}, {'type': 'ToMono'}", noise).timeMap.channels, std::vector(4, 0));
+        QVERIFY(render("{'type': 'Speed'}", noise).timeMap.channels.empty());
+        QCOMPARE(render("{'type': 'RepeatPart', 'part_duration': 0.05, 'repeats': 3, "
+                        "'part_transform': {'type': 'ShuffleChannels'}}",
+                        noise)
+                     .timeMap.channels,
+                 std::vector(4, -1));
+    }
 
     // The checks above say nothing of a click that lies on a cut or is erased, so such clicks must be few.
     void mostClicksWereJudged() {

@@ -2,11 +2,12 @@
 #include "core/engine/lower/program.h"
 
 #include <algorithm>
+#include <variant>
 
 namespace sonoloom {
 namespace {
 
-// One segment, or one for each round of a piece that loops.
+// One segment, or one for each round of a piece that loops. A piece at another rate is played at the output's.
 void addSegments(const Piece& piece, double inputRate, const Shape& output, TimeMap& map) {
     const double rate = output.rate;
     const FrameRange place = piece.place.within(output.range());
@@ -15,24 +16,45 @@ void addSegments(const Piece& piece, double inputRate, const Shape& output, Time
         const Frames count = piece.period > 0 ? std::min(place.end - frame, piece.period - source) : place.end - frame;
         const Frames from = piece.reversed ? source + 1 : source;
         const Frames to = piece.reversed ? from - count : from + count;
-        map.segments.push_back(
-            {double(from) / inputRate, double(to) / inputRate, double(frame) / rate, double(frame + count) / rate});
+        map.segments.push_back({.inputBegin = double(from) / inputRate,
+                                .inputEnd = double(to) / inputRate,
+                                .outputBegin = double(frame) / rate,
+                                .outputEnd = double(frame + count) / rate,
+                                .pitchFactor = rate / inputRate});
         map.truncated = map.segments.size() > TimeMap::mostSegments;
         frame += count;
     }
 }
 
+// As TimeMap::channels. A mix has every channel in its only one.
+std::vector<int> channelsOf(const Remix& remix, int inputRows) {
+    std::vector<int> channels(std::size_t(inputRows), remix.order.empty() ? 0 : -1);
+    for (int row = 0; const int inputRow : remix.order)
+        channels[std::size_t(inputRow)] = row++;
+    return channels;
+}
+
 // `maps` has those of the earlier nodes.
 TimeMap mapOf(const Node& node, const std::vector<Node>& nodes, const std::vector<TimeMap>& maps) {
     const std::optional<Retiming> change = retiming(node.op);
+    TimeMap map;
+    if (const auto* remix = std::get_if<Remix>(&node.op)) {
+        map = maps[node.inputs[0]];
+        map.channels = map.channelsAfter(channelsOf(*remix, nodes[node.inputs[0]].shape.rows));
+        return map;
+    }
     if (!change)
         return maps[node.inputs[0]];
-    TimeMap map;
     if (change->pieces == nullptr) {
         const double rate = nodes[node.inputs[0]].shape.rate;
         const auto firstInput = double(change->firstInput);
         const double lastInput = firstInput + double(node.shape.frames) * change->step;
-        map.compose(maps[node.inputs[0]], {{{firstInput / rate, lastInput / rate, 0, node.shape.seconds()}}});
+        // Only the vocoder changes the tempo without the pitch.
+        const double pitch = std::holds_alternative<Stretch>(node.op) ? 1 : change->step * node.shape.rate / rate;
+        map.compose(maps[node.inputs[0]], {{{.inputBegin = firstInput / rate,
+                                             .inputEnd = lastInput / rate,
+                                             .outputEnd = node.shape.seconds(),
+                                             .pitchFactor = pitch}}});
         return map;
     }
     // Successive pieces of one input are composed together, so that its map is indexed once for all of them.
