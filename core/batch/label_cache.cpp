@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <functional>
 #include <limits>
 
 namespace sonoloom {
@@ -28,8 +29,19 @@ IndexedLabels::IndexedLabels(LabelFile labels) : m_labels(std::move(labels)) {
         spans.reserve(track.labels.size());
         for (const Label& label : track.labels)
             spans.push_back(label.timed ? label.span : Span{-never, never});
+        if (m_labels.isByRecording())
+            m_recordings.emplace(track.name, m_indexes.size());
         m_indexes.emplace_back(spans);
+        m_namesSeveralChannels.push_back(
+            std::ranges::adjacent_find(track.labels, std::not_equal_to(), &Label::channel) != track.labels.end());
+        if (std::ranges::any_of(track.labels, [](const Label& label) { return label.channel == "0"; }))
+            m_firstChannelNumber = 0;
     }
+}
+
+std::optional<std::size_t> IndexedLabels::trackCalled(const std::string& name) const {
+    const auto found = m_recordings.find(name);
+    return found == m_recordings.end() ? std::nullopt : std::optional(found->second);
 }
 
 LabelTrack IndexedLabels::trackAround(std::size_t track, Span span) const {

@@ -8,6 +8,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 namespace sonoloom {
@@ -21,9 +22,20 @@ public:
     // The track with only the labels that touch `span`, and those that have no times.
     LabelTrack trackAround(std::size_t track, Span span) const;
 
+    // Only in a file whose tracks are recordings.
+    std::optional<std::size_t> trackCalled(const std::string& name) const;
+
+    bool namesSeveralChannels(std::size_t track) const { return m_namesSeveralChannels[track]; }
+
+    // NIST and Raven count channels from 1. Some tools count from 0, which shows only if a label has that number.
+    int firstChannelNumber() const { return m_firstChannelNumber; }
+
 private:
     LabelFile m_labels;
     std::vector<SpanIndex> m_indexes; // One for each track.
+    std::vector<bool> m_namesSeveralChannels;
+    std::unordered_map<std::string, std::size_t> m_recordings;
+    int m_firstChannelNumber = 1;
 };
 
 // Any thread may use it.

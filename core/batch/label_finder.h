@@ -3,6 +3,7 @@
 
 #include "core/batch/input_digest.h"
 #include "core/batch/label_cache.h"
+#include "core/batch/sidecar_index.h"
 #include "core/batch/work_item.h"
 
 namespace sonoloom {
@@ -15,7 +16,7 @@ struct Sidecar {
 
 // A file of labels, or a transcript, that belongs to one input.
 struct LabelSource {
-    std::string suffix; // What follows the audio's name.
+    std::string suffix; // What follows the audio's name. Empty for a file that the list's entry names.
     std::filesystem::path file;
     FileStamp stamp = FileStamp::Unknown;
 };
@@ -31,6 +32,16 @@ struct LabelledClip {
     const TimeMap& map;
     Shape output;
     std::string outputId;
+    std::string outputFileName; // Without its folder, for labels that name their audio file.
+    Frames fileFrames = 0;      // Of the item's whole file, to prove the unit of labels' times. 0 if it is not known.
+};
+
+// The tracks of a label file that belong to one input.
+struct TrackChoice {
+    std::size_t first = 0;
+    std::size_t count = 0;
+    double startSeconds = 0;    // Where their times start in the item's file.
+    bool isNamedByList = false; // They have a name that only the list gives, so they describe what the list reads.
 };
 
 // Any thread may use it.
@@ -39,7 +50,8 @@ public:
     // `path` is BatchJob::labelPath. Throws UsageError.
     LabelFinder(const std::filesystem::path& path, bool singleInput, int workers);
 
-    // The item's own files. The file that the whole job shares is not among them.
+    // The item's own files: those that its entry names, and then those that are named after it. The file that the whole
+    // job shares is not among them.
     std::vector<LabelSource> sourcesOf(const WorkItem& item) const;
 
     // Throws Error for labels that cannot be read.
@@ -52,21 +64,16 @@ public:
     void addTo(InputDigest& digest, const WorkItem& item, std::span<const LabelSource> sources) const;
 
 private:
-    // An item's part of the label file that the whole job shares.
-    struct SharedTracks {
-        std::size_t first = 0;
-        std::size_t count = 0;
-        double startSeconds = 0; // Where their times start in the item's file.
-    };
+    // The item's part of the label file that the whole job shares.
+    std::optional<TrackChoice> sharedTracksOf(const WorkItem& item) const;
 
-    std::optional<SharedTracks> sharedTracksOf(const WorkItem& item) const;
-
+    std::filesystem::path m_path;
     std::filesystem::path m_folder;
-    std::optional<IndexedLabels> m_shared;                     // One file for the whole job.
-    std::unordered_map<std::string, std::size_t> m_recordings; // Its tracks, by name.
+    std::optional<IndexedLabels> m_shared;     // One file for the whole job.
     std::vector<std::uint64_t> m_sharedHashes; // Of each track, or of all as one if they are not recordings.
     bool m_singleInput;
     mutable LabelCache m_cache;
+    mutable SidecarIndex m_index;
 };
 
 } // namespace sonoloom

@@ -3,72 +3,86 @@
 // To add a layout, define a LabelLayout in a file NAME_labels.cpp, declare it here, and name it in labelLayouts.
 #pragma once
 
-#include "core/base/text_file.h"
+#include "core/datasets/label_lines.h"
 #include "core/time/labels.h"
 
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace sonoloom {
-
-// Steps through the lines of a file that are neither blank nor comments. Failures are FileError, with the line.
-class LabelLines {
-public:
-    explicit LabelLines(const std::filesystem::path& file) : m_file(file), m_reader(file) { next(); }
-
-    void next();
-    bool atEnd() const { return m_line.empty(); }
-    std::string_view line() const { return trimmed(m_line); }
-    std::string_view untrimmedLine() const { return m_line; }
-    const std::filesystem::path& file() const { return m_file; }
-    [[noreturn]] void fail(std::string_view cause) const { m_reader.fail(cause); }
-
-    // Takes the first word off `rest`, which must be a time. A failure calls it `what`.
-    double takeSeconds(std::string_view& rest, std::string_view what) const;
-
-    // Fails unless the times are finite and in order.
-    Span checkedSpan(double beginSeconds, double endSeconds) const;
-
-private:
-    std::filesystem::path m_file;
-    LineReader m_reader;
-    std::string m_line;
-};
 
 struct LabelLayout;
 
 struct LabelFile {
     const LabelLayout* layout = nullptr;
     std::vector<LabelTrack> tracks;
-    bool shortForm = false; // A TextGrid in Praat's short text form.
+    bool shortForm = false;            // A TextGrid in Praat's short text form, or captions whose times have no hours.
+    bool namesFiles = false;           // Each track is named after the stem of an audio file.
+    double latestEnd = 0;              // Of all its labels.
+    std::string header;                // What the layout keeps from before the labels.
+    std::string footer;                // And from after them.
+    std::vector<std::string> warnings; // What was odd or is left out, each without the file's name or a full stop.
+
+    // Whether each track is a recording, so that one file can label a whole data set.
+    bool isByRecording() const;
+};
+
+// The audio file that labels were made for.
+struct LabelledAudio {
+    int rate = 0;
+    double seconds = 0;
+    bool mayBeLonger = false;
+};
+
+// The audio that labels are written for.
+struct LabelTarget {
+    double seconds = 0;
+    int rate = 0;
+    std::string recording; // What a CTM or RTTM file calls it.
+    std::string fileName;
 };
 
 struct LabelLayout {
-    // By the file's extension, in lower case, and its first line that is neither blank nor a comment.
-    bool (*recognise)(std::string_view extension, std::string_view line);
+    // Throws UnclearLabels for a file that may be in this layout or in another.
+    bool (*recognise)(LabelProbe& probe);
 
-    // From that first line on. Leaves `layout` to the caller.
+    // From the first line that is neither blank nor a comment. Leaves `layout` and `latestEnd` to the caller.
     LabelFile (*read)(LabelLines& lines);
 
-    // For audio of `seconds` that is called `recording`. Those two and the labels' times are the fields that depend on
-    // the audio; all else is written as it was read.
-    std::string (*write)(const LabelFile& labels, double seconds, std::string_view recording);
+    // The labels' times are in seconds. Fields that depend on the audio get the target's values, and all else is
+    // written as it was read.
+    std::string (*write)(const LabelFile& labels, const LabelTarget& target);
 
-    std::string_view extension;   // For a file that is written.
-    std::string_view suffixes;    // Between spaces: what follows the audio's name in a file that lies beside it.
-    bool namesRecordings = false; // Each track is a recording, so one file can label a whole data set.
+    // Where only the audio's length can prove the unit of the times: why it does not. Empty if it does.
+    std::string (*doubtAboutUnit)(const LabelFile& labels, const LabelledAudio& audio) = nullptr;
+
+    // For a file that is written. If it is empty, the file that was read gives its own.
+    std::string_view extension;
+
+    // Between spaces: what follows the audio's name in a file that lies beside it, in any case. "#" is any number.
+    std::string_view suffixes;
+
+    bool namesRecordings = false; // Each track is a recording or an utterance, and its channel may be a mere filler.
+    bool countsSamples = false;   // read() gives times in samples.
 };
 
-extern const LabelLayout textGridLayout, ctmLayout, rttmLayout, audacityLayout;
+extern const LabelLayout textGridLayout, ctmLayout, rttmLayout, mlfLayout, webVttLayout, srtLayout, captionLayout,
+    ravenLayout, timitLayout, htkLayout, xlabelLayout, onsetLayout, audacityLayout;
 
-// The first layout that recognises a file gets it.
-inline constexpr const LabelLayout* labelLayouts[] = {&textGridLayout, &ctmLayout, &rttmLayout, &audacityLayout};
+// The first layout that recognises a file gets it. Those that a name or a header proves come first.
+inline constexpr const LabelLayout* labelLayouts[] = {
+    &textGridLayout, &ctmLayout,   &rttmLayout, &mlfLayout,    &webVttLayout, &srtLayout,     &captionLayout,
+    &ravenLayout,    &timitLayout, &htkLayout,  &xlabelLayout, &onsetLayout,  &audacityLayout};
 
-// Nothing for text that holds no time labels, such as a transcript. Throws FileError with the line and the cause.
+// Nothing for text that holds no times, such as a transcript. Throws UnclearLabels for times that no layout is sure of,
+// and FileError for a line that does not fit its file's layout.
 std::optional<LabelFile> readLabels(const std::filesystem::path& file);
 
-inline std::string writeLabels(const LabelFile& labels, double seconds, std::string_view recording) {
-    return labels.layout->write(labels, seconds, recording);
+inline std::string writeLabels(const LabelFile& labels, const LabelTarget& target) {
+    return labels.layout->write(labels, target);
 }
 
 } // namespace sonoloom

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace sonoloom {
 namespace {
@@ -37,6 +38,9 @@ public:
             fail(fmt::format("{} should be in quotes", what));
         return std::string(value.substr(1, value.size() - 2));
     }
+
+    // The next value, which is not taken. Empty at the end of the text.
+    std::string_view peek() const { return TextGridValues(*this).next(""); }
 
     // At the end of the text it fails, unless `what` is empty; then it returns no text.
     std::string_view next(std::string_view what) {
@@ -78,24 +82,33 @@ private:
     std::size_t m_place = 0;
 };
 
-LabelTrack readTier(TextGridValues& values) {
+// Files that were edited by hand often have wrong sizes. A label starts with a number and a tier with a string, so the
+// sizes are needed only to notice a file that was cut short.
+LabelTrack readTier(TextGridValues& values, bool& sizesAreRight) {
     const std::string kind = values.string("a tier's class");
     if (kind != "IntervalTier" && kind != "TextTier")
         values.fail(fmt::format("a tier of class \"{}\" cannot be read", printable(kind)));
     LabelTrack tier{values.string("a tier's name"), kind == "TextTier", {}};
     values.number("a tier's start");
-    values.number("a tier's end");
-    for (std::size_t left = values.count("a tier's size"); left > 0; --left) {
+    const double end = values.number("a tier's end");
+    const std::size_t size = values.count("a tier's size");
+    std::size_t count = 0;
+    for (double reached = -std::numeric_limits<double>::infinity();; ++count) {
+        const std::string_view next = values.peek();
+        if (next.starts_with('"') || (next.empty() && (count >= size || reached >= end)))
+            break;
         Label label;
         label.span.begin = values.number("a label's start");
         label.span.end = tier.points ? label.span.begin : values.number("a label's end");
         label.text = values.string("a label's text");
         if (label.span.end < label.span.begin)
             values.fail("the label ends before it starts");
+        reached = label.span.end;
         // Empty intervals only fill the gaps, which are filled anew.
         if (tier.points || !label.text.empty())
             tier.labels.push_back(std::move(label));
     }
+    sizesAreRight = sizesAreRight && count == size;
     return tier;
 }
 
@@ -122,8 +135,9 @@ std::vector<Label> withGapsFilled(const std::vector<Label>& labels, double secon
 }
 
 // A label in another layout may hold the word "ooTextFile" too, but only after its times or their stand-ins.
-bool isTextGrid(std::string_view extension, std::string_view line) {
-    return extension == ".textgrid" || line.find("ooTextFile") < line.find_first_of("0123456789*<");
+bool isTextGrid(LabelProbe& probe) {
+    const std::string_view line = probe.firstLine();
+    return probe.extension() == ".textgrid" || line.find("ooTextFile") < line.find_first_of("0123456789*<");
 }
 
 // A string may hold blank lines and lines that look like comments, so the file is read again, whole.
@@ -136,15 +150,19 @@ LabelFile readTextGrid(LabelLines& lines) {
     LabelFile labels{.shortForm = text.find("xmin") >= text.find("Tier\"")};
     values.number("the start");
     values.number("the end");
-    for (std::size_t left = values.count("the number of tiers"); left > 0; --left)
-        labels.tracks.push_back(readTier(values));
-    if (!values.next("").empty())
-        values.fail("the TextGrid holds more than its sizes say");
+    const std::size_t size = values.count("the number of tiers");
+    bool sizesAreRight = true;
+    while (labels.tracks.size() < size || !values.peek().empty())
+        labels.tracks.push_back(readTier(values, sizesAreRight));
+    if (!sizesAreRight || labels.tracks.size() != size)
+        labels.warnings.emplace_back(
+            "a size in it is not the number of labels or tiers that follow, which were all read");
     return labels;
 }
 
 // Always in UTF-8, whatever the input's encoding was.
-std::string writeTextGrid(const LabelFile& labels, double seconds, std::string_view /*recording*/) {
+std::string writeTextGrid(const LabelFile& labels, const LabelTarget& target) {
+    const double seconds = target.seconds;
     std::string text = "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\n";
     const auto put = [&](int depth, std::string_view lead, std::string_view value) {
         if (!labels.shortForm)
@@ -186,6 +204,6 @@ const LabelLayout textGridLayout{.recognise = isTextGrid,
                                  .read = readTextGrid,
                                  .write = writeTextGrid,
                                  .extension = ".TextGrid",
-                                 .suffixes = ".TextGrid .textgrid"};
+                                 .suffixes = ".TextGrid"};
 
 } // namespace sonoloom
