@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <utility>
 
 namespace sonoloom::cli {
 namespace {
@@ -68,7 +69,8 @@ std::string describeProgress(const BatchProgress& progress) {
     return text;
 }
 
-void printSummary(const BatchProgress& progress, const std::string& folder, Terminal& terminal) {
+void printSummary(const BatchProgress& progress, const Options& options, Terminal& terminal) {
+    const bool movesLabels = options.apply.settings.labels && progress.written > 0;
     std::string counts =
         fmt::format("{}: {} written", progress.cancelled ? "Stopped" : "Done", counted(progress.written, "output"));
     if (progress.kept > 0)
@@ -107,13 +109,15 @@ void printSummary(const BatchProgress& progress, const std::string& folder, Term
     if (progress.others > 0)
         terminal.say(fmt::format("Also in the folder: {} of other inputs, which --overwrite would remove.",
                                  counted(progress.others, "output")));
-    if (progress.labels.moved + progress.labels.dropped > 0)
+    if (movesLabels || progress.labels.moved + progress.labels.dropped > 0)
         terminal.say(describeLabels(progress.labels));
     if (progress.differing > 0)
         terminal.sayProblem(fmt::format("Changed: {} not the same as before.", counted(progress.differing, "output")));
+    for (const Diagnostic& note : progress.notes)
+        terminal.sayProblem("Note: " + describeWithFlags(note));
     if (!progress.list.empty())
         terminal.say(fmt::format("Data set: {}", progress.list.string()));
-    terminal.say(fmt::format("Output folder: {}", folder));
+    terminal.say(fmt::format("Output folder: {}", options.output));
     if (progress.cancelled)
         terminal.say("Run the same command again, without --overwrite, to finish.");
 }
@@ -133,13 +137,15 @@ ExitStatus runAndReport(const Options& options,
             if (reportedChanges.insert(change).second)
                 terminal.sayProblem(fmt::format("{}: {}", row.output, change));
     };
-    observer.progress = [&](const BatchProgress& progress) {
+    observer.progress = [&, isFirst = true](const BatchProgress& progress) mutable {
+        if (std::exchange(isFirst, false) && !progress.listReading.empty())
+            terminal.say("Read as " + progress.listReading);
         if (terminal.wantsProgress() && progress.total > 0)
             terminal.showProgress((double(progress.done()) + progress.underWay) / double(progress.total),
                                   describeProgress(progress));
     };
     const BatchProgress progress = run(engine, observer);
-    printSummary(progress, options.output, terminal);
+    printSummary(progress, options, terminal);
     trace.finish();
     return progress.failed > 0 || progress.differing > 0 || progress.cancelled ? failed : done;
 }
@@ -147,12 +153,16 @@ ExitStatus runAndReport(const Options& options,
 ExitStatus printEstimate(const BatchJob& job, const std::stop_token& stop) {
     const BatchEstimate estimate = estimateBatch(job, stop);
     const std::string_view about = estimate.sampled ? "about " : "";
+    if (!estimate.listReading.empty())
+        fmt::print("Read as: {}\n", estimate.listReading);
     fmt::print("Inputs:  {}, {}{} of audio; {} skipped\n", estimate.inputs, about,
                formatDuration(estimate.inputSeconds), counted(estimate.skipped, "other file"));
-    fmt::print("Outputs: {}{}, such as {}\n", job.segmentSeconds > 0 ? about : "", estimate.outputs,
+    fmt::print("Outputs: {}{}, such as {}\n", job.segments.seconds > 0 ? about : "", estimate.outputs,
                printable((job.outputFolder / estimate.firstOutput).string()));
     fmt::print("Disk:    about {}{}\n", formatSize(estimate.diskBytes),
                estimate.freeDiskBytes ? fmt::format(", of {} free", formatSize(*estimate.freeDiskBytes)) : "");
+    for (const Diagnostic& note : estimate.notes)
+        fmt::print("Note:    {}\n", describeWithFlags(note));
     return done;
 }
 

@@ -108,6 +108,13 @@ void addOutputs(Command& command, Options& options) {
     command.text("--pair", "PATH", "Keep the input's pair in PATH aligned with it, as the tap \"pair\"", job.pair);
 }
 
+void addListOptions(Command& command, Options& options) {
+    ListOptions& list = options.apply.settings.list;
+    command.text("--columns", "ROLE=NAME,...",
+                 "Which column of a list is its path, id, start, end, duration, channel, weight or text", list.columns);
+    command.text("--audio-root", "DIR", "Where a list's relative paths and $data_root start", list.audioRoot);
+}
+
 void addApply(Command command, Options& options) {
     Excerpt& excerpt = options.apply.excerpt;
     command.argument("CHAIN", "The chain file", options.chain);
@@ -129,13 +136,22 @@ void addApply(Command command, Options& options) {
 
 void addBatch(Command command, Options& options) {
     command.argument("CHAIN", "The chain file", options.chain);
-    command.argument("IN", "A file, a folder, a CSV list, or a Kaldi, NeMo or lhotse data set", options.input);
+    command.argument("IN", "A file, a folder, or a data set: a table, Kaldi, NeMo, lhotse, WebDataset and others",
+                     options.input);
     command.argument("OUT_DIR", "The output folder; the same batch run again finishes what is missing", options.output);
     addOutputs(command, options);
     command.text("--format", "wav|flac|ogg|opus|mp3|aiff", "Default: FLAC for FLAC input, else WAV", options.format);
     command.number("--copies", "N", "Outputs for each input (default 1)", options.apply.settings.copies, 1, 1000000);
     command.number("--segment", "SECONDS", "Cut longer inputs into clips of at most that length",
-                   options.apply.settings.segmentSeconds, 0.01, longestSeconds);
+                   options.apply.settings.segments.seconds, 0.01, longestSeconds);
+    command.number("--segment-hop", "SECONDS",
+                   "Start a segment that often, so that they overlap (default: their length)",
+                   options.apply.settings.segments.hopSeconds, 0.01, longestSeconds);
+    command.number("--segment-min", "SECONDS", "Drop a last segment that is shorter",
+                   options.apply.settings.segments.leastSeconds, 0.0, longestSeconds);
+    addListOptions(command, options);
+    command.flag("--keep-speakers", "Kaldi: keep each speaker's id, and add the copy's number after the utterance's",
+                 options.apply.settings.list.keepSpeakers);
     command.text("--shard", "I/N", "Do part I of N, counted from 1", options.shard);
     command.flag("--overwrite", "Start afresh, and remove the results that are there",
                  options.apply.settings.overwrite);
@@ -166,6 +182,7 @@ void addSoak(Command command, Options& options) {
     command.argument("CHAIN", "The chain file", options.chain);
     command.argument("IN", "Anything that batch takes; the start of a few clips is used", options.input);
     command.number("--runs", "N", "Default 1000", options.runs, std::int64_t{1}, std::int64_t{1000000000});
+    addListOptions(command, options);
     addSeed(command, options);
     command.text("--report", "FILE", "Write the samples and the verdict as JSON", options.report);
     addTrace(command, options);

@@ -93,8 +93,10 @@ ExitStatus plan(const Options& options) {
 }
 
 ExitStatus soak(const Options& options) {
-    const BatchJob inputs{
-        .chain = loadChain(catalogue(), options.chain), .chainFile = options.chain, .input = options.input};
+    const BatchJob inputs{.chain = loadChain(catalogue(), options.chain),
+                          .chainFile = options.chain,
+                          .input = options.input,
+                          .list = options.apply.settings.list};
     Terminal terminal(options.quiet);
     Engine engine(options.engine);
     engine.check(inputs.chain);

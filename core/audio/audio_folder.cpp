@@ -123,6 +123,10 @@ private:
 
 } // namespace
 
+bool isAudioExtension(std::string_view extension) {
+    return extension.rfind('.') == 0 && audioExtensions.find(std::string(extension) + '.') != std::string_view::npos;
+}
+
 bool isOutputName(std::string_view name) {
     constexpr std::string_view mark = ".aug";
     for (std::size_t place = name.find(mark); place != std::string_view::npos; place = name.find(mark, place + 1)) {

@@ -26,6 +26,9 @@ struct FolderListing {
 // manifest, or anywhere with `skipOutputs`. Throws as listAudioFiles() does, but not for a subfolder.
 FolderListing scanFolder(const std::filesystem::path& folder, bool skipOutputs, const std::stop_token& stop = {});
 
+// For one in lower case, with its dot.
+bool isAudioExtension(std::string_view extension);
+
 // Whether a name has the form that a batch gives its outputs, such as "b.aug0.flac" or "b.aug0.clean.flac".
 bool isOutputName(std::string_view name);
 

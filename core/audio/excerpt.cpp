@@ -91,6 +91,11 @@ FrameRange Excerpt::framesIn(const Shape& shape, const std::filesystem::path& fi
 }
 
 std::uint64_t hashOf(const Excerpt& excerpt, std::uint64_t seed) {
+    if (const Conversion& conversion = excerpt.conversion; !conversion.isNone()) {
+        const auto [start, seconds, offset, total] = conversion.padding.value_or(Conversion::Padding());
+        seed = hashOfValues({conversion.speed, conversion.gain, double(conversion.rate), start, seconds, offset, total},
+                            seed);
+    }
     return hashOfValues({excerpt.startSeconds, excerpt.seconds.value_or(-1), double(excerpt.expectedRate),
                          double(excerpt.expectedChannels)},
                         hashOfValues(std::span(excerpt.channels), seed));

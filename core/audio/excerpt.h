@@ -24,6 +24,7 @@ struct Conversion {
     std::optional<Padding> padding;
 
     bool isNone() const { return *this == Conversion(); }
+    bool isValid() const; // Its numbers are within the limits that can be read.
     bool operator==(const Conversion&) const = default;
 };
 
@@ -31,7 +32,7 @@ struct Conversion {
 std::unique_ptr<AudioFile> openConverted(const std::filesystem::path& file, const Conversion& conversion,
                                          const std::stop_token& stop = {});
 
-// The same for a source that seeks exactly.
+// The same for a source that is open, and a conversion that is valid.
 std::shared_ptr<SampleSource> converted(std::shared_ptr<SampleSource> source, const Conversion& conversion);
 
 struct Excerpt {

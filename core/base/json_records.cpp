@@ -9,6 +9,29 @@
 #include <utility>
 
 namespace sonoloom {
+namespace {
+
+// Python writes NaN and Infinity, which JSON does not have. They are read as null.
+Json recordFrom(std::string_view text) {
+    if (Json record = fromJsonText(text); !record.is_discarded())
+        return record;
+    std::string plain;
+    for (bool inString = false; !text.empty();) {
+        std::size_t length = inString && text.starts_with('\\') ? 2 : 1;
+        inString = inString != text.starts_with('"');
+        bool isNumber = false;
+        for (const std::string_view word : {"NaN", "Infinity", "-Infinity"})
+            if (!inString && text.starts_with(word)) {
+                length = word.size();
+                isNumber = true;
+            }
+        plain += isNumber ? "null" : text.substr(0, length);
+        text.remove_prefix(std::min(length, text.size()));
+    }
+    return fromJsonText(plain);
+}
+
+} // namespace
 
 JsonRecords::JsonRecords(const std::filesystem::path& file, const std::filesystem::path& copy) : m_reader(file, copy) {
     m_isList = skipToText() && m_part[m_offset] == '[';
@@ -24,8 +47,9 @@ bool JsonRecords::skipToText() {
     return true;
 }
 
-bool JsonRecords::readEntry() {
-    do {
+// A member ends with the comma or the brace that follows it.
+bool JsonRecords::readEntry(bool isMember) {
+    for (bool isWhole = false; !isWhole;) {
         for (; m_offset >= m_part.size(); m_offset = 0)
             if (!m_reader.nextPart(m_part))
                 return false;
@@ -40,8 +64,11 @@ bool JsonRecords::readEntry() {
         else if (letter == '"')
             m_inString = !m_inString;
         else if (!m_inString)
-            m_depth += letter == '{' ? 1 : letter == '}' ? -1 : 0;
-    } while (m_depth > 0);
+            m_depth += letter == '{' || (isMember && letter == '[')   ? 1
+                       : letter == '}' || (isMember && letter == ']') ? -1
+                                                                      : 0;
+        isWhole = isMember ? m_depth < 0 || (m_depth == 0 && !m_inString && letter == ',') : m_depth <= 0;
+    }
     return true;
 }
 
@@ -61,7 +88,7 @@ bool JsonRecords::nextComplete(Json& record) {
             m_reader.completeLine(m_part);
         // A record on one line is parsed without matching its braces, so that a broken one does not swallow the next.
         if (const auto line = trimmed(std::string_view(m_part).substr(m_offset)); !m_isList && line != "{") {
-            record = fromJsonText(line);
+            record = recordFrom(line);
             m_offset = m_part.size();
             return true;
         }
@@ -70,8 +97,21 @@ bool JsonRecords::nextComplete(Json& record) {
     }
     if (!readEntry())
         return false;
-    record = fromJsonText(std::exchange(m_entry, {}));
+    record = recordFrom(std::exchange(m_entry, {}));
     return true;
+}
+
+bool JsonRecords::nextMember(Json& member) {
+    if (m_depth < 0 && skipToText())
+        m_reader.fail("more text follows the end of the JSON object");
+    if (m_depth < 0 || (!m_inObject && (m_isList || !skipToText() || m_part[m_offset++] != '{')))
+        return false;
+    m_inObject = true;
+    if (!readEntry(/*isMember=*/true))
+        m_reader.fail("the JSON ends in the middle of an entry");
+    m_entry.back() = '}';
+    member = recordFrom('{' + std::exchange(m_entry, {}));
+    return member.is_discarded() || !member.empty();
 }
 
 } // namespace sonoloom

@@ -19,12 +19,16 @@ public:
     // goes on with that entry.
     bool nextComplete(Json& record);
 
+    // For a file that is one JSON object: its next member, as an object with that one key. Call only this or only the
+    // two above. A member that is not JSON is given as a discarded value.
+    bool nextMember(Json& member);
+
     bool isList() const { return m_isList; }
     const LineReader& reader() const { return m_reader; }
 
 private:
     bool skipToText();
-    bool readEntry();
+    bool readEntry(bool isMember = false);
 
     LineReader m_reader;
     std::string m_part; // A part of a line, since a whole list may stand on one line.
@@ -34,6 +38,7 @@ private:
     int m_depth = 0;
     bool m_inString = false;
     bool m_escaped = false;
+    bool m_inObject = false; // The opening brace of the whole file has been read.
 };
 
 } // namespace sonoloom

@@ -28,7 +28,7 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
     job.outputFolder.clear();
     job.format = audioFormatFor(job.chain, apply.output);
     job.shard = {};
-    job.segmentSeconds = 0;
+    job.segments = {};
     engine.check(job.chain);
 
     WorkList work{.singleInput = true};
@@ -50,7 +50,7 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
             clip->tapSink = nullptr;
         RunControl runControl = control;
         runControl.detailed = !apply.report.empty();
-        runControl.mapsTime = context.needsTimeMaps();
+        runControl.mapsTime = context.judgesChanges();
         output.complete(std::move(engine.runTogether(job.chain, {&*clip, 1}, runControl).front()));
     }
     if (!apply.report.empty())

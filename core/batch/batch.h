@@ -4,6 +4,8 @@
 #include "core/base/error.h"
 #include "core/base/warning_counts.h"
 #include "core/batch/manifest_row.h"
+#include "core/batch/segmenting.h"
+#include "core/datasets/list_input.h"
 #include "core/engine/engine.h"
 #include "core/trace/tracer.h"
 
@@ -24,7 +26,8 @@ struct Shard {
 struct BatchJob {
     Chain chain;
     std::filesystem::path chainFile; // Where the chain was read, so that nothing is written over it; or empty.
-    std::filesystem::path input;     // A file, a folder, a CSV list, or a Kaldi, NeMo or lhotse data set.
+    std::filesystem::path input;     // A file, a folder, or a list in one of the layouts of core/datasets.
+    ListOptions list;
     std::filesystem::path outputFolder;
     std::uint64_t seed = 0;
     int copies = 1;
@@ -32,10 +35,11 @@ struct BatchJob {
     std::optional<Encoding> encoding; // Default: the input's where the format has it, else Pcm16.
     bool overwrite = false;           // Start afresh, and remove the outputs that the folder's manifests list.
     Shard shard;
-    double segmentSeconds = 0; // Above 0, longer inputs are cut into clips of this length and a last, shorter one.
-    bool labels = false;       // Move time labels with the audio, and copy transcripts.
+    Segmenting segments;
+    bool labels = false;             // Move time labels with the audio, and copy transcripts.
     std::filesystem::path labelPath; // A file or a folder of labels; empty for those beside each input.
     std::filesystem::path pair;      // The file, or the folder of files, with each clip's pair; or empty.
+    bool writesList = true;          // False for a shard whose caller writes one list for the whole job later.
 };
 
 // A row of the manifest as its job reports it, with what the file does not keep.
@@ -84,7 +88,9 @@ struct BatchProgress {
     std::vector<WarningCount> warnings; // Of the outputs that were written or kept.
     std::vector<LongOutput> longest;    // A few, the longest first.
     std::filesystem::path manifest;
-    std::filesystem::path list; // The list of the outputs, if the input was a list and the job is done.
+    std::filesystem::path list;    // The list of the outputs, if the input was a list and the job is done.
+    std::string listReading;       // ListReading::description(), if the input is a list.
+    std::vector<Diagnostic> notes; // On the reading of the list, and at the end on the new one.
 
     std::int64_t done() const { return written + kept + failed + rejected; }
 };
@@ -124,6 +130,8 @@ struct BatchEstimate {
     bool sampled = false;    // Outputs, seconds and bytes are scaled up from a few hundred of the inputs.
     std::string firstInput;  // The clip key of the first input that could be opened.
     std::string firstOutput; // The name of its first output.
+    std::string listReading; // These two are as BatchProgress's.
+    std::vector<Diagnostic> notes;
 };
 
 // Writes nothing. Throws as runBatch() does, and Cancelled.

@@ -6,12 +6,13 @@
 
 namespace sonoloom {
 
-Shape InputOpener::openFile(const std::string& file, LastFile& last) const {
-    if (!last.file || last.path != file) {
+Shape InputOpener::openFile(const std::string& file, const Conversion& conversion, LastFile& last) const {
+    if (!last.file || last.path != file || last.conversion != conversion) {
         last = {};
         const FileStamp stamp = m_settings.settles ? settledStampOf(file) : FileStamp::Unknown;
-        const std::shared_ptr<AudioFile> opened = openAudio(file, m_settings.stop);
+        const std::shared_ptr<AudioFile> opened = openConverted(file, conversion, m_settings.stop);
         last = {.path = file,
+                .conversion = conversion,
                 .file = opened,
                 .fingerprint = opened->fingerprint(),
                 .stamp = opened->stamp() == stamp ? stamp : FileStamp::Unknown};
@@ -34,9 +35,9 @@ ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std
     LastFile& last = m_last[role];
     if (m_settings.interleaved && last.file.use_count() > 1 && !last.file->seeksExactly())
         last.file.reset();
-    const Shape shape = openFile(file, last);
+    const Shape shape = openFile(file, excerpt.conversion, last);
     ClipInput input{.fileShape = shape,
-                    .frames = segmentOf(excerpt.framesIn(shape, file), shape.rate, m_settings.segmentSeconds, segment),
+                    .frames = m_settings.segments.framesOf(excerpt.framesIn(shape, file), shape.rate, segment),
                     .container = last.file->container(),
                     .encoding = last.file->encoding(),
                     .fingerprint = last.fingerprint,
@@ -46,6 +47,9 @@ ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std
         input.frames.end == shape.frames && end > shape.seconds() + toleratedExcessSeconds)
         input.warnings.push_back(fmt::format("The part that is asked for ends at {:.3f} s, and the file at {:.3f} s.",
                                              end, shape.seconds()));
+    if (segment < 0 && double(input.frames.size() + 1) < m_settings.segments.leastSeconds * shape.rate)
+        input.warnings.emplace_back(
+            "The input is shorter than the shortest segment, and is kept, since it was not cut.");
     input.source = excerptOf(last.file, input.frames, excerpt.channels, last.file.get());
 
     const Shape clip = input.source->shape();

@@ -19,7 +19,7 @@ struct ClipInput {
 class InputOpener {
 public:
     struct Settings {
-        double segmentSeconds = 0;
+        Segmenting segments;
         bool repeats = false; // Each clip is read several times, so a short compressed one is worth keeping.
         // Several clips are open at once, so they may not share a decoder that seeks inexactly.
         bool interleaved = false;
@@ -32,7 +32,9 @@ public:
     // All throw Error or Cancelled. `segment` is -1 for the whole excerpt. Each role has a last file of its own.
     ClipInput open(const std::string& file, const Excerpt& excerpt, std::int64_t segment,
                    SourceRecord::Role role = SourceRecord::Role::Clip);
-    Shape shapeOf(const std::string& file) { return openFile(file, m_last[SourceRecord::Role::Clip]); }
+    Shape shapeOf(const ListedClip& clip) {
+        return openFile(clip.file, clip.excerpt.conversion, m_last[SourceRecord::Role::Clip]);
+    }
 
     // fingerprintOf() the file, with no decoder. The copies and segments of an input all ask for the same one.
     std::uint64_t fingerprint(const std::string& file, SourceRecord::Role role);
@@ -42,6 +44,7 @@ public:
 private:
     struct LastFile {
         std::string path;
+        Conversion conversion;
         std::shared_ptr<AudioFile> file;
         std::uint64_t fingerprint = 0;
         FileStamp stamp = FileStamp::Unknown;
@@ -50,7 +53,7 @@ private:
         std::vector<int> decodedChannels;
     };
 
-    Shape openFile(const std::string& file, LastFile& last) const;
+    Shape openFile(const std::string& file, const Conversion& conversion, LastFile& last) const;
 
     Settings m_settings;
     std::map<SourceRecord::Role, LastFile> m_last;

@@ -71,7 +71,7 @@ std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow
     const std::vector<LabelSource> labels =
         context.labels ? context.labels->sourcesOf(item) : std::vector<LabelSource>();
     const InputDigest digest = context.digestOf({.index = index,
-                                                 .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item.file),
+                                                 .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item),
                                                  .sources = row.sources,
                                                  .labels = labels,
                                                  .sounds = row.soundsUsed});
@@ -113,13 +113,12 @@ bool hasSamePart(const JobContext& context, const ManifestRow& row, const WorkIt
                  InputOpener& opener) {
     const Excerpt& wanted = item.excerpt;
     const Excerpt& earlier = row.sources.front().part;
-    if (earlier.channels != wanted.channels)
+    if (earlier.channels != wanted.channels || !wanted.conversion.isNone())
         return false;
     if (segment < 0 && wanted.startSeconds == 0 && !wanted.seconds)
         return !earlier.seconds;
-    const Shape shape = opener.shapeOf(item.file);
-    const FrameRange frames =
-        segmentOf(wanted.framesIn(shape, item.file), shape.rate, context.job.segmentSeconds, segment);
+    const Shape shape = opener.shapeOf(item);
+    const FrameRange frames = context.job.segments.framesOf(wanted.framesIn(shape, item.file), shape.rate, segment);
     return std::llround(earlier.startSeconds * shape.rate) == frames.begin &&
            std::llround(earlier.seconds.value_or(shape.seconds()) * shape.rate) == frames.size();
 }

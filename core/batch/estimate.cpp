@@ -52,29 +52,35 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
     BatchEstimate estimate{.inputs = std::int64_t(work.items.size()),
                            .skipped = work.skipped,
                            .freeDiskBytes = freeBytesAt(job.outputFolder),
-                           .sampled = opened < work.items.size()};
+                           .sampled = opened < work.items.size(),
+                           .listReading = work.layout != nullptr ? work.reading.description() : "",
+                           .notes = work.reading.notes};
     double outputs = 0;
     double bytes = 0;
     for (std::size_t index = 0; index < opened; ++index) {
         const WorkItem& item = work.items[index * work.items.size() / opened];
-        estimate.longest.havePairs |= !job.pair.empty() || (item.earlier && item.earlier->sources.size() > 1);
-        std::int64_t segments = 1;
+        estimate.longest.havePairs |=
+            !job.pair.empty() || !item.pairFile.empty() || (item.earlier && item.earlier->sources.size() > 1);
+        std::int64_t segments = 0;
         try {
-            const std::unique_ptr<AudioFile> file = openAudio(item.file, stop);
+            const std::unique_ptr<AudioFile> file = openConverted(item.file, item.excerpt.conversion, stop);
             const Shape shape = file->shape();
             const FrameRange frames = item.excerpt.framesIn(shape, item.file);
             const Container container = outputContainer(job.format, file->container());
             const auto rows = item.excerpt.channels.empty() ? double(shape.rows) : double(item.excerpt.channels.size());
-            segments = countSegments(frames, shape.rate, job.segmentSeconds);
-            const FrameRange first = segments > 1 ? segmentOf(frames, shape.rate, job.segmentSeconds, 0) : frames;
+            segments = job.segments.countIn(frames, shape.rate);
+            const FrameRange first = job.segments.framesOf(frames, shape.rate, segments > 0 ? 0 : -1);
+            const Frames written = segments == 0 ? frames.size()
+                                                 : (segments - 1) * first.size() +
+                                                       job.segments.framesOf(frames, shape.rate, segments - 1).size();
             estimate.longest.add({int(rows), first.size(), shape.rate});
             estimate.inputSeconds += double(frames.size()) / shape.rate;
-            bytes += job.chain.makesFeatures() ? featureBytes(job.chain, {1, frames.size(), shape.rate})
-                                               : rows * double(frames.size()) *
-                                                     bytesPerSample(container, job.encoding.value_or(file->encoding()));
+            bytes += job.chain.makesFeatures()
+                         ? featureBytes(job.chain, {1, written, shape.rate})
+                         : rows * double(written) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
             if (estimate.firstInput.empty()) {
                 estimate.firstInput = item.id;
-                estimate.firstOutput = fmt::format("{}.{}", outputName(item, segments > 1 ? 0 : -1, 0),
+                estimate.firstOutput = fmt::format("{}.{}", outputName(item, segments > 0 ? 0 : -1, 0),
                                                    job.chain.makesFeatures() ? "npy" : nameOf(container));
             }
         } catch (const Cancelled&) {
@@ -82,7 +88,7 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
         } catch (...) {
             // It would fail in the job too, and take no room.
         }
-        outputs += double(segments);
+        outputs += double(std::max<std::int64_t>(segments, 1));
         if (stop.stop_requested())
             throw Cancelled();
     }

@@ -30,6 +30,9 @@ void InputGuard::add(const std::string& file) const {
 void InputGuard::addItems(const WorkList& work) const {
     for (const WorkItem& item : work.items) {
         add(item.file);
+        add(item.pairFile);
+        for (const std::string& file : item.labelFiles)
+            add(file);
         if (item.earlier)
             for (const SourceFile& source : item.earlier->sources)
                 add(source.file);
@@ -57,18 +60,22 @@ void InputGuard::addOtherShards() const {
         }
 }
 
-void InputGuard::addList(const std::filesystem::path& path, const ListLayout* layout) const {
+void InputGuard::addSoundList(const std::filesystem::path& path) const {
     add(path);
-    if (layout != nullptr && layout->filesOf != nullptr)
-        for (const std::filesystem::path& file : layout->filesOf(path))
-            add(file);
+    const ListInput list(path);
+    if (const ListLayout* layout = listLayoutOf(list))
+        layout->read(list, [](ListedClip&&) {});
+    for (const std::filesystem::path& file : list.files())
+        add(file);
 }
 
 void InputGuard::collect() const {
     addItems(m_work);
     if (m_job.shard.count > 1)
         addOtherShards();
-    addList(m_job.input, m_work.layout);
+    add(m_job.input);
+    for (const std::filesystem::path& file : m_work.listFiles)
+        add(file);
     add(m_job.chainFile);
     add(m_job.labelPath);
     for (const SourceFile& source : otherSourcesOf(m_job)) {
@@ -79,7 +86,7 @@ void InputGuard::collect() const {
                 add(path / name);
     }
     for (const std::filesystem::path& path : soundPathsOf(m_job.chain))
-        addList(path, listLayoutOf(path));
+        addSoundList(path);
     for (const std::filesystem::path* file : m_sounds.files())
         add(*file);
 }

@@ -33,7 +33,7 @@ private:
     void add(const std::string& file) const;
     void addItems(const WorkList& work) const;
     void addOtherShards() const;
-    void addList(const std::filesystem::path& path, const ListLayout* layout) const;
+    void addSoundList(const std::filesystem::path& path) const;
 
     const BatchJob& m_job;
     const WorkList& m_work;

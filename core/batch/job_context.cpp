@@ -6,11 +6,11 @@ namespace sonoloom {
 namespace {
 
 // A segment depends on its own frames, and not on where the rest of its excerpt ends.
-std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, double segmentSeconds, const Shape& file) {
+std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, const Segmenting& segments, const Shape& file) {
     Excerpt part = item.excerpt;
     if (segment < 0)
         return hashOf(part, 0);
-    const FrameRange frames = segmentOf(part.framesIn(file, item.file), file.rate, segmentSeconds, segment);
+    const FrameRange frames = segments.framesOf(part.framesIn(file, item.file), file.rate, segment);
     if (frames.end < file.frames)
         part.seconds.reset();
     return hashOf(part, hashOfValues({frames.begin, frames.end}));
@@ -31,12 +31,12 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
     const WorkItem& item = work.items[std::size_t(index.item)];
     InputDigest digest;
     digest.addDetail(stableHash(work.jobInput));
-    digest.addSetting(hashOfPart(item, index.segment, job.segmentSeconds, inputs.fileShape));
+    digest.addSetting(hashOfPart(item, index.segment, job.segments, inputs.fileShape));
     for (const SourceFile& source : inputs.sources)
         digest.addFile(source.file, source.stamp);
     sounds.addTo(digest, inputs.sounds);
     if (labels) {
-        digest.addSetting(stableHash(outputId(item, index.segment, index.copy)));
+        digest.addSetting(stableHash(outputId(work, item, index.segment, index.copy)));
         labels->addTo(digest, item, inputs.labels);
     }
     return digest;
@@ -45,6 +45,8 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
 std::vector<SourceFile> JobContext::otherSourcesFor(const WorkItem& item) const {
     if (item.earlier)
         return {item.earlier->sources.begin() + 1, item.earlier->sources.end()};
+    if (!item.pairFile.empty())
+        return {{.role = SourceRecord::Role::Pair, .file = item.pairFile}};
     std::vector<SourceFile> sources;
     sources.reserve(sourceFinders.size());
     for (const PairFinder& finder : sourceFinders)

@@ -31,7 +31,9 @@ struct JobContext {
     mutable ContentHashes contentHashes;
     std::filesystem::path fixedOutput; // The name of the only output, where the user gave one.
 
+    // Whether a row keeps its run's time map, and whether that is made at all, to tell what the run has changed.
     bool needsTimeMaps() const { return labels || (work.layout != nullptr && work.layout->holdsTimes); }
+    bool judgesChanges() const { return labels || work.layout != nullptr; }
 
     // The files that go into a run besides the item's own. Throws Error if one is not found.
     std::vector<SourceFile> otherSourcesFor(const WorkItem& item) const;

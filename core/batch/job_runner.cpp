@@ -22,7 +22,7 @@ std::size_t groupSize(const Engine& engine, const JobContext& context) {
     getrlimit(RLIMIT_NOFILE, &openFiles);
     const rlim_t withinFileLimit = openFiles.rlim_cur / filesPerClip / rlim_t(engine.threads());
     const Frames clips = std::ssize(context.work.items) * context.job.copies;
-    const auto share = context.job.segmentSeconds > 0 ? withinFileLimit : rlim_t(ceilDivide(clips, engine.threads()));
+    const auto share = context.job.segments.seconds > 0 ? withinFileLimit : rlim_t(ceilDivide(clips, engine.threads()));
     return std::clamp<std::size_t>(std::min(withinFileLimit, share), 1, engine.clipsPerRun());
 }
 
@@ -33,7 +33,9 @@ public:
         : m_engine(engine), m_tracer(observer.tracer), m_context(context), m_manifest(claimOutputFolder(m_context)),
           m_progress(observer, {.total = std::ssize(context.work.items) * context.job.copies,
                                 .skipped = context.work.skipped,
-                                .manifest = m_manifest->path()}),
+                                .manifest = m_manifest->path(),
+                                .listReading = context.work.layout != nullptr ? context.work.reading.description() : "",
+                                .notes = context.work.reading.notes}),
           m_queue(std::ssize(context.work.items), engine.threads()) {}
 
     BatchProgress run(const std::stop_token& stop) {
@@ -50,13 +52,14 @@ public:
             return progress;
         }
         m_manifest->sortRows();
-        LabelCounts labelsInList;
-        const std::filesystem::path list = writeList(m_context, *m_manifest, labelsInList);
+        ListReport report;
+        const std::filesystem::path list = writeList(m_context, *m_manifest, report);
         BatchProgress progress = m_progress.progress();
         progress.removed = earlier.removed;
         progress.others = earlier.others;
         progress.list = list;
-        progress.labels += labelsInList;
+        progress.labels += report.labels;
+        std::ranges::copy(report.notes(), std::back_inserter(progress.notes));
         return progress;
     }
 
@@ -90,7 +93,7 @@ private:
         try {
             const TraceWorker traced(m_tracer);
             const BatchJob& job = m_context.job;
-            InputOpener opener({.segmentSeconds = job.segmentSeconds,
+            InputOpener opener({.segments = job.segments,
                                 .repeats = job.copies > 1,
                                 .interleaved = m_groupSize > 1,
                                 .settles = true,
@@ -107,10 +110,9 @@ private:
         const BatchJob& job = m_context.job;
         ItemOutputs outputs{.item = index, .firstCopy = item.earlier ? item.earlier->copy : 0, .copies = job.copies};
         try {
-            if (job.segmentSeconds > 0 && !item.failure) {
-                const Shape shape = opener.shapeOf(item.file);
-                outputs.segments =
-                    countSegments(item.excerpt.framesIn(shape, item.file), shape.rate, job.segmentSeconds);
+            if (job.segments.seconds > 0 && !item.failure) {
+                const Shape shape = opener.shapeOf(item);
+                outputs.segments = job.segments.countIn(item.excerpt.framesIn(shape, item.file), shape.rate);
             }
         } catch (const Cancelled&) {
             throw;
@@ -167,7 +169,7 @@ private:
 
     void runClips(const std::vector<std::unique_ptr<PendingOutput>>& outputs, const std::vector<Clip>& clips) {
         double reported = 0;
-        RunControl control{.stop = m_stop.get_token(), .mapsTime = m_context.needsTimeMaps()};
+        RunControl control{.stop = m_stop.get_token(), .mapsTime = m_context.judgesChanges()};
         control.progress = [&](double share) {
             m_progress.advanceUnderWay(share - std::exchange(reported, share));
             m_progress.waitWhilePaused(m_stop.get_token());

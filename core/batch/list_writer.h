@@ -10,6 +10,6 @@ namespace sonoloom {
 std::filesystem::path listDestination(const JobContext& context);
 
 // It is made from the sorted manifest, so a resumed job's list is complete. Returns listDestination().
-std::filesystem::path writeList(const JobContext& context, const Manifest& manifest, LabelCounts& labelCounts);
+std::filesystem::path writeList(const JobContext& context, const Manifest& manifest, ListReport& report);
 
 } // namespace sonoloom

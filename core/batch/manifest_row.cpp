@@ -21,6 +21,31 @@ constexpr std::array<std::string_view, 3> statusNames{"ok", "failed", "rejected"
 constexpr std::array<std::pair<const char*, const char*>, 2> sourceKeys{
     {{"source", "source_hash"}, {"pair_source", "pair_hash"}}};
 
+constexpr std::array<std::pair<std::string_view, bool AudioChanges::*>, 3> changeNames{
+    {{"timing", &AudioChanges::timing}, {"pitch", &AudioChanges::pitch}, {"words", &AudioChanges::words}}};
+
+Json jsonOf(const Conversion& conversion) {
+    Json json{{"speed", conversion.speed}, {"gain", conversion.gain}, {"sample_rate", conversion.rate}};
+    if (const std::optional<Conversion::Padding>& padding = conversion.padding)
+        json["padding"] = {{"start", padding->startSeconds},
+                           {"duration", padding->seconds},
+                           {"offset", padding->offsetSeconds},
+                           {"total", padding->totalSeconds}};
+    return json;
+}
+
+Conversion readConversion(const JsonField& field) {
+    Conversion conversion{.speed = field["speed"].valueOr(1.0),
+                          .gain = field["gain"].valueOr(1.0),
+                          .rate = field["sample_rate"].valueOr(0)};
+    if (const JsonField padding = field["padding"])
+        conversion.padding = {.startSeconds = padding["start"].as<double>(),
+                              .seconds = padding["duration"].as<double>(),
+                              .offsetSeconds = padding["offset"].as<double>(),
+                              .totalSeconds = padding["total"].as<double>()};
+    return conversion;
+}
+
 void writeUnlessEmpty(Json& object, const char* key, const std::string& text) {
     if (!text.empty())
         object[key] = text;
@@ -42,6 +67,8 @@ void addSource(const SourceFile& source, Json& json) {
     }
     if (!source.part.channels.empty())
         json["source_channels"] = source.part.channels;
+    if (!source.part.conversion.isNone())
+        json["source_conversion"] = jsonOf(source.part.conversion);
 }
 
 std::vector<SourceFile> readSources(const Json& json) {
@@ -70,6 +97,15 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
     if (const JsonField seconds = fields["source_duration"])
         part.seconds = seconds.as<double>();
     part.channels = fields["source_channels"].listOf<int>();
+    part.conversion = readConversion(fields["source_conversion"]);
+    if (textAt(fields.json(), "encoding") == nameOf(Encoding::Pcm16))
+        row.encoding = Encoding::Pcm16;
+    if (const JsonField shape = fields["source_shape"])
+        row.sourceShape =
+            Shape{shape["channels"].as<int>(), shape["frames"].as<Frames>(), shape["sample_rate"].as<int>()};
+    const std::vector<std::string> changed = fields["changed"].listOf<std::string>();
+    for (const auto& [name, member] : changeNames)
+        row.changed.*member = std::ranges::count(changed, name) > 0;
     if (const JsonField map = fields["time_map"]) {
         std::vector<TimeMap::Segment>& segments = row.timeMap.emplace().segments;
         for (const JsonField& segment : map.entries()) {
@@ -95,7 +131,7 @@ std::vector<std::string> ManifestRow::files() const {
 Json writeRow(const ManifestRow& row, bool costs) {
     Json json = Json::object();
     // Reserved first: growing would copy every member, because const keys cannot be moved.
-    json.get_ref<Json::object_t&>().reserve(36);
+    json.get_ref<Json::object_t&>().reserve(40);
     const bool ok = row.status == ManifestRow::Status::Ok;
     json["sonoloom"] = manifestVersion;
     json["input"] = row.input;
@@ -128,6 +164,15 @@ Json writeRow(const ManifestRow& row, bool costs) {
         json["labels_hash"] = row.labelsHash;
         json["labels"] = {
             {"moved", counts.moved}, {"cut", counts.cut}, {"split", counts.split}, {"dropped", counts.dropped}};
+    }
+    if (ok && row.encoding)
+        json["encoding"] = nameOf(*row.encoding);
+    if (const std::optional<Shape>& shape = row.sourceShape; ok && shape) {
+        json["source_shape"] = {{"sample_rate", shape->rate}, {"channels", shape->rows}, {"frames", shape->frames}};
+        Json& changed = json["changed"] = Json::array();
+        for (const auto& [name, member] : changeNames)
+            if (row.changed.*member)
+                changed.push_back(name);
     }
     if (ok && row.timeMap) {
         Json& segments = json["time_map"] = Json::array();
@@ -208,8 +253,12 @@ std::string optionsOf(const BatchJob& job) {
         options["format"] = nameOf(*job.format);
     if (job.encoding)
         options["encoding"] = nameOf(*job.encoding);
-    if (job.segmentSeconds > 0)
-        options["segment"] = job.segmentSeconds;
+    if (job.segments.seconds > 0)
+        options["segment"] = job.segments.seconds;
+    if (job.segments.hopSeconds > 0 && job.segments.hopSeconds != job.segments.seconds)
+        options["segment_hop"] = job.segments.hopSeconds;
+    if (job.segments.leastSeconds > 0)
+        options["segment_min"] = job.segments.leastSeconds;
     if (job.labels)
         options["labels"] = true;
     if (!job.pair.empty())

@@ -5,6 +5,7 @@
 #include "core/base/diagnostic.h"
 #include "core/base/file_stamp.h"
 #include "core/base/json_text.h"
+#include "core/datasets/audio_changes.h"
 #include "core/engine/record.h"
 #include "core/time/labels.h"
 
@@ -41,6 +42,11 @@ struct ManifestRow {
     std::vector<std::string> labelFiles;
     LabelCounts labels;
     std::optional<TimeMap> timeMap;
+    std::optional<Encoding> encoding; // Only if the layout of the job's list chose it, and not the job or the input.
+
+    // For writing the new list. A row of the first release, or of a job without a list, has neither.
+    std::optional<Shape> sourceShape;
+    AudioChanges changed;
 
     // For a rerun to judge the output by. They are empty in a report, in a failed row and in one of the first release.
     std::string jobInput;        // The folder, list or file that the job was given.

@@ -3,6 +3,7 @@
 
 #include "core/batch/manifest.h"
 
+#include <algorithm>
 #include <condition_variable>
 
 namespace sonoloom {
@@ -10,16 +11,16 @@ namespace sonoloom {
 // Those of one item: each copy of each segment.
 struct ItemOutputs {
     std::int64_t item = 0;
-    std::int64_t segments = 1;
+    std::int64_t segments = 0; // If the item is not cut.
     std::int64_t firstCopy = 0;
     std::int64_t copies = 0;
     std::int64_t taken = 0;
 
-    std::int64_t left() const { return segments * copies - taken; }
+    std::int64_t left() const { return std::max<std::int64_t>(segments, 1) * copies - taken; }
 
     OutputIndex take() {
         const std::int64_t index = taken++;
-        return {item, segments == 1 ? -1 : index / copies, firstCopy + index % copies};
+        return {item, segments == 0 ? -1 : index / copies, firstCopy + index % copies};
     }
 };
 

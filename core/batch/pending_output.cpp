@@ -65,6 +65,7 @@ void PendingOutput::openClip(InputOpener& opener) {
     SourceFile& source = m_row.sources.front();
     source.hash = hashToHex(m_input.fingerprint);
     source.part = m_input.frames == m_input.fileShape.range() ? Excerpt{.channels = read.channels} : read;
+    source.part.conversion = m_item.excerpt.conversion;
     source.stamp = m_input.stamp;
     m_row.soundsHash = m_context.sounds.hashOfNamesAndSizes();
     m_row.part = m_item.excerpt;
@@ -76,7 +77,9 @@ void PendingOutput::openClip(InputOpener& opener) {
 
 // It must have the clip's length and rate, and the same part of it is read.
 Source PendingOutput::openOtherSource(const SourceFile& source, InputOpener& opener) {
-    Excerpt excerpt{.startSeconds = m_item.excerpt.startSeconds, .seconds = m_item.excerpt.seconds};
+    Excerpt excerpt{.startSeconds = m_item.excerpt.startSeconds,
+                    .seconds = m_item.excerpt.seconds,
+                    .conversion = m_item.excerpt.conversion};
     ClipInput input = opener.open(source.file, excerpt, m_index.segment, source.role);
     m_row.sources.push_back(
         {.role = source.role, .file = source.file, .hash = hashToHex(input.fingerprint), .stamp = input.stamp});
@@ -106,9 +109,19 @@ SampleSink& PendingOutput::addFile(const std::string& tap) {
     if (tap.empty() && job.chain.makesFeatures())
         return m_features.emplace(file);
     const Container container = outputContainer(job.format, m_input.container);
-    return m_writers
-        .try_emplace(tap, file, container, job.encoding.value_or(m_input.encoding), m_input.source->channelMask())
+    return m_writers.try_emplace(tap, file, container, encodingFor(container), m_input.source->channelMask())
         .first->second;
+}
+
+Encoding PendingOutput::encodingFor(Container container) {
+    const ListLayout* layout = m_context.work.layout;
+    const bool isFiner = m_input.encoding == Encoding::Pcm24 || m_input.encoding == Encoding::Float;
+    if (m_item.earlier)
+        m_row.encoding = m_item.earlier->encoding;
+    else if (!m_context.job.encoding && layout != nullptr && layout->needs16BitWav && container == Container::Wav &&
+             isFiner)
+        m_row.encoding = Encoding::Pcm16;
+    return m_context.job.encoding.value_or(m_row.encoding.value_or(m_input.encoding));
 }
 
 void PendingOutput::fail(const std::exception_ptr& failure) {
@@ -151,6 +164,7 @@ void PendingOutput::complete(ClipResult result) {
     try {
         const TimedScope writing(Stage::Encoding, &m_row.record.stages.encodeMs);
         finishFiles();
+        judgeChanges(result.timeMap);
         const std::vector<Sidecar> sidecars = moveLabels(result.timeMap);
         writeDigests(m_row.record);
         commitFiles(sidecars);
@@ -222,23 +236,44 @@ void PendingOutput::writeDigests(const Record& record) {
                                            "job ran. Run the job again to make the output anew.");
 }
 
+// Lists round their durations, so a clip that lacks up to 10 ms still counts as the whole file.
+bool PendingOutput::isWholeFile() const {
+    return m_index.segment < 0 && m_input.fileShape.frames - m_input.frames.size() <= m_input.fileShape.rate / 100;
+}
+
+void PendingOutput::judgeChanges(const TimeMap& map) {
+    if (!m_context.judgesChanges())
+        return;
+    const Shape clip = m_input.source->shape();
+    if (m_context.work.layout != nullptr)
+        m_row.sourceShape = clip;
+    m_row.changed = {.timing = !isWholeFile() || !m_item.excerpt.conversion.isNone() ||
+                               !keepsTiming(map, clip, m_row.record.output),
+                     .pitch = !keepsPitch(map),
+                     .words = m_index.segment >= 0 || !keepsWords(map, *m_input.source, m_stop)};
+}
+
 std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
     if (!m_context.labels)
         return {};
     m_row.labelsHash = hashToHex(m_context.labels->hashOf(m_item, m_labelSources));
+    if (!m_item.excerpt.conversion.isNone()) {
+        m_row.record.warnings.emplace_back(
+            "No labels were moved for this clip, since its list changes its speed, gain, rate or "
+            "length, and they could count in the file or in the changed recording.");
+        return {};
+    }
     const double rate = m_input.fileShape.rate;
     const std::filesystem::path& fixed = m_context.fixedOutput;
-    // Lists round their durations, so a clip that lacks up to 10 ms still counts as the whole file.
-    const Frames missing = m_input.fileShape.frames - m_input.frames.size();
     const LabelledClip clip{.item = m_item,
                             .sources = m_labelSources,
                             .fileRate = m_input.fileShape.rate,
                             .span = {double(m_input.frames.begin) / rate, double(m_input.frames.end) / rate},
-                            .wholeFile = m_index.segment < 0 && missing <= m_input.fileShape.rate / 100,
-                            .keepsWords = true,
+                            .wholeFile = isWholeFile(),
+                            .keepsWords = !m_row.changed.words,
                             .map = map,
                             .output = m_row.record.output,
-                            .outputId = fixed.empty() ? outputId(m_item, m_index.segment, m_index.copy)
+                            .outputId = fixed.empty() ? outputId(m_context.work, m_item, m_index.segment, m_index.copy)
                                                       : fixed.stem().string()};
     return m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings);
 }

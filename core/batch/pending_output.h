@@ -32,6 +32,9 @@ private:
     void finishFiles();
     void commitFiles(std::span<const Sidecar> sidecars);
     void writeDigests(const Record& record);
+    Encoding encodingFor(Container container);
+    bool isWholeFile() const;
+    void judgeChanges(const TimeMap& map);
     std::vector<Sidecar> moveLabels(const TimeMap& map);
     void compareWithEarlier(const EarlierOutput& earlier);
 

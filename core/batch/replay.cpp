@@ -25,7 +25,8 @@ WorkItem itemOf(const ManifestRow& row) {
                                                                  .device = row.record.device,
                                                                  .checksum = row.checksum,
                                                                  .soundsHash = row.soundsHash,
-                                                                 .sources = row.sources});
+                                                                 .sources = row.sources,
+                                                                 .encoding = row.encoding});
     return item;
 }
 

@@ -83,9 +83,9 @@ void listFolder(const BatchJob& job, const std::stop_token& stop, WorkList& work
 }
 
 // An output is named after its entry's id, or else after its file's path below the folder that all such files share.
-void listEntries(const BatchJob& job, const std::stop_token& stop, WorkList& work) {
+void listEntries(const ListInput& list, const std::stop_token& stop, WorkList& work) {
     std::optional<std::string> commonFolder;
-    work.layout->read(job.input, [&](ListedClip&& clip) {
+    work.reading = work.layout->read(list, [&](ListedClip&& clip) {
         if (stop.stop_requested())
             throw Cancelled();
         work.items.push_back({std::move(clip), {}, std::int64_t(work.items.size())});
@@ -99,6 +99,10 @@ void listEntries(const BatchJob& job, const std::stop_token& stop, WorkList& wor
         const auto length = std::size_t(std::ranges::mismatch(shared, item.stem).in1 - shared.begin());
         commonFolder = std::string(shared.substr(0, shared.substr(0, length).rfind('/') + 1));
     });
+    if (list.foundNoAudio())
+        work.reading.notes.push_back({.code = Diagnostic::Code::AudioNotFound,
+                                      .file = list.path(),
+                                      .message = "none of the files that it lists was found"});
     for (WorkItem& item : work.items) {
         std::string name = item.stem.empty() ? item.id : item.stem.substr(commonFolder.value_or("").size());
         if (item.stem.empty())
@@ -121,12 +125,10 @@ void checkOptions(const BatchJob& job) {
     if (job.shard.index < 1 || job.shard.index > job.shard.count)
         throw UsageError(
             fmt::format("There is no shard {} of {}; they count from 1.", job.shard.index, job.shard.count));
-    if (job.segmentSeconds != 0 && !(job.segmentSeconds >= 0.01 && job.segmentSeconds <= 1e9))
-        throw UsageError("A segment must be 0.01 seconds or longer.");
-}
-
-Frames segmentFrames(int rate, double segmentSeconds) {
-    return Frames(std::floor(segmentSeconds * rate + 1e-6));
+    job.segments.check();
+    if (std::error_code unknown;
+        !job.list.audioRoot.empty() && !std::filesystem::is_directory(job.list.audioRoot, unknown))
+        throw UsageError(Diagnostic{.file = job.list.audioRoot, .message = "the audio root must be a folder"});
 }
 
 } // namespace
@@ -189,20 +191,34 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     if (problem)
         throw readError(job.input, problem.value());
     WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
-    work.layout = listLayoutOf(job.input);
-    if (work.layout != nullptr) {
-        listEntries(job, stop, work);
+    const ListInput list(job.input, job.list);
+    work.layout = listLayoutOf(list);
+    if (!job.list.columns.empty() && (work.layout == nullptr || !work.layout->takesColumns))
+        throw UsageError(Diagnostic{.file = job.input,
+                                    .message = "columns are named, but it is no table and no list of JSON objects"});
+    if (work.layout != nullptr && !work.layout->describesFolder) {
+        listEntries(list, stop, work);
     } else if (isFolder) {
         listFolder(job, stop, work);
         dropExtensions(work.items);
+        if (work.layout != nullptr) {
+            work.reading = work.layout->read(list, {});
+            work.skipped -= work.reading.write ? std::min(std::ssize(list.files()), work.skipped) : 0;
+        }
     } else {
         const std::string name = job.input.filename().string();
         work.items.push_back({{.id = name, .file = std::filesystem::absolute(job.input).string()}, name});
         dropExtensions(work.items);
     }
+    // A pair that the job names takes the place of an entry's own.
+    for (WorkItem& item : work.items)
+        if (!job.pair.empty())
+            item.pairFile.clear();
+    work.listFiles = list.files();
     if (work.items.empty())
         throw badFile(job.input,
-                      fmt::format("it {} no audio files{}", work.layout == nullptr ? "holds" : "lists",
+                      fmt::format("it {} no audio files{}",
+                                  work.layout == nullptr || work.layout->describesFolder ? "holds" : "lists",
                                   work.skipped > 0 ? fmt::format("; {} other files were skipped", work.skipped) : ""));
     makeUnique(work.items, &WorkItem::stem);
     work.singleInput =
@@ -215,16 +231,6 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     return work;
 }
 
-std::int64_t countSegments(FrameRange frames, int rate, double segmentSeconds) {
-    return segmentSeconds > 0 ? std::max<Frames>(ceilDivide(frames.size(), segmentFrames(rate, segmentSeconds)), 1) : 1;
-}
-
-FrameRange segmentOf(FrameRange frames, int rate, double segmentSeconds, std::int64_t index) {
-    const Frames length = segmentFrames(rate, segmentSeconds);
-    return index < 0 ? frames
-                     : FrameRange{frames.begin + index * length, frames.begin + (index + 1) * length}.within(frames);
-}
-
 std::string clipKey(const WorkItem& item, std::int64_t segment) {
     return segment < 0 ? item.id : fmt::format("{}#{}", item.id, segment);
 }
@@ -234,11 +240,12 @@ std::string outputName(const WorkItem& item, std::int64_t segment, std::int64_t 
                        : fmt::format("{}.seg{:04}.aug{}", item.stem, segment, copy);
 }
 
-std::string outputId(const WorkItem& item, std::int64_t segment, std::int64_t copy) {
+std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t segment, std::int64_t copy) {
     if (!item.hasOwnId)
         return std::filesystem::path(outputName(item, segment, copy)).filename().string();
-    return segment < 0 ? fmt::format("aug{}-{}", copy, item.id)
-                       : fmt::format("aug{}-{}-seg{:04}", copy, item.id, segment);
+    const auto [copyComesLast, separator] = work.reading.idStyle;
+    const std::string id = segment < 0 ? item.id : fmt::format("{}{}seg{:04}", item.id, separator, segment);
+    return copyComesLast ? fmt::format("{}{}aug{}", id, separator, copy) : fmt::format("aug{}-{}", copy, id);
 }
 
 Container outputContainer(const std::optional<Container>& wanted, Container input) {

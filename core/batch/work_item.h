@@ -16,6 +16,7 @@ struct EarlierOutput {
     std::string checksum;
     std::string soundsHash;
     std::vector<SourceFile> sources;
+    std::optional<Encoding> encoding;
 };
 
 // One input. Its id is the clip key.
@@ -28,8 +29,10 @@ struct WorkItem : ListedClip {
 struct WorkList {
     std::deque<WorkItem> items;         // Those of the job's shard.
     const ListLayout* layout = nullptr; // Null unless the job's input is a list.
-    std::int64_t skipped = 0;           // Files that are not audio.
-    bool singleInput = false;           // All items, of all shards, are of one file.
+    ListReading reading;
+    std::vector<std::filesystem::path> listFiles; // Those that were read.
+    std::int64_t skipped = 0;                     // Files that are not audio.
+    bool singleInput = false;                     // All items, of all shards, are of one file.
     bool isReplay = false;
     std::string jobInput;                        // As ManifestRow::jobInput. A replay keeps that of its manifest.
     std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.
@@ -56,16 +59,12 @@ std::string_view withoutExtension(std::string_view path);
 // A relative path in which no part is "..", starts with a dot, holds a control character or is too long.
 std::string safeRelativePath(std::string_view path);
 
-// The frames of segment `index`, or all for -1, and how many segments `frames` makes.
-FrameRange segmentOf(FrameRange frames, int rate, double segmentSeconds, std::int64_t index);
-std::int64_t countSegments(FrameRange frames, int rate, double segmentSeconds);
-
 // `segment` is -1 for an input that is not cut. The name has no extension.
 std::string clipKey(const WorkItem& item, std::int64_t segment);
 std::string outputName(const WorkItem& item, std::int64_t segment, std::int64_t copy);
 
 // What an output is called in a data set, a CTM or an RTTM file.
-std::string outputId(const WorkItem& item, std::int64_t segment, std::int64_t copy);
+std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t segment, std::int64_t copy);
 
 // The format that is wanted, else FLAC for FLAC input, else WAV.
 Container outputContainer(const std::optional<Container>& wanted, Container input);

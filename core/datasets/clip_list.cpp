@@ -1,25 +1,58 @@
 #include "core/datasets/clip_list.h"
 
 #include "core/base/file_error.h"
-#include "core/base/json_records.h"
+#include "core/datasets/csv_table.h"
 #include "core/datasets/file_names.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <array>
 
 namespace sonoloom {
 
-extern const ListLayout kaldiLayout, csvLayout, nemoLayout, lhotseLayout;
+extern const ListLayout kaldiLayout, scpLayout, rirListLayout, audioFolderLayout, speechBrainJsonLayout, dcaseLayout,
+    esc50Layout, urbanSoundLayout, commonVoiceLayout, speechBrainCsvLayout, ljSpeechLayout, csvLayout, nemoLayout,
+    lhotseLayout, jsonLinesLayout;
 
 namespace {
 
 // The first layout that recognises a list gets it.
-constexpr const ListLayout* listLayouts[] = {&kaldiLayout, &csvLayout, &nemoLayout, &lhotseLayout};
+constexpr const ListLayout* listLayouts[] = {
+    &kaldiLayout,    &scpLayout,   &rirListLayout,    &audioFolderLayout, &speechBrainJsonLayout,
+    &dcaseLayout,    &esc50Layout, &urbanSoundLayout, &commonVoiceLayout, &speechBrainCsvLayout,
+    &ljSpeechLayout, &csvLayout,   &nemoLayout,       &lhotseLayout,      &jsonLinesLayout};
 
-const ListLayout* recogniseList(const std::filesystem::path& path, const Json& entry) {
+const ListLayout* recogniseList(const ListInput& input, const ListStart& start) {
+    // Columns that the user names overrule the layout that the list seems to have.
+    const bool hasNamedColumns = !input.options().columns.empty() && (start.table != nullptr || !start.entry.is_null());
     for (const ListLayout* layout : listLayouts)
-        if (layout->recognise(path, entry))
+        if ((layout->takesColumns || !hasNamedColumns) && layout->recognise(input, start))
             return layout;
     return nullptr;
+}
+
+const ListLayout* recogniseJsonList(const ListInput& input) {
+    // The first few entries may be damaged, and such an entry fails alone.
+    constexpr int mostEntriesTried = 20;
+    Diagnostic failure{.code = Diagnostic::Code::UnclearColumns,
+                       .file = input.path(),
+                       .message = "it is not a manifest of NeMo, lhotse or SpeechBrain, and no key is named \"path\""};
+    const auto setCause = [&](std::string cause) { failure = {.file = input.path(), .message = std::move(cause)}; };
+    JsonRecords records = input.records();
+    Json entry;
+    for (int tries = 0; tries < mostEntriesTried && records.next(entry); ++tries) {
+        if (entry.contains("sonoloom"))
+            setCause("it is a chain or a batch's manifest, not a list of clips");
+        else if (const ListLayout* layout = recogniseList(input, {.entry = entry}))
+            return layout;
+        else if (entry.is_discarded() && tries == 0)
+            setCause("it is no list of clips, since its first entry is " + whatIsNotAnEntry());
+        else if (entry.contains("recording_id"))
+            setCause("it holds lhotse supervisions, which name no audio; give the cuts or the recordings");
+    }
+    throw FileError(failure);
 }
 
 } // namespace
@@ -29,28 +62,44 @@ void ListedClip::requireUsable() const {
         throw FileError(*failure);
 }
 
-const ListLayout* listLayoutOf(const std::filesystem::path& path) {
-    Json entry;
-    const std::string extension = isFile(path) ? extensionOf(path) : "";
-    if (extension != ".json" && extension != ".jsonl" && extension != ".ndjson" && extension != ".manifest")
-        return recogniseList(path, entry);
+void ListReport::leaveOut(std::string_view field) {
+    constexpr std::size_t mostNamed = 40;
+    leftOutFields.insert(leftOutFields.size() < mostNamed ? '"' + printable(field.substr(0, 80)) + '"' : "and others");
+}
 
-    // The first few entries may be damaged, and such an entry fails alone.
-    constexpr int mostEntriesTried = 20;
-    std::string cause =
-        "it is not a NeMo manifest (with \"audio_filepath\") or a lhotse manifest of cuts or recordings";
-    JsonRecords records(path);
-    for (int tries = 0; tries < mostEntriesTried && records.next(entry); ++tries) {
-        if (const ListLayout* layout = recogniseList(path, entry))
-            return layout;
-        if (entry.is_discarded() && tries == 0)
-            cause += ", and its first entry is " + whatIsNotAnEntry();
-        else if (entry.contains("recording_id"))
-            cause = "it holds lhotse supervisions, which name no audio; give the cuts or the recordings";
-        else if (entry.contains("sonoloom"))
-            cause = "it is a chain or a batch's manifest, not a list of clips";
-    }
-    throw badFile(path, cause);
+std::vector<Diagnostic> ListReport::notes() const {
+    std::vector<Diagnostic> all = otherNotes;
+    if (!leftOutFields.empty())
+        all.push_back({.message = fmt::format("Left out of the new list, as no longer sure to be true of the audio: {}",
+                                              fmt::join(leftOutFields, ", "))});
+    if (leftOutTranscripts > 0)
+        all.push_back({.message = fmt::format("The new list has no text for {} of its transcripts, since their speech "
+                                              "was cut, repeated or reordered",
+                                              leftOutTranscripts)});
+    return all;
+}
+
+std::string ListReading::description() const {
+    return fmt::format("{}: path from {}; {}; {}.", layout, path, times.empty() ? "whole files" : "times from " + times,
+                       text.empty() ? "no text" : "text from " + text);
+}
+
+const ListLayout* listLayoutOf(const ListInput& input) {
+    constexpr std::array jsonExtensions{".json", ".jsonl", ".ndjson", ".manifest"};
+    constexpr std::array tableExtensions{".csv", ".tsv", ".txt", ".lst", ".list"};
+    const Json none;
+    if (const ListLayout* layout = recogniseList(input, {.entry = none}))
+        return layout;
+    const std::string extension = isFile(input.path()) ? extensionOf(input.path()) : "";
+    if (extension == ".parquet" || extension == ".arrow")
+        throw badFile(input.path(), "it is a Hugging Face table, which is not read; write its rows as an audiofolder "
+                                    "(audio files and a metadata.csv) or as WebDataset shards");
+    if (std::ranges::count(jsonExtensions, extension) > 0)
+        return recogniseJsonList(input);
+    if (std::ranges::count(tableExtensions, extension) == 0)
+        return nullptr;
+    const TableSample table = CsvTable(input).sample();
+    return recogniseList(input, {.entry = none, .table = &table});
 }
 
 } // namespace sonoloom

@@ -5,11 +5,14 @@
 
 #include "core/audio/excerpt.h"
 #include "core/base/diagnostic.h"
-#include "core/base/json_text.h"
+#include "core/datasets/audio_changes.h"
+#include "core/datasets/list_input.h"
 #include "core/time/labels.h"
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <set>
 
 namespace sonoloom {
 
@@ -21,6 +24,7 @@ struct ListedClip {
     std::shared_ptr<const Diagnostic> failure; // Why this entry cannot be used; else null.
     Excerpt excerpt;
     std::vector<std::string> labelFiles; // Files of time labels that the entry names. Absolute.
+    std::string pairFile;                // Its pair, such as its clean version, if the entry names one. Absolute.
     double weight = 1;
     bool hasOwnId = false;
 
@@ -34,57 +38,103 @@ using ClipVisitor = std::function<void(ListedClip&&)>;
 
 // New audio that was made from one entry of a list.
 struct ListedOutput {
-    const ListedClip& entry;
+    const ListedClip* entry = nullptr;
     std::int64_t entryIndex = 0; // From 0, in the order in which the layout reads them.
     std::int64_t copy = 0;
-    bool isSegment = false; // It holds only a piece of the entry, which the entry's transcript does not describe.
+    bool isSegment = false;
     std::string id;
-    std::string relativePath; // From the output folder.
+    std::string relativePath; // From the new list's folder, as the paths of taps are.
     std::string absolutePath;
+    std::map<std::string, std::string> taps; // By their names.
+    std::vector<std::string> labelFiles;     // Absolute.
     Shape shape;
-    Excerpt sourcePart; // What was read of the entry's file.
-    TimeMap timeMap;    // Only for a layout that holds times.
+    std::optional<Shape> features; // Bands and frames, if the output is an array of features.
+    Excerpt sourcePart;            // What was read of the entry's file.
+    Shape sourceShape;             // Of that part. Its rate is 0 for a row of the first release, which does not say.
+    AudioChanges changes;
+    TimeMap timeMap; // Only for a layout that holds times.
 };
 
-// A request to write a new list for the outputs that were made from `input`.
+// What the writing of a list has to tell the user.
+struct ListReport {
+    LabelCounts labels;                  // Of the time labels that the list itself holds.
+    std::set<std::string> leftOutFields; // They describe the audio, and could not be kept true.
+    std::int64_t leftOutTranscripts = 0;
+    std::vector<Diagnostic> otherNotes;
+
+    void leaveOut(std::string_view field);
+    std::vector<Diagnostic> notes() const;
+};
+
+// A request to write a new list for the outputs that were made from one that was read.
 struct ListRewrite {
-    std::filesystem::path input;
     std::filesystem::path destination;
+    std::filesystem::path outputFolder;
+    std::string shardSuffix; // ".2-of-8" in a shard of a job; else empty.
     // Gives a path back, or throws Error if the job must not write there.
     std::function<std::filesystem::path(const std::filesystem::path&)> writable;
     // Removes a file, unless the job reads it.
     std::function<void(const std::filesystem::path&)> remove;
     // Visits the outputs in the order of their entries.
     std::function<void(const std::function<void(const ListedOutput&)>&)> forEachOutput;
-    LabelCounts& labelCounts; // Gains the time labels that the list itself holds.
+    ListReport& report;
+};
+
+// How the ids of outputs are made from those of their entries.
+struct IdStyle {
+    bool copyComesLast = false; // "ID-aug0" in place of "aug0-ID".
+    char separator = '-';       // Before what follows the entry's id.
+};
+
+// How a list was read. The texts complete "path from ...", and are empty where the list has no such field.
+struct ListReading {
+    std::string layout; // "a NeMo manifest"
+    std::string path;
+    std::string times;
+    std::string text;
+    std::vector<Diagnostic> notes;
+    IdStyle idStyle;
+
+    // Copies each output's entry, but for the fields that depend on the audio. Those get new values, or are left out
+    // and reported. Throws Error.
+    std::function<void(const ListRewrite&)> write;
+
+    // Of a list that describes a folder: the file to write, from the output folder.
+    std::filesystem::path mainFile;
+
+    // "a CSV list: path from "wav"; times from "start" and "end"; no text."
+    std::string description() const;
+};
+
+struct TableSample;
+
+// What layouts are told apart by, besides a list's name.
+struct ListStart {
+    const Json& entry;                  // One of the first entries of a JSON file; else null.
+    const TableSample* table = nullptr; // The first rows, if the file is a table.
 };
 
 struct ListLayout {
-    // `entry` is one of the first entries of a JSON file; else null.
-    bool (*recognise)(const std::filesystem::path& path, const Json& entry);
+    bool (*recognise)(const ListInput& input, const ListStart& start);
 
     // Visits each entry, in order. No command that a list holds is ever run. Throws Error if the list as a whole
     // cannot be read.
-    void (*read)(const std::filesystem::path& path, const ClipVisitor& visit);
+    ListReading (*read)(const ListInput& input, const ClipVisitor& visit);
 
-    // Copies each output's entry, but for the fields that depend on the audio, such as its path and duration. Those
-    // get new values or are left out, and each layout's file states them in one place. Throws Error.
-    void (*write)(const ListRewrite& rewrite);
+    // Where a list is a folder of files: the names of the main one, for audio and for features.
+    const char* mainFile = nullptr;
+    const char* featuresFile = nullptr;
 
-    // Where a list is a folder of files: those that reading and writing it look at.
-    std::vector<std::filesystem::path> (*filesOf)(const std::filesystem::path& path) = nullptr;
+    bool holdsTimes = false;   // Its entries hold time labels, so writing needs each output's time map.
+    bool takesColumns = false; // It is the layout of any list whose columns the user names.
+    bool needs16BitWav = false;
 
-    const char* mainFile = nullptr; // Where a list is a folder of files: the one that may be named in its place.
-    bool holdsTimes = false;        // Its entries hold time labels, so writing needs each output's time map.
-    bool canListFeatures = false;   // Its paths may name arrays as well as audio.
-
-    // For a layout with a main file: the list's folder, given that folder or that file.
-    std::filesystem::path folderOf(const std::filesystem::path& path) const {
-        return path.filename() == mainFile ? std::filesystem::absolute(path).parent_path() : path;
-    }
+    // It adds to a folder of audio, which is listed as any other is. read() visits nothing, and each output's entry is
+    // that of a file, with the file's relative path as its id.
+    bool describesFolder = false;
 };
 
-// Null for an audio file or a plain folder. Throws FileError for JSON that is no list of clips.
-const ListLayout* listLayoutOf(const std::filesystem::path& path);
+// Null for an audio file or a plain folder. Throws FileError for a file that is meant as a list and fits no layout.
+const ListLayout* listLayoutOf(const ListInput& input);
 
 } // namespace sonoloom

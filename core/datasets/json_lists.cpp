@@ -3,6 +3,7 @@
 #include "core/base/file_error.h"
 #include "core/base/json_records.h"
 #include "core/base/text.h"
+#include "core/datasets/field_names.h"
 #include "core/datasets/list_file.h"
 
 #include <fmt/core.h>
@@ -47,10 +48,22 @@ std::string idOf(const Json& entry) {
     return found != entry.end() && found->is_number() ? found->dump() : textAt(entry, "id");
 }
 
-void readJsonList(const std::filesystem::path& file, const ClipVisitor& visit,
-                  void (*readEntry)(const Json&, ListedClip&, std::string&)) {
-    JsonRecords records(file);
+void addTextKeys(const Json& entry, std::vector<std::string>& keys) {
+    constexpr std::size_t mostKeys = 8;
+    for (auto member = entry.begin(); entry.is_object() && member != entry.end() && keys.size() < mostKeys; ++member)
+        if (member->is_string() && std::ranges::count(keys, member.key()) == 0 &&
+            meaningOf(member.key()).kind == FieldMeaning::Kind::Text)
+            keys.push_back(member.key());
+}
+
+std::string readJsonList(const ListInput& input, const ClipVisitor& visit,
+                         const std::function<void(const Json&, ListedClip&, std::string&)>& readEntry) {
+    std::int64_t entriesToLookAt = 20;
+    std::vector<std::string> textKeys;
+    JsonRecords records = input.records();
     for (Json entry; records.next(entry);) {
+        if (entriesToLookAt-- > 0)
+            addTextKeys(entry, textKeys);
         ListedClip clip{.id = idOf(entry)};
         std::string path;
         readOrFail(clip, records.reader(), [&] {
@@ -58,16 +71,17 @@ void readJsonList(const std::filesystem::path& file, const ClipVisitor& visit,
                 throw BadEntry("it is " + whatIsNotAnEntry());
             readEntry(entry, clip, path);
             clip.weight = numberAt(entry, "weight").value_or(1);
-            clip.file = locateAudio(path, file.parent_path());
+            clip.file = input.locateAudio(path);
         });
         nameByPath(clip, path);
         visit(std::move(clip));
     }
+    return quotedNames(textKeys);
 }
 
-void writeJsonList(const ListRewrite& rewrite,
+void writeJsonList(const ListInput& input, const ListRewrite& rewrite,
                    const std::function<Json(const Json&, const ListedOutput&)>& rewriteEntry) {
-    JsonRecords records(rewrite.input);
+    JsonRecords records = input.records();
     ListFile file(rewrite);
     Json entry;
     std::int64_t index = -1;
@@ -80,7 +94,7 @@ void writeJsonList(const ListRewrite& rewrite,
             file.write(records.isList() ? (isFirst ? "[\n" : ",\n") + text : text + '\n');
         });
     } catch (const Json::exception& error) {
-        throw badFile(rewrite.input,
+        throw badFile(input.path(),
                       "the audio is written, but no list can be made from this one: " + printable(error.what()));
     }
     if (records.isList())

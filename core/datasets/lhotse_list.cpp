@@ -1,222 +1,253 @@
-// lhotse's manifests of cuts and of recordings. A cut's supervisions and their alignments move with its audio.
+// lhotse's manifests of cuts and of recordings, also after perturb_speed(), perturb_volume(), resample() and pad().
 #include "core/base/text.h"
+#include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
-#include "core/time/span_index.h"
+#include "core/datasets/lhotse_supervisions.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-#include <limits>
-#include <map>
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
 namespace sonoloom {
 namespace {
 
-bool isLhotseList(const std::filesystem::path& /*path*/, const Json& entry) {
+constexpr const char* targetKey = "target_recording";
+
+bool isLhotseList(const ListInput& /*input*/, const ListStart& start) {
+    const Json& entry = start.entry;
     return entry.contains("sources") || entry.contains("recording") || textAt(entry, "type").ends_with("Cut");
 }
 
-void readLhotseEntry(const Json& entry, ListedClip& clip, std::string& path) {
-    const bool isCut = !entry.contains("sources");
-    if (isCut && !entry.contains("recording"))
-        throw BadEntry(entry.contains("tracks") ? "it is a MixedCut, and only cuts of one recording are read"
-                                                : "the cut has no recording");
-    const Json& recording = isCut ? entry["recording"] : entry;
-    if (!recording.contains("sources") || !recording["sources"].is_array() || recording["sources"].empty())
+// Null if there is no such member.
+const Json& memberOf(const Json& object, const char* key) {
+    static const Json none;
+    return object.contains(key) ? object[key] : none;
+}
+
+// Of a padded cut: its one track that is not silence. Throws BadEntry for any other mix.
+const Json& audibleTrackOf(const Json& mixed) {
+    const Json* audible = nullptr;
+    for (const Json& track : mixed["tracks"])
+        if (textAt(track, "type") != "PaddingCut" && textAt(memberOf(track, "cut"), "type") != "PaddingCut" &&
+            std::exchange(audible, &track) != nullptr)
+            throw BadEntry(
+                "it is a MixedCut of several recordings, and only padded cuts are read; save its audio first");
+    if (audible == nullptr || !memberOf(*audible, "snr").is_null() || memberOf(*audible, "mute") == true ||
+        !memberOf(mixed, "transforms").empty())
+        throw BadEntry("it is a MixedCut that is more than a padded cut; save its audio first");
+    return *audible;
+}
+
+const Json& cutOf(const Json& entry) {
+    return entry.contains("tracks") ? memberOf(audibleTrackOf(entry), "cut") : entry;
+}
+
+Conversion conversionOf(const Json& recording) {
+    Conversion conversion;
+    for (const Json& transform : memberOf(recording, "transforms")) {
+        const std::string name = textAt(transform, "name");
+        const Json& arguments = memberOf(transform, "kwargs");
+        if (name == "Speed")
+            conversion.speed *= numberAt(arguments, "factor").value_or(0);
+        else if (name == "Volume")
+            conversion.gain *= numberAt(arguments, "factor").value_or(1);
+        else if (name == "Resample")
+            conversion.rate = int(std::clamp(numberAt(arguments, "target_sampling_rate").value_or(1), 1.0, 1e9));
+        else
+            throw BadEntry(
+                fmt::format("its recording has lhotse's transform {}, and only Speed, Volume and Resample are "
+                            "applied here; save its audio first",
+                            quotedName(name)));
+    }
+    if (!conversion.isValid())
+        throw BadEntry("the speed, volume or rate of its recording's transforms is out of range");
+    return conversion;
+}
+
+// The source that holds all the wanted channels.
+DecodedFile audioOf(const Json& recording, const std::vector<int>& wanted) {
+    const Json& sources = memberOf(recording, "sources");
+    if (!sources.is_array() || sources.empty())
         throw BadEntry("its recording has no sources");
-    if (recording.contains("transforms") && !recording["transforms"].empty())
-        throw BadEntry("its recording has lhotse transforms, which are not applied here; save its audio first");
-    const std::vector<int> wanted = channelsAt(entry, isCut ? "channel" : "channel_ids");
-    for (const Json& source : recording["sources"]) {
+    for (const Json& source : sources) {
         const std::vector<int> held = channelsAt(source, "channels");
         std::vector<int> places;
         for (const int channel : wanted)
             if (const auto found = std::ranges::find(held, channel); found != held.end())
                 places.push_back(int(found - held.begin()));
-        if (places.size() < wanted.size() || (wanted.empty() && recording["sources"].size() > 1))
+        if (places.size() < wanted.size() || (wanted.empty() && sources.size() > 1))
             continue;
         const std::string type = textAt(source, "type");
         if (type != "file" && type != "command")
             throw BadEntry(fmt::format("its source is of type \"{}\", and only files are read", printable(type)));
         const std::string written = textAt(source, "source");
-        const DecodedFile decoded = type == "file" ? DecodedFile{written, {}} : understandCommand(written);
-        path = decoded.path;
-        clip.excerpt = decoded.excerpt;
-        if (clip.excerpt.channels.empty() && wanted != held)
-            clip.excerpt.channels = places;
-        if (isCut) {
-            clip.recording = idOf(recording);
-            clip.excerpt.startSeconds = numberAt(entry, "start").value_or(0);
-            clip.excerpt.seconds = numberAt(entry, "duration");
-        }
-        return;
+        DecodedFile decoded = type == "file" ? DecodedFile{written, {}} : understandCommand(written);
+        if (decoded.excerpt.channels.empty() && wanted != held)
+            decoded.excerpt.channels = places;
+        decoded.excerpt.conversion = conversionOf(recording);
+        return decoded;
     }
     throw BadEntry("no one file holds all of its channels");
 }
 
-// Moves the supervisions of one cut to where they are heard in its output.
-class SupervisionMover {
-public:
-    SupervisionMover(const ListedOutput& output, Json formerChannel, Json channel)
-        : m_output(output), m_formerChannel(std::move(formerChannel)), m_channel(std::move(channel)),
-          m_offsetSeconds(output.sourcePart.startSeconds) {}
-
-    // Adds an entry to `moved` for each place where the supervision is heard. Its times count from its cut's start.
-    void add(const Json& supervision, Json& moved, LabelCounts& counts) const {
-        const double begin =
-            supervision.at("start").get<double>() + m_output.entry.excerpt.startSeconds - m_offsetSeconds;
-        const Span span{begin, begin + supervision.at("duration").get<double>()};
-        const bool inOtherSegment =
-            m_output.isSegment && (span.end <= 0 || span.begin >= m_output.sourcePart.seconds.value_or(0));
-        if (inOtherSegment)
-            return;
-        const std::vector<Span> places = moveSpan(m_output.timeMap, span, counts);
-        for (const Span place : places) {
-            Json entry = supervision;
-            entry["id"] = fmt::format("{}-{}", m_output.id, moved.size());
-            entry["recording_id"] = m_output.id;
-            setTimes(place, entry["start"], entry["duration"]);
-            entry["channel"] = channelFor(supervision.value("channel", m_formerChannel));
-            if (entry.contains("alignment"))
-                for (Json& items : entry["alignment"])
-                    items = movedAlignment(items, place);
-            moved.push_back(std::move(entry));
-        }
-    }
-
-private:
-    // The output numbers the cut's channels from 0. If the chain changed their number, all of them may hold the
-    // speaker.
-    Json channelFor(const Json& former) const {
-        if (!m_channel.is_array() || m_channel.size() != m_formerChannel.size())
-            return m_channel;
-        Json places = Json::array();
-        for (std::size_t place = 0; place < m_formerChannel.size(); ++place)
-            if (std::find(former.begin(), former.end(), m_formerChannel.at(place)) != former.end())
-                places.push_back(place);
-        return places.empty() ? m_channel : former.is_array() ? places : places[0];
-    }
-
-    // Rounds the times to whole frames, and keeps them within the output.
-    void setTimes(Span span, Json& start, Json& duration) const {
-        const Shape& shape = m_output.shape;
-        const FrameRange frames =
-            FrameRange{std::llround(span.begin * shape.rate), std::llround(span.end * shape.rate)}.within(
-                shape.range());
-        start = double(frames.begin) / shape.rate;
-        duration = double(frames.size()) / shape.rate;
-    }
-
-    // An item is a list of symbol, start, duration and score, or an object. Its times count from the recording's
-    // start.
-    Json movedAlignment(const Json& items, Span within) const {
-        std::multimap<double, Json> moved;
-        LabelCounts uncounted;
-        for (Json item : items) {
-            Json& start = item.is_array() ? item.at(1) : item.at("start");
-            Json& duration = item.is_array() ? item.at(2) : item.at("duration");
-            const double begin = start.get<double>() - m_offsetSeconds;
-            for (const Span place : moveSpan(m_output.timeMap, {begin, begin + duration.get<double>()}, uncounted)) {
-                const double middle = (place.begin + place.end) / 2;
-                setTimes(place, start, duration);
-                if (middle >= within.begin && middle <= within.end)
-                    moved.emplace(place.begin, item);
-            }
-        }
-        Json ordered = Json::array();
-        for (auto& [begin, item] : moved)
-            ordered.push_back(std::move(item));
-        return ordered;
-    }
-
-    const ListedOutput& m_output;
-    Json m_formerChannel;
-    Json m_channel;
-    double m_offsetSeconds; // Where the clip starts in its recording.
-};
-
-// A cut, with its supervisions set apart, so that a segment of a long cut pays only for its own.
-class IndexedCut {
-public:
-    explicit IndexedCut(Json entry) : m_entry(std::move(entry)) {
-        if (!m_entry.contains("sources") && m_entry.contains("supervisions"))
-            m_supervisions = std::exchange(m_entry["supervisions"], nullptr);
-        std::vector<Span> spans;
-        for (const Json& supervision : m_supervisions) {
-            const double begin = supervision.at("start");
-            spans.push_back({begin, begin + supervision.at("duration").get<double>()});
-        }
-        m_index = SpanIndex(spans);
-    }
-
-    const Json& withoutSupervisions() const { return m_entry; }
-
-    void forEachSupervisionOf(const ListedOutput& output, const std::function<void(const Json&)>& visit) const {
-        // The mover decides exactly, so this need only miss none.
-        const double margin = output.isSegment ? 1e-3 : std::numeric_limits<double>::infinity();
-        const double begin = output.sourcePart.startSeconds - output.entry.excerpt.startSeconds;
-        for (const std::size_t index :
-             m_index.touching({begin - margin, begin + output.sourcePart.seconds.value_or(0) + margin}))
-            visit(m_supervisions.at(index));
-    }
-
-private:
-    Json m_entry;
-    Json m_supervisions;
-    SpanIndex m_index;
-};
-
-// The fields that depend on the audio: all of a recording, and those of a cut that are set here.
-Json withLhotseAudioFields(const IndexedCut& cut, const ListedOutput& output, LabelCounts& supervisions) {
-    Json entry = cut.withoutSupervisions();
-    const Shape& shape = output.shape;
-    std::vector<int> channels(std::size_t(shape.rows));
-    std::iota(channels.begin(), channels.end(), 0);
-    Json recording = {
-        {"id", output.id},
-        {"sources", Json::array({{{"type", "file"}, {"channels", channels}, {"source", output.absolutePath}}})},
-        {"sampling_rate", shape.rate},
-        {"num_samples", shape.frames},
-        {"duration", shape.seconds()},
-        {"channel_ids", channels}};
-    if (entry.contains("sources"))
-        return recording;
-
-    const Json channel = shape.rows == 1 ? Json(0) : Json(channels);
-    const SupervisionMover mover(output, entry.value("channel", channel), channel);
-    Json moved = Json::array();
-    cut.forEachSupervisionOf(output, [&](const Json& supervision) { mover.add(supervision, moved, supervisions); });
-    entry.erase("features");
-    entry["id"] = output.id;
-    entry["start"] = 0;
-    entry["duration"] = shape.seconds();
-    entry["channel"] = channel;
-    entry["supervisions"] = std::move(moved);
-    entry["recording"] = std::move(recording);
-    entry["type"] = shape.rows == 1 ? "MonoCut" : "MultiCut";
-    return entry;
+// A target that is one file just like the recording can go through the chain as its pair. Else this is empty.
+std::string pairFileOf(const Json& cut, const ListInput& input) {
+    const Json& custom = memberOf(cut, "custom");
+    const Json& target = memberOf(custom, targetKey);
+    const Json& sources = memberOf(target, "sources");
+    if (!sources.is_array() || sources.size() != 1 || textAt(sources[0], "type") != "file" ||
+        custom.contains(std::string(targetKey) + "_channel_selector") ||
+        custom.contains(std::string(targetKey) + "_unaligned") ||
+        memberOf(cut, "channel").size() != memberOf(sources[0], "channels").size())
+        return {};
+    for (const char* key : {"sampling_rate", "num_samples", "transforms", "channel_ids"})
+        if (memberOf(target, key) != memberOf(cut["recording"], key))
+            return {};
+    const std::string file = input.locateAudio(textAt(sources[0], "source"));
+    return isFile(file) ? file : "";
 }
 
-void writeLhotseList(const ListRewrite& rewrite) {
-    std::optional<IndexedCut> cut;
-    std::int64_t cutIndex = -1;
-    writeJsonList(rewrite, [&](const Json& entry, const ListedOutput& output) {
-        if (std::exchange(cutIndex, output.entryIndex) != output.entryIndex || !cut)
-            cut.emplace(entry);
-        return withLhotseAudioFields(*cut, output, rewrite.labelCounts);
+void readLhotseEntry(const Json& entry, const ListInput& input, ListedClip& clip, std::string& path) {
+    const Json& cut = cutOf(entry);
+    const bool isCut = !entry.contains("sources");
+    if (isCut && !cut.contains("recording"))
+        throw BadEntry("the cut has no recording");
+    const Json& recording = isCut ? cut["recording"] : entry;
+    const DecodedFile decoded = audioOf(recording, channelsAt(cut, isCut ? "channel" : "channel_ids"));
+    path = decoded.path;
+    clip.excerpt = decoded.excerpt;
+    if (!isCut)
+        return;
+    clip.recording = idOf(recording);
+    clip.pairFile = pairFileOf(cut, input);
+    const double start = numberAt(cut, "start").value_or(0);
+    const std::optional<double> seconds = numberAt(cut, "duration");
+    if (!entry.contains("tracks")) {
+        clip.excerpt.startSeconds = start;
+        clip.excerpt.seconds = seconds;
+        return;
+    }
+    Conversion::Padding& padding = clip.excerpt.conversion.padding.emplace(
+        Conversion::Padding{.startSeconds = start,
+                            .seconds = seconds.value_or(0),
+                            .offsetSeconds = numberAt(audibleTrackOf(entry), "offset").value_or(0)});
+    for (const Json& track : entry["tracks"])
+        padding.totalSeconds =
+            std::max(padding.totalSeconds,
+                     numberAt(track, "offset").value_or(0) + numberAt(memberOf(track, "cut"), "duration").value_or(0));
+    if (!clip.excerpt.conversion.isValid())
+        throw BadEntry("its padding is too long");
+}
+
+Json recordingOf(const std::string& id, const std::string& file, const Shape& shape) {
+    std::vector<int> channels(std::size_t(shape.rows));
+    std::iota(channels.begin(), channels.end(), 0);
+    return {{"id", id},
+            {"sources", Json::array({{{"type", "file"}, {"channels", channels}, {"source", file}}})},
+            {"sampling_rate", shape.rate},
+            {"num_samples", shape.frames},
+            {"duration", shape.seconds()},
+            {"channel_ids", channels}};
+}
+
+class LhotseWriter {
+public:
+    LhotseWriter(const ListInput& input, const ListRewrite& rewrite)
+        : m_rewrite(rewrite), m_fields(input, rewrite.report) {}
+
+    // The fields that depend on the audio: all of a recording, and those of a cut that are set here.
+    Json entryFor(const Json& former, const ListedOutput& output) {
+        const Json recording = recordingOf(output.id, output.absolutePath, output.shape);
+        const bool isCut = !former.contains("sources");
+        if (!isCut && !output.features)
+            return recording;
+        if (std::exchange(m_cutIndex, output.entryIndex) != output.entryIndex || !m_supervisions) {
+            m_cut = isCut ? cutOf(former) : Json::object();
+            m_supervisions.emplace(std::exchange(m_cut["supervisions"], nullptr), output.entry->excerpt);
+        }
+        Json entry = m_cut;
+        const Json channel = output.shape.rows == 1 ? Json(0) : recording["channel_ids"];
+        if (entry.erase("features") > 0)
+            m_rewrite.report.leaveOut("features");
+        entry["supervisions"] =
+            m_supervisions->movedTo(output, entry.value("channel", channel), channel, m_fields, m_rewrite.report);
+        entry["id"] = output.id;
+        entry["start"] = 0;
+        entry["duration"] = output.shape.seconds();
+        entry["channel"] = channel;
+        entry["recording"] = recording;
+        if (memberOf(entry, "custom").is_object())
+            rewriteCustom(entry["custom"], output);
+        if (output.features)
+            nameArray(entry, output.absolutePath, *output.features);
+        entry["type"] = output.shape.rows == 1 ? "MonoCut" : "MultiCut";
+        return entry;
+    }
+
+private:
+    // lhotse cuts another recording or an array by the cut's own times, which have changed.
+    void rewriteCustom(Json& custom, const ListedOutput& output) {
+        const Json former = custom;
+        std::vector<std::string_view> known;
+        for (const auto& [name, value] : former.items()) {
+            const bool isAudio = value.contains("sources") || value.contains("recording");
+            if (name == targetKey && !output.entry->pairFile.empty() && output.taps.contains("pair")) {
+                const std::filesystem::path file =
+                    std::filesystem::canonical(m_rewrite.destination.parent_path()) / output.taps.at("pair");
+                custom[name] = recordingOf(output.id + "-target", file, output.shape);
+            } else if (isAudio ? output.changes.timing || output.changes.pitch
+                               : value.contains("storage_type") || value.contains("array")) {
+                custom.erase(name);
+                custom.erase(name + "_channel_selector");
+                m_rewrite.report.leaveOut(name);
+            }
+            if (isAudio)
+                known.emplace_back(name);
+        }
+        m_fields.rewrite(custom, output, known);
+    }
+
+    // lhotse's own "features" have a row for each frame, and ours one for each band, so they are a custom array.
+    static void nameArray(Json& entry, const std::filesystem::path& file, const Shape& features) {
+        entry.erase("recording");
+        entry["custom"]["feats"] = {{"storage_type", "numpy_files"},
+                                    {"storage_path", file.parent_path()},
+                                    {"storage_key", file.filename()},
+                                    {"shape", {features.rows, features.frames}}};
+    }
+
+    const ListRewrite& m_rewrite;
+    FieldRewriter m_fields;
+    std::int64_t m_cutIndex = -1;
+    Json m_cut; // Without its supervisions.
+    std::optional<CutSupervisions> m_supervisions;
+};
+
+ListReading readLhotse(const ListInput& input, const ClipVisitor& visit) {
+    ListReading reading{.layout = "a lhotse manifest of recordings", .path = quotedName("sources")};
+    readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
+        readLhotseEntry(entry, input, clip, path);
+        if (entry.contains("sources") || !reading.text.empty())
+            return;
+        reading.layout = "a lhotse manifest of cuts";
+        reading.times = R"("start" and "duration", in seconds)";
+        if (std::ranges::any_of(memberOf(cutOf(entry), "supervisions"),
+                                [](const Json& one) { return one.contains("text"); }))
+            reading.text = quotedName("supervisions");
     });
+    reading.write = [input](const ListRewrite& rewrite) {
+        LhotseWriter writer(input, rewrite);
+        writeJsonList(input, rewrite,
+                      [&](const Json& entry, const ListedOutput& output) { return writer.entryFor(entry, output); });
+    };
+    return reading;
 }
 
 } // namespace
 
-extern const ListLayout lhotseLayout{
-    .recognise = isLhotseList,
-    .read = [](const std::filesystem::path& file,
-               const ClipVisitor& visit) { readJsonList(file, visit, readLhotseEntry); },
-    .write = writeLhotseList,
-    .holdsTimes = true};
+extern const ListLayout lhotseLayout{.recognise = isLhotseList, .read = readLhotse, .holdsTimes = true};
 
 } // namespace sonoloom

@@ -1,45 +1,39 @@
 #include "core/datasets/list_readers.h"
 
+#include "core/base/text.h"
 #include "core/base/text_file.h"
-#include "core/base/text_limits.h"
-#include "core/datasets/file_names.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
-#include <cstdlib>
 
 namespace sonoloom {
 
-std::string locateAudio(std::string_view written, const std::filesystem::path& listFolder) {
-    if (written.empty())
-        throw BadEntry("it names no audio file");
-    if (written.size() > longestPathBytes)
-        throw BadEntry(fmt::format("its path has more than {} bytes", longestPathBytes));
-    if (written.find("://") != std::string_view::npos)
-        throw BadEntry(fmt::format("\"{}\" is an address, and only files are read", printable(written)));
-    if (written.find('\0') != std::string_view::npos)
-        throw BadEntry("its path holds a zero byte");
-    std::string name(written);
-    if (const char* home = std::getenv("HOME"); home != nullptr && name.starts_with("~/"))
-        name.replace(0, 1, home);
-    if (name.starts_with('/'))
-        return name;
-    const std::filesystem::path folder = std::filesystem::absolute(listFolder.empty() ? "." : listFolder);
-    if (isFile(folder / name))
-        return (folder / name).string();
-    std::ranges::replace(name, '\\', '/');
-    // Common Voice keeps its audio in clips/, and LJ Speech lists the stems of wavs/.
-    std::vector<std::filesystem::path> places{folder / name, std::filesystem::absolute(name), folder / "clips" / name,
-                                              folder / "wavs" / (name + ".wav"), folder / (name + ".wav")};
-    // A Kaldi recipe's paths start at its root, some levels above its lists. A bare name is not looked for there,
-    // since it could match an unrelated file.
-    for (auto above = folder.lexically_normal(); name.find('/') != std::string::npos && above.has_relative_path();) {
-        above = above.parent_path();
-        places.push_back(above / name);
+std::string quotedName(std::string_view name) {
+    return '"' + printable(name) + '"';
+}
+
+std::string quotedNames(std::span<const std::string> names) {
+    std::string text;
+    for (std::size_t index = 0; index < names.size(); ++index)
+        text += (index == 0 ? "" : index + 1 == names.size() ? " and " : ", ") + quotedName(names[index]);
+    return text;
+}
+
+Shape FileShapes::of(const std::string& file) {
+    if (file != m_file) {
+        m_shape = openAudio(file)->shape();
+        m_file = file;
     }
-    const auto found = std::ranges::find_if(places, isFile);
-    return (found != places.end() ? *found : places.front()).string();
+    return m_shape;
+}
+
+void readKaldiAudio(std::string_view value, const ListInput& input, ListedClip& clip) {
+    const DecodedFile decoded = value.ends_with('|') ? understandCommand(value) : DecodedFile{std::string(value), {}};
+    if (decoded.path.find(".ark:") != std::string::npos)
+        throw BadEntry("its audio lies in a Kaldi archive, and only files are read");
+    clip.file = input.locateAudio(decoded.path);
+    clip.excerpt = decoded.excerpt;
 }
 
 void nameByPath(ListedClip& clip, std::string_view written) {

@@ -1,6 +1,7 @@
-// What the readers of all layouts of list share: finding an entry's audio, and checking its values.
+// What the readers of all layouts of list share: checking an entry's values, and naming what was read.
 #pragma once
 
+#include "core/base/error.h"
 #include "core/datasets/clip_list.h"
 
 #include <stdexcept>
@@ -13,17 +14,34 @@ struct BadEntry : std::runtime_error {
 };
 
 // Calls `read`, which fills in the clip. If that throws BadEntry, the clip fails at the line that `reader` read last.
+// If it cannot open the clip's audio, that is the failure.
 void readOrFail(ListedClip& clip, const auto& reader, const auto& read) {
     try {
         read();
     } catch (const BadEntry& cause) {
         clip.fail(reader.diagnostic(cause.what()));
+    } catch (const FileError& error) {
+        clip.fail(error.diagnostic());
     }
 }
 
-// Looks for a relative path beside the list, in the working folder, where corpora keep their audio, then in the folders
-// above the list. Throws BadEntry for an address.
-std::string locateAudio(std::string_view written, const std::filesystem::path& listFolder);
+// A field's name in double quotes, safe to print.
+std::string quotedName(std::string_view name);
+
+// "a", "b" and "c"; empty for none.
+std::string quotedNames(std::span<const std::string> names);
+
+// The shapes of audio files, for a list that counts samples or needs checking against its audio. It keeps the last one,
+// since a list's parts of one file usually stand together.
+class FileShapes {
+public:
+    // Throws Error.
+    Shape of(const std::string& file);
+
+private:
+    std::string m_file;
+    Shape m_shape;
+};
 
 // Gives an entry that has no id one made from its path, start and channel. Call it once the excerpt is known.
 void nameByPath(ListedClip& clip, std::string_view written);
@@ -37,6 +55,9 @@ struct DecodedFile {
     std::string path;
     Excerpt excerpt;
 };
+
+// The audio of a line in a Kaldi script file: a path, or a command that ends in "|". Throws BadEntry.
+void readKaldiAudio(std::string_view value, const ListInput& input, ListedClip& clip);
 
 // What a shell command that only decodes one file would read. Throws BadEntry, naming the part, for any other.
 DecodedFile understandCommand(std::string_view command);

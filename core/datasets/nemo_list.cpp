@@ -1,7 +1,11 @@
 // NeMo's manifests: a JSON object for each clip, with its path in "audio_filepath" or "audio_filename".
+#include "core/datasets/field_rewriter.h"
+#include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
 
 #include <nlohmann/json.hpp>
+
+#include <array>
 
 namespace sonoloom {
 namespace {
@@ -10,36 +14,62 @@ const char* nemoPathKey(const Json& entry) {
     return entry.contains("audio_filepath") ? "audio_filepath" : "audio_filename";
 }
 
-void readNemoEntry(const Json& entry, ListedClip& clip, std::string& path) {
-    path = textAt(entry, nemoPathKey(entry));
-    clip.excerpt.startSeconds = numberAt(entry, "offset").value_or(0);
-    clip.excerpt.seconds = numberAt(entry, "duration");
-    // NeMo takes a duration of 0 for the whole file.
-    if (clip.excerpt.seconds == 0.0)
-        clip.excerpt.seconds.reset();
-    clip.excerpt.channels = channelsAt(entry, "channel_selector");
-}
-
-// The fields that depend on the audio.
-Json withNemoAudioFields(Json entry, const ListedOutput& output) {
+// The fields that depend on the audio, and that NeMo defines.
+Json withNemoAudioFields(Json entry, const ListedOutput& output, FieldRewriter& others) {
+    constexpr std::array<std::string_view, 6> known{"audio_filepath", "audio_filename",   "offset",
+                                                    "duration",       "channel_selector", "id"};
+    others.rewrite(entry, output, known);
     entry[nemoPathKey(entry)] = output.absolutePath;
+    if (output.features)
+        entry["feature_file"] = output.absolutePath;
     entry["duration"] = output.shape.seconds();
     entry.erase("channel_selector");
     if (entry.contains("offset"))
         entry["offset"] = 0.0;
-    if (output.entry.hasOwnId)
+    if (output.entry->hasOwnId)
         entry["id"] = output.id;
-    if (output.isSegment && entry.contains("text"))
-        entry["text"] = "";
     return entry;
+}
+
+ListReading readNemo(const ListInput& input, const ClipVisitor& visit) {
+    ListReading reading{.layout = "a NeMo manifest"};
+    bool hasOffsets = false;
+    bool hasDurations = false;
+    reading.text = readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
+        if (reading.path.empty())
+            reading.path = quotedName(nemoPathKey(entry));
+        path = textAt(entry, nemoPathKey(entry));
+        clip.excerpt.startSeconds = numberAt(entry, "offset").value_or(0);
+        clip.excerpt.seconds = numberAt(entry, "duration");
+        // NeMo takes a duration of 0 for the whole file.
+        if (clip.excerpt.seconds == 0.0)
+            clip.excerpt.seconds.reset();
+        clip.excerpt.channels = channelsAt(entry, "channel_selector");
+        hasOffsets = hasOffsets || clip.excerpt.startSeconds > 0;
+        hasDurations = hasDurations || clip.excerpt.seconds;
+        for (const char* key : {"rttm_filepath", "rttm_file", "ctm_filepath"})
+            if (const std::string labels = textAt(entry, key);
+                !labels.empty() && labels.find("://") == std::string::npos)
+                if (std::string file = input.locateAudio(labels); isFile(file))
+                    clip.labelFiles.push_back(std::move(file));
+    });
+    reading.times = hasOffsets     ? R"("offset" and "duration", in seconds)"
+                    : hasDurations ? R"("duration", in seconds)"
+                                   : "";
+    reading.write = [input](const ListRewrite& rewrite) {
+        FieldRewriter others(input, rewrite.report);
+        writeJsonList(input, rewrite, [&](const Json& entry, const ListedOutput& output) {
+            return withNemoAudioFields(entry, output, others);
+        });
+    };
+    return reading;
 }
 
 } // namespace
 
 extern const ListLayout nemoLayout{
-    .recognise = [](const std::filesystem::path&, const Json& entry) { return entry.contains(nemoPathKey(entry)); },
-    .read = [](const std::filesystem::path& file,
-               const ClipVisitor& visit) { readJsonList(file, visit, readNemoEntry); },
-    .write = [](const ListRewrite& rewrite) { writeJsonList(rewrite, withNemoAudioFields); }};
+    .recognise = [](const ListInput&,
+                    const ListStart& start) { return start.entry.contains(nemoPathKey(start.entry)); },
+    .read = readNemo};
 
 } // namespace sonoloom

@@ -119,9 +119,16 @@ void writeRecord(const Record& record, bool costs, Json& row) {
 
 Record readRecordSummary(const Json& json) {
     const JsonField row(json);
-    return {.identity = {.seed = row["seed"].wholeOr<std::uint64_t>(0), .copy = row["copy"].wholeOr<std::int64_t>(0)},
-            .device = textAt(json, "device"),
-            .output = {row["channels"].valueOr(0), row["frames"].valueOr<Frames>(0), row["sample_rate"].valueOr(0)}};
+    Record record{
+        .identity = {.seed = row["seed"].wholeOr<std::uint64_t>(0), .copy = row["copy"].wholeOr<std::int64_t>(0)},
+        .device = textAt(json, "device"),
+        .output = {row["channels"].valueOr(0), row["frames"].valueOr<Frames>(0), row["sample_rate"].valueOr(0)}};
+    if (const JsonField features = row["features"])
+        record.features = {.bands = features["bands"].as<int>(),
+                           .frames = features["frames"].as<Frames>(),
+                           .frameRate = features["frame_rate"].as<double>(),
+                           .firstCentreSeconds = features["first_centre"].as<double>(-INFINITY)};
+    return record;
 }
 
 Record readRecord(const Json& json) {
@@ -130,11 +137,6 @@ Record readRecord(const Json& json) {
     Record record = readRecordSummary(json);
     row["device"].require(!record.device.empty(), "must be text");
     record.warnings = row["warnings"].listOf<std::string>();
-    if (const JsonField features = row["features"])
-        record.features = {.bands = features["bands"].as<int>(),
-                           .frames = features["frames"].as<Frames>(),
-                           .frameRate = features["frame_rate"].as<double>(),
-                           .firstCentreSeconds = features["first_centre"].as<double>(-INFINITY)};
     for (const JsonField& entry : row["steps"].entries()) {
         entry.require(std::ssize(record.steps) <= mostSteps, "is one more step than a chain may have");
         record.steps.push_back(readStep(entry, costs, record.steps));

@@ -35,7 +35,7 @@ private:
 } // namespace
 
 OpenedClip openClip(const ClipRef& clip, const std::stop_token& stop) {
-    const std::shared_ptr<AudioFile> file = openAudio(clip.file, stop);
+    const std::shared_ptr<AudioFile> file = openConverted(clip.file, clip.part.conversion, stop);
     file->setStop({});
     if (clip.part.isWhole())
         return {file, file};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/audio/excerpt.h"
+#include "core/datasets/list_input.h"
 #include "core/engine/engine.h"
 
 namespace sonoloom {
@@ -22,6 +23,7 @@ struct ClipRef {
     std::string key;            // As a batch of `root` would have it.
     std::filesystem::path root; // The file, folder or list that was opened.
     Excerpt part;
+    ListOptions list; // With which `root` was read.
     bool operator==(const ClipRef&) const = default;
 };
 

@@ -19,8 +19,9 @@ void addSounds(const std::filesystem::path& path, SoundBank& bank) {
         throw readError(path, problem.value());
     const std::size_t before = bank.files.size();
     const std::size_t leftOutBefore = bank.leftOut.size();
-    if (const ListLayout* layout = listLayoutOf(path)) {
-        layout->read(path, [&](ListedClip&& clip) {
+    const ListInput list(path);
+    if (const ListLayout* layout = listLayoutOf(list); layout != nullptr && !layout->describesFolder) {
+        layout->read(list, [&](ListedClip&& clip) {
             if (clip.failure)
                 bank.leftOut.push_back(*clip.failure);
             if (clip.failure || clip.weight == 0)

@@ -200,7 +200,9 @@ std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::siz
     if (excerpt.isWhole())
         return sound;
     const std::shared_ptr<const FileInfo> known = m_state->infoOf(file, stop);
-    const FrameRange stored = excerpt.framesIn(known->shape, file);
+    const bool isConverted = !excerpt.conversion.isNone();
+    const FrameRange stored =
+        (isConverted ? Excerpt{.channels = excerpt.channels} : excerpt).framesIn(known->shape, file);
     std::vector<std::shared_ptr<SampleSource>> chosen;
     chosen.reserve(excerpt.channels.size());
     for (const int channel : excerpt.channels)
@@ -208,6 +210,11 @@ std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::siz
             std::make_shared<CachedSound>(m_state->cache, m_state->files, known, rate, true, stop, channel));
     if (!chosen.empty())
         sound = chosen.size() == 1 ? chosen[0] : std::make_shared<JoinedChannels>(chosen, channels == Channels::Mono);
+    if (isConverted) {
+        sound = atRate(converted(std::move(sound), excerpt.conversion), rate);
+        const Excerpt part{.startSeconds = excerpt.startSeconds, .seconds = excerpt.seconds};
+        return excerptOf(sound, part.framesIn(sound->shape(), file), {});
+    }
     const auto atNewRate = [&](Frames frame) { return ceilDivide(frame * rate, known->shape.rate); };
     return excerptOf(std::move(sound), {atNewRate(stored.begin), atNewRate(stored.end)}, {});
 }

@@ -23,7 +23,8 @@ namespace {
 // "id file start+seconds channels weight;" for each entry, or its failure.
 std::string entriesOf(const std::filesystem::path& list) {
     std::string text;
-    listLayoutOf(list)->read(list, [&](const ListedClip& clip) {
+    const ListInput input(list);
+    listLayoutOf(input)->read(input, [&](const ListedClip& clip) {
         text += clip.failure
                     ? describe(*clip.failure)
                     : fmt::format("{} {} {}+{} [{}] {};", clip.id, std::filesystem::path(clip.file).filename().string(),

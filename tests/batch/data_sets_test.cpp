@@ -100,8 +100,8 @@ private slots:
         BatchRig rig(faster);
         rig.write("a.wav", twoSeconds);
         rig.job.input = rig / "cuts.jsonl.gz";
-        LabelCounts unused;
-        ListFile list({.destination = rig.job.input, .writable = std::identity(), .labelCounts = unused});
+        ListReport unused;
+        ListFile list({.destination = rig.job.input, .writable = std::identity(), .report = unused});
         list.write(doubleQuoted(
             "{'id': 'c', 'start': 0.5, 'duration': 1.5, 'channel': 0, 'features': {}, 'custom': {'k': 1}, "
             "'supervisions': [{'id': 's', 'recording_id': 'r', 'start': 0.5, 'duration': 0.5, 'text': 'HI', "

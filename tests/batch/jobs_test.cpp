@@ -229,7 +229,7 @@ private slots:
         BatchRig rig("{'type': 'Gain', 'gain_db': 0}");
         const Audio noise = readAudio(rig.write("in/long.flac", whiteNoise({2, 20000, 8000}, 1)));
         rig.write("in/short.wav", tone);
-        rig.job.segmentSeconds = 1;
+        rig.job.segments.seconds = 1;
         const BatchEstimate estimate = estimateBatch(rig.job);
         std::map<std::string, Excerpt> parts;
         QCOMPARE(rig.run({.finished = [&](const BatchRow& row) { parts[row.input] = row.part; }}).total, 4);
@@ -285,7 +285,7 @@ private slots:
             chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}", (rig / "noise").string()));
         rig.job.seed = 77;
         rig.job.copies = 2;
-        rig.job.segmentSeconds = 0.2;
+        rig.job.segments.seconds = 0.2;
         rig.job.format = Container::Flac;
         rig.run();
         std::string changes;

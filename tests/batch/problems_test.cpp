@@ -90,7 +90,7 @@ private slots:
         fs::create_directories(rig / "out/000.aug0.wav");
         rig.write("out/sub", "a file where a folder is needed");
         rig.job.labels = true;
-        rig.job.segmentSeconds = 0.5;
+        rig.job.segments.seconds = 0.5;
         const BatchProgress progress = rig.run();
         QVERIFY(progress.written == 1 && progress.failed == 4);
         const std::vector<Json> rows = rig.rows();

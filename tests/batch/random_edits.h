@@ -25,7 +25,7 @@ public:
                                         "{{'type': 'AddBackgroundNoise', 'sounds_path': '{}', 'p': 0.7}}",
                                         (*this / "noise").string(), (*this / "noises.csv").string()));
         job.input = *this / (seed % 2 == 0 ? "in" : "clips.csv");
-        job.segmentSeconds = seed % 4 < 2 ? 0 : 0.4;
+        job.segments.seconds = seed % 4 < 2 ? 0 : 0.4;
         job.pair = *this / "clean";
         job.labels = true;
         job.copies = 2;

@@ -242,7 +242,7 @@ private slots:
             QCOMPARE(resume(rig), 0);
         }
         std::filesystem::remove_all(rig / "out");
-        rig.job.segmentSeconds = 0.5;
+        rig.job.segments.seconds = 0.5;
         rig.run();
         name("0.25,1");
         QCOMPARE(resume(rig), 2);

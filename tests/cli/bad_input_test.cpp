@@ -228,8 +228,8 @@ private slots:
         QFETCH(int, count);
         QFETCH(QString, words);
         const CappedRig cli;
-        LabelCounts unused;
-        ListFile file({.destination = cli / name.toStdString(), .writable = std::identity(), .labelCounts = unused});
+        ListReport unused;
+        ListFile file({.destination = cli / name.toStdString(), .writable = std::identity(), .report = unused});
         file.write(head.toStdString() + part.repeated(count).toStdString());
         file.commit();
         const Outcome outcome = cli(command.toStdString());

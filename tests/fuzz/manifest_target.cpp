@@ -92,7 +92,7 @@ bool runList(const fs::path& list) {
     require(done.done() == std::ssize(work.items), "every entry has a row");
     std::int64_t listed = 0;
     if (done.written > 0)
-        work.layout->read(done.list, [&](ListedClip&& clip) {
+        work.layout->read(ListInput(done.list), [&](ListedClip&& clip) {
             require(!clip.failure && exists(fs::path(clip.file)), "the new list names the outputs",
                     clip.failure ? describe(*clip.failure) : clip.file);
             ++listed;

@@ -76,6 +76,16 @@ BatchPanel::BatchPanel(BatchController& batch, ChainDocument& document, ClipList
         if (!m_batch.active())
             m_form->suggestFolders(first);
     });
+    // A list that cannot be opened without its columns waits here for them, and opens once they are given.
+    connect(&clips, &ClipList::failed, this, [this](const Diagnostic& failure) {
+        if (failure.code == Diagnostic::Code::UnclearColumns && !m_batch.active())
+            m_form->suggestList(failure.file);
+    });
+    connect(m_form, &BatchForm::listOptionsEntered, this, [this, &clips] {
+        const BatchRequest job = m_form->job();
+        clips.open({job.input}, {}, job.list);
+    });
+    connect(&batch, &BatchController::inputRecognised, m_form, &BatchForm::setInputIsList);
     connect(&engines, &EngineHost::changed, throttle, &RefreshThrottle::request);
     connect(m_form, &BatchForm::changed, this, &BatchPanel::showBatch);
     connect(&batch, &BatchController::changed, this, &BatchPanel::showBatch);
@@ -116,8 +126,8 @@ void BatchPanel::reopen(int row) {
     if (job.replay)
         return;
     const BatchTable::Row& chosen = m_batch.table().at(row);
-    emit drawChosen({chosen.source, chosen.input, job.input, chosen.part ? *chosen.part : Excerpt()}, job.chain,
-                    {job.seed, chosen.input, chosen.copy});
+    emit drawChosen({chosen.source, chosen.input, job.input, chosen.part ? *chosen.part : Excerpt(), job.list},
+                    job.chain, {job.seed, chosen.input, chosen.copy});
 }
 
 } // namespace sonoloom::ui

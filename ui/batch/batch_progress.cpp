@@ -25,6 +25,9 @@ QString countsOf(const BatchProgress& progress) {
     if (!progress.warnings.empty())
         counts << countText(std::ssize(progress.warnings), QObject::tr("%1 kind of warning"),
                             QObject::tr("%1 kinds of warning"));
+    if (!progress.notes.empty())
+        counts << countText(std::ssize(progress.notes), QObject::tr("%1 note on the list"),
+                            QObject::tr("%1 notes on the list"));
     return counts.join(", ");
 }
 

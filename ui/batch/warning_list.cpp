@@ -6,6 +6,7 @@
 
 #include <QListWidget>
 #include <QString>
+#include <QStringList>
 
 namespace sonoloom::ui {
 namespace {
@@ -20,15 +21,15 @@ QString warningLine(const WarningCount& warning) {
 }
 
 // The rows are changed in place, so that the list keeps its scroll position while the batch runs.
-void showWarnings(QListWidget& list, const std::vector<WarningCount>& warnings) {
+void showWarnings(QListWidget& list, const QStringList& warnings) {
     constexpr int mostRowsInView = 4;
     while (list.count() > std::ssize(warnings))
         delete list.takeItem(list.count() - 1);
-    for (int index = 0; const WarningCount& warning : warnings) {
+    for (int index = 0; const QString& warning : warnings) {
         if (index == list.count())
             list.addItem(new QListWidgetItem(icon(Glyph::Warning), QString()));
         QListWidgetItem* item = list.item(index++);
-        item->setText(warningLine(warning));
+        item->setText(warning);
         item->setToolTip(plainTip(item->text()));
     }
     list.setVisible(list.count() > 0);
@@ -46,8 +47,12 @@ QWidget* makeWarningList(BatchController& batch) {
     list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     list->hide();
     QObject::connect(&batch, &BatchController::changed, list, [list, &batch] {
-        const bool isIdle = batch.phase() == BatchController::Phase::Idle;
-        showWarnings(*list, isIdle ? std::vector<WarningCount>() : batch.progress().warnings);
+        QStringList lines;
+        for (const Diagnostic& note : batch.progress().notes)
+            lines << diagnosticText(note);
+        for (const WarningCount& warning : batch.progress().warnings)
+            lines << warningLine(warning);
+        showWarnings(*list, batch.phase() == BatchController::Phase::Idle ? QStringList() : lines);
     });
     return list;
 }

@@ -15,15 +15,17 @@
 namespace sonoloom::ui {
 
 ClipsPanel::ClipsPanel(ClipList& clips, OpenClip& clip, Player& player, Commands& commands)
-    : m_clips(clips), m_clip(clip), m_title(new ElidedLabel), m_table(new QTableView) {
+    : m_clips(clips), m_clip(clip), m_title(new ElidedLabel), m_reading(new ElidedLabel), m_table(new QTableView) {
     setUpTable(m_table, tr("Clips"));
     m_table->setModel(&clips);
     m_table->horizontalHeader()->hide();
     m_table->setTextElideMode(Qt::ElideMiddle);
+    m_reading->setAccessibleName(tr("How the list was read"));
+    m_reading->hide();
     QLineEdit* filter = searchField(tr("Filter by name"));
     addWidget(new EmptyState(tr("No clips"), tr("Drop files or a folder on the window."),
                              {button(tr("Open a folder…"), commands.openFolder)}));
-    addWidget(widgetOf(column({filter, m_table}, 4, {8, 0, 8, 4})));
+    addWidget(widgetOf(column({filter, m_table, m_reading}, 4, {8, 0, 8, 4})));
 
     connect(filter, &QLineEdit::textChanged, &clips, &ClipList::setFilter);
     connect(filter, &QLineEdit::returnPressed, m_table, qOverload<>(&QWidget::setFocus));
@@ -50,6 +52,8 @@ void ClipsPanel::showCurrent() {
                      : std::size_t(m_clips.rowCount()) == m_clips.total()
                          ? total
                          : tr("%1 of %2").arg(countText(m_clips.rowCount()), total));
+    m_reading->setText(m_clips.reading());
+    m_reading->setVisible(!m_clips.reading().isEmpty());
     m_table->setCurrentIndex(m_clips.index(m_clips.rowOf(m_clip.ref())));
 }
 

@@ -26,6 +26,7 @@ private:
     ClipList& m_clips;
     OpenClip& m_clip;
     QLabel* m_title;
+    QLabel* m_reading;
     QTableView* m_table;
     bool m_showing = false;
 };

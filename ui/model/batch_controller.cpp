@@ -21,6 +21,10 @@ QString estimateText(const BatchEstimate& estimate) {
     if (estimate.skipped > 0)
         lines[0] += ' ' + countText(estimate.skipped, QObject::tr("%1 other file is skipped."),
                                     QObject::tr("%1 other files are skipped."));
+    if (!estimate.listReading.empty())
+        lines.prepend(QObject::tr("Read as %1").arg(text(estimate.listReading)));
+    for (const Diagnostic& note : estimate.notes)
+        lines << diagnosticText(note);
     return lines.join('\n');
 }
 
@@ -72,8 +76,11 @@ BatchController::BatchController(EngineHost& engines, Profiler& profiler, Ceilin
     : QObject(parent), m_engines(engines), m_profiler(profiler), m_alert(alert) {
     m_pollTimer.setInterval(100);
     connect(&m_pollTimer, &QTimer::timeout, this, &BatchController::collect);
-    connect(&m_estimateWorker, &Worker::failed, this,
-            [this](const Diagnostic& diagnostic) { emit estimated(diagnosticText(diagnostic), false); });
+    connect(&m_estimateWorker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
+        emit estimated(diagnosticText(diagnostic), false);
+        if (diagnostic.code == Diagnostic::Code::UnclearColumns)
+            emit inputRecognised(true);
+    });
     connect(&m_worker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
         m_alert.report(diagnostic);
         m_problem = diagnosticText(diagnostic);
@@ -93,7 +100,7 @@ void BatchController::estimate(const BatchRequest& job) {
     }
     m_estimateWorker.replace([this, job, engine = m_engines.engine()](const Worker::Context& context) {
         BatchEstimate estimate = estimateBatch(job, context.stop);
-        estimate.longest.havePairs = !job.pair.empty();
+        context.post([this, isList = !estimate.listReading.empty()] { emit inputRecognised(isList); });
         QString summary = estimateText(estimate);
         engine->check(job.chain);
         if (!estimate.longest.shapes.empty())
@@ -118,9 +125,10 @@ void BatchController::start(const BatchRequest& job) {
     m_problem.clear();
     m_progress = m_pending.progress = {};
     m_table.clear();
-    const bool isEstimated = job.input == m_estimatedJob.input && job.segmentSeconds == m_estimatedJob.segmentSeconds;
+    const bool isEstimated =
+        job.input == m_estimatedJob.input && job.list == m_estimatedJob.list && job.segments == m_estimatedJob.segments;
     m_longest = isEstimated ? m_estimatedClips : LongestClips();
-    m_longest.havePairs = !job.pair.empty();
+    m_longest.havePairs = m_longest.havePairs || !job.pair.empty();
     m_forecastClips = 0;
     m_forecastWorker.cancel();
     m_pollTimer.start();

@@ -43,6 +43,8 @@ public:
 signals:
     void changed();
     void estimated(const QString& summary, bool possible);
+    // With each estimate: whether the input is a list, or seems to be meant as one.
+    void inputRecognised(bool isList);
 
 private:
     // What the batch's threads have reported since the window last polled.

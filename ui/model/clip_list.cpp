@@ -11,10 +11,11 @@ ClipList::ClipList(QObject* parent) : QAbstractListModel(parent) {
     connect(&m_worker, &Worker::failed, this, &ClipList::failed);
 }
 
-void ClipList::open(const std::vector<Path>& roots, const std::string& preferred) {
+void ClipList::open(const std::vector<Path>& roots, const std::string& preferred, const ListOptions& options) {
     emit listing();
-    m_worker.replace([this, roots = roots, preferred](const Worker::Context& context) mutable {
-        auto entries = std::make_shared<std::vector<Entry>>();
+    m_worker.replace([this, roots = roots, preferred, options](const Worker::Context& context) mutable {
+        const auto found = std::make_shared<Listing>();
+        const std::vector<Entry>& entries = found->entries;
         for (std::uint32_t index = 0; index < roots.size(); ++index) {
             Path& root = roots[index];
             root = absolutePath(root).lexically_normal();
@@ -22,17 +23,20 @@ void ClipList::open(const std::vector<Path>& roots, const std::string& preferred
                 root = root.parent_path();
             if (!std::filesystem::exists(root))
                 throw FileError(Diagnostic{.file = root, .message = tr("it does not exist").toStdString()});
-            list(root, index, *entries, context.stop);
+            list(root, index, options, *found, context.stop);
         }
-        if (entries->empty())
+        if (entries.empty())
             throw FileError(Diagnostic{.file = roots.at(0), .message = tr("it holds no audio files").toStdString()});
         const auto first =
-            std::size_t(std::ranges::find(*entries, preferred, &Entry::key) - entries->begin()) % entries->size();
-        context.post([this, roots, entries, first] {
+            std::size_t(std::ranges::find(entries, preferred, &Entry::key) - entries.begin()) % entries.size();
+        context.post([this, roots, found, first] {
             m_roots = roots;
-            m_entries = std::move(*entries);
+            m_entries = std::move(found->entries);
+            m_reading = found->readings.join('\n');
             setFilter({});
             emit opened(clipOf(m_entries[first]));
+            if (!found->notes.empty())
+                emit informed(found->notes.join('\n'));
         });
     });
 }
@@ -42,13 +46,18 @@ void ClipList::openDemo() {
     open({demo / "speech", demo / "music"}, "welcome.flac");
 }
 
-void ClipList::list(const Path& root, std::uint32_t index, std::vector<Entry>& entries, const std::stop_token& stop) {
+void ClipList::list(const Path& root, std::uint32_t index, const ListOptions& options, Listing& listing,
+                    const std::stop_token& stop) {
+    std::vector<Entry>& entries = listing.entries;
     const auto add = [&](const Path& file, const std::string& key, const Excerpt& part) {
-        entries.push_back({key, index, std::make_shared<ClipRef>(ClipRef{file, key, root, part})});
+        entries.push_back({key, index, std::make_shared<ClipRef>(ClipRef{file, key, root, part, options})});
     };
-    if (listLayoutOf(root)) {
+    if (listLayoutOf(ListInput(root, options))) {
         // The list is read as a batch reads it, so that entries which share an id get the same keys as in a batch.
-        const WorkList work = listWork({.input = root}, stop);
+        const WorkList work = listWork({.input = root, .list = options}, stop);
+        listing.readings << tr("Read as %1").arg(text(work.reading.description()));
+        for (const Diagnostic& note : work.reading.notes)
+            listing.notes << diagnosticText(note);
         const auto usable = [](const WorkItem& item) { return !item.failure; };
         if (std::ranges::none_of(work.items, usable))
             throw FileError(*work.items.front().failure);
@@ -67,6 +76,7 @@ void ClipList::list(const Path& root, std::uint32_t index, std::vector<Entry>& e
 void ClipList::clear() {
     m_worker.cancel();
     m_roots.clear();
+    m_reading.clear();
     m_entries.clear();
     setFilter({});
     emit opened({});

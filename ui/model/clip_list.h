@@ -7,6 +7,7 @@
 
 #include <QAbstractListModel>
 #include <QString>
+#include <QStringList>
 #include <QVariant>
 
 namespace sonoloom::ui {
@@ -17,7 +18,7 @@ public:
     explicit ClipList(QObject* parent = nullptr);
 
     // Replaces the list, unless there is no audio in `roots`. `preferred` is the key to choose, if it is there.
-    void open(const std::vector<Path>& roots, const std::string& preferred = {});
+    void open(const std::vector<Path>& roots, const std::string& preferred = {}, const ListOptions& options = {});
     void openDemo();
     void clear();
 
@@ -25,6 +26,9 @@ public:
     void setFilter(const QString& filter);
 
     const std::vector<Path>& roots() const { return m_roots; }
+    // How the lists among them were read; empty if there are none.
+    const QString& reading() const { return m_reading; }
+
     std::size_t total() const { return m_entries.size(); }
     ClipRef clipAt(int row) const;
 
@@ -38,6 +42,7 @@ signals:
     void listing();
     void opened(const sonoloom::ClipRef& first);
     void failed(const sonoloom::Diagnostic& diagnostic);
+    void informed(const QString& notes);
 
 private:
     struct Entry {
@@ -46,10 +51,18 @@ private:
         std::shared_ptr<const ClipRef> named; // Null for a file in a folder, whose key is its path there.
     };
 
-    static void list(const Path& root, std::uint32_t index, std::vector<Entry>& entries, const std::stop_token& stop);
+    struct Listing {
+        std::vector<Entry> entries;
+        QStringList readings;
+        QStringList notes;
+    };
+
+    static void list(const Path& root, std::uint32_t index, const ListOptions& options, Listing& listing,
+                     const std::stop_token& stop);
     ClipRef clipOf(const Entry& entry) const;
 
     std::vector<Path> m_roots;
+    QString m_reading;
     std::vector<Entry> m_entries;
     std::vector<std::uint32_t> m_shown;
     Worker m_worker{this};

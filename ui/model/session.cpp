@@ -130,12 +130,16 @@ void Session::setChain(const ChainDocument::State& state) {
 
 std::optional<Session::Clips> Session::clips() const {
     const Json stored = memberOf(*m_values, "clips");
-    return stored.is_object() ? std::optional(Clips{pathsIn(memberOf(stored, "roots")), textAt(stored, "shown")})
+    return stored.is_object() ? std::optional(Clips{pathsIn(memberOf(stored, "roots")), textAt(stored, "shown"),
+                                                    textAt(stored, "columns"), textAt(stored, "audio_root")})
                               : std::nullopt;
 }
 
 void Session::setClips(const Clips& clips) {
-    store("clips", {{"roots", clips.roots}, {"shown", clips.shownKey}});
+    Json stored{{"roots", clips.roots}, {"shown", clips.shownKey}};
+    if (!clips.columns.empty() || !clips.audioRoot.empty())
+        stored.update({{"columns", clips.columns}, {"audio_root", clips.audioRoot}});
+    store("clips", stored);
 }
 
 std::vector<Path> Session::recentPaths() const {

@@ -21,6 +21,8 @@ public:
     struct Clips {
         std::vector<Path> roots;
         std::string shownKey;
+        std::string columns; // These two are as ListOptions has them.
+        Path audioRoot;
     };
 
     // In the user's configuration folder.

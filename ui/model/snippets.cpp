@@ -62,8 +62,8 @@ QString commandSnippet(const SnippetFacts& facts) {
     const QString seed = QString::number(facts.identity.seed);
     const Excerpt& part = facts.clip.part;
     QStringList lines;
-    // `apply` takes all channels or one.
-    if (part.channels.size() <= 1) {
+    // `apply` takes all channels or one, of a file as it is stored.
+    if (part.channels.size() <= 1 && part.conversion.isNone()) {
         const QString channel = part.channels.empty() ? QString() : " --channel " + QString::number(part.channels[0]);
         lines << "# " + QObject::tr("The draw on show")
               << QString("sonoloom-cli apply %1 %2 augmented.%3 \\\n    --seed %4 --key=%5 --copy %6%7")
@@ -72,9 +72,13 @@ QString commandSnippet(const SnippetFacts& facts) {
                           QString::number(facts.identity.copy), spanOf(part, " --offset ", " --duration ") + channel)
               << "";
     }
+    const ListOptions& list = facts.clip.list;
+    const QString listFlags =
+        (list.columns.empty() ? QString() : " --columns=" + shellWord(text(list.columns))) +
+        (list.audioRoot.empty() ? QString() : " --audio-root " + shellWord(pathOr(list.audioRoot, "")));
     lines << "# " + QObject::tr("Three copies of every clip")
-          << QString("sonoloom-cli batch %1 %2 augmented --seed %3 --copies 3")
-                 .arg(chain, shellWord(pathOr(facts.clip.root, "clips")), seed);
+          << QString("sonoloom-cli batch %1 %2 augmented --seed %3 --copies 3%4")
+                 .arg(chain, shellWord(pathOr(facts.clip.root, "clips")), seed, listFlags);
     return lines.join('\n');
 }
 
@@ -82,8 +86,8 @@ QString pythonSnippet(const SnippetFacts& facts) {
     const QString seed = QString::number(facts.identity.seed);
     QStringList lines{"import sonoloom", "",
                       "chain = sonoloom.Chain.load(" + pythonString(pathOr(facts.chainFile, "chain.json")) + ')', ""};
-    // A call takes all channels of a file.
-    if (facts.clip.part.channels.empty()) {
+    // A call takes all channels of a file, as it is stored.
+    if (facts.clip.part.channels.empty() && facts.clip.part.conversion.isNone()) {
         lines << "# " + QObject::tr("The draw on show")
               << QString("out = chain(%1%2, seed=%3, key=%4, copy=%5)")
                      .arg(pythonString(pathOr(facts.clip.file, "clip.wav")),

@@ -17,10 +17,10 @@ bool namesDocument(const Path& path) {
                                [&](const char* ending) { return name.ends_with(ending); });
 }
 
-// NeMo's and lhotse's manifests may end in .json too.
+// Manifests may end in .json too.
 bool listsClips(const Path& file) {
     try {
-        return listLayoutOf(file) != nullptr;
+        return listLayoutOf(ListInput(file)) != nullptr;
     } catch (const Error&) {
         return false;
     }
@@ -46,7 +46,10 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
     });
 
     connect(&clips, &ClipList::opened, &clip, &OpenClip::open);
-    connect(&clip, &OpenClip::opening, this, [this] { session.setClips({clips.roots(), clip.ref().key}); });
+    connect(&clips, &ClipList::informed, this, &Workbench::informed);
+    connect(&clip, &OpenClip::opening, this, [this] {
+        session.setClips({clips.roots(), clip.ref().key, clip.ref().list.columns, clip.ref().list.audioRoot});
+    });
     connect(&engines, &EngineHost::changed, this, [this] {
         clip.setCeiling(engines.options().memoryBytes);
         session.setEngineOptions(engines.options());
@@ -81,7 +84,7 @@ void Workbench::start(const std::vector<Path>& paths) {
         if (const std::optional<Session::Clips> last = session.clips(); !last)
             clips.openDemo();
         else if (!last->roots.empty())
-            clips.open(last->roots, last->shownKey);
+            clips.open(last->roots, last->shownKey, {.columns = last->columns, .audioRoot = last->audioRoot});
     }
     open(paths);
 }

@@ -66,6 +66,9 @@ void checkDimensions(std::size_t count);
 std::string bytesOf(nb::handle text);
 nb::str textOf(std::string_view bytes);
 
+// describe(), with the remedies as Python's keywords.
+std::string describeForPython(const Diagnostic& diagnostic);
+
 // The Python exception for one of the engine's errors. Any other exception is thrown again.
 nb::object exceptionFor(const std::exception_ptr& failure);
 

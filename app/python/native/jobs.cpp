@@ -24,15 +24,21 @@ BatchJob jobOf(const Chain& chain, const nb::dict& settings) {
     const auto text = [&](const char* name) { return bytesOf(settings[name]); };
     BatchJob job{.chain = chain,
                  .input = text("input"),
+                 .list = {.columns = text("columns"),
+                          .audioRoot = text("audio_root"),
+                          .keepSpeakers = nb::cast<bool>(settings["keep_speakers"])},
                  .outputFolder = text("output"),
                  .seed = nb::cast<std::uint64_t>(settings["seed"]),
                  .copies = nb::cast<int>(settings["copies"]),
                  .overwrite = nb::cast<bool>(settings["overwrite"]),
                  .shard = Shard::parse(text("shard")),
-                 .segmentSeconds = nb::cast<double>(settings["segment"]),
+                 .segments = {.seconds = nb::cast<double>(settings["segment"]),
+                              .hopSeconds = nb::cast<double>(settings["segment_hop"]),
+                              .leastSeconds = nb::cast<double>(settings["segment_min"])},
                  .labels = nb::cast<bool>(settings["labels"]),
                  .labelPath = text("label_path"),
-                 .pair = text("pair")};
+                 .pair = text("pair"),
+                 .writesList = nb::cast<bool>(settings["writes_list"])};
     if (const std::string format = text("format"); !format.empty())
         job.format = containerNamed(format);
     if (const std::string encoding = text("encoding"); !encoding.empty())
@@ -45,9 +51,12 @@ nb::tuple batch(const ProcessEngine& holder, const BoundChain& chain, const nb::
     const BatchObserver observer{.tracer = activeTracer()};
     BatchProgress done;
     runInterruptibly([&](const std::stop_token& stop) { done = runBatch(holder.get(), job, observer, stop); });
+    nb::list notes;
+    for (const Diagnostic& note : done.notes)
+        notes.append(textOf(describeForPython(note)));
     return nb::make_tuple(done.written, done.kept, done.failed, done.rejected, done.audioSeconds,
                           textOf(done.manifest.native()), textOf(done.list.native()), tuplesOf(done.warnings),
-                          done.removed);
+                          done.removed, textOf(done.listReading), notes);
 }
 
 } // namespace

@@ -111,6 +111,16 @@ nb::str textOf(std::string_view bytes) {
     return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), Py_ssize_t(bytes.size()), "surrogateescape"));
 }
 
+std::string describeForPython(const Diagnostic& diagnostic) {
+    constexpr RemedyWording wording{.memory = R"(memory="{}")",
+                                    .gpuMemory = R"(gpu_memory="{}")",
+                                    .overwrite = "with overwrite=True",
+                                    .columns = R"(with columns={"path": NAME, "start": NAME, "end": NAME})",
+                                    .audioRoot = "with audio_root=DIR",
+                                    .keepSpeakers = "keep_speakers=True"};
+    return describe(diagnostic, wording);
+}
+
 nb::object exceptionFor(const std::exception_ptr& failure) try {
     std::rethrow_exception(failure);
 } catch (const Error& error) {
@@ -120,14 +130,8 @@ nb::object exceptionFor(const std::exception_ptr& failure) try {
                        : is<DeviceError>(error)  ? "DeviceError"
                        : is<Rejected>(error)     ? "Rejected"
                                                  : "Error";
-    constexpr RemedyWording wording{.memory = R"(memory="{}")",
-                                    .gpuMemory = R"(gpu_memory="{}")",
-                                    .overwrite = "with overwrite=True",
-                                    .columns = R"(with columns={"path": NAME, "start": NAME, "end": NAME})",
-                                    .audioRoot = "with audio_root=DIR",
-                                    .keepSpeakers = "keep_speakers=True"};
     const Diagnostic& diagnostic = error.diagnostic();
-    nb::object exception = nb::module_::import_("sonoloom._errors").attr(name)(textOf(describe(diagnostic, wording)));
+    nb::object exception = nb::module_::import_("sonoloom._errors").attr(name)(textOf(describeForPython(diagnostic)));
     exception.attr("code") = textOf(nameOf(diagnostic.code));
     for (const auto& [attribute, text] :
          {std::pair{"step", diagnostic.step}, {"parameter", diagnostic.parameter}, {"file", diagnostic.file}})

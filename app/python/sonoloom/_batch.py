@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ class BatchSummary:
     """Counts of outputs. Those that are `kept` were there from an earlier run of the same job.
 
     `warnings` has each kind that the written and kept outputs have. `removed` counts earlier outputs that the job
-    no longer makes.
+    no longer makes. For a list, `read_as` says how it was read, and `notes` what the new one leaves out.
     """
 
     written: int
@@ -29,6 +29,8 @@ class BatchSummary:
     data_set: Path | None
     warnings: tuple[WarningCount, ...] = ()
     removed: int = 0
+    read_as: str = ""
+    notes: tuple[str, ...] = ()
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The lines of the manifest."""
@@ -49,8 +51,15 @@ def settings_of(
     segment: float | None = None,
     labels: bool | AnyPath = False,
     pair: AnyPath | None = None,
+    segment_hop: float | None = None,
+    segment_min: float | None = None,
+    columns: Mapping[str, str | int] | str | None = None,
+    audio_root: AnyPath | None = None,
+    keep_speakers: bool = False,
 ) -> dict[str, Any]:
     """Paths become absolute, so that a worker in another folder finds them."""
+    if isinstance(columns, Mapping):
+        columns = ",".join(f"{role}={name}" for role, name in columns.items())
     return {
         "input": os.path.abspath(source),
         "output": os.fspath(output) and os.path.abspath(output),
@@ -64,24 +73,32 @@ def settings_of(
         "labels": bool(labels),
         "label_path": "" if isinstance(labels, bool) else os.path.abspath(labels),
         "pair": "" if pair is None else os.path.abspath(pair),
+        "segment_hop": float(segment_hop or 0),
+        "segment_min": float(segment_min or 0),
+        "columns": columns or "",
+        "audio_root": "" if audio_root is None else os.path.abspath(audio_root),
+        "keep_speakers": bool(keep_speakers),
+        "writes_list": True,
     }
 
 
 def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> BatchSummary:
-    written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed = engine.batch(chain._native, settings)
+    done = engine.batch(chain._native, settings)
+    written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed, read_as, notes = done
     listed = Path(data_set) if data_set else None
     counts = sorted(map(WarningCount._make, kinds), key=lambda counted: (-counted.clips, counted.kind))
-    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts), removed)
+    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts), removed, read_as, tuple(notes))
 
 
 def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, **options: Any) -> BatchSummary:
     """Augments a file, a folder, a CSV list or a data set into the folder `output`, on the chain's device.
 
-    The options are the command line's: seed, copies, format, encoding, shard ("2/8"), overwrite, segment, labels and
-    pair. With no `threads` it takes all usable cores. A bad input is a failed row, not an exception, and running the
-    same job again finishes what is missing. Each kind of warning is raised once, at the end.
+    The options are the command line's: seed, copies, format, encoding, shard ("2/8"), overwrite, segment,
+    segment_hop, segment_min, labels, pair, columns ({"path": "wav"}), audio_root and keep_speakers. With no `threads`
+    it takes all usable cores. A bad input is a failed row, not an exception, and running the same job again finishes
+    what is missing. Each kind of warning, and each note, is raised once, at the end.
     """
     settings = settings_of(source, output, **options)
     done = run_job(chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open(), chain, settings)
-    warn_of_outputs(done.warnings)
+    warn_of_outputs(done.warnings, done.notes)
     return done

@@ -87,6 +87,8 @@ def warn_of_new_kind(fields: tuple[str, int, str, str]) -> None:
     warn(f"{counted.example} ({_tally(counted, 'clip')}; warning_counts() counts any more)", ClipWarning)
 
 
-def warn_of_outputs(counts: tuple[WarningCount, ...]) -> None:
+def warn_of_outputs(counts: tuple[WarningCount, ...], notes: tuple[str, ...]) -> None:
     for counted in counts:
         warn(f"{counted.example} ({_tally(counted, 'output')})", ClipWarning)
+    for note in notes:
+        warn(note, ClipWarning)

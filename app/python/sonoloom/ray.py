@@ -36,15 +36,11 @@ class _Worker:
         try:
             # Ray would report a failure in the constructor as a dead actor, and not as the error that it is.
             self.engine = self.engine or self.options.open()
-            done = run_job(self.engine, self.chain, {**self.settings, "shard": f"{row['id'] + 1}/{self.shards}"})
+            # A shard writes no data set, since the caller writes one for the whole job.
+            shard = {"shard": f"{row['id'] + 1}/{self.shards}", "writes_list": False}
+            done = run_job(self.engine, self.chain, self.settings | shard)
         except Error as error:
             return {"error": pickle.dumps(error), "written": 0, "seconds": 0.0}
-        # A shard's own data set is not needed, since the caller writes one for the whole job.
-        if done.data_set is not None and self.shards > 1:
-            if done.data_set.parent.name == f"data.{row['id'] + 1}-of-{self.shards}":
-                shutil.rmtree(done.data_set.parent)
-            else:
-                done.data_set.unlink()
         return {"error": b"", "written": done.written, "seconds": done.audio_seconds}
 
 
@@ -141,7 +137,7 @@ def batch(
     # writes the data set.
     _join_manifests(folder)
     whole = run_job(chain._options._replace(device="cpu", threads=0).open(), chain, {**settings, "overwrite": False})
-    warn_of_outputs(whole.warnings)
+    warn_of_outputs(whole.warnings, whole.notes)
     return replace(
         whole, written=whole.written + written, kept=whole.kept - written, audio_seconds=whole.audio_seconds + seconds
     )

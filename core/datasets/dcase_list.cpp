@@ -1,0 +1,155 @@
+// DCASE's tables of sound events, with a row for each event: "filename onset offset event_label". Each file is one
+// clip, and its events move with it. A file without events has one row with only its name.
+#include "core/datasets/list_file.h"
+#include "core/datasets/list_readers.h"
+#include "core/datasets/table_lists.h"
+#include "core/time/span_index.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace sonoloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct EventColumns {
+    Column onset;
+    Column offset;
+    Column scene; // It describes the file, so it stays in a row without an event.
+};
+
+// The TUT sets have no header: "FILE SCENE ONSET OFFSET LABEL ...".
+bool isTutTable(const TableSample& table) {
+    const auto isEvent = [](const Cells& row) {
+        return row.size() >= 5 && !parseNumber(row[1]) && parseNumber(row[2]) &&
+               parseNumber(row[2]) <= parseNumber(row[3]) && !parseNumber(row[4]);
+    };
+    const auto hasNoEvent = [](const Cells& row) { return Column{.index = 2}.in(row).empty(); };
+    return !table.hasHeader && table.delimiter == '\t' && std::ranges::any_of(table.rows, isEvent) &&
+           std::ranges::all_of(table.rows, [&](const Cells& row) { return isEvent(row) || hasNoEvent(row); });
+}
+
+bool isDcase(const ListInput& /*input*/, const ListStart& start) {
+    return start.table != nullptr &&
+           ((start.table->hasAll("onset offset") && !start.table->find("start end")) || isTutTable(*start.table));
+}
+
+// DESED keeps the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.
+std::vector<fs::path> dcaseFoldersOf(const fs::path& list) {
+    const fs::path folder = fs::absolute(list).lexically_normal().parent_path();
+    std::vector<fs::path> folders{"audio", list.stem()};
+    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path())
+        if (above.filename() == "metadata" || above.filename() == "meta") {
+            const fs::path audio =
+                (above.parent_path() / "audio" / folder.lexically_relative(above)).lexically_relative(folder);
+            folders.insert(folders.end(), {audio / list.stem(), audio});
+            break;
+        }
+    return folders;
+}
+
+// Nothing for a row without an event. Throws BadEntry.
+std::optional<Span> eventIn(const Cells& row, const EventColumns& columns) {
+    const std::string_view onset = columns.onset.in(row);
+    const std::string_view offset = columns.offset.in(row);
+    if (onset.empty() && offset.empty())
+        return std::nullopt;
+    const Span span{requireNonNegative(parseSeconds(onset), "onset", onset),
+                    requireNonNegative(parseSeconds(offset), "offset", offset)};
+    if (span.end < span.begin)
+        throw BadEntry("the event ends before it starts");
+    return span;
+}
+
+struct FileEvents {
+    CsvTable::Row firstRow;
+    std::vector<CsvTable::Row> rows;
+    std::vector<Span> spans; // One for each of those.
+};
+
+void writeEvents(const ListInput& input, const Columns& columns, const EventColumns& times,
+                 const std::vector<FileEvents>& files, const ListRewrite& rewrite) {
+    const CsvTable table(input);
+    RowWriter writer(input, columns, rewrite.report);
+    ListFile list(rewrite);
+    if (!table.header().values.empty())
+        list.write(table.lineOf(table.header()));
+    SpanIndex index;
+    std::int64_t indexed = -1;
+    rewrite.forEachOutput([&](const ListedOutput& output) {
+        const FileEvents& events = files[std::size_t(output.entryIndex)];
+        if (std::exchange(indexed, output.entryIndex) != output.entryIndex)
+            index = SpanIndex(events.spans);
+        const double begin = output.sourcePart.startSeconds;
+        // An event past the end of a whole file belongs to no other clip, so it must count as dropped here.
+        const Span clip{begin, output.isSegment ? begin + output.sourcePart.seconds.value_or(1e300) : 1e300};
+        LabelTrack track;
+        for (const std::size_t event : index.touching(clip))
+            track.labels.push_back({.span = events.spans[event], .text = std::to_string(event)});
+        const std::vector<Label> moved = moveTrack(track, clip, output.timeMap, rewrite.report.labels).labels;
+        for (const Label& label : moved) {
+            const CsvTable::Row& row = events.rows[std::stoul(label.text)];
+            std::vector<std::optional<std::string>> values = writer.newValues(row.values, output);
+            values[std::size_t(times.onset.index)] = formatSeconds(label.span.begin);
+            values[std::size_t(times.offset.index)] = formatSeconds(std::min(label.span.end, output.shape.seconds()));
+            list.write(table.lineOf(row, values));
+        }
+        if (moved.empty()) {
+            std::vector<std::optional<std::string>> values(columns.names.size(), "");
+            values[std::size_t(columns.path.index)] = pathCell(output.relativePath);
+            if (times.scene)
+                values[std::size_t(times.scene.index)].reset();
+            list.write(table.lineOf(events.firstRow, values));
+        }
+    });
+    list.commit();
+}
+
+ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
+    const TableSample sample = CsvTable(input).sample();
+    const EventColumns times =
+        sample.hasHeader ? EventColumns{sample.find("onset"), sample.find("offset"), sample.find("scenelabel scene")}
+                         : EventColumns{{.index = 2}, {.index = 3}, {.index = 1}};
+    const Columns columns{
+        .names = sample.names,
+        .path = sample.hasHeader ? sample.find(pathColumnNames) : Column{.index = 0},
+        .others = {{times.onset.index, FieldMeaning::Kind::Other}, {times.offset.index, FieldMeaning::Kind::Other}},
+        .foldersOf = [folders = dcaseFoldersOf(input.path())](const Cells&) { return folders; }};
+    // A file's rows need not stand together.
+    auto files = std::make_shared<std::vector<FileEvents>>();
+    std::vector<ListedClip> clips;
+    std::unordered_map<std::string, std::size_t> places;
+    CsvTable table(input);
+    for (CsvTable::Row row; table.next(row);) {
+        const auto [place, isNew] = places.try_emplace(std::string(columns.path.in(row.values)), clips.size());
+        ListedClip& clip = isNew ? clips.emplace_back(ListedClip{.id = place->first}) : clips[place->second];
+        FileEvents& events = isNew ? files->emplace_back(FileEvents{.firstRow = row}) : (*files)[place->second];
+        if (clip.failure)
+            continue;
+        readOrFail(clip, table, [&] {
+            if (clip.file.empty())
+                clip.file = columns.locateAudio(input, row.values);
+            table.requireFitsHeader(row);
+            if (const std::optional<Span> span = eventIn(row.values, times)) {
+                events.rows.push_back(row);
+                events.spans.push_back(*span);
+            }
+        });
+    }
+    for (ListedClip& clip : clips)
+        visit(std::move(clip));
+    ListReading reading = columns.reading("a DCASE table of events");
+    reading.times = fmt::format("{} and {}, in seconds, as events within whole files",
+                                quotedName(columns.nameOf(times.onset)), quotedName(columns.nameOf(times.offset)));
+    reading.write = [=](const ListRewrite& rewrite) { writeEvents(input, columns, times, *files, rewrite); };
+    return reading;
+}
+
+} // namespace
+
+extern const ListLayout dcaseLayout{.recognise = isDcase, .read = readDcase, .holdsTimes = true};
+
+} // namespace sonoloom

@@ -1,0 +1,140 @@
+#include "core/datasets/field_names.h"
+
+#include "core/base/text.h"
+#include "core/base/text_file.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace sonoloom {
+namespace {
+
+using Kind = FieldMeaning::Kind;
+
+bool isLower(char letter) {
+    return letter >= 'a' && letter <= 'z';
+}
+
+bool isUpper(char letter) {
+    return letter >= 'A' && letter <= 'Z';
+}
+
+bool isDigit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+// The words of a name, in lower case.
+class NameWords {
+public:
+    explicit NameWords(std::string_view name) {
+        for (char previous = ' '; const char letter : name.substr(0, 200)) {
+            const auto isInWord = [](char one) { return isLower(one) || isUpper(one) || isDigit(one); };
+            if (isInWord(letter) && (!isInWord(previous) || (isUpper(letter) && isLower(previous))))
+                m_words.emplace_back();
+            if (isInWord(letter))
+                m_words.back() += lowerCase({&letter, 1});
+            previous = letter;
+        }
+    }
+
+    // Each of these takes words with spaces between them.
+    bool has(std::string_view words) const {
+        return std::ranges::any_of(m_words, [&](const std::string& word) { return isAmong(word, words); });
+    }
+    bool hasOnly(std::string_view words) const {
+        return !m_words.empty() &&
+               std::ranges::all_of(m_words, [&](const std::string& word) { return isAmong(word, words); });
+    }
+    bool endsWith(std::string_view words) const { return !m_words.empty() && isAmong(m_words.back(), words); }
+    bool take(std::string_view words) {
+        return std::erase_if(m_words, [&](const std::string& word) { return isAmong(word, words); }) > 0;
+    }
+    bool empty() const { return m_words.empty(); }
+
+private:
+    static bool isAmong(std::string_view word, std::string_view words) {
+        return std::ranges::count(wordsOf(words), word) > 0;
+    }
+
+    std::vector<std::string> m_words;
+};
+
+constexpr std::array<std::pair<TimeUnit, std::string_view>, 4> unitWords{{
+    {TimeUnit::Seconds, "s sec secs second seconds"},
+    {TimeUnit::Milliseconds, "ms msec millis millisecond milliseconds"},
+    {TimeUnit::Samples, "sample samples nsamples"},
+    {TimeUnit::FramesOfAnyLength, "frame frames nframes"},
+}};
+
+constexpr std::array<std::pair<Kind, std::string_view>, 3> timeWords{{
+    {Kind::Start, "start begin onset offset starttime begintime tstart tmin xmin"},
+    {Kind::End, "end stop finish endtime stoptime tend tmax xmax"},
+    {Kind::Duration, "duration dur length len"},
+}};
+
+FieldMeaning timeMeaningOf(NameWords words) {
+    FieldMeaning meaning;
+    const bool isCount = words.has("num n total samples nsamples frames nframes seconds secs");
+    for (const auto& [unit, names] : unitWords)
+        if (words.take(names))
+            meaning.unit = unit;
+    const bool saysTime = words.take("time times t");
+    words.take("in audio wav clip file seg segment utt utterance chunk num n total idx index");
+    for (const auto& [kind, names] : timeWords)
+        if (meaning.kind == Kind::Other && words.take(names))
+            meaning.kind = kind;
+    if (meaning.kind == Kind::Other && words.hasOnly("from to"))
+        meaning.kind = words.take("from") ? Kind::Start : words.take("to") ? Kind::End : Kind::Other;
+    if (meaning.kind == Kind::Other && meaning.unit != TimeUnit::Unstated && isCount && words.empty())
+        meaning.kind = Kind::Duration;
+    if (meaning.kind == Kind::Other && (saysTime || meaning.unit == TimeUnit::Milliseconds ||
+                                        words.has("t0 t1 t2 timestamp timestamps alignment alignments segments "
+                                                  "intervals boundaries onsets offsets starts ends durations beats "
+                                                  "chunks vad tempo bpm speaking")))
+        meaning.kind = Kind::Time;
+    meaning.isOfClip = words.empty();
+    return meaning;
+}
+
+} // namespace
+
+FieldMeaning meaningOf(std::string_view name) {
+    NameWords words(name);
+    if (words.endsWith("id domain lang language type"))
+        return {};
+    if (words.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phonemes char "
+                  "chars tokens translation lyrics verbatim ipa") ||
+        (words.has("num n") && words.has("speakers spk")))
+        return {.kind = words.has("timestamps times start end") ? Kind::Time : Kind::Text};
+    if (words.has("orig original src source youtube yt"))
+        return {.kind = Kind::Origin};
+    if (words.hasOnly("audio wav sample sampling rate samplerate framerate sr fs freq frequency hz") &&
+        (words.has("rate samplerate framerate sr fs") || (words.has("sample sampling") && words.has("freq frequency"))))
+        return {.kind = Kind::Rate};
+    if (words.hasOnly("audio num n channels nchannels channel count") && words.has("channels nchannels count") &&
+        words.has("channels nchannels channel"))
+        return {.kind = Kind::Channels};
+    if (words.hasOnly("audio wav file size filesize bytes num n") && words.has("size filesize bytes") &&
+        words.has("audio wav file filesize bytes"))
+        return {.kind = Kind::FileBytes};
+    if (words.hasOnly("audio wav file format ext extension"))
+        return {.kind = words.has("format ext extension") ? Kind::Format : Kind::Other};
+    if (words.has("pitch f0 freq frequency midi"))
+        return {.kind = Kind::Pitch};
+    if (words.has("snr sdr lufs loudness rms peak mos dnsmos pesq stoi c50 rt60 t60 drr bandwidth bitrate bitdepth "
+                  "subtype md5 sha1 sha256 checksum embedding embeddings xvector ivector feats features mfcc fbank "
+                  "spectrogram codes") ||
+        (words.has("bit bits") && words.has("depth rate sample")))
+        return {.kind = Kind::Measure};
+    return timeMeaningOf(std::move(words));
+}
+
+std::string squashedName(std::string_view name) {
+    std::string squashed = lowerCase(name);
+    // Dots and slashes stay, so that a path on a list's first line is never taken for a header.
+    std::erase_if(squashed, [](char letter) { return !isLower(letter) && (letter < '.' || letter > '9'); });
+    return squashed;
+}
+
+} // namespace sonoloom

@@ -1,0 +1,40 @@
+// Tells from a field's name what it says about the audio.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace sonoloom {
+
+enum class TimeUnit { Unstated, Seconds, Milliseconds, Samples, FramesOfAnyLength };
+
+struct FieldMeaning {
+    enum class Kind {
+        Other,
+        Origin, // Where the clip came from, which stays true.
+        Text,   // A transcript, or a count of what it holds.
+        Start,
+        End,
+        Duration,
+        OutputSeconds, // No name means this. A layout gives it to a field that is to hold the output's length.
+        Time,          // Any other time, a list of times, or a tempo.
+        Rate,
+        Channels,
+        FileBytes,
+        Format,
+        Pitch,
+        Measure, // It was computed from the samples.
+    };
+
+    Kind kind = Kind::Other;
+    TimeUnit unit = TimeUnit::Unstated;
+    bool isOfClip = false; // A time of the clip itself, as "start_ms" is and "speech_start" is not.
+};
+
+// The name's words count, in any case and however they are joined: "StartTime", "start_time", "Start time (s)".
+FieldMeaning meaningOf(std::string_view name);
+
+// In lower case and without punctuation, to compare with a known name.
+std::string squashedName(std::string_view name);
+
+} // namespace sonoloom

@@ -1,0 +1,129 @@
+#include "core/datasets/list_input.h"
+
+#include "core/base/descriptor.h"
+#include "core/base/file_error.h"
+#include "core/base/text_limits.h"
+#include "core/datasets/file_names.h"
+#include "core/datasets/list_readers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fcntl.h>
+#include <map>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+
+namespace sonoloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+Descriptor copyIntoMemory(const fs::path& file) {
+    const Descriptor original(open(requireRegularFile(file).c_str(), O_RDONLY | O_CLOEXEC));
+    if (!original)
+        throw readError(file);
+    Descriptor copy(memfd_create("list", MFD_CLOEXEC));
+    for (ssize_t copied = 1; copied != 0;)
+        if (copied = copy ? sendfile(copy.get(), original.get(), nullptr, gibibyte) : -1; copied < 0 && errno != EINTR)
+            throw readError(file);
+    return copy;
+}
+
+void requireFileName(std::string_view written) {
+    if (written.empty())
+        throw BadEntry("it names no audio file");
+    if (written.size() > longestPathBytes)
+        throw BadEntry(fmt::format("its path has more than {} bytes", longestPathBytes));
+    if (written.find("://") != std::string_view::npos)
+        throw BadEntry(fmt::format("\"{}\" is an address, and only files are read", printable(written)));
+    if (written.find('\0') != std::string_view::npos)
+        throw BadEntry("its path holds a zero byte");
+}
+
+} // namespace
+
+struct ListInput::Shared {
+    ListOptions options;
+    std::map<fs::path, Descriptor> copies;
+    bool hasFound = false;
+    bool hasMissed = false;
+};
+
+ListInput::ListInput(fs::path path, ListOptions options)
+    : m_path(std::move(path)), m_shared(std::make_shared<Shared>(Shared{.options = std::move(options)})) {}
+
+const ListOptions& ListInput::options() const {
+    return m_shared->options;
+}
+
+ListInput ListInput::at(fs::path file) const {
+    ListInput other = *this;
+    other.m_path = std::move(file);
+    return other;
+}
+
+// Opening it by this name gives each reader a position of its own.
+fs::path ListInput::copyPath() const {
+    auto copy = m_shared->copies.find(m_path);
+    if (copy == m_shared->copies.end())
+        copy = m_shared->copies.emplace(m_path, copyIntoMemory(m_path)).first;
+    return fmt::format("/proc/self/fd/{}", copy->second.get());
+}
+
+std::vector<fs::path> ListInput::files() const {
+    std::vector<fs::path> names;
+    names.reserve(m_shared->copies.size());
+    for (const auto& [name, copy] : m_shared->copies)
+        names.push_back(name);
+    return names;
+}
+
+std::string ListInput::locateAudio(std::string_view written, std::span<const fs::path> folders) const {
+    requireFileName(written);
+    std::string name(written);
+    if (const char* home = std::getenv("HOME"); home != nullptr && name.starts_with("~/"))
+        name.replace(0, 1, home);
+    if (name.starts_with('/'))
+        return name;
+    const fs::path& root = options().audioRoot;
+    const fs::path folder = root.empty() ? fs::absolute(m_path).parent_path() : fs::absolute(root);
+    if (isFile(folder / name)) {
+        m_shared->hasFound = true;
+        return (folder / name).string();
+    }
+    std::ranges::replace(name, '\\', '/');
+    if (startsWithPlaceholder(name))
+        name.erase(0, name.find_first_not_of('/', name.find('/')));
+    std::vector<fs::path> places{folder / name};
+    if (root.empty())
+        places.push_back(fs::absolute(name));
+    for (const fs::path& other : folders)
+        places.push_back((folder / other / name).lexically_normal());
+    // Common Voice keeps its audio in clips/, and LJ Speech lists the stems of wavs/. Lists that people derive from
+    // theirs do too.
+    places.insert(places.end(), {folder / "clips" / name, folder / "wavs" / (name + ".wav"), folder / (name + ".wav")});
+    // A Kaldi recipe's paths start at its root, some levels above its lists. A bare name is not looked for there,
+    // since it could match an unrelated file.
+    if (root.empty() && name.find('/') != std::string::npos)
+        for (fs::path above = folder.lexically_normal(); above.has_relative_path();) {
+            above = above.parent_path();
+            places.push_back(above / name);
+        }
+    const auto found = std::ranges::find_if(places, isFile);
+    (found != places.end() ? m_shared->hasFound : m_shared->hasMissed) = true;
+    return (found != places.end() ? *found : places.front()).string();
+}
+
+bool ListInput::foundNoAudio() const {
+    return m_shared->hasMissed && !m_shared->hasFound;
+}
+
+bool startsWithPlaceholder(std::string_view path) {
+    const std::size_t slash = path.find('/');
+    return slash != std::string_view::npos &&
+           (path.starts_with('$') || (path.starts_with('{') && path[slash - 1] == '}'));
+}
+
+} // namespace sonoloom

@@ -1,0 +1,107 @@
+#include "core/datasets/table_lists.h"
+
+#include "core/datasets/list_file.h"
+#include "core/datasets/list_readers.h"
+
+#include <nlohmann/json.hpp>
+
+namespace sonoloom {
+namespace {
+
+std::string cellOf(const Json& value) {
+    return value.is_null()           ? ""
+           : value.is_string()       ? value.get<std::string>()
+           : value.is_number_float() ? formatSeconds(value.get<double>())
+                                     : value.dump();
+}
+
+void writeTable(const ListInput& input, const TableLayout& layout, const ListRewrite& rewrite) {
+    const Columns& columns = layout.columns;
+    CsvTable table(input);
+    RowWriter writer(input, columns, rewrite.report, layout.keepsAbsolute);
+    ListFile file(rewrite);
+    std::vector<std::optional<std::string>> header(table.header().values.size());
+    std::map<std::string, std::size_t> tapColumns;
+    if (columns.nameOf(columns.path) == "file_name")
+        for (const std::string& tap : tapNamesOf(rewrite)) {
+            const auto found = std::ranges::find(columns.names, tap + "_file_name");
+            tapColumns[tap] = found != columns.names.end() ? std::size_t(found - columns.names.begin()) : header.size();
+            if (found == columns.names.end())
+                header.emplace_back(tap + "_file_name");
+        }
+    if (!header.empty())
+        file.write(table.lineOf(table.header(), header));
+    CsvTable::Row row;
+    std::int64_t index = -1;
+    rewrite.forEachOutput([&](const ListedOutput& output) {
+        for (; index < output.entryIndex; ++index)
+            table.next(row);
+        for (const auto& [tap, column] : tapColumns)
+            if (column < row.values.size())
+                row.values[column].clear();
+        std::vector<std::optional<std::string>> values = writer.newValues(row.values, output);
+        values.resize(std::max(values.size(), header.size()));
+        for (const auto& [tap, column] : tapColumns)
+            values[column] = output.taps.contains(tap) ? pathCell(output.taps.at(tap)) : "";
+        file.write(table.lineOf(row, values));
+    });
+    file.commit();
+}
+
+} // namespace
+
+RowWriter::RowWriter(const ListInput& input, Columns columns, ListReport& report, bool keepsAbsolute)
+    : m_columns(std::move(columns)), m_fields(input, report), m_keepsAbsolute(keepsAbsolute) {
+    for (const auto& [index, kind] : m_columns.others)
+        m_fields.define(m_columns.nameOf({.index = index}), kind);
+}
+
+std::vector<std::optional<std::string>> RowWriter::newValues(const Cells& row, const ListedOutput& output) {
+    std::vector<std::optional<std::string>> values(m_columns.names.size());
+    for (Column column{.index = 0}; std::optional<std::string> & value : values) {
+        const std::string before(column.in(row));
+        if (column.index == m_columns.path.index)
+            value = m_keepsAbsolute && (before.starts_with('/') || startsWithPlaceholder(before))
+                        ? output.absolutePath
+                        : pathCell(output.relativePath);
+        else if (const std::optional<Json> own = m_columns.newValue(column.index, before.empty(), output))
+            value = cellOf(*own);
+        else if (const std::optional<Json> other = m_fields.newValue(m_columns.nameOf(column), before, output))
+            value = cellOf(*other);
+        ++column.index;
+    }
+    return values;
+}
+
+std::string pathCell(const std::string& path) {
+    return path.find_first_of("=+-@#~$ {") == 0 ? "./" + path : path;
+}
+
+ListReading readTable(const ListInput& input, const TableLayout& layout, const ClipVisitor& visit) {
+    const Columns& columns = layout.columns;
+    CsvTable table(input);
+    FileShapes shapes;
+    for (CsvTable::Row row; table.next(row);) {
+        ListedClip clip{.id = std::string(columns.id.in(row.values))};
+        readOrFail(clip, table, [&] {
+            table.requireFitsHeader(row);
+            columns.fillClip(input, row.values, shapes, clip);
+        });
+        nameByPath(clip, columns.path.in(row.values));
+        visit(std::move(clip));
+    }
+    ListReading reading = columns.reading(layout.name);
+    reading.write = [input, layout](const ListRewrite& rewrite) { writeTable(input, layout, rewrite); };
+    return reading;
+}
+
+std::set<std::string> tapNamesOf(const ListRewrite& rewrite) {
+    std::set<std::string> names;
+    rewrite.forEachOutput([&](const ListedOutput& output) {
+        for (const auto& [name, file] : output.taps)
+            names.insert(name);
+    });
+    return names;
+}
+
+} // namespace sonoloom

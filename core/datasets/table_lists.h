@@ -1,0 +1,39 @@
+// What the layouts share that are tables with a row for each clip.
+#pragma once
+
+#include "core/datasets/csv_table.h"
+#include "core/datasets/field_rewriter.h"
+
+namespace sonoloom {
+
+// Makes the rows of outputs from those of their inputs.
+class RowWriter {
+public:
+    // With `keepsAbsolute`, a path that was absolute, or had a placeholder, is written as an absolute one.
+    RowWriter(const ListInput& input, Columns columns, ListReport& report, bool keepsAbsolute = false);
+
+    // For CsvTable::lineOf(): a value for each cell that does not stay as it was written.
+    std::vector<std::optional<std::string>> newValues(const Cells& row, const ListedOutput& output);
+
+private:
+    Columns m_columns;
+    FieldRewriter m_fields;
+    bool m_keepsAbsolute;
+};
+
+// A relative path as a cell. A spreadsheet would take some first letters for a formula.
+std::string pathCell(const std::string& path);
+
+struct TableLayout {
+    std::string name; // As ListReading::layout.
+    Columns columns;
+    bool keepsAbsolute = false; // As RowWriter's.
+};
+
+// Where the paths stand under "file_name", as in an audiofolder, each tap gets a column "NAME_file_name".
+ListReading readTable(const ListInput& input, const TableLayout& layout, const ClipVisitor& visit);
+
+// The names of the taps that any output has.
+std::set<std::string> tapNamesOf(const ListRewrite& rewrite);
+
+} // namespace sonoloom
