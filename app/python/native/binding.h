@@ -4,6 +4,7 @@
 #include "app/python/native/card_results.h"
 #include "app/python/native/gil.h"
 #include "app/python/native/warning_log.h"
+#include "core/base/diagnostic.h"
 #include "core/engine/device/current_card.h"
 #include "core/engine/engine.h"
 #include "core/trace/scopes.h"
