@@ -59,9 +59,8 @@ bool isChannelLetter(std::string_view name) {
 std::optional<int> channelIndexOf(std::string_view name, int firstNumber) {
     if (isChannelLetter(name))
         return name[0] - 'A';
-    if (name.size() > 4 || !isWholeNumber(name))
-        return std::nullopt;
-    return int(parseNumber(name).value_or(0)) - firstNumber;
+    const double number = parseNumber(name).value_or(-1);
+    return number >= firstNumber && number < 1e4 ? std::optional(int(number) - firstNumber) : std::nullopt;
 }
 
 // Leaves out the labels of channels that the clip lacks, and gives the others their channels in the output.

@@ -9,16 +9,6 @@
 namespace sonoloom {
 namespace {
 
-// A spreadsheet may quote every cell. Quotes around the text alone are the label's own.
-std::string withoutCellQuotes(std::string_view line) {
-    if (!line.starts_with('"'))
-        return std::string(line);
-    std::string plain;
-    for (const std::string_view cell : partsBetween('\t', line))
-        plain.append(unquotedCell(cell)).push_back('\t');
-    return std::string(trimmed(plain));
-}
-
 // A pitch track has a time and a value on each line. As labels, they would all reach past the last start.
 bool looksLikeMeasurements(const std::vector<LabelProbe::Row>& rows) {
     const double lastStart = parseSeconds(rows.back().words[0]).value_or(0);

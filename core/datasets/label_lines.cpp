@@ -72,9 +72,8 @@ const std::vector<LabelProbe::Row>& LabelProbe::rows() {
             m_rowsBeforeHash = m_rows.size();
         if (lines.atEnd())
             break;
-        std::string_view rest = lines.line().substr(0, mostBytes);
-        Row& row = m_rows.emplace_back(Row{.line = std::string(rest)});
-        while (!rest.empty() && row.words.size() < mostWords)
+        Row& row = m_rows.emplace_back(Row{.line = withoutCellQuotes(lines.line().substr(0, mostBytes))});
+        for (std::string_view rest = row.line; row.words.empty() || (!rest.empty() && row.words.size() < mostWords);)
             row.words.emplace_back(takeWord(rest));
     }
     return m_rows;
@@ -116,6 +115,15 @@ std::string unquotedCell(std::string_view cell) {
         index += cell.substr(index).starts_with("\"\"") ? 1 : 0;
     }
     return text;
+}
+
+std::string withoutCellQuotes(std::string_view line) {
+    if (!line.starts_with('"'))
+        return std::string(line);
+    std::string plain;
+    for (const std::string_view cell : partsBetween('\t', line))
+        plain.append(unquotedCell(cell)).push_back('\t');
+    return std::string(trimmed(plain));
 }
 
 } // namespace sonoloom

@@ -57,8 +57,8 @@ private:
 class LabelProbe {
 public:
     struct Row {
-        std::string line;
-        std::vector<std::string> words; // The first few.
+        std::string line;               // As withoutCellQuotes() gives it.
+        std::vector<std::string> words; // The first few, and at least one.
     };
 
     // `lines` must stay at its first line while this is used.
@@ -97,5 +97,8 @@ std::vector<std::string_view> partsBetween(char separator, std::string_view text
 
 // A cell without the spaces around it, and without the quotes that a spreadsheet adds.
 std::string unquotedCell(std::string_view cell);
+
+// A line with tabs between its cells, all of which a spreadsheet may have quoted. Unless the first is, quotes are text.
+std::string withoutCellQuotes(std::string_view line);
 
 } // namespace sonoloom

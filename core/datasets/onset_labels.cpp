@@ -11,13 +11,18 @@ namespace {
 
 enum class SecondColumn : std::uint8_t { Other, Beats, BeatsOrEnds };
 
+// A spreadsheet may write beat 2 as "2.0".
+bool isBeatNumber(std::string_view word) {
+    return isWholeNumber(word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0)));
+}
+
 // Beats count up by one, and start again with each bar. An end could do that too, but never lies before its start.
 SecondColumn secondColumnOf(const std::vector<LabelProbe::Row>& rows) {
     bool precedesStart = false;
     std::optional<double> last;
     for (const LabelProbe::Row& row : rows) {
         const auto time = parseSeconds(row.words[0]);
-        if (!time || row.words.size() < 2 || !std::all_of(row.words.begin() + 1, row.words.end(), isWholeNumber))
+        if (!time || row.words.size() < 2 || !std::all_of(row.words.begin() + 1, row.words.end(), isBeatNumber))
             return SecondColumn::Other;
         const double number = parseNumber(row.words[1]).value_or(0);
         if (last && number != *last + 1 && number != 1)
@@ -25,7 +30,11 @@ SecondColumn secondColumnOf(const std::vector<LabelProbe::Row>& rows) {
         last = number;
         precedesStart = precedesStart || number < *time;
     }
-    return rows.size() < 2 ? SecondColumn::Other : precedesStart ? SecondColumn::Beats : SecondColumn::BeatsOrEnds;
+    if (rows.size() < 2)
+        return SecondColumn::Other;
+    if (precedesStart)
+        return SecondColumn::Beats;
+    return isWholeNumber(rows[0].words[1]) ? SecondColumn::BeatsOrEnds : SecondColumn::Other;
 }
 
 // A time alone, or with a tab and a name. "1.5 million" is a transcript.
@@ -36,39 +45,37 @@ bool isOnset(const LabelProbe::Row& row) {
 }
 
 bool isOnsetList(LabelProbe& probe) {
-    if (!parseSeconds(probe.firstWord()))
+    if (!parseSeconds(unquotedCell(probe.firstWord())))
         return false;
     const std::vector<LabelProbe::Row>& rows = probe.rows();
-    // "1,2" may be two cells, and whole numbers may count anything.
-    const bool isInSeconds = std::ranges::any_of(rows, [](const LabelProbe::Row& row) {
-        return isFractionalTime(row.words[0]) && row.words[0].find('.') != std::string::npos;
-    });
-    if (probe.nameEndsIn(".beats") || probe.nameEndsIn(".onsets"))
-        return std::ranges::any_of(rows, isFractionalTime, [](const LabelProbe::Row& row) { return row.words[0]; }) &&
-               (rows[0].words.size() == 1 || !isFractionalTime(rows[0].words[1]) || rows[0].words[1].ends_with(".0"));
+    const bool isNamed = probe.nameEndsIn(".beats") || probe.nameEndsIn(".onsets");
+    // Whole numbers may count anything, and a line "1,2" may be two cells.
+    if (std::ranges::none_of(rows, [&](const LabelProbe::Row& row) {
+            return isFractionalTime(row.words[0]) &&
+                   (isNamed || row.words.size() > 1 || row.words[0].find(',') == std::string::npos);
+        }))
+        return false;
+    if (isNamed)
+        return rows[0].words.size() == 1 || !isFractionalTime(rows[0].words[1]) || isBeatNumber(rows[0].words[1]);
     const SecondColumn second = secondColumnOf(rows);
-    if (second == SecondColumn::BeatsOrEnds &&
-        std::ranges::any_of(rows, [](const LabelProbe::Row& row) { return !isWholeNumber(row.words[0]); }))
+    if (second == SecondColumn::BeatsOrEnds)
         probe.failAsUnclear("its second column may count beats or hold the labels' ends. Beats are read from a file "
                             "whose name ends in .beats, and ends if they have decimals");
     // One number may be what was said, and Audacity's labels may have a bad first line.
-    const bool startsWithOnsets = isOnset(rows[0]) && (rows.size() > 1 ? isOnset(rows[1]) : rows[0].words.size() > 1);
-    return isInSeconds && (second == SecondColumn::Beats || startsWithOnsets);
+    return second == SecondColumn::Beats ||
+           (isOnset(rows[0]) && (rows.size() > 1 ? isOnset(rows[1]) : rows[0].words.size() > 1));
 }
 
 LabelFile readOnsets(LabelLines& lines) {
     LabelFile file{.tracks = {{.points = true}}};
-    std::optional<bool> hasNumbers;
     for (; !lines.atEnd(); lines.next()) {
-        std::string_view rest = lines.line();
+        const std::string line = withoutCellQuotes(lines.line());
+        std::string_view rest = line;
         const std::string_view time = takeWord(rest);
         const double seconds = lines.seconds(time, "time");
-        const bool hasNumber = isFractionalTime(takeWord(rest));
-        if (hasNumber && !hasNumbers.value_or(true))
-            lines.fail("this line has two times, and those before it have one");
-        hasNumbers = hasNumbers.value_or(hasNumber);
-        file.tracks[0].labels.push_back(
-            {.span = {seconds, seconds}, .text = std::string(lines.line().substr(time.size()))});
+        if (const std::string_view next = takeWord(rest); isFractionalTime(next) && !isBeatNumber(next))
+            lines.fail("this line has two times, and an onset or a beat has one");
+        file.tracks[0].labels.push_back({.span = {seconds, seconds}, .text = line.substr(time.size())});
     }
     return file;
 }

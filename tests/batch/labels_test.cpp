@@ -262,6 +262,8 @@ private slots:
         add("onsets", ".txt", "1.50\n3\n4.50\n", "1.200000\n2.400000\n3.600000\n");
         add("named onsets", ".txt", "1.50\tkick\n", "1.200000\tkick\n");
         add("beats by their count", ".txt", "0.5\t3\n1.0\t4\n1.5\t1\n", "0.400000\t3\n0.800000\t4\n1.200000\t1\n");
+        add("beats from a spreadsheet", ".txt", "\"1,0\"\t\"4.0\"\n\"1,5\"\t\"1.0\"\n",
+            "0.800000\t4.0\n1.200000\t1.0\n");
         add("beats by their name", ".beats", "0.5 1\n1.0 2\n", "0.400000 1\n0.800000 2\n");
     }
     void eachFormatIsMoved() {
