@@ -49,7 +49,9 @@ LabelTrack IndexedLabels::trackAround(std::size_t track, Span span) const {
     constexpr double marginSeconds = 1e-6;
     const LabelTrack& whole = m_labels.tracks[track];
     LabelTrack part{.name = whole.name, .points = whole.points};
-    for (const std::size_t index : m_indexes[track].touching({span.begin - marginSeconds, span.end}))
+    const std::vector<std::size_t> indices = m_indexes[track].touching({span.begin - marginSeconds, span.end});
+    part.labels.reserve(indices.size());
+    for (const std::size_t index : indices)
         part.labels.push_back(whole.labels[index]);
     return part;
 }

@@ -86,6 +86,7 @@ void followChannels(LabelTrack& track, const IndexedLabels& labels, bool namesSe
         return place;
     };
     std::vector<Label> kept;
+    kept.reserve(track.labels.size());
     for (Label& label : track.labels) {
         if (const std::optional<int> channel = channelIndexOf(label.channel, labels.firstChannelNumber())) {
             const std::optional<int> place = placeOf(*channel);

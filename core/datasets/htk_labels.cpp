@@ -104,8 +104,8 @@ bool isHtk(LabelProbe& probe) {
 // Samples are ruled out if the audio has too few of them, also at a usual rate that it may have been resampled from.
 std::string doubtAboutHtk(const LabelFile& labels, const LabelledAudio& audio) {
     const double mostSamples = 1.1 * audio.seconds * std::max(audio.rate, 48000);
-    return labels.latestEnd * htkUnitsPerSecond > mostSamples ? ""
-                                                              : "its times may count samples or HTK's units of 100 ns";
+    const bool isProven = !audio.mayBeLonger && labels.latestEnd * htkUnitsPerSecond > mostSamples;
+    return isProven ? "" : "its times may count samples or HTK's units of 100 ns";
 }
 
 LabelFile readMlf(LabelLines& lines) {

@@ -142,6 +142,7 @@ std::vector<Span> moveSpan(const TimeMap& map, Span span, LabelCounts& counts, i
 LabelTrack moveTrack(const LabelTrack& track, Span clip, const TimeMap& map, LabelCounts& counts, double nyquistHz,
                      LabelLosses* losses) {
     LabelTrack moved{track.name, track.points, {}};
+    moved.labels.reserve(track.labels.size());
     for (const Label& label : track.labels) {
         if (!label.timed)
             moved.labels.push_back(label);
@@ -172,7 +173,9 @@ LabelTrack moveTrack(const LabelTrack& track, Span clip, const TimeMap& map, Lab
                 copy.members = membersIn(place, label, clip);
         }
     }
-    std::ranges::stable_sort(moved.labels, {}, [](const Label& label) { return label.timed ? label.span.begin : -1; });
+    const auto startOf = [](const Label& label) { return label.timed ? label.span.begin : -1; };
+    if (!std::ranges::is_sorted(moved.labels, {}, startOf))
+        std::ranges::stable_sort(moved.labels, {}, startOf);
     return moved;
 }
 
