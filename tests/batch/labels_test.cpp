@@ -211,7 +211,7 @@ private slots:
         rig.write("in/b.wav", twoSeconds);
         rig.job.labels = true;
         rig.job.labelPath = rig.write("all.ctm", "b 1 0.25 0.25 one\na 1 0.5 1 across\nb 1 1.5 0.25 two\n");
-        rig.job.segmentSeconds = 1;
+        rig.job.segments.seconds = 1;
         const LabelCounts counts = rig.run().labels;
         QVERIFY(counts.moved == 4 && counts.cut == 2 && counts.dropped == 0);
         QCOMPARE(bytesOf(rig / "out/a.seg0000.aug0.ctm"), "a.seg0000.aug0 1 0.4000 0.4000 across\n");
