@@ -87,10 +87,10 @@ std::vector<SidecarIndex::Match> SidecarIndex::matchesOf(std::span<const std::st
         const std::size_t nameStart = bases[base].rfind('/') + 1;
         const Folder& folder = folderAt(bases[base].substr(0, nameStart));
         const std::uint64_t hash = stableHash(std::string_view(bases[base]).substr(nameStart));
-        if (folder.isListed)
-            for (const Entry& entry : std::ranges::equal_range(folder.entries, hash, {}, &Entry::nameHash))
-                found.push_back({entry.suffix, base});
-        else
+        for (auto entry = std::ranges::lower_bound(folder.entries, hash, {}, &Entry::nameHash);
+             folder.isListed && entry != folder.entries.end() && entry->nameHash == hash; ++entry)
+            found.push_back({entry->suffix, base});
+        if (!folder.isListed)
             for (std::size_t suffix = 0; suffix < m_patterns.size(); ++suffix)
                 found.push_back({suffix, base});
     }
