@@ -33,7 +33,7 @@ Json recordFrom(std::string_view text) {
 
 } // namespace
 
-JsonRecords::JsonRecords(const std::filesystem::path& file, const std::filesystem::path& copy) : m_reader(file, copy) {
+JsonRecords::JsonRecords(LineReader reader) : m_reader(std::move(reader)) {
     m_isList = skipToText() && m_part[m_offset] == '[';
 }
 

@@ -9,8 +9,8 @@ namespace sonoloom {
 // Gives the lines of a JSON Lines file, or the entries of a file that is one JSON list. It never holds the whole file.
 class JsonRecords {
 public:
-    // `copy` is as TextStream's.
-    explicit JsonRecords(const std::filesystem::path& file, const std::filesystem::path& copy = {});
+    explicit JsonRecords(const std::filesystem::path& file) : JsonRecords(LineReader(file)) {}
+    explicit JsonRecords(LineReader reader);
 
     // A record that is not JSON is given as a discarded value. False at the end. Throws FileError.
     bool next(Json& record);

@@ -22,13 +22,15 @@ std::string tooLargeCause() {
 
 } // namespace
 
-LineReader::LineReader(std::filesystem::path file, const std::filesystem::path& copy)
-    : m_file(std::move(file)), m_stream(copy.empty() ? requireRegularFile(m_file) : m_file, copy) {}
+LineReader::LineReader(const std::filesystem::path& file)
+    : LineReader(file, [stream = std::make_shared<TextStream>(requireRegularFile(file))](std::string& text) {
+          return stream->appendTo(text);
+      }) {}
 
 bool LineReader::refill() {
     m_buffer.erase(0, std::exchange(m_position, 0));
     try {
-        return m_stream.appendTo(m_buffer);
+        return m_source(m_buffer);
     } catch (const FileError& error) {
         fail(error.diagnostic().message); // Adds the line.
     }

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,8 +17,13 @@ namespace sonoloom {
 // Reads a regular file in any encoding that TextStream reads, and never holds it whole. Failures are FileError.
 class LineReader {
 public:
-    // `copy` is as TextStream's.
-    explicit LineReader(std::filesystem::path file, const std::filesystem::path& copy = {});
+    // As TextStream::appendTo().
+    using TextSource = std::function<bool(std::string& text)>;
+
+    explicit LineReader(const std::filesystem::path& file);
+
+    // The text comes from `source`, and `file` is only named in errors.
+    LineReader(std::filesystem::path file, TextSource source) : m_file(std::move(file)), m_source(std::move(source)) {}
 
     // Without the line ending. False at the end of the file.
     bool next(std::string& line);
@@ -37,7 +43,7 @@ private:
     bool refill();
 
     std::filesystem::path m_file;
-    TextStream m_stream;
+    TextSource m_source;
     std::string m_buffer;
     std::size_t m_position = 0;
     std::int64_t m_line = 0;

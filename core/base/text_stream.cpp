@@ -24,9 +24,8 @@ int closeConverter(iconv_t converter) {
 
 } // namespace
 
-TextStream::TextStream(std::filesystem::path file, const std::filesystem::path& copy)
-    : m_file(std::move(file)), m_stream(gzopen((copy.empty() ? m_file : copy).c_str(), "rbe"), gzclose),
-      m_converter(nullptr, closeConverter) {
+TextStream::TextStream(std::filesystem::path file)
+    : m_file(std::move(file)), m_stream(gzopen(m_file.c_str(), "rbe"), gzclose), m_converter(nullptr, closeConverter) {
     if (!m_stream)
         throw readError(m_file);
     readBytes();

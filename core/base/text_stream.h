@@ -17,8 +17,8 @@ inline constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
 // name any file. Line endings and byte-order marks are kept. Failures are FileError.
 class TextStream {
 public:
-    // Opening a pipe waits for its writer. With `copy`, the bytes are read there, and `file` is only named in errors.
-    explicit TextStream(std::filesystem::path file, const std::filesystem::path& copy = {});
+    // Opening a pipe waits for its writer.
+    explicit TextStream(std::filesystem::path file);
 
     // Appends a few kilobytes. False at the end of the file; if the file grows, a later call goes on.
     bool appendTo(std::string& text);

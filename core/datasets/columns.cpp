@@ -131,7 +131,7 @@ GivenColumns::GivenColumns(std::string_view text) {
 }
 
 bool GivenColumns::namesPathAmong(const Cells& row) const {
-    if (namesPath() && (columnNumberIn(pathName()) == 0 || std::ranges::count(row, pathName()) > 0))
+    if (namesPath() && columnNumberIn(pathName()) == 0)
         return std::ranges::count(row, lowerCase(pathName()), lowerCase) > 0;
     return bool(TableSample{.names = row}.find(pathColumnNames));
 }

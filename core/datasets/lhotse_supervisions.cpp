@@ -127,7 +127,10 @@ Json CutSupervisions::movedTo(const ListedOutput& output, const Json& formerChan
         const Span span = inClip(supervision.span, output);
         if (output.isSegment && (span.end <= 0 || span.begin >= output.sourcePart.seconds.value_or(0)))
             continue;
-        const std::vector<Span> places = moveSpan(output.timeMap, span, report.labels);
+        std::vector<Span> places = moveSpan(output.timeMap, span, report.labels);
+        // Only silence has gone round the end, so the cut's one utterance is not split by it.
+        if (places.size() > 1 && m_supervisions.size() == 1 && !output.changes.words)
+            places = {{places.front().begin, places.back().end}};
         // lhotse lets a supervision reach out of its cut, with all its text.
         const bool liesInCut = supervision.span.begin > m_cut.begin - 0.02 && supervision.span.end < m_cut.end + 0.02;
         const bool isWhole =

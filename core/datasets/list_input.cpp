@@ -1,35 +1,20 @@
 #include "core/datasets/list_input.h"
 
-#include "core/base/descriptor.h"
-#include "core/base/file_error.h"
 #include "core/base/text_limits.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/list_readers.h"
+#include "core/datasets/text_copy.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fcntl.h>
 #include <map>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 
 namespace sonoloom {
 namespace {
 
 namespace fs = std::filesystem;
-
-Descriptor copyIntoMemory(const fs::path& file) {
-    const Descriptor original(open(requireRegularFile(file).c_str(), O_RDONLY | O_CLOEXEC));
-    if (!original)
-        throw readError(file);
-    Descriptor copy(memfd_create("list", MFD_CLOEXEC));
-    for (ssize_t copied = 1; copied != 0;)
-        if (copied = copy ? sendfile(copy.get(), original.get(), nullptr, gibibyte) : -1; copied < 0 && errno != EINTR)
-            throw readError(file);
-    return copy;
-}
 
 void requireFileName(std::string_view written) {
     if (written.empty())
@@ -46,7 +31,7 @@ void requireFileName(std::string_view written) {
 
 struct ListInput::Shared {
     ListOptions options;
-    std::map<fs::path, Descriptor> copies;
+    std::map<fs::path, TextCopy> copies;
     bool hasFound = false;
     bool hasMissed = false;
 };
@@ -64,12 +49,14 @@ ListInput ListInput::at(fs::path file) const {
     return other;
 }
 
-// Opening it by this name gives each reader a position of its own.
-fs::path ListInput::copyPath() const {
-    auto copy = m_shared->copies.find(m_path);
-    if (copy == m_shared->copies.end())
-        copy = m_shared->copies.emplace(m_path, copyIntoMemory(m_path)).first;
-    return fmt::format("/proc/self/fd/{}", copy->second.get());
+void ListInput::keep() const {
+    m_shared->copies.try_emplace(m_path, m_path).first->second.readAll();
+}
+
+LineReader ListInput::lines() const {
+    const std::shared_ptr<TextCopy> copy(m_shared, &m_shared->copies.try_emplace(m_path, m_path).first->second);
+    return {m_path,
+            [copy, next = std::size_t{0}](std::string& text) mutable { return copy->appendPiece(next++, text); }};
 }
 
 std::vector<fs::path> ListInput::files() const {
@@ -88,7 +75,7 @@ std::string ListInput::locateAudio(std::string_view written, std::span<const fs:
     if (name.starts_with('/'))
         return name;
     const fs::path& root = options().audioRoot;
-    const fs::path folder = root.empty() ? fs::absolute(m_path).parent_path() : fs::absolute(root);
+    const fs::path folder = fs::absolute(!root.empty() ? root : m_path.has_parent_path() ? m_path.parent_path() : ".");
     if (isFile(folder / name)) {
         m_shared->hasFound = true;
         return (folder / name).string();

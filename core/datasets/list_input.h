@@ -18,7 +18,7 @@ struct ListOptions {
     bool operator==(const ListOptions&) const = default;
 };
 
-// A file is copied into memory when it is first read. A job writes its new list from that copy, so a list that is
+// A file is copied into memory as it is first read. A job writes its new list from that copy, so a list that is
 // rewritten meanwhile cannot give one clip another's row. Copies of this object share them. Failures are FileError.
 class ListInput {
 public:
@@ -30,11 +30,11 @@ public:
     // Another file of the same list.
     ListInput at(std::filesystem::path file) const;
 
-    // Makes the copy now, for a file that is only read later.
-    void keep() const { copyPath(); }
+    // Makes the whole copy now, for a file that is only read later.
+    void keep() const;
 
-    LineReader lines() const { return LineReader(m_path, copyPath()); }
-    JsonRecords records() const { return JsonRecords(m_path, copyPath()); }
+    LineReader lines() const;
+    JsonRecords records() const { return JsonRecords(lines()); }
 
     // Those that have been copied so far, in the order of their names.
     std::vector<std::filesystem::path> files() const;
@@ -49,8 +49,6 @@ public:
 
 private:
     struct Shared;
-
-    std::filesystem::path copyPath() const;
 
     std::filesystem::path m_path;
     std::shared_ptr<Shared> m_shared;

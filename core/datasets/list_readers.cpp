@@ -21,7 +21,7 @@ std::string quotedNames(std::span<const std::string> names) {
 }
 
 Shape FileShapes::of(const std::string& file) {
-    if (file != m_file) {
+    if (file != m_file || m_shape.rate == 0) {
         m_shape = openAudio(file)->shape();
         m_file = file;
     }

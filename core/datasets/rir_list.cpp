@@ -43,7 +43,7 @@ bool isRirList(const ListInput& input, const ListStart& /*start*/) {
     const std::string extension = extensionOf(input.path());
     if (!isFile(input.path()) || (!extension.empty() && extension != ".txt" && extension != ".list"))
         return false;
-    // A file with no extension may be hours of audio, so this makes no copy of it.
+    // A file with no extension may be hours of audio, of which this reads only the start.
     try {
         LineReader reader(input.path());
         std::string line;

@@ -171,6 +171,7 @@ private slots:
 
     void csvIsReadAsPeopleSaveIt() {
         const std::string expected = "a b.wav@1.5 a b.wav 1.5+2 [] 1;c.wav c.wav 0+-1 [] 1;";
+        m_box.write("a b.wav", Audio({1, 64000, 16000}));
         std::string utf16 = "\xff\xfe";
         for (const char letter : std::string_view("path\tstart\tduration\r\na b.wav\t1.5\t2\r\nc.wav\r\n"))
             utf16 += {letter, '\0'};

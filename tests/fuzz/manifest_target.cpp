@@ -15,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 4> names{"list.csv", "list.json", "wav.scp", "manifest.jsonl"};
+constexpr std::array<std::string_view, 7> names{"list.csv", "list.json", "wav.scp",     "manifest.jsonl",
+                                                "list.scp", "rir_list",  "metadata.csv"};
 constexpr std::size_t mostRunItems = 4;
 
 struct Fixture {
@@ -80,8 +81,14 @@ bool runList(const fs::path& list) {
     if (!accepts(folder, [&] { work = listWork(job, {}); }))
         return false;
     checkItems(work);
-    if (work.items.size() > mostRunItems ||
-        !std::ranges::all_of(work.items, [](const WorkItem& item) { return fixture().holds(item.file); }) ||
+    const auto isLong = [](const WorkItem& item) {
+        const Conversion& conversion = item.excerpt.conversion;
+        return conversion.rate > 48000 || conversion.padding.value_or(Conversion::Padding()).totalSeconds > 10;
+    };
+    if (work.items.size() > mostRunItems || std::ranges::any_of(work.items, isLong) ||
+        !std::ranges::all_of(
+            work.items,
+            [](const WorkItem& item) { return fixture().holds(item.file) && fixture().holds(item.pairFile); }) ||
         std::ranges::none_of(work.items, [](const WorkItem& item) { return item.file.ends_with("/a.wav"); }))
         return true;
     job.outputFolder = fixture().emptyOutput();
@@ -91,8 +98,8 @@ bool runList(const fs::path& list) {
         return false;
     require(done.done() == std::ssize(work.items), "every entry has a row");
     std::int64_t listed = 0;
-    if (done.written > 0)
-        work.layout->read(ListInput(done.list), [&](ListedClip&& clip) {
+    if (const ListInput written(done.list); done.written > 0)
+        listLayoutOf(written)->read(written, [&](ListedClip&& clip) {
             require(!clip.failure && exists(fs::path(clip.file)), "the new list names the outputs",
                     clip.failure ? describe(*clip.failure) : clip.file);
             ++listed;
@@ -129,29 +136,49 @@ std::vector<std::string> seeds() {
         ",\"=b, \"\"c\"\".wav\",,,,,\r\n";
     const std::string recording = R"({"id": "r", "channel_ids": [0, 1],
         "sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}]})";
-    return {"list.csv\n" + table,
-            "list.csv\n" + asUtf16(table),
-            "list.csv\n# a comment\nwav;duration;start;stop\n$DIR/a.wav;0,2;100;300\n",
-            "list.csv\na|a sentence\n",
-            "list.csv\na.wav\n~/b.wav\nc\\d.wav\n",
-            R"(list.json
+    return {
+        "list.csv\n" + table,
+        "list.csv\n" + asUtf16(table),
+        "list.csv\n# a comment\nwav;duration;start;stop\n$DIR/a.wav;0,2;100;300\n",
+        "metadata.csv\na|a sentence|a sentence\n",
+        "metadata.csv\nfile_name,text,clean_file_name,num_samples,snr\na.wav,a b,a.wav,400,3\n",
+        "list.csv\nclient_id\tpath\tsentence\nc\ta.wav\t\"one\ntwo\"\nd\ta.wav\t\"open\n",
+        "list.csv\nfilename\tonset\toffset\tevent_label\na.wav\t0.1\t0.2\tDog\nb.wav\t\t\t\na.wav\t0.3\t9\tCat\n",
+        "list.csv\na.wav\tstreet\t0.1\t0.2\tcar\n",
+        "list.csv\nID,duration,wav,start,stop\nu,0.4,$data_root/a.wav,100,300\n",
+        "list.csv\nfilename,fold,target,category,start_ms,end_ms\na.wav,1,0,dog,100,300\n",
+        "list.csv\nslice_file_name,fsID,start,end,fold\na.wav,1,0.5,0.9,1\n",
+        "list.scp\nr a.wav\ns flac -cd a.wav |\n",
+        "rir_list\n--rir-id r --room-id=s --probability 0.5 a.wav\n--noise-id n --rt60 1 \"sox a.wav -t wav - |\"\n",
+        R"(list.json
+{"u": {"wav": {"file": "{data_root}/a.wav", "start": 100, "stop": 300}, "length": 0.2, "words": "a b"},
+ "v": {"wav": "a.wav", "x": [{"start": NaN}]}})",
+        R"(list.json
+{"wav": "a.wav", "start": 0.1, "end": 0.3, "info": {"sr": 1000, "format": "wav", "file": "a.wav"}})",
+        R"(list.json
+[{"id": "m", "type": "MixedCut", "tracks": [{"type": "PaddingCut", "offset": 0, "cut": {"duration": 0.1}},
+  {"offset": 0.1, "cut": {"start": 0.1, "duration": 0.2, "channel": 0, "custom": {"k": {"array": {}}},
+   "supervisions": [{"start": 0, "duration": 0.3, "text": "x y", "alignment": {"word": [["x", 0.1, 0.05]]}}],
+   "recording": {"sources": [{"type": "file", "channels": [0, 1], "source": "a.wav"}],
+                 "transforms": [{"name": "Speed", "kwargs": {"factor": 1.1}}]}}}]}])",
+        "list.csv\na.wav\n~/b.wav\nc\\d.wav\n",
+        R"(list.json
 {"audio_filepath": "a.wav", "offset": 0.1, "duration": 0.2, "channel_selector": [1, 0], "text": "\udce9\ud83d\ude00"}
 {"audio_filename": "a.wav", "id": 7, "weight": "2"}
 )",
-            "list.json\n[" + recording +
-                R"(, {"id": "s", "sources": [{"type": "command", "source": "flac -cd a.wav"}]}])",
-            R"(list.json
+        "list.json\n[" + recording + R"(, {"id": "s", "sources": [{"type": "command", "source": "flac -cd a.wav"}]}])",
+        R"(list.json
 [{"id": "c", "type": "MultiCut", "start": 0.1, "duration": 0.2, "channel": [0, 1], "supervisions": [
   {"id": "s", "start": 0, "duration": 0.1, "channel": 1,
    "alignment": {"word": [["x", 0.1, 0.05, 1], {"symbol": "y", "start": 0.15, "duration": 0.05}]}}],
   "recording": )" +
-                recording + "}]",
-            "wav.scp\nr a.wav\ns sox 'a.wav' -r 1000 -t wav - remix 1 |\nt ffmpeg -i \"a.wav\" -ac 2 -f wav - |\n",
-            "wav.scp\nr a.wav\n\fu1 one\nu2 two\n\fu1 ann\nu2 bo\n\fu1 r 0 0.2\nu2 r 0.1 -1 1\n",
-            (R"(manifest.jsonl
+            recording + "}]",
+        "wav.scp\nr a.wav\ns sox 'a.wav' -r 1000 -t wav - remix 1 |\nt ffmpeg -i \"a.wav\" -ac 2 -f wav - |\n",
+        "wav.scp\nr a.wav\n\fu1 one\nu2 two\n\fu1 ann\nu2 bo\n\fu1 r 0 0.2\nu2 r 0.1 -1 1\n",
+        (R"(manifest.jsonl
 {"sonoloom":1,"input":"a.wav","output":"x/a.aug0.wav","status":"ok","seed":3,"copy":0,"device":"cpu",)"
-             R"("checksum":"0","source":"$DIR/a.wav","source_hash":"0","source_offset":0.1,"source_duration":0.2,)"
-             R"("source_channels":[1],"pair_source":"$DIR/a.wav","options":{"format":"wav","encoding":"float"}}
+         R"("checksum":"0","source":"$DIR/a.wav","source_hash":"0","source_offset":0.1,"source_duration":0.2,)"
+         R"("source_channels":[1],"pair_source":"$DIR/a.wav","options":{"format":"wav","encoding":"float"}}
 {"sonoloom":1,"input":"b\udcff","status":"failed","error":"","seed":3,"copy":1}
 )")};
 }

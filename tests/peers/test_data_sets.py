@@ -1,12 +1,11 @@
 """lhotse and Hugging Face's datasets read what a batch writes, and a batch reads lhotse's cuts as lhotse does."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
 os.environ["HF_HUB_OFFLINE"] = "1"
-
-import json
 
 import datasets
 import lhotse
@@ -120,14 +119,14 @@ def test_datasets_loads_an_audiofolder_with_its_splits_and_taps(tmp_path, name, 
     for shard in flags:
         out = batch(tmp_path / "in", tmp_path / "out", STEPS, *shard)
 
-    loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache")
+    loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache", streaming=True)
     assert set(loaded) == {"train", "test"}
     for split, rows in loaded.items():
-        # Decoding needs torchcodec, so the files are read here.
+        # Decoding, and loading without streaming, need torchcodec, so the files are read here.
         rows = rows.cast_column("audio", datasets.Audio(decode=False)).cast_column(
             "clean", datasets.Audio(decode=False)
         )
-        assert sorted(rows["text"]) == [f"{split} {index}" for index in range(3)]
+        assert sorted(row["text"] for row in rows) == [f"{split} {index}" for index in range(3)]
         for row in rows:
             assert row["audio"]["path"] == str(out / split / f"clips/{row['text'][-1]}.aug0.wav")
             assert soundfile.info(row["audio"]["path"]).frames == soundfile.info(row["clean"]["path"]).frames == 32000

@@ -1,5 +1,7 @@
 """Runs every layout through every kind of change, and checks what the new list says against the outputs' own audio."""
 
+import re
+
 import pytest
 import sonoloom
 from layouts import LAYOUTS, WORDS, read_wav, words_heard
@@ -24,10 +26,10 @@ JOBS = {
 }
 
 
-def mostly_heard(heard, pitch):
-    """Each word, and whether it must be listed. One of which about half is heard may be listed or not."""
+def pattern_of_words(heard, pitch):
+    """The words of which most is heard, in order. One of which about half is heard may be listed or not."""
     shares = [(word, (end - start) * pitch / (WORDS[word][2] - WORDS[word][1])) for word, start, end in heard]
-    return [(word, share > 0.55) for word, share in shares if share > 0.45]
+    return "".join(f"{word} " if share > 0.55 else f"({word} )?" for word, share in shares if share > 0.45)
 
 
 def check_events(events, heard):
@@ -60,8 +62,7 @@ def test_all_that_a_list_says_is_true_of_the_audio(layout, job, tmp_path):
         elif claim.text and claim.events is None:
             assert claim.text.split() == [word for word, *_ in heard]
         elif claim.text is not None and claim.events is not None:
-            words = mostly_heard(heard, pitch)
-            assert claim.text.split() == [word for word, is_sure in words if is_sure or word in claim.text]
+            assert re.fullmatch(pattern_of_words(heard, pitch), "".join(f"{word} " for word in claim.text.split()))
         if claim.events is not None:
             check_events(claim.events, heard)
         if claim.tap is not None:

@@ -114,12 +114,13 @@ def test_the_keys_of_json_lines_can_be_named(folder):
     assert lines_of(done.data_set)[0] | {"clip": ""} == {"clip": "", "a": 0, "b": 0.5, "said": "", "score": None}
 
 
-def test_the_batch_and_its_dry_run_say_how_a_list_was_read(folder):
+def test_the_batch_and_its_dry_run_say_how_a_list_was_read(folder, capfd):
     chain_of().save(folder / "chain.json")
     write(folder / "list.csv", "wav,start_ms,end_ms,sentence\na.wav,0,900,hi")
     said = 'a table: path from "wav"; times from "start_ms" and "end_ms", in milliseconds; text from "sentence".'
     for flags in (["--dry-run"], []):
-        assert said in cli("batch", folder / "chain.json", folder / "list.csv", folder / "out", *flags)
+        output = cli("batch", folder / "chain.json", folder / "list.csv", folder / "out", *flags)
+        assert said in output + capfd.readouterr().err
 
 
 def test_an_audio_root_is_offered_and_is_the_only_place_looked_in(folder):
@@ -270,7 +271,7 @@ def test_a_list_that_is_rewritten_meanwhile_comes_out_as_it_was_read(folder, lay
             folder / "list.csv", "id,path,speaker\n" + "".join(f"{name},a.wav,{name}\n" for name in names)
         )
     chain_of({"type": "PitchShift"}).save(folder / "chain.json")
-    command = [ROOT / "build/bin/sonoloom-cli", "batch", folder / "chain.json", source, folder / "out", "--threads=1"]
+    command = [ROOT / "build/bin/sonoloom-cli", "batch", folder / "chain.json", source, folder / "out", "-q"]
     # The job reports each missing file, and waits when the pipe is full, so it cannot end before the list is rewritten.
     missing = "".join(
         f"v{n},{'x' * 200}{n}.wav,v\n" if layout == "table" else f"v{n} /{'x' * 200}{n}.wav\n" for n in range(600)

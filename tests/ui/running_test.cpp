@@ -16,6 +16,7 @@
 #include <QListWidget>
 #include <QObject>
 #include <QProcess>
+#include <QSpinBox>
 #include <QString>
 #include <QStringList>
 #include <QTableView>
@@ -255,6 +256,38 @@ private slots:
         rig.click("Overwrite");
         startBatch();
         QCOMPARE(rig.bench().batch.progress().written, 2);
+    }
+
+    void aListThatIsUnclearOpensOnceItsColumnsAreNamed() {
+        Rig rig;
+        makeClips(rig.folder() / "set", 1);
+        const Path list = rig.folder() / "list.csv";
+        writeWholeFile(list, "clip,a,b,sentence,snr\nclip1000.wav,0.1,0.2,one two,30\n");
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.drop({list});
+        rig.settle();
+        QVERIFY2(rig.notice().contains("under Columns"), qPrintable(rig.notice()));
+        rig.press("Ctrl+B");
+        rig.type("Columns", "path=clip,start=a,end=b");
+        rig.settle();
+        QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("under Audio root"));
+        rig.type("Audio root", ui::pathText(rig.folder() / "set"));
+        rig.settle();
+        const QString reading = R"(Read as a table: path from "clip"; times from "a" and "b", in seconds; text from)";
+        for (const char* name : {"Batch estimate", "How the list was read"})
+            QVERIFY2(rig.find<QLabel>(name)->text().startsWith(reading), name);
+        QCOMPARE(rig.bench().clip.ref().part.startSeconds, 0.1);
+        rig.find<QSpinBox>("Segment")->setValue(1);
+        rig.type("Segment hop", "0.5");
+        rig.click("Keep speakers");
+        rig.click("Start the batch");
+        rig.settle();
+        rig.showTab("Batch");
+        const ui::BatchRequest& job = rig.bench().batch.job();
+        QVERIFY(job.segments.hopSeconds == 0.5 && job.list.keepSpeakers);
+        QCOMPARE(contentOf(rig.folder() / "list-augmented/list.csv"),
+                 "clip,a,b,sentence,snr\nclip1000.100ms.aug0.wav,0,0.1,one two,\n");
+        QVERIFY(rig.find<QListWidget>("Batch warnings")->item(0)->text().endsWith("\"snr\"."));
     }
 
     void aBatchShowsEachKindOfWarningOnce() {

@@ -87,7 +87,9 @@ def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> B
     written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed, read_as, notes = done
     listed = Path(data_set) if data_set else None
     counts = sorted(map(WarningCount._make, kinds), key=lambda counted: (-counted.clips, counted.kind))
-    return BatchSummary(written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts), removed, read_as, tuple(notes))
+    return BatchSummary(
+        written, kept, failed, rejected, seconds, Path(manifest), listed, tuple(counts), removed, read_as, tuple(notes)
+    )
 
 
 def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, **options: Any) -> BatchSummary:
