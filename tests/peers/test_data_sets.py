@@ -122,10 +122,8 @@ def test_datasets_loads_an_audiofolder_with_its_splits_and_taps(tmp_path, name, 
     loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache", streaming=True)
     assert set(loaded) == {"train", "test"}
     for split, rows in loaded.items():
-        # Decoding, and loading without streaming, need torchcodec, so the files are read here.
-        rows = rows.cast_column("audio", datasets.Audio(decode=False)).cast_column(
-            "clean", datasets.Audio(decode=False)
-        )
+        # Any other format needs torchcodec, so the files are read here.
+        rows = [row for table in rows.with_format("arrow").iter(10) for row in table.to_pylist()]
         assert sorted(row["text"] for row in rows) == [f"{split} {index}" for index in range(3)]
         for row in rows:
             assert row["audio"]["path"] == str(out / split / f"clips/{row['text'][-1]}.aug0.wav")
