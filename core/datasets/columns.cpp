@@ -22,6 +22,12 @@ std::size_t columnNumberIn(std::string_view name) {
                                                                                                             : 0;
 }
 
+// As "1,500" and "48.000" may be.
+bool mayHaveThousandsMark(std::string_view number) {
+    const std::size_t mark = number.find_first_of(".,");
+    return mark >= 1 && mark <= 3 && number.size() == mark + 4 && number[0] != '0';
+}
+
 std::string_view unitText(TimeUnit unit) {
     return unit == TimeUnit::Milliseconds ? "milliseconds" : unit == TimeUnit::Samples ? "samples" : "seconds";
 }
@@ -54,6 +60,10 @@ void Columns::fillClip(const ListInput& input, const Cells& row, FileShapes& sha
         if (text.empty())
             return std::nullopt;
         const double value = requireNonNegative(parseSeconds(text), what, text);
+        if (column.unit > TimeUnit::Seconds && mayHaveThousandsMark(text))
+            throw BadEntry(
+                fmt::format("its {} is {} {}, where the mark may part thousands or decimals; write it without", what,
+                            quotedName(text), unitText(column.unit)));
         if (column.unit == TimeUnit::Samples)
             return value / shapes.of(file).rate;
         return column.unit == TimeUnit::Milliseconds ? value / 1000 : value;

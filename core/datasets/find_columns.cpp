@@ -122,7 +122,12 @@ private:
             other = withUnit(other);
             const FieldMeaning meaning = meaningOf(m_columns.nameOf(other));
             const auto isTime = [&](const Cells& row) { return other.in(row).empty() || timeIn(other, row) < 1e9; };
-            const auto isFilled = [&](const Cells& row) { return timeIn(other, row).has_value(); };
+            // A cell such as "1000 ms" counts too, so that its row fails and is not read from 0. A date does not.
+            const auto isFilled = [&](const Cells& row) {
+                const std::string_view cell = other.in(row);
+                return timeIn(other, row) ||
+                       (cell.find_first_of("0123456789") == 0 && cell.find_first_of("-/") == cell.npos);
+            };
             if (meaning.kind != kind || !meaning.isOfClip || other.index == found.index ||
                 !std::ranges::any_of(m_table.rows, isFilled) || !std::ranges::all_of(m_table.rows, isTime))
                 continue;

@@ -107,6 +107,12 @@ def test_wrong_columns_are_named(folder, columns, cause):
         run(folder, "list.csv", "path,x\na.wav,1", columns=columns)
 
 
+@pytest.mark.parametrize(("cell", "cause"), [('"1,000"', "thousands or decimals"), ("1000 ms", "not a number")])
+def test_a_time_that_may_be_misread_fails_its_row(folder, cell, cause):
+    (row,) = run(folder, "list.csv", f"path,start_ms,end_ms\na.wav,{cell},2500").rows()
+    assert "list.csv:2: its start" in row["error"] and cause in row["error"]
+
+
 def test_the_keys_of_json_lines_can_be_named(folder):
     entry = {"clip": "a.wav", "a": 3, "b": 4, "said": "hi there", "score": float("nan")}
     done = run(folder, "list.jsonl", json.dumps(entry), columns="path=clip,start=a,end=b,text=said", segment=0.5)
