@@ -277,6 +277,7 @@ private slots:
         for (const char* name : {"Batch estimate", "How the list was read"})
             QVERIFY2(rig.find<QLabel>(name)->text().startsWith(reading), name);
         QCOMPARE(rig.bench().clip.ref().part.startSeconds, 0.1);
+        QCOMPARE(rig.notice(), QString());
         rig.find<QSpinBox>("Segment")->setValue(1);
         rig.type("Segment hop", "0.5");
         rig.click("Keep speakers");

@@ -68,7 +68,7 @@ BatchForm::BatchForm(ChainDocument& document)
     form->addRow(label(tr("From"), Tone::Muted),
                  row({m_input, browseButton(m_input, tr("Choose the input")), m_replay}, 2));
     QToolButton* browseRoot = browseButton(m_audioRoot, tr("Choose the audio root"));
-    form->addRow(label(tr("Columns"), Tone::Muted), row({m_columns, m_keepSpeakers}, 2));
+    form->addRow(label(tr("Columns"), Tone::Muted), row({m_columns}, 2));
     form->addRow(label(tr("Audio root"), Tone::Muted), row({m_audioRoot, browseRoot}, 2));
     form->addRow(label(tr("To"), Tone::Muted),
                  row({m_output, browseButton(m_output, tr("Choose the output folder")), m_overwrite}, 2));
@@ -80,6 +80,7 @@ BatchForm::BatchForm(ChainDocument& document)
                  row({m_hop, label(tr("Shortest"), Tone::Muted), m_shortest, nullptr}, 8));
     form->addRow(label(tr("Labels"), Tone::Muted), row({m_labelPath, browseLabels, m_labels}, 2));
     form->addRow(label(tr("Pair"), Tone::Muted), row({m_pair, browsePair}, 2));
+    form->addRow(label(tr("Kaldi"), Tone::Muted), row({m_keepSpeakers}, 2));
 
     const auto enableControls = [this, browseLabels, browsePair] {
         const bool fresh = !m_replay->isChecked();
@@ -118,7 +119,7 @@ void BatchForm::showRowsThatApply() {
     const bool forList = m_inputIsList || !m_columns->text().isEmpty() || !m_audioRoot->text().isEmpty();
     for (int index = 0; index < m_rows->rowCount(); ++index) {
         const QWidget* first = m_rows->itemAt(index, QFormLayout::FieldRole)->layout()->itemAt(0)->widget();
-        if (first == m_columns || first == m_audioRoot || first == m_hop)
+        if (first == m_columns || first == m_audioRoot || first == m_keepSpeakers || first == m_hop)
             m_rows->setRowVisible(index, fresh && (first == m_hop ? m_segment->value() > 0 : forList));
     }
 }

@@ -112,6 +112,15 @@ QWidget* MainWindow::buildCentre() {
     connect(&m_bench, &Workbench::failed, notice,
             [notice](const QString& message) { notice->setMessage(message, Tone::Danger); });
     connect(&m_bench, &Workbench::informed, notice, [notice](const QString& message) { notice->setMessage(message); });
+    // What was said about one list no longer holds once another is opened, or the same with other settings.
+    const auto aboutClips = std::make_shared<QString>();
+    const auto remember = [notice, aboutClips] { *aboutClips = notice->message(); };
+    connect(&m_bench.clips, &ClipList::failed, notice, remember);
+    connect(&m_bench.clips, &ClipList::informed, notice, remember);
+    connect(&m_bench.clips, &ClipList::listing, notice, [notice, aboutClips] {
+        if (notice->message() == *aboutClips)
+            notice->setMessage({});
+    });
     connect(&m_bench.profiler, &Profiler::jobShown, notice, [notice] { notice->setMessage({}); });
     auto* waveforms = new WaveformPanel(m_bench.document, m_bench.clip, m_bench.preview, m_bench.player,
                                         m_bench.session, *m_commands);
