@@ -3,6 +3,7 @@
 #include "core/audio/codecs/decoder.h"
 #include "core/audio/codecs/signature.h"
 #include "core/base/error.h"
+#include "core/base/tar_index.h"
 #include "core/base/text.h"
 
 #include <FLAC/format.h>
@@ -75,6 +76,12 @@ std::unique_ptr<Decoder> decoderFor(const SharedInput& file) {
         file->fail(file->head().starts_with("version https://git-lfs")
                        ? "it is a Git LFS pointer, not audio; \"git lfs pull\" fetches the audio"
                        : "it holds text, not audio");
+    case Signature::Tar:
+        file->fail("it is a tar archive, not one audio file; name a member, as in NAME.tar/MEMBER, or give a batch the "
+                   "archive as a WebDataset shard whose name ends in .tar");
+    case Signature::Parquet:
+        file->fail("it is a Parquet table, not an audio file; write its rows as an audiofolder (audio files and a "
+                   "metadata.csv) or as WebDataset shards");
     case Signature::Ffmpeg:
         break;
     }
@@ -103,6 +110,8 @@ std::unique_ptr<AudioFile> openAudio(const std::filesystem::path& file, const st
     const auto input = std::make_shared<InputFile>(file, stop);
     if (input->size() == 0)
         input->fail("it is empty");
+    if (isCompressedTarName(file.native()) && signatureOf(*input) == Signature::Unknown)
+        input->fail(compressedTarCause());
     std::unique_ptr<Decoder> decoder = decoderFor(input);
     const bool opened = decoder && decoder->open();
     input->requireNoFailedRead();

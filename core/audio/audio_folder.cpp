@@ -2,9 +2,11 @@
 
 #include "core/audio/codecs/signature.h"
 #include "core/base/file_error.h"
+#include "core/base/tar_index.h"
 #include "core/base/text.h"
 
 #include <algorithm>
+#include <array>
 #include <dirent.h>
 #include <set>
 #include <sys/stat.h>
@@ -19,23 +21,6 @@ constexpr std::string_view audioExtensions = ".3gp.aac.ac3.adts.aif.aifc.aiff.am
 // These are common beside audio, and are not opened to look at their first bytes.
 constexpr std::string_view otherExtensions = ".csv.ctm.jpg.json.jsonl.lab.npy.part.png.pt.rttm.textgrid.tsv.txt.";
 
-bool holdsAudio(const std::string& folder, std::string_view name) {
-    if (name.starts_with("._"))
-        return false;
-    const std::size_t dot = name.rfind('.');
-    const std::string extension = dot == std::string_view::npos ? "/" : lowerCase(name.substr(dot)) + '.';
-    if (audioExtensions.find(extension) != std::string_view::npos)
-        return true;
-    if (otherExtensions.find(extension) != std::string_view::npos)
-        return false;
-    try {
-        const Signature signature = signatureOf(InputFile(folder + std::string(name)));
-        return signature != Signature::Unknown && signature != Signature::Text && signature != Signature::Mpeg;
-    } catch (const Error&) {
-        return false;
-    }
-}
-
 bool isBatchFolder(const std::vector<std::string>& names) {
     return std::ranges::binary_search(names, "chain.json") && std::ranges::any_of(names, [](const std::string& name) {
                return name.starts_with("manifest.") && name.ends_with(".jsonl");
@@ -44,8 +29,8 @@ bool isBatchFolder(const std::vector<std::string>& names) {
 
 class FolderScanner {
 public:
-    FolderScanner(const std::filesystem::path& root, std::stop_token stop)
-        : m_root((root / "").string()), m_stop(std::move(stop)) {
+    FolderScanner(const std::filesystem::path& root, std::stop_token stop, bool endsAtAudio = false)
+        : m_root((root / "").string()), m_stop(std::move(stop)), m_endsAtAudio(endsAtAudio) {
         std::error_code unknown;
         m_realRoot = (std::filesystem::canonical(root, unknown) / "").string();
     }
@@ -59,6 +44,10 @@ public:
         for (const std::string& name : names) {
             if (m_stop.stop_requested())
                 throw Cancelled();
+            if (m_endsAtAudio && !listing.files.empty())
+                return;
+            if (!skipOutputs && !name.starts_with('.') && (isTarName(name) || isCompressedTarName(name)))
+                listing.archives.push_back(relative + name);
             if (name.ends_with('/'))
                 scanSubfolder(relative + name, skipOutputs);
             else if (!(skipOutputs && isOutputName(name)) && holdsAudio(folder, name))
@@ -118,10 +107,30 @@ private:
     std::string m_root;
     std::string m_realRoot;
     std::stop_token m_stop;
+    bool m_endsAtAudio;
     std::set<std::pair<dev_t, ino_t>> m_visited;
 };
 
 } // namespace
+
+bool holdsAudio(const std::string& folder, std::string_view name) {
+    if (name.starts_with("._"))
+        return false;
+    const std::size_t dot = name.rfind('.');
+    const std::string extension = dot == std::string_view::npos ? "/" : lowerCase(name.substr(dot)) + '.';
+    if (audioExtensions.find(extension) != std::string_view::npos)
+        return true;
+    if (otherExtensions.find(extension) != std::string_view::npos)
+        return false;
+    try {
+        const Signature signature = signatureOf(InputFile(folder + std::string(name)));
+        constexpr std::array others{Signature::Unknown, Signature::Text, Signature::Mpeg, Signature::Tar,
+                                    Signature::Parquet};
+        return std::ranges::count(others, signature) == 0;
+    } catch (const Error&) {
+        return false;
+    }
+}
 
 bool isAudioExtension(std::string_view extension) {
     return extension.rfind('.') == 0 && audioExtensions.find(std::string(extension) + '.') != std::string_view::npos;
@@ -141,6 +150,16 @@ bool isOutputName(std::string_view name) {
 FolderListing scanFolder(const std::filesystem::path& folder, bool skipOutputs, const std::stop_token& stop) {
     FolderScanner scanner(folder, stop);
     scanner.scan("", skipOutputs);
+    return std::move(scanner.listing);
+}
+
+FolderListing scanFolderUntilAudio(const std::filesystem::path& folder) {
+    FolderScanner scanner(folder, {}, /*endsAtAudio=*/true);
+    try {
+        scanner.scan("", false);
+    } catch (const FileError&) {
+        return {};
+    }
     return std::move(scanner.listing);
 }
 

@@ -27,6 +27,9 @@ public:
     void finish();
     void commit();
 
+    // After finish(): the open file, for a caller that copies its bytes and does not commit it.
+    int descriptor() const { return m_file ? m_file->descriptor() : -1; }
+
     // The shape in the file, whose rate may differ from the one given. It is known from begin() on.
     Shape storedShape() const { return m_stored; }
 

@@ -20,6 +20,9 @@ public:
     void write(const View& samples) override;
     void commit();
 
+    // The open file, for a caller that copies its bytes and does not commit it.
+    int descriptor() const { return m_file ? m_file->descriptor() : -1; }
+
     // A checksum of the values. It does not depend on how they were cut into ranges.
     std::uint32_t checksum() const { return m_checksum; }
 

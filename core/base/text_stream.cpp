@@ -3,6 +3,7 @@
 #include "core/base/characters.h"
 #include "core/base/file_error.h"
 #include "core/base/fork_safety.h"
+#include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/base/text_limits.h"
 
@@ -11,7 +12,10 @@
 
 #include <array>
 #include <cstdint>
+#include <fcntl.h>
 #include <iconv.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <utility>
 
 namespace sonoloom {
@@ -22,10 +26,27 @@ int closeConverter(iconv_t converter) {
     return iconv_close(converter);
 }
 
+// zlib reads up to the end of a descriptor, so a member of an archive is copied into memory first.
+gzFile openText(const std::filesystem::path& file) {
+    gzFile stream = gzopen(file.c_str(), "rbe");
+    if (stream != nullptr || errno != ENOTDIR)
+        return stream;
+    const StoredFile member = StoredFile::open(file);
+    if (std::size_t(member.size) > largestWholeTextBytes)
+        throw badFile(file, fmt::format("a text in an archive may have at most {}", formatSize(largestWholeTextBytes)));
+    const Descriptor copy(memfd_create("member", MFD_CLOEXEC));
+    for (off_t place = member.offset, end = place + member.size; place < end;)
+        if (const ssize_t copied = sendfile(copy.get(), member.descriptor.get(), &place, std::size_t(end - place));
+            copied == 0 || (copied < 0 && errno != EINTR))
+            throw readError(file, copied == 0 ? EIO : errno);
+    lseek(copy.get(), 0, SEEK_SET);
+    return gzdopen(fcntl(copy.get(), F_DUPFD_CLOEXEC, 0), "rb");
+}
+
 } // namespace
 
 TextStream::TextStream(std::filesystem::path file)
-    : m_file(std::move(file)), m_stream(gzopen(m_file.c_str(), "rbe"), gzclose), m_converter(nullptr, closeConverter) {
+    : m_file(std::move(file)), m_stream(openText(m_file), gzclose), m_converter(nullptr, closeConverter) {
     if (!m_stream)
         throw readError(m_file);
     readBytes();
@@ -83,7 +104,7 @@ bool TextStream::appendTo(std::string& text) {
 }
 
 std::filesystem::path requireRegularFile(const std::filesystem::path& file) {
-    if (std::error_code problem; !std::filesystem::is_regular_file(file, problem))
+    if (std::error_code problem; !std::filesystem::is_regular_file(file, problem) && !StoredFile::openIfMember(file))
         throw problem ? readError(file, problem.value()) : badFile(file, "cannot be read: it is not a regular file");
     return file;
 }

@@ -11,7 +11,7 @@
 
 namespace sonoloom {
 
-// Part `index` of `count`, from 1. A hash of an input's key picks its shard.
+// Part `index` of `count`, from 1. A hash of an input's key picks its shard, or of the name of its tar file.
 struct Shard {
     int index = 1;
     int count = 1;

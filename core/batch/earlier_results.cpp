@@ -2,14 +2,17 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/batch/output_folder.h"
+#include "core/datasets/tar_shard.h"
 
 #include <charconv>
 #include <limits>
 #include <sys/stat.h>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace sonoloom {
 namespace {
@@ -36,6 +39,10 @@ std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow
     struct stat status {};
     // A rejected clip has no files, and no input is newer than this.
     status.st_mtim.tv_sec = std::numeric_limits<time_t>::max();
+    if (!row.shard.empty()) {
+        const auto isThere = [&](const std::string& name) { return storedSizeOf(folder + name).has_value(); };
+        return std::ranges::all_of(row.files(), isThere) ? std::optional(status.st_mtim) : std::nullopt;
+    }
     for (const std::string& name : row.files())
         if (stat((folder + name).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
             (status.st_size == 0 && name == row.output))
@@ -43,17 +50,26 @@ std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow
     return status.st_mtim;
 }
 
+StorageError otherInputsError(const JobContext& context, const std::string& source) {
+    return StorageError(Diagnostic{
+        .code = Diagnostic::Code::OutputExists,
+        .file = context.job.outputFolder,
+        .message = "the folder holds the results of other inputs with the same names, such as " + printable(source)});
+}
+
+std::unordered_map<std::string_view, const OutputShard*> shardsByName(const WorkList& work) {
+    std::unordered_map<std::string_view, const OutputShard*> shards;
+    for (const OutputShard& shard : work.shards)
+        shards.emplace(shard.name, &shard);
+    return shards;
+}
+
 // Another folder or list may have a file of the same name, whose outputs this job must not replace.
 void requireNoOtherInput(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
     const SourceFile& earlier = row.sources.front();
-    if (std::error_code unknown; earlier.file != item.file && !hasSameJobInput(context, row) &&
-                                 earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) &&
-                                 std::filesystem::exists(earlier.file, unknown))
-        throw StorageError(
-            Diagnostic{.code = Diagnostic::Code::OutputExists,
-                       .file = context.job.outputFolder,
-                       .message = "the folder holds the results of other inputs with the same names, such as " +
-                                  printable(earlier.file)});
+    if (earlier.file != item.file && !hasSameJobInput(context, row) &&
+        earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) && storedSizeOf(earlier.file))
+        throw otherInputsError(context, earlier.file);
 }
 
 // The row with the inputs' places and stamps as they are now; nothing if their contents have changed.
@@ -68,8 +84,7 @@ std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow
         source.stamp = settledStampOf(source.file);
         ++place;
     }
-    const std::vector<LabelSource> labels =
-        context.labels ? context.labels->sourcesOf(item) : std::vector<LabelSource>();
+    const std::vector<LabelSource> labels = context.labelSourcesOf(item);
     const InputDigest digest = context.digestOf({.index = index,
                                                  .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item),
                                                  .sources = row.sources,
@@ -169,7 +184,8 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
         requireNoOtherInput(m_context, row, item, opener);
         // A name depends on the other inputs: on the folder that they share, and on which have the same stem.
         const bool sameName =
-            row.output.empty() || withoutExtension(row.output) == outputName(item, index.segment, index.copy);
+            row.output.empty() || withoutExtension(row.output) ==
+                                      outputName(item, index.segment, index.copy) + fieldPrefixOf(m_context.work, item);
         if (!sameName || !isComplete(m_context, row))
             return std::nullopt;
         if (!row.inputsHash.empty())
@@ -208,6 +224,25 @@ std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, Inp
     return row;
 }
 
+void EarlierResults::requireNoShardOfOtherInput() const {
+    if (m_context.work.shards.empty())
+        return;
+    const auto shards = shardsByName(m_context.work);
+    std::optional<KeyFinder> keys;
+    m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
+        const auto shard = shards.find(row.shard);
+        const std::string& source = row.sources.front().file;
+        if (shard == shards.end() || hasSameJobInput(m_context, row) ||
+            (shard->second->input && source.starts_with(shard->second->input->file() + '/')))
+            return;
+        if (!keys)
+            keys.emplace(m_context.work);
+        // A row with one of this job's keys is judged when the job reaches it.
+        if (!keys->find(row.input, 0) && storedSizeOf(source))
+            throw otherInputsError(m_context, source);
+    });
+}
+
 void EarlierResults::setApartIfAllInputsAreNew(InputOpener& opener) {
     const auto wasInput = [&](const WorkItem& item) {
         std::optional<ManifestRow> row = m_manifest.earlierRow(clipKey(item, -1), 0);
@@ -229,8 +264,11 @@ void EarlierResults::setApartIfAllInputsAreNew(InputOpener& opener) {
 
 // Whether the row was made from this job's folder or list, also before that was moved.
 bool EarlierResults::isOfThisJob(const ManifestRow& row) const {
-    return hasSameJobInput(m_context, row) ||
-           (m_formerJobInputs.contains(row.jobInput) && stampOf(row.jobInput) == FileStamp::Missing);
+    if (hasSameJobInput(m_context, row))
+        return true;
+    // A pattern of tar shards is no file, so it seems to be gone even while its shards are there.
+    return m_formerJobInputs.contains(row.jobInput) && stampOf(row.jobInput) == FileStamp::Missing &&
+           (row.shard.empty() || archiveOf(row.sources.front().file).empty());
 }
 
 EarlierResults::Counts EarlierResults::removeStale(InputOpener& opener) {
@@ -239,7 +277,11 @@ EarlierResults::Counts EarlierResults::removeStale(InputOpener& opener) {
         m_context.work.items, [](const WorkItem& item) { return item.failure && item.failure->errorNumber != 0; });
     std::optional<KeyFinder> keys;
     Counts counts;
+    const auto shards = shardsByName(m_context.work);
     m_manifest.dropUnreachedRowsIf([&](const ManifestRow& row) {
+        // A tar shard holds only what this run has made or kept.
+        if (shards.contains(row.shard))
+            return true;
         // A replay may be of only some of a manifest's rows.
         if (m_context.work.isReplay)
             return false;
@@ -260,7 +302,14 @@ EarlierResults::Counts EarlierResults::removeStale(InputOpener& opener) {
 // Returns how many of them were outputs themselves, and not their taps or labels.
 std::int64_t EarlierResults::removeReplacedFiles() const {
     std::unordered_map<std::string, bool> names; // With whether each is an output.
+    std::unordered_set<std::uint64_t>
+        members; // Hashes of the outputs in tar shards, which go with their shard's earlier version.
     m_manifest.forEachReplacedRow([&](const ManifestRow& row) {
+        if (!row.shard.empty()) {
+            names.emplace(row.shard, false);
+            members.insert(stableHash(row.output));
+            return;
+        }
         // Another shard may have written that name since.
         const std::string stem = row.output.substr(0, row.output.rfind(".aug"));
         const auto isOthers = [&](const std::string& name) {
@@ -274,8 +323,10 @@ std::int64_t EarlierResults::removeReplacedFiles() const {
         m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
             for (const std::string& name : row.files())
                 names.erase(name);
+            names.erase(row.shard);
+            members.erase(stableHash(row.output));
         });
-    std::int64_t removed = 0;
+    std::int64_t removed = std::ssize(members);
     for (const auto& [name, isOutput] : names)
         removed += removeOutputFile(name, m_context.job.outputFolder, m_context.guard) && isOutput ? 1 : 0;
     return removed;

@@ -18,7 +18,11 @@ public:
 
     EarlierResults(const JobContext& context, Manifest& manifest) : m_context(context), m_manifest(manifest) {}
 
-    // Call it first. A script may fill one folder or list with new inputs for each run. If no input is one of the last
+    // Call it first. A tar shard is written whole, so it must hold no outputs of another folder's shard of that name.
+    // Throws StorageError with the code OutputExists.
+    void requireNoShardOfOtherInput() const;
+
+    // Call it next. A script may fill one folder or list with new inputs for each run. If no input is one of the last
     // run's, the earlier rows stop naming that folder or list, so that no later run takes them for stale.
     void setApartIfAllInputsAreNew(InputOpener& opener);
 

@@ -66,7 +66,7 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
             const std::unique_ptr<AudioFile> file = openConverted(item.file, item.excerpt.conversion, stop);
             const Shape shape = file->shape();
             const FrameRange frames = item.excerpt.framesIn(shape, item.file);
-            const Container container = outputContainer(job.format, file->container());
+            const Container container = outputContainer(job, work, item, file->container());
             const auto rows = item.excerpt.channels.empty() ? double(shape.rows) : double(item.excerpt.channels.size());
             segments = job.segments.countIn(frames, shape.rate);
             const FrameRange first = job.segments.framesOf(frames, shape.rate, segments > 0 ? 0 : -1);
@@ -80,8 +80,9 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
                          : rows * double(written) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
             if (estimate.firstInput.empty()) {
                 estimate.firstInput = item.id;
-                estimate.firstOutput = fmt::format("{}.{}", outputName(item, segments > 0 ? 0 : -1, 0),
-                                                   job.chain.makesFeatures() ? "npy" : nameOf(container));
+                estimate.firstOutput =
+                    fmt::format("{}{}.{}", outputName(item, segments > 0 ? 0 : -1, 0), fieldPrefixOf(work, item),
+                                job.chain.makesFeatures() ? "npy" : nameOf(container));
             }
         } catch (const Cancelled&) {
             throw;

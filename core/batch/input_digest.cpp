@@ -1,8 +1,8 @@
 #include "core/batch/input_digest.h"
 
-#include "core/base/descriptor.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 
 #define XXH_INLINE_ALL
 // GCC cannot obey the header's demands for inlining at -Og.
@@ -11,30 +11,33 @@
 #endif
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace sonoloom {
 namespace {
 
 std::optional<std::uint64_t> hashWholeFile(const std::string& file, FileStamp stamp, const std::stop_token& stop) {
-    // Without O_NONBLOCK, opening a pipe would wait for its writer.
-    const Descriptor opened(open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat status {};
-    if (!opened || fstat(opened.get(), &status) != 0)
+    StoredFile opened;
+    try {
+        opened = StoredFile::open(file);
+    } catch (const FileError&) {
         return std::nullopt;
+    }
     // A pipe or a folder among the noises is passed over, whatever it holds.
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(opened.status.st_mode))
         return 0;
     XXH3_state_t state{};
     XXH3_64bits_reset(&state);
     std::array<char, 65536> piece;
-    for (off_t done = 0; done < status.st_size;) {
+    for (off_t done = 0; done < opened.size;) {
         if (stop.stop_requested())
             throw Cancelled();
-        const ssize_t bytes = read(opened.get(), piece.data(), piece.size());
+        const ssize_t bytes = pread(opened.descriptor.get(), piece.data(),
+                                    std::min(piece.size(), std::size_t(opened.size - done)), opened.offset + done);
         if (bytes < 0 && errno == EINTR)
             continue;
         if (bytes <= 0)
@@ -42,7 +45,7 @@ std::optional<std::uint64_t> hashWholeFile(const std::string& file, FileStamp st
         XXH3_64bits_update(&state, piece.data(), std::size_t(bytes));
         done += bytes;
     }
-    if (fstat(opened.get(), &status) != 0 || stampOf(status) != stamp)
+    if (opened.stamp != stamp || !opened.isUnchanged())
         return std::nullopt;
     return XXH3_64bits_digest(&state);
 }

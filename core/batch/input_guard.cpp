@@ -4,7 +4,9 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/batch/manifest.h"
+#include "core/datasets/tar_shard.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,13 +25,18 @@ std::optional<std::uint64_t> identityOf(const std::string& file) {
 } // namespace
 
 void InputGuard::add(const std::string& file) const {
-    if (const auto identity = identityOf(file))
+    std::optional<std::uint64_t> identity = identityOf(file);
+    if (!identity)
+        identity = identityOf(archiveOf(file));
+    if (identity)
         m_inputs.insert(*identity);
 }
 
 void InputGuard::addItems(const WorkList& work) const {
     for (const WorkItem& item : work.items) {
-        add(item.file);
+        // A tar shard is among the files of the list.
+        if (item.shard < 0 || item.earlier)
+            add(item.file);
         add(item.pairFile);
         for (const std::string& file : item.labelFiles)
             add(file);
@@ -62,6 +69,8 @@ void InputGuard::addOtherShards() const {
 
 void InputGuard::addSoundList(const std::filesystem::path& path) const {
     add(path);
+    for (const ShardPath& shard : shardsNamedBy(path))
+        add(shard.file);
     const ListInput list(path);
     if (const ListLayout* layout = listLayoutOf(list))
         layout->read(list, [](ListedClip&&) {});
@@ -71,7 +80,7 @@ void InputGuard::addSoundList(const std::filesystem::path& path) const {
 
 void InputGuard::collect() const {
     addItems(m_work);
-    if (m_job.shard.count > 1)
+    if (m_job.shard.count > 1 && m_work.layout != &webDatasetLayout)
         addOtherShards();
     add(m_job.input);
     for (const std::filesystem::path& file : m_work.listFiles)

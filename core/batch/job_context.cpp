@@ -1,6 +1,9 @@
 #include "core/batch/job_context.h"
 
 #include "core/base/hash.h"
+#include "core/datasets/shard_fields.h"
+
+#include <algorithm>
 
 namespace sonoloom {
 namespace {
@@ -34,12 +37,38 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
     digest.addSetting(hashOfPart(item, index.segment, job.segments, inputs.fileShape));
     for (const SourceFile& source : inputs.sources)
         digest.addFile(source.file, source.stamp);
+    if (const OutputShard* shard = work.shardOf(item); shard != nullptr && shard->input) {
+        const TarShard& input = *shard->input;
+        digest.addSetting(stableHash(nameOf(shard->container)));
+        for (const TarShard::Member* member : input.example(item.listIndex).others)
+            if (member->problem == TarShard::Member::Problem::None) {
+                digest.addSetting(stableHash(input.fieldOf(*member)));
+                digest.addFile(input.pathOf(*member), stampOfMember(input.index().stamp(), member->offset));
+            }
+    }
     sounds.addTo(digest, inputs.sounds);
     if (labels) {
         digest.addSetting(stableHash(outputId(work, item, index.segment, index.copy)));
         labels->addTo(digest, item, inputs.labels);
     }
     return digest;
+}
+
+std::vector<LabelSource> JobContext::labelSourcesOf(const WorkItem& item) const {
+    if (!labels)
+        return {};
+    std::vector<LabelSource> sources = labels->sourcesOf(item);
+    if (const OutputShard* shard = work.shardOf(item); shard != nullptr && shard->input) {
+        const TarShard& input = *shard->input;
+        const std::size_t firstMember = sources.size();
+        for (const TarShard::Member* member : input.example(item.listIndex).others)
+            if (member->problem == TarShard::Member::Problem::None && holdsTimeLabels(input, *member))
+                sources.push_back({.suffix = '.' + std::string(input.fieldOf(*member)),
+                                   .file = input.pathOf(*member),
+                                   .stamp = stampOfMember(input.index().stamp(), member->offset)});
+        std::ranges::sort(std::span(sources).subspan(firstMember), {}, &LabelSource::suffix);
+    }
+    return sources;
 }
 
 std::vector<SourceFile> JobContext::otherSourcesFor(const WorkItem& item) const {

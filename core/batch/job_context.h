@@ -38,6 +38,9 @@ struct JobContext {
     // The files that go into a run besides the item's own. Throws Error if one is not found.
     std::vector<SourceFile> otherSourcesFor(const WorkItem& item) const;
 
+    // Empty unless the job moves labels. An example of a tar shard has its members that hold some.
+    std::vector<LabelSource> labelSourcesOf(const WorkItem& item) const;
+
     // Making an output and checking an earlier one both use this, so that they cannot disagree on what counts.
     InputDigest digestOf(const OutputInputs& inputs) const;
 };

@@ -6,6 +6,7 @@
 #include "core/batch/output_queue.h"
 #include "core/batch/pending_output.h"
 #include "core/batch/progress_counter.h"
+#include "core/batch/shard_packer.h"
 #include "core/trace/scopes.h"
 
 #include <future>
@@ -42,17 +43,19 @@ public:
         EarlierResults::Counts earlier;
         try {
             InputOpener opener({.stop = stop});
+            m_earlier.requireNoShardOfOtherInput();
             m_earlier.setApartIfAllInputsAreNew(opener);
             runWorkers(stop);
             earlier = m_earlier.removeStale(opener);
         } catch (const Cancelled&) {
             // The rows stay in the order in which they came, since a stop must be quick.
+            m_progress.takeBack(m_packer.unfinishedOutputs());
             BatchProgress progress = m_progress.progress();
             progress.cancelled = true;
             return progress;
         }
         m_manifest->sortRows();
-        ListReport report;
+        ListReport report = m_packer.report();
         const std::filesystem::path list = writeList(m_context, *m_manifest, report);
         BatchProgress progress = m_progress.progress();
         progress.removed = earlier.removed;
@@ -121,20 +124,26 @@ private:
         }
         if (outputs.segments > 1)
             m_progress.expectMore((outputs.segments - 1) * outputs.copies);
+        m_packer.expect(index, outputs.left());
         return outputs;
     }
 
     bool keepsEarlier(OutputIndex index, InputOpener& opener) {
         const std::optional<ManifestRow> row = m_earlier.keepIfUpToDate(index, opener);
-        if (row)
-            m_progress.addEarlier(*row);
-        return row.has_value();
+        if (!row)
+            return false;
+        m_progress.addEarlier(*row);
+        m_packer.add(index, *row, {}, m_stop.get_token());
+        return true;
     }
 
     void addRow(const PendingOutput& output, double transformMs) {
         const TimedScope scope(Stage::Setup);
-        m_manifest->add(output.index(), output.row());
+        const std::vector<NewMember> members = output.members();
+        if (members.empty())
+            m_manifest->add(output.index(), output.row());
         m_progress.add(output.row(), transformMs);
+        m_packer.add(output.index(), output.row(), members, m_stop.get_token());
     }
 
     // False when there was nothing left to run.
@@ -194,6 +203,7 @@ private:
     ProgressCounter m_progress;
     OutputQueue m_queue;
     EarlierResults m_earlier{m_context, *m_manifest};
+    ShardPacker m_packer{m_context, *m_manifest, m_progress};
     std::size_t m_groupSize = groupSize(m_engine, m_context);
     std::stop_source m_stop;
     std::once_flag m_failed;

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/batch/manifest_row.h"
 #include "core/chain/step_walk.h"
 
@@ -28,8 +29,7 @@ JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& 
             m_listingHash = hashOfValues({bank->listingHash, std::uint64_t(first)}, m_listingHash);
             m_files.push_back(&file);
             m_stamps.push_back(settledStampOf(file));
-            std::error_code unknown;
-            hash = stableHash(file.filename().native(), hash + std::filesystem::file_size(file, unknown));
+            hash = stableHash(file.filename().native(), hash + std::uint64_t(storedSizeOf(file).value_or(-1)));
         }
     if (!m_banks.empty())
         m_namesAndSizes = hashToHex(hash);

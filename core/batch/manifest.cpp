@@ -209,7 +209,14 @@ Manifest::Line Manifest::append(std::string_view text) {
 }
 
 void Manifest::add(OutputIndex index, const ManifestRow& row) {
-    const std::string text = writeRowLine(row);
+    add(index, row, writeRowLine(row));
+}
+
+void Manifest::addLine(OutputIndex index, std::string_view line) {
+    add(index, readRowSummary(fromJsonText(line)), line);
+}
+
+void Manifest::add(OutputIndex index, const ManifestRow& row, std::string_view text) {
     const bool failed = row.status == ManifestRow::Status::Failed;
     const std::uint64_t failureHash = failed ? stableHash(describe(row.diagnostic), hashOf(row.input, 0)) : 0;
     const std::lock_guard lock(m_mutex);

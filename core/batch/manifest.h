@@ -29,7 +29,7 @@ struct OutputIndex {
     auto operator<=>(const OutputIndex&) const = default;
 };
 
-// Workers may call the methods from earlierRow() to add() at once. A failing disk is StorageError.
+// Workers may call the methods from earlierRow() to addLine() at once. A failing disk is StorageError.
 class Manifest {
 public:
     explicit Manifest(const std::filesystem::path& file) : m_path(file), m_file(openLocked(file)) {}
@@ -53,6 +53,9 @@ public:
     void markOutdated(const ManifestRow& earlier);
 
     void add(OutputIndex index, const ManifestRow& row);
+
+    // The same for what writeRowLine() gave for a row that is "ok".
+    void addLine(OutputIndex index, std::string_view line);
 
     bool hasEarlierRows() const { return !m_earlier.empty(); }
 
@@ -87,6 +90,7 @@ private:
     // An earlier row is void once its file has been written for another input.
     void dropRowWithSameOutput(const ManifestRow& row);
     void dropEarlierRow(std::uint64_t keyHash);
+    void add(OutputIndex index, const ManifestRow& row, std::string_view text);
     Line append(std::string_view text);
     std::string textAtLine(Line line) const;
     ManifestRow rowAtLine(Line line) const;

@@ -128,6 +128,13 @@ std::vector<std::string> ManifestRow::files() const {
     return names;
 }
 
+std::vector<std::string> ManifestRow::members() const {
+    std::vector<std::string> names = files();
+    for (std::string& name : names)
+        name.erase(0, shard.size() + 1);
+    return names;
+}
+
 Json writeRow(const ManifestRow& row, bool costs) {
     Json json = Json::object();
     // Reserved first: growing would copy every member, because const keys cannot be moved.
@@ -136,6 +143,10 @@ Json writeRow(const ManifestRow& row, bool costs) {
     json["sonoloom"] = manifestVersion;
     json["input"] = row.input;
     writeUnlessEmpty(json, "output", row.output);
+    if (!row.shard.empty()) {
+        json["shard"] = row.shard;
+        json["member"] = row.output.substr(row.shard.size() + 1);
+    }
     json["status"] = statusNames.at(std::size_t(row.status));
     if (ok) {
         writeRecord(row.record, costs, json);
@@ -230,6 +241,8 @@ ManifestRow readRowSummary(const Json& json) {
 ManifestRow readRow(const Json& json) {
     const JsonField fields(json);
     ManifestRow row = readRowSummary(json);
+    if (const std::string shard = textAt(json, "shard"); !shard.empty() && row.output.starts_with(shard + '/'))
+        row.shard = shard;
     row.diagnostic.message = textAt(json, "error");
     row.checksum = textAt(json, "checksum");
     row.sources = readSources(json);

@@ -29,6 +29,7 @@ struct ManifestRow {
 
     std::string input;  // The clip key.
     std::string output; // This and the other files that were written are relative to the output folder.
+    std::string shard;  // The tar file that they lie in, with which their paths start; or empty.
     Status status = Status::Ok;
     Diagnostic diagnostic; // Why it failed or was rejected. A manifest keeps it as one sentence, the message.
     Record record;
@@ -59,6 +60,9 @@ struct ManifestRow {
 
     // The output, its taps and its labels.
     std::vector<std::string> files() const;
+
+    // The same as they are called in the shard.
+    std::vector<std::string> members() const;
 };
 
 // It matches no inputs, so a rerun makes the output again.

@@ -2,6 +2,7 @@
 
 #include "core/audio/audio_folder.h"
 #include "core/base/file_error.h"
+#include "core/base/tar_index.h"
 #include "core/base/text.h"
 #include "core/batch/list_writer.h"
 #include "core/chain/chain_file.h"
@@ -56,10 +57,14 @@ std::string differenceOf(const fs::path& manifest, Shard shard, const BatchJob& 
 }
 
 void removeOutputs(const fs::path& manifest, const fs::path& folder, const InputGuard& guard) {
+    std::string lastShard;
     try {
         forEachManifestRow(manifest, [&](const ManifestRow& row) {
-            for (const std::string& name : row.files())
-                removeOutputFile(name, folder, guard);
+            if (row.shard.empty())
+                for (const std::string& name : row.files())
+                    removeOutputFile(name, folder, guard);
+            else if (std::exchange(lastShard, row.shard) != row.shard)
+                removeOutputFile(row.shard, folder, guard);
             return true;
         });
     } catch (const Error&) {
@@ -105,6 +110,9 @@ std::string findUnlistedOutput(const JobContext& context) {
     const BatchJob& job = context.job;
     if (const fs::path list = listDestination(context); !list.empty() && existsOrIsLink(list))
         return list.filename().string();
+    for (const OutputShard& shard : context.work.shards)
+        if (existsOrIsLink(job.outputFolder / shard.name))
+            return shard.name;
     std::vector<std::string> names = scanFolder(job.outputFolder, false).files;
     std::erase_if(names, [](const std::string& name) { return !isOutputName(name); });
     for (const WorkItem& item : context.work.items)
@@ -119,7 +127,8 @@ std::string findUnlistedOutput(const JobContext& context) {
 
 bool removeOutputFile(const std::string& name, const fs::path& folder, const InputGuard& guard) {
     const fs::path file = folder / name;
-    if (!isOutputName(file.filename().string()) || !liesWithin(file.parent_path(), folder) || !guard.remove(file))
+    if (!(isOutputName(file.filename().string()) || isTarName(name)) || !liesWithin(file.parent_path(), folder) ||
+        !guard.remove(file))
         return false;
     for (fs::path above = file.parent_path(); !liesWithin(folder, above) && rmdir(above.c_str()) == 0;)
         above = above.parent_path();
@@ -133,6 +142,11 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     if (folder.empty())
         throw UsageError("No output folder is named.");
     requireApartFromSounds(job, context.work);
+    for (const OutputShard& shard : context.work.shards)
+        if (guard.isInput(folder / shard.name))
+            throw UsageError(Diagnostic{.file = folder / shard.name,
+                                        .message = "it is an input, and a shard of outputs would get its name; choose "
+                                                   "another output folder"});
     std::error_code problem;
     fs::create_directories(folder, problem);
     if (problem)

@@ -11,8 +11,8 @@ namespace sonoloom {
 // untouched. The code is OutputExists if the folder holds other results.
 std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context);
 
-// A manifest can be edited, so a file is removed only if it lies in `folder`, is named like an output and is not one of
-// the job's inputs. Subfolders that it leaves empty go too. Returns whether it was removed.
+// A manifest can be edited, so a file is removed only if it lies in `folder`, is named like an output or a tar shard
+// and is not one of the job's inputs. Subfolders that it leaves empty go too. Returns whether it was removed.
 bool removeOutputFile(const std::string& name, const std::filesystem::path& folder, const InputGuard& guard);
 
 } // namespace sonoloom

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <unistd.h>
 
 namespace sonoloom {
 namespace {
@@ -21,7 +22,8 @@ bool concernsOneName(int errorNumber) {
 } // namespace
 
 PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
-    : m_context(context), m_item(context.work.items[std::size_t(index.item)]), m_index(index) {
+    : m_context(context), m_item(context.work.items[std::size_t(index.item)]), m_shard(context.work.shardOf(m_item)),
+      m_index(index) {
     m_row.input = clipKey(m_item, index.segment);
     m_row.source = m_row.sources.front().file = m_item.file;
     m_row.record.identity = {.seed = context.job.seed, .key = m_row.input, .copy = index.copy};
@@ -41,13 +43,15 @@ std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
         for (const SourceFile& source : m_context.otherSourcesFor(m_item))
             clip.sources.push_back(openOtherSource(source, opener));
         if (m_context.labels)
-            m_labelSources = m_context.labels->sourcesOf(m_item);
+            m_labelSources = m_context.labelSourcesOf(m_item);
         m_name = fixed.empty() ? outputName(m_item, m_index.segment, m_index.copy)
                                : (fixed.parent_path() / fixed.stem()).string();
-        m_extension = fixed.empty() || m_context.job.chain.makesFeatures()
-                          ? fmt::format(".{}", nameOf(outputContainer(m_context.job.format, m_input.container)))
-                          : fixed.extension().string();
+        m_extension =
+            fixed.empty() || m_context.job.chain.makesFeatures()
+                ? fmt::format(".{}", nameOf(outputContainer(m_context.job, m_context.work, m_item, m_input.container)))
+                : fixed.extension().string();
         m_row.output = fileNameOf("");
+        m_row.shard = m_shard != nullptr ? m_shard->name : "";
         clip.sink = &addFile("");
         return clip;
     } catch (...) {
@@ -96,19 +100,25 @@ Source PendingOutput::openOtherSource(const SourceFile& source, InputOpener& ope
 }
 
 std::string PendingOutput::fileNameOf(const std::string& tap) const {
-    if (tap.empty() && m_context.job.chain.makesFeatures())
-        return m_name + std::string(NpyWriter::extension);
+    if (tap.empty())
+        return m_name + fieldPrefixOf(m_context.work, m_item) +
+               (m_context.job.chain.makesFeatures() ? std::string(NpyWriter::extension) : m_extension);
     std::string part = tap;
     std::ranges::replace(part, '/', '_');
-    return m_name + (tap.empty() ? "" : '.' + safeRelativePath(part)) + m_extension;
+    return m_name + '.' + safeRelativePath(part) + m_extension;
 }
 
 SampleSink& PendingOutput::addFile(const std::string& tap) {
     const BatchJob& job = m_context.job;
-    const std::filesystem::path file = m_context.guard.writable(pathOf(fileNameOf(tap)));
+    if (!tap.empty() && fileNameOf(tap) == m_row.output)
+        throw badFile(m_item.file,
+                      fmt::format("the tap \"{}\" has the name of this field; rename the tap", printable(tap)));
+    // A member is written to a file beside its shard, which never gets a name.
+    const std::filesystem::path file =
+        m_shard != nullptr ? pathOf(m_shard->name) : m_context.guard.writable(pathOf(fileNameOf(tap)));
     if (tap.empty() && job.chain.makesFeatures())
         return m_features.emplace(file);
-    const Container container = outputContainer(job.format, m_input.container);
+    const Container container = outputContainer(job, m_context.work, m_item, m_input.container);
     return m_writers.try_emplace(tap, file, container, encodingFor(container), m_input.source->channelMask())
         .first->second;
 }
@@ -128,6 +138,7 @@ void PendingOutput::fail(const std::exception_ptr& failure) {
     m_writers.clear();
     m_features.reset();
     m_row.output.clear();
+    m_row.shard.clear();
     m_row.labelFiles.clear();
     m_row.tapFiles.clear();
     m_row.soundsUsed.clear();
@@ -165,9 +176,9 @@ void PendingOutput::complete(ClipResult result) {
         const TimedScope writing(Stage::Encoding, &m_row.record.stages.encodeMs);
         finishFiles();
         judgeChanges(result.timeMap);
-        const std::vector<Sidecar> sidecars = moveLabels(result.timeMap);
+        m_sidecars = moveLabels(result.timeMap);
         writeDigests(m_row.record);
-        commitFiles(sidecars);
+        commitFiles();
         m_row.record.stages.decodeMs += m_openMs;
     } catch (...) {
         return fail(std::current_exception());
@@ -201,9 +212,13 @@ void PendingOutput::finishFiles() {
 }
 
 // The output itself is committed last, so that its taps and labels are there whenever it is.
-void PendingOutput::commitFiles(std::span<const Sidecar> sidecars) {
-    for (const Sidecar& sidecar : sidecars) {
-        const std::filesystem::path file = pathOf(m_row.labelFiles.emplace_back(m_name + sidecar.suffix));
+void PendingOutput::commitFiles() {
+    for (const Sidecar& sidecar : m_sidecars)
+        m_row.labelFiles.push_back(m_name + sidecar.suffix);
+    if (m_shard != nullptr)
+        return;
+    for (const Sidecar& sidecar : m_sidecars) {
+        const std::filesystem::path file = pathOf(m_name + sidecar.suffix);
         m_context.guard.write(file, sidecar.text);
         m_committed.push_back(file);
     }
@@ -213,6 +228,26 @@ void PendingOutput::commitFiles(std::span<const Sidecar> sidecars) {
     }
     if (m_features)
         m_features->commit();
+}
+
+std::vector<NewMember> PendingOutput::members() const {
+    std::vector<NewMember> members;
+    if (m_row.shard.empty())
+        return members;
+    const std::vector<std::string> names = m_row.members();
+    const auto addWhole = [&](int descriptor) {
+        const std::int64_t size = lseek(descriptor, 0, SEEK_END);
+        if (size < 0)
+            throw writeError(pathOf(m_row.shard));
+        members.push_back({.name = names[members.size()], .range = {descriptor, 0, size}});
+    };
+    if (m_features)
+        addWhole(m_features->descriptor());
+    for (const auto& [tap, writer] : m_writers)
+        addWhole(writer.descriptor());
+    for (const Sidecar& sidecar : m_sidecars)
+        members.push_back({.name = names[members.size()], .text = sidecar.text});
+    return members;
 }
 
 // Call it when all inputs have been read, so that a change during the reading shows.

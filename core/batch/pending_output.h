@@ -6,6 +6,7 @@
 #include "core/batch/clip_input.h"
 #include "core/batch/job_context.h"
 #include "core/batch/manifest.h"
+#include "core/batch/shard_packer.h"
 
 namespace sonoloom {
 
@@ -22,6 +23,10 @@ public:
     OutputIndex index() const { return m_index; }
     const BatchRow& row() const { return m_row; }
 
+    // Of a complete output that goes into a tar shard, in the order of ManifestRow::files(); else empty. They last as
+    // long as this object.
+    std::vector<NewMember> members() const;
+
 private:
     void openClip(InputOpener& opener);
     Source openOtherSource(const SourceFile& source, InputOpener& opener);
@@ -30,7 +35,7 @@ private:
     std::string fileNameOf(const std::string& tap) const;
     void fail(const std::exception_ptr& failure);
     void finishFiles();
-    void commitFiles(std::span<const Sidecar> sidecars);
+    void commitFiles();
     void writeDigests(const Record& record);
     Encoding encodingFor(Container container);
     bool isWholeFile() const;
@@ -40,6 +45,7 @@ private:
 
     const JobContext& m_context;
     const WorkItem& m_item;
+    const OutputShard* m_shard; // Null if its files get names of their own.
     OutputIndex m_index;
     BatchRow m_row;
     std::string m_name;      // The output's, without its extension.
@@ -48,6 +54,7 @@ private:
     std::map<std::string, AudioWriter> m_writers; // By the tap's name, which is empty for the output itself.
     std::optional<NpyWriter> m_features;          // In place of the output's own audio.
     std::vector<LabelSource> m_labelSources;
+    std::vector<Sidecar> m_sidecars;
     std::vector<std::filesystem::path> m_committed; // To be removed if the output fails after all.
     std::stop_token m_stop;
     double m_openMs = 0;

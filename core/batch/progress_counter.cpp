@@ -84,6 +84,11 @@ void ProgressCounter::expectMore(std::int64_t outputs) {
     m_progress.total += outputs;
 }
 
+void ProgressCounter::takeBack(std::int64_t outputs) {
+    const std::lock_guard lock(m_mutex);
+    m_progress.written -= outputs;
+}
+
 void ProgressCounter::advanceUnderWay(double share) {
     const std::lock_guard lock(m_mutex);
     m_progress.underWay = std::max(m_progress.underWay + share, 0.0);

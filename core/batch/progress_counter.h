@@ -20,6 +20,9 @@ public:
     void addEarlier(const ManifestRow& row);
     void expectMore(std::int64_t outputs);
 
+    // For outputs that counted as written, and whose tar shard was not.
+    void takeBack(std::int64_t outputs);
+
     // Adds to BatchProgress::underWay; a negative share takes back that of clips which have ended.
     void advanceUnderWay(double share);
 

@@ -1,8 +1,10 @@
 // Turns a manifest back into a job.
+#include "core/audio/npy_writer.h"
 #include "core/base/file_error.h"
 #include "core/batch/manifest.h"
 #include "core/batch/work_item.h"
 #include "core/chain/chain_file.h"
+#include "core/datasets/tar_shard.h"
 #include "core/transforms/catalogue.h"
 
 #include <fmt/core.h>
@@ -16,7 +18,8 @@ WorkItem itemOf(const ManifestRow& row) {
     if (!row.defect.empty() || clip.file.empty() || row.output.empty())
         throw UsageError(row.defect.empty() ? "it names no source or no output" : row.defect);
     WorkItem item{{.id = row.input, .file = clip.file, .excerpt = clip.part},
-                  row.output.substr(0, row.output.rfind(".aug"))};
+                  row.shard.empty() ? row.output.substr(0, row.output.rfind(".aug"))
+                                    : row.output.substr(0, keyOfMember(row.output).rfind("_aug"))};
     // A manifest can be edited, and no name in it may lead out of the output folder.
     const std::filesystem::path stem = item.stem;
     if (stem.is_absolute() || std::ranges::count(stem, "..") > 0 || item.stem.find('\0') != std::string::npos)
@@ -26,8 +29,20 @@ WorkItem itemOf(const ManifestRow& row) {
                                                                  .checksum = row.checksum,
                                                                  .soundsHash = row.soundsHash,
                                                                  .sources = row.sources,
-                                                                 .encoding = row.encoding});
+                                                                 .encoding = row.encoding,
+                                                                 .field = std::string(fieldOfMember(row.output))});
     return item;
+}
+
+// Throws UsageError. For a chain that makes features, only the taps tell the format.
+OutputShard outputShardOf(const ManifestRow& row, const WorkItem& item) {
+    OutputShard shard{.name = row.shard};
+    if (!isTarName(shard.name) || safeRelativePath(shard.name) != shard.name ||
+        !item.stem.starts_with(shard.name + '/'))
+        throw UsageError("its shard has a name that no batch gives");
+    if (!row.output.ends_with(NpyWriter::extension))
+        shard.container = containerFor(row.output);
+    return shard;
 }
 
 } // namespace
@@ -42,6 +57,7 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
     WorkList work{.isReplay = true};
     // An unfinished job may have made an output twice; the later row counts.
     std::map<std::pair<std::string, std::int64_t>, std::size_t> places;
+    std::map<std::string, int> shards; // Their places in work.shards.
     try {
         forEachManifestRow(job.input, [&](const ManifestRow& row) {
             if (row.status != ManifestRow::Status::Ok)
@@ -53,6 +69,14 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
             if (row.record.identity.seed != job.seed)
                 throw badFile(job.input, "its rows have different seeds, so they are not one job's");
             WorkItem item = itemOf(row);
+            if (!row.shard.empty()) {
+                const OutputShard shard = outputShardOf(row, item);
+                item.shard = shards.try_emplace(shard.name, int(shards.size())).first->second;
+                if (shards.size() > work.shards.size())
+                    work.shards.push_back(shard);
+                if (!row.tapFiles.empty())
+                    work.shards[std::size_t(item.shard)].container = containerFor(row.tapFiles.begin()->second);
+            }
             const auto [place, isNew] = places.try_emplace({item.id, item.earlier->copy}, work.items.size());
             (isNew ? work.items.emplace_back() : work.items[place->second]) = std::move(item);
             return !stop.stop_requested();

@@ -3,11 +3,15 @@
 #include "core/audio/audio_folder.h"
 #include "core/base/file_error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/base/text.h"
+#include "core/batch/shard_items.h"
+#include "core/datasets/tar_shard.h"
 
 #include <fmt/core.h>
 
 #include <charconv>
+#include <iterator>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -70,6 +74,12 @@ void listFolder(const BatchJob& job, const std::stop_token& stop, WorkList& work
     FolderListing listing = scanFolder(job.input, liesWithin(job.input, job.outputFolder), stop);
     const std::string root = (std::filesystem::canonical(job.input) / "").string();
     work.skipped = listing.skipped;
+    if (const auto tar = std::ranges::find_if(listing.archives, isTarName); tar != listing.archives.end())
+        work.reading.notes.push_back(
+            {.file = job.input,
+             .message = fmt::format("it holds audio files, so its tar shards, such as \"{}\", are not read; name them "
+                                    "by a pattern, or give them a folder of their own",
+                                    printable(*tar))});
     // Other sources that lie in the input folder are not clips themselves.
     for (const SourceFile& source : otherSourcesOf(job))
         if (liesWithin(source.file, job.input) && !liesWithin(job.input, source.file)) {
@@ -188,7 +198,7 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     checkOptions(job);
     std::error_code problem;
     const bool isFolder = std::filesystem::is_directory(job.input, problem);
-    if (problem)
+    if (problem && shardsNamedBy(job.input).empty() && !StoredFile::openIfMember(job.input))
         throw readError(job.input, problem.value());
     WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
     const ListInput list(job.input, job.list);
@@ -196,15 +206,17 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     if (!job.list.columns.empty() && (work.layout == nullptr || !work.layout->takesColumns))
         throw UsageError(Diagnostic{.file = job.input,
                                     .message = "columns are named, but it is no table and no list of JSON objects"});
-    if (work.layout != nullptr && !work.layout->describesFolder) {
+    const bool hasShards = work.layout == &webDatasetLayout;
+    if (hasShards) {
+        listShardItems(job, stop, work);
+    } else if (work.layout != nullptr && !work.layout->describesFolder) {
         listEntries(list, stop, work);
     } else if (isFolder) {
+        if (work.layout != nullptr)
+            work.reading = work.layout->read(list, {});
         listFolder(job, stop, work);
         dropExtensions(work.items);
-        if (work.layout != nullptr) {
-            work.reading = work.layout->read(list, {});
-            work.skipped -= work.reading.write ? std::min(std::ssize(list.files()), work.skipped) : 0;
-        }
+        work.skipped -= work.reading.write ? std::min(std::ssize(list.files()), work.skipped) : 0;
     } else {
         const std::string name = job.input.filename().string();
         work.items.push_back({{.id = name, .file = std::filesystem::absolute(job.input).string()}, name});
@@ -214,15 +226,19 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     for (WorkItem& item : work.items)
         if (!job.pair.empty())
             item.pairFile.clear();
-    work.listFiles = list.files();
-    if (work.items.empty())
-        throw badFile(job.input,
-                      fmt::format("it {} no audio files{}",
-                                  work.layout == nullptr || work.layout->describesFolder ? "holds" : "lists",
-                                  work.skipped > 0 ? fmt::format("; {} other files were skipped", work.skipped) : ""));
+    std::ranges::copy(list.files(), std::back_inserter(work.listFiles));
+    if (work.items.empty() && (!hasShards || job.shard.count == 1))
+        throw badFile(
+            job.input,
+            fmt::format("it {} no audio files{}",
+                        work.layout == nullptr || work.layout->describesFolder || hasShards ? "holds" : "lists",
+                        work.skipped > 0 ? fmt::format("; {} other files were skipped", work.skipped) : ""));
     makeUnique(work.items, &WorkItem::stem);
     work.singleInput =
+        (!hasShards || work.listFiles.size() == 1) &&
         std::ranges::all_of(work.items, [&](const WorkItem& item) { return item.file == work.items[0].file; });
+    if (hasShards)
+        return work;
     for (const WorkItem& item : work.items)
         if (!job.shard.holds(item.id))
             work.otherShardsStems.push_back(stableHash(item.stem));
@@ -236,8 +252,10 @@ std::string clipKey(const WorkItem& item, std::int64_t segment) {
 }
 
 std::string outputName(const WorkItem& item, std::int64_t segment, std::int64_t copy) {
-    return segment < 0 ? fmt::format("{}.aug{}", item.stem, copy)
-                       : fmt::format("{}.seg{:04}.aug{}", item.stem, segment, copy);
+    // The key of a tar shard's member ends at its first dot.
+    const char mark = item.shard < 0 ? '.' : '_';
+    return segment < 0 ? fmt::format("{}{}aug{}", item.stem, mark, copy)
+                       : fmt::format("{0}{1}seg{2:04}{1}aug{3}", item.stem, mark, segment, copy);
 }
 
 std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t segment, std::int64_t copy) {
@@ -248,8 +266,17 @@ std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t se
     return copyComesLast ? fmt::format("{}{}aug{}", id, separator, copy) : fmt::format("aug{}-{}", copy, id);
 }
 
-Container outputContainer(const std::optional<Container>& wanted, Container input) {
-    return wanted.value_or(input == Container::Flac ? Container::Flac : Container::Wav);
+Container outputContainer(const BatchJob& job, const WorkList& work, const WorkItem& item, Container input) {
+    if (const OutputShard* shard = work.shardOf(item))
+        return shard->container;
+    return job.format.value_or(input == Container::Flac ? Container::Flac : Container::Wav);
+}
+
+std::string fieldPrefixOf(const WorkList& work, const WorkItem& item) {
+    if (work.shardOf(item) == nullptr)
+        return {};
+    const std::string field(item.earlier ? item.earlier->field : fieldOfMember(item.id));
+    return field.find('.') == std::string::npos ? "" : '.' + field.substr(0, field.rfind('.'));
 }
 
 } // namespace sonoloom

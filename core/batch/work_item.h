@@ -8,6 +8,8 @@
 
 namespace sonoloom {
 
+class TarShard;
+
 // In a replay: what the manifest's row says of the output that is to be made again. A whole row would be too large to
 // keep for each item.
 struct EarlierOutput {
@@ -17,13 +19,23 @@ struct EarlierOutput {
     std::string soundsHash;
     std::vector<SourceFile> sources;
     std::optional<Encoding> encoding;
+    std::string field; // Of its member, if it lies in a tar shard: "noisy.flac".
 };
 
 // One input. Its id is the clip key.
 struct WorkItem : ListedClip {
     std::string stem;                             // The output's path in the output folder, up to ".aug0".
-    std::int64_t listIndex = 0;                   // Its place in the list that named it.
+    std::int64_t listIndex = 0;                   // Its place in the list or the tar shard that named it.
     std::unique_ptr<const EarlierOutput> earlier; // In a replay.
+    int shard =
+        -1; // The place in WorkList::shards of the tar that its outputs go into. Its stem starts with that name.
+};
+
+// A tar file of outputs.
+struct OutputShard {
+    std::string name;                      // From the output folder.
+    std::shared_ptr<const TarShard> input; // Null in a replay.
+    Container container = Container::Wav;
 };
 
 struct WorkList {
@@ -36,6 +48,12 @@ struct WorkList {
     bool isReplay = false;
     std::string jobInput;                        // As ManifestRow::jobInput. A replay keeps that of its manifest.
     std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.
+    std::vector<OutputShard> shards;
+
+    // Null if the item's outputs are files of their own.
+    const OutputShard* shardOf(const WorkItem& item) const {
+        return item.shard < 0 ? nullptr : &shards[std::size_t(item.shard)];
+    }
 };
 
 // The job's sources besides the clip. Each names a file, or a folder with a file for each clip.
@@ -66,7 +84,10 @@ std::string outputName(const WorkItem& item, std::int64_t segment, std::int64_t 
 // What an output is called in a data set, a CTM or an RTTM file.
 std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t segment, std::int64_t copy);
 
-// The format that is wanted, else FLAC for FLAC input, else WAV.
-Container outputContainer(const std::optional<Container>& wanted, Container input);
+// That of the item's tar shard, else the format that the job wants, else FLAC for FLAC input, else WAV.
+Container outputContainer(const BatchJob& job, const WorkList& work, const WorkItem& item, Container input);
+
+// What stands between an output's name and its extension: ".noisy" if it is made of a member "b.noisy.flac".
+std::string fieldPrefixOf(const WorkList& work, const WorkItem& item);
 
 } // namespace sonoloom

@@ -3,6 +3,7 @@
 #include "core/base/file_error.h"
 #include "core/datasets/csv_table.h"
 #include "core/datasets/file_names.h"
+#include "core/datasets/tar_shard.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -20,9 +21,9 @@ namespace {
 
 // The first layout that recognises a list gets it.
 constexpr const ListLayout* listLayouts[] = {
-    &kaldiLayout,    &scpLayout,   &rirListLayout,    &audioFolderLayout, &speechBrainJsonLayout,
-    &dcaseLayout,    &esc50Layout, &urbanSoundLayout, &commonVoiceLayout, &speechBrainCsvLayout,
-    &ljSpeechLayout, &csvLayout,   &nemoLayout,       &lhotseLayout,      &jsonLinesLayout};
+    &kaldiLayout, &scpLayout,   &rirListLayout,    &webDatasetLayout,  &audioFolderLayout,    &speechBrainJsonLayout,
+    &dcaseLayout, &esc50Layout, &urbanSoundLayout, &commonVoiceLayout, &speechBrainCsvLayout, &ljSpeechLayout,
+    &csvLayout,   &nemoLayout,  &lhotseLayout,     &jsonLinesLayout};
 
 const ListLayout* recogniseList(const ListInput& input, const ListStart& start) {
     // Columns that the user names overrule the layout that the list seems to have.
@@ -70,12 +71,12 @@ void ListReport::leaveOut(std::string_view field) {
 std::vector<Diagnostic> ListReport::notes() const {
     std::vector<Diagnostic> all = otherNotes;
     if (!leftOutFields.empty())
-        all.push_back({.message = fmt::format("Left out of the new list, as no longer sure to be true of the audio: {}",
-                                              fmt::join(leftOutFields, ", "))});
+        all.push_back({.message = fmt::format("Left out of the new {}, as no longer sure to be true of the audio: {}",
+                                              subject, fmt::join(leftOutFields, ", "))});
     if (leftOutTranscripts > 0)
-        all.push_back({.message = fmt::format("The new list has no text for {} of its transcripts, since their speech "
+        all.push_back({.message = fmt::format("The new {} has no text for {} of its transcripts, since their speech "
                                               "was cut, repeated or reordered",
-                                              leftOutTranscripts)});
+                                              subject, leftOutTranscripts)});
     return all;
 }
 

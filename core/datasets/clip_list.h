@@ -61,6 +61,7 @@ struct ListReport {
     std::set<std::string> leftOutFields; // They describe the audio, and could not be kept true.
     std::int64_t leftOutTranscripts = 0;
     std::vector<Diagnostic> otherNotes;
+    std::string_view subject = "list"; // What the notes call that which was written.
 
     void leaveOut(std::string_view field);
     std::vector<Diagnostic> notes() const;

@@ -2,6 +2,7 @@
 #include "core/audio/audio_folder.h"
 #include "core/base/file_error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/datasets/clip_list.h"
 #include "core/sounds/sound_library.h"
 
@@ -15,8 +16,6 @@ namespace {
 void addSounds(const std::filesystem::path& path, SoundBank& bank) {
     std::error_code problem;
     const bool isFolder = std::filesystem::is_directory(path, problem);
-    if (problem)
-        throw readError(path, problem.value());
     const std::size_t before = bank.files.size();
     const std::size_t leftOutBefore = bank.leftOut.size();
     const ListInput list(path);
@@ -32,6 +31,8 @@ void addSounds(const std::filesystem::path& path, SoundBank& bank) {
             bank.excerpts.push_back(std::move(clip.excerpt));
             bank.weightSums.push_back(clip.weight);
         });
+    } else if (problem && !StoredFile::openIfMember(path)) {
+        throw readError(path, problem.value());
     } else if (isFolder) {
         const FolderListing listing = scanFolder(path, false);
         for (const std::string& name : listing.files)

@@ -63,6 +63,7 @@ private slots:
         QTest::newRow("trace") << &fuzz::traceTarget;
         QTest::newRow("manifest") << &fuzz::manifestTarget;
         QTest::newRow("audio") << &fuzz::audioTarget;
+        QTest::newRow("tar") << &fuzz::tarTarget;
     }
     void damagedInputIsReadOrRefused() {
         QFETCH(const fuzz::Target*, target);

@@ -24,6 +24,7 @@ extern const Target labelsTarget;
 extern const Target manifestTarget;
 extern const Target audioTarget;
 extern const Target traceTarget;
+extern const Target tarTarget;
 
 // Throws std::logic_error, which no parser catches.
 void require(bool holds, std::string_view promise, std::string_view details = {});

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import tarfile
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -91,6 +92,21 @@ def test_a_manifest_replaces_an_earlier_job(cluster, tmp_path):
     done = cluster.batch(chain, manifest, output, segment=2, overwrite=True, workers=1)
     assert contents_of(output) == files
     assert (done.written, done.data_set) == (expected.written, expected.data_set)
+
+
+def test_each_tar_shard_has_one_writer(cluster, tmp_path):
+    chain, shards, output = chain_of(*NOISY), tmp_path / "shards", tmp_path / "out"
+    shards.mkdir()
+    (tmp_path / "facts.json").write_text('{"speaker": "ann", "snr": 30}')
+    for number in range(3):
+        with tarfile.open(shards / f"{number}.tar", "w") as tar:
+            for clip in sorted(sonoloom.demo_path("speech").glob("*.flac"))[:2]:
+                tar.add(clip, clip.name)
+                tar.add(tmp_path / "facts.json", f"{clip.stem}.json")
+    expected, files = single_machine_run(chain, shards, output, copies=2)
+    done = cluster.batch(chain, shards, output, copies=2, shards=4)
+    assert contents_of(output) == files and len(files) == 5
+    assert (done.written, done.kept, done.notes) == (12, 0, expected.notes) and "snr" in str(done.notes)
 
 
 def test_workers_fit_the_nodes(cluster, monkeypatch):

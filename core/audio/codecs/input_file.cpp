@@ -2,39 +2,26 @@
 
 #include "core/base/file_error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstring>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace sonoloom {
-namespace {
 
-// File times advance in ticks of some milliseconds, or of up to 2 s where they are whole seconds.
-bool changedBeforeThisTick(const struct stat& status) {
-    using namespace std::chrono;
-    const nanoseconds changed = seconds(status.st_ctim.tv_sec) + nanoseconds(status.st_ctim.tv_nsec);
-    return abs(system_clock::now().time_since_epoch() - changed) >= (status.st_ctim.tv_nsec == 0 ? 2000ms : 12ms);
-}
-
-} // namespace
-
-// Without O_NONBLOCK, opening a pipe would wait for its writer.
 InputFile::InputFile(std::filesystem::path path, std::stop_token stop)
-    : m_path(std::move(path)), m_descriptor(open(m_path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-      m_stop(std::move(stop)) {
-    struct stat status {};
-    if (!m_descriptor || fstat(m_descriptor.get(), &status) != 0)
-        throw readError(m_path);
-    if (!S_ISREG(status.st_mode))
-        fail(S_ISDIR(status.st_mode) ? "it is a folder, not a file" : "it is not a regular file");
-    m_size = status.st_size;
-    m_stamp = stampOf(status);
-    m_settled = changedBeforeThisTick(status);
+    : m_path(std::move(path)), m_stop(std::move(stop)) {
+    StoredFile file = StoredFile::open(m_path);
+    if (!S_ISREG(file.status.st_mode))
+        fail(S_ISDIR(file.status.st_mode) ? "it is a folder, not a file" : "it is not a regular file");
+    m_descriptor = std::move(file.descriptor);
+    m_start = file.offset;
+    m_size = file.size;
+    m_stamp = file.stamp;
+    m_settled = sonoloom::isSettled(file.status);
     m_headBytes = readAt(0, m_head.data(), m_head.size());
 }
 
@@ -48,10 +35,15 @@ std::int64_t InputFile::tryReadAt(std::int64_t offset, void* target, std::size_t
         std::memcpy(target, m_head.data() + offset, std::size_t(wanted));
         return wanted;
     }
+    // Before a member's start lie other members.
+    if (wanted > 0 && offset < 0) {
+        errno = m_readError = EINVAL;
+        return -1;
+    }
     std::int64_t done = 0;
     while (done < wanted) {
-        const ssize_t got =
-            pread(m_descriptor.get(), static_cast<char*>(target) + done, std::size_t(wanted - done), offset + done);
+        const ssize_t got = pread(m_descriptor.get(), static_cast<char*>(target) + done, std::size_t(wanted - done),
+                                  m_start + offset + done);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR) {

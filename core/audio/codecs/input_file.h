@@ -1,4 +1,4 @@
-// A regular file that is open for reading, and keeps its first bytes in memory.
+// A regular file or a member of a tar archive that is open for reading, and keeps its first bytes in memory.
 #pragma once
 
 #include "core/base/descriptor.h"
@@ -49,6 +49,7 @@ public:
 private:
     std::filesystem::path m_path;
     Descriptor m_descriptor;
+    std::int64_t m_start = 0; // In the descriptor's file.
     std::int64_t m_size = 0;
     FileStamp m_stamp = FileStamp::Unknown;
     bool m_settled = false;

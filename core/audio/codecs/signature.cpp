@@ -1,5 +1,7 @@
 #include "core/audio/codecs/signature.h"
 
+#include "core/base/tar_index.h"
+
 #include <algorithm>
 
 namespace sonoloom {
@@ -21,6 +23,11 @@ bool isText(std::string_view bytes) {
 }
 
 Signature signatureOf(std::string_view bytes) {
+    // A tar archive starts with a member's name, which may be any of the words below.
+    if (startsWithTarHeader(bytes))
+        return Signature::Tar;
+    if (bytes.starts_with("PAR1\x15"))
+        return Signature::Parquet;
     if (holdsAt(bytes, 0, {"RIFF", "RF64", "BW64"}))
         return holdsAt(bytes, 8, {"WAVE"})   ? Signature::Wav
                : holdsAt(bytes, 8, {"AVI "}) ? Signature::Ffmpeg

@@ -15,6 +15,8 @@ enum class Signature {
     Sndfile,    // Another format that libsndfile may read.
     Ffmpeg,     // A format that only FFmpeg reads.
     Text,
+    Tar,
+    Parquet,
     Unknown,
 };
 

@@ -1,0 +1,142 @@
+#include "core/datasets/shard_fields.h"
+
+#include "core/audio/audio_folder.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/base/text_file.h"
+#include "core/datasets/label_file.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace sonoloom {
+namespace {
+
+// "words" and "json" for the field "words.JSON".
+struct FieldParts {
+    explicit FieldParts(std::string_view field)
+        : prefix(field.substr(0, field.rfind('.') == std::string_view::npos ? 0 : field.rfind('.'))),
+          extension(lowerCase(field.substr(field.rfind('.') + 1))) {}
+
+    // They stand between spaces.
+    bool hasExtension(std::string_view extensions) const {
+        return std::ranges::count(wordsOf(extensions), extension) > 0;
+    }
+
+    std::string prefix;
+    std::string extension;
+};
+
+constexpr std::string_view textFieldExtensions = "txt text transcript lab";
+constexpr std::string_view arrayFieldExtensions = "ark h5 hdf5 npy npz pt pth safetensors ten tenbin tb";
+// What these hold is not looked into, and may be times.
+constexpr std::string_view opaqueFieldExtensions =
+    "cbor csv eaf gz jams jsonl mid midi mp msg msgpack pickle pkl pyd stm tsv uem xml yaml yml";
+
+bool isLabelExtension(const std::string& extension) {
+    return std::ranges::any_of(labelLayouts, [&](const LabelLayout* layout) {
+        return std::ranges::any_of(wordsOf(layout->suffixes),
+                                   [&](std::string_view suffix) { return lowerCase(suffix) == '.' + extension; });
+    });
+}
+
+// "B.JSON" and "c.json" have the same field to WebDataset, but not to `datasets`.
+std::string usualFieldName(std::string_view field) {
+    const bool hasLowerCase = std::ranges::any_of(field, [](char letter) { return letter >= 'a' && letter <= 'z'; });
+    return hasLowerCase ? std::string(field) : lowerCase(field);
+}
+
+} // namespace
+
+bool holdsTimeLabels(const TarShard& shard, const TarShard::Member& member) {
+    const FieldParts parts(shard.fieldOf(member));
+    if (!parts.hasExtension(textFieldExtensions))
+        return isLabelExtension(parts.extension);
+    try {
+        return readLabels(shard.pathOf(member)).has_value();
+    } catch (const Error&) {
+        return true;
+    }
+}
+
+std::vector<ShardFields::Field> ShardFields::of(const ListedOutput& output, std::span<const std::string> made,
+                                                std::size_t labelCount) {
+    std::vector<Field> fields;
+    for (const TarShard::Member* member : m_shard.example(output.entryIndex).others) {
+        Field field{.name = usualFieldName(m_shard.fieldOf(*member)), .source = member};
+        const auto isSame = [name = lowerCase(field.name)](std::string_view other) { return lowerCase(other) == name; };
+        if (std::ranges::any_of(made.last(labelCount), isSame, fieldOfMember))
+            continue;
+        if (member->problem == TarShard::Member::Problem::None && std::ranges::none_of(made, isSame, fieldOfMember) &&
+            std::ranges::none_of(fields, isSame, &Field::name) && keepTrue(field, output))
+            fields.push_back(std::move(field));
+        else
+            m_report.leaveOut(field.name);
+    }
+    std::ranges::sort(fields, {}, &Field::name);
+    return fields;
+}
+
+bool ShardFields::keepTrue(Field& field, const ListedOutput& output) {
+    const FieldParts parts(field.name);
+    const bool isUnchanged = !m_changes.timing && !m_changes.pitch && !m_changes.words;
+    // An array is taken to be computed from the samples, unless its name says otherwise.
+    if (parts.hasExtension(arrayFieldExtensions))
+        return isUnchanged &&
+               std::ranges::count(wordsOf("class cls label labels target targets"), lowerCase(parts.prefix)) > 0;
+    if (isAudioExtension('.' + parts.extension) || parts.hasExtension(opaqueFieldExtensions) ||
+        holdsTimeLabels(m_shard, *field.source))
+        return isUnchanged && meaningOf(parts.prefix).kind != FieldMeaning::Kind::Measure;
+    try {
+        return parts.extension == "json" ? keepJsonTrue(field, output) : keepTextTrue(field, output);
+    } catch (const FileError&) {
+        return false;
+    }
+}
+
+bool ShardFields::keepJsonTrue(Field& field, const ListedOutput& output) {
+    const std::string text = readTextFile(m_shard.pathOf(*field.source), 64 * mebibyte, "a JSON file");
+    const Json before = fromJsonText(text);
+    if (before.is_discarded())
+        return false;
+    const std::string name = FieldParts(field.name).prefix;
+    Json after = before;
+    if (before.is_object() && meaningOf(name).kind == FieldMeaning::Kind::Other) {
+        // A member that names the example's audio follows it.
+        const std::string audio(m_shard.index().nameOf(*m_shard.example(output.entryIndex).audio));
+        const auto baseName = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+        std::vector<std::string_view> renamed;
+        for (const auto& [key, value] : before.get_ref<const Json::object_t&>())
+            if ((value == audio || value == baseName(audio)) && meaningOf(key).kind != FieldMeaning::Kind::Origin) {
+                after[key] = value == audio ? output.relativePath : baseName(output.relativePath);
+                renamed.emplace_back(key);
+            }
+        m_rewriter.rewrite(after, output, renamed);
+    } else {
+        after = m_rewriter.newValue(name.empty() ? field.name : name, before, output).value_or(before);
+    }
+    if (after != before || std::ssize(text) != field.source->size)
+        field.content = toJsonText(after);
+    return true;
+}
+
+// A value that is left out leaves its member empty.
+bool ShardFields::keepTextTrue(Field& field, const ListedOutput& output) {
+    const FieldParts parts(field.name);
+    const bool isText = parts.hasExtension(textFieldExtensions);
+    std::string name = isText && !parts.prefix.empty() ? parts.prefix : field.name;
+    const FieldMeaning::Kind kind = meaningOf(name).kind;
+    if (!isText && kind == FieldMeaning::Kind::Other)
+        return true;
+    const std::string before(trimmed(readTextFile(m_shard.pathOf(*field.source), 64 * mebibyte, "a text")));
+    // "original.txt" and "en.txt" are transcripts, and "speaker.txt" is not.
+    const bool tellsNothing = kind == FieldMeaning::Kind::Other || kind == FieldMeaning::Kind::Origin;
+    if (isText && tellsNothing && (parts.prefix.empty() || wordsOf(before).size() > 1))
+        name = "text";
+    if (const std::optional<Json> after = m_rewriter.newValue(name, before, output))
+        field.content = after->is_string() ? after->get<std::string>() : after->is_null() ? "" : toJsonText(*after);
+    return true;
+}
+
+} // namespace sonoloom
