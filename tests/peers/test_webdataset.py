@@ -128,6 +128,33 @@ def test_audio_after_a_member_of_nine_gigabytes(tmp_path, dialect):
     assert np.array_equal(decoded(example["flac"]), samples_of(1))
 
 
+def test_joined_tars_are_read_up_to_a_hole(tmp_path):
+    write_shards(tmp_path / "parts", 2, 2)
+    joined = b"".join(part.read_bytes() for part in sorted((tmp_path / "parts").iterdir()))
+    (tmp_path / "in.tar").write_bytes(joined)
+    subprocess.run(command_for(tmp_path, [], "in.tar"), check=True)
+    assert [example["cls"] for example in examples_in(tmp_path / "out/in.tar")] == [b"0", b"1", b"2", b"3"]
+
+    # A download that reserved its whole size stopped within the last example's audio.
+    (tmp_path / "in.tar").write_bytes(joined[: joined.rindex(b"fLaC") + 99].ljust(8 << 20, b"\0"))
+    done = subprocess.run(command_for(tmp_path, [], "in.tar"), capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "only zeros from byte" in done.stderr and '"a/3"' in done.stderr
+    assert len(examples_in(tmp_path / "out/in.tar")) == 3
+
+
+@pytest.mark.parametrize("dialect", ["gnu", "pax"])
+def test_a_sparse_member_fails_alone(tmp_path, dialect):
+    with (tmp_path / "a.wav").open("wb") as sparse:
+        for piece in range(30):
+            sparse.seek(piece << 16)
+            sparse.write(b"RIFF")
+    (tmp_path / "b.flac").write_bytes(flac_of(1))
+    subprocess.run(["tar", f"--format={dialect}", "-Scf", "in.tar", "a.wav", "b.flac"], cwd=tmp_path, check=True)
+    done = subprocess.run(command_for(tmp_path, [], "in.tar"), capture_output=True, text=True, check=False)
+    assert "a.wav: it is stored as a sparse file" in done.stderr
+    assert [example["__key__"] for example in examples_in(tmp_path / "out/in.tar")] == ["b_aug0"]
+
+
 def test_a_killed_job_leaves_whole_shards_and_goes_on(tmp_path):
     write_shards(tmp_path / "in", 4, 10)
     options = ["--copies", "10", "--threads", "2"]
