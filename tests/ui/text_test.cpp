@@ -140,6 +140,21 @@ private slots:
         QVERIFY(readAudio(rig.folder() / "augmented.wav") == rig.augmented());
     }
 
+    void theCopiedCommandTakesAMemberOfAShard() {
+        const Sandbox sandbox;
+        sandbox.write("b.wav", whiteNoise({1, 4000, 8000}, 1), Encoding::Float);
+        for (const char* shard : {"0.tar", "1.tar"})
+            QCOMPARE(
+                QProcess::execute("tar", {"-cf", (sandbox / shard).c_str(), "-C", (sandbox / ".").c_str(), "b.wav"}),
+                0);
+        Rig rig({sandbox / "{0..1}.tar"});
+        rig.loadChain(R"([{"type": "Gain"}])");
+        QCOMPARE(rig.bench().clips.clipAt(1).key, "1.tar/b.wav");
+        runCopiedCommand(rig);
+        QVERIFY(readAudio(rig.folder() / "augmented.wav") == rig.augmented());
+        QVERIFY(readAudio(rig.folder() / "augmented/0.tar/b_aug0.wav") == rig.augmented());
+    }
+
     void aListsRepeatedEntriesHaveTheBatchsKeys() {
         const Sandbox sandbox;
         sandbox.write("a.wav", sine({1, 800, 8000}, 440));

@@ -94,7 +94,7 @@ void Commands::buildFileMenu(QMenu* menu) {
     open = command(menu, tr("Open audio or a chain…"), "Ctrl+O", Glyph::File, [this] {
         const QString chains = "*.json *.yaml *.yml";
         const QString audio = "*.wav *.flac *.ogg *.oga *.opus *.mp3 *.aif *.aiff *.au *.caf *.w64 *.sph *.m4a "
-                              "*.aac *.webm *.mka *.mkv *.mp4 *.amr";
+                              "*.aac *.webm *.mka *.mkv *.mp4 *.amr *.tar";
         const QString filters = tr("Audio and chains (%1 %2);;Chains (%2);;All files (*)").arg(audio, chains);
         std::vector<Path> paths;
         for (const QString& name : QFileDialog::getOpenFileNames(&m_window, tr("Open"), pathText(startFolder()),

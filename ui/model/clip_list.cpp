@@ -3,7 +3,9 @@
 #include "core/audio/audio_folder.h"
 #include "core/base/error.h"
 #include "core/base/places.h"
+#include "core/base/stored_file.h"
 #include "core/batch/work_item.h"
+#include "core/datasets/shard_paths.h"
 
 namespace sonoloom::ui {
 
@@ -21,7 +23,7 @@ void ClipList::open(const std::vector<Path>& roots, const std::string& preferred
             root = absolutePath(root).lexically_normal();
             if (!root.has_filename())
                 root = root.parent_path();
-            if (!std::filesystem::exists(root))
+            if (!std::filesystem::exists(root) && shardsNamedBy(root).empty() && !storedSizeOf(root))
                 throw FileError(Diagnostic{.file = root, .message = tr("it does not exist").toStdString()});
             list(root, index, options, *found, context.stop);
         }
