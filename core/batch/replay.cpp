@@ -1,4 +1,5 @@
 // Turns a manifest back into a job.
+#include "core/audio/audio_writer.h"
 #include "core/audio/npy_writer.h"
 #include "core/base/file_error.h"
 #include "core/batch/manifest.h"

@@ -1,5 +1,4 @@
-// WebDataset shards as a job's input, its output and its noises. tests/peers/test_webdataset.py has other programs'
-// tars.
+// WebDataset shards as a job's input, its output and its noises. tests/peers has the tars of other programs.
 #include "core/batch/apply.h"
 #include "tests/batch/batch_rig.h"
 
