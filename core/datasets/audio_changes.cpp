@@ -87,11 +87,12 @@ bool keepsWords(const TimeMap& map, SampleSource& clip, const std::stop_token& s
 }
 
 bool keepsTiming(const TimeMap& map, const Shape& input, const Shape& output) {
+    const int rate = std::min(input.rate, output.rate);
     const auto staysInPlace = [&](const TimeMap::Segment& segment) {
-        return std::abs(segment.inputBegin - segment.outputBegin) * input.rate < 1 &&
-               std::abs(segment.inputEnd - segment.outputEnd) * input.rate < 1;
+        return std::abs(segment.inputBegin - segment.outputBegin) * rate < 1 &&
+               std::abs(segment.inputEnd - segment.outputEnd) * rate < 1;
     };
-    return input.rate == output.rate && input.frames == output.frames &&
+    return std::abs(input.seconds() - output.seconds()) * rate <= 1 &&
            std::ranges::all_of(map.segments, staysInPlace) && isHeardInOrder(map, {0, input.seconds()});
 }
 

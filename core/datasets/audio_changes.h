@@ -9,9 +9,10 @@
 namespace sonoloom {
 
 struct AudioChanges {
-    bool timing = false; // The output is not the whole file, at its rate, with each moment in its place.
+    bool timing = false; // The output is not the whole file, with each moment in its place.
     bool pitch = false;
-    bool words = false; // Some of the clip's speech is gone, repeated, reversed or out of order.
+    bool words = false;    // Some of the clip's speech is gone, repeated, reversed or out of order.
+    bool channels = false; // Some channel is heard in another.
 };
 
 // Whether all of `span` is heard once, forwards and in order, but for less than a word's time.

@@ -22,6 +22,21 @@ std::size_t columnNumberIn(std::string_view name) {
                                                                                                             : 0;
 }
 
+Column requireColumn(const std::string& name, const std::vector<std::string>& names, const ListInput& input) {
+    auto found = std::ranges::find(names, name);
+    if (found == names.end())
+        found = std::ranges::find(names, lowerCase(name), lowerCase);
+    if (found != names.end())
+        return {.index = int(found - names.begin())};
+    if (const std::size_t number = columnNumberIn(name); number > 0 && number <= names.size())
+        return {.index = int(number) - 1};
+    constexpr std::size_t mostNamed = 40;
+    throw FileError(
+        Diagnostic{.file = input.path(),
+                   .message = fmt::format("it has no column {}, only {}", quotedName(name),
+                                          quotedNames(std::span(names).first(std::min(names.size(), mostNamed))))});
+}
+
 // As "1,500" and "48.000" may be.
 bool mayHaveThousandsMark(std::string_view number) {
     const std::size_t mark = number.find_first_of(".,");
@@ -71,7 +86,8 @@ void Columns::fillClip(const ListInput& input, const Cells& row, FileShapes& sha
     Excerpt& excerpt = clip.excerpt;
     excerpt.startSeconds = secondsOf(start, "start").value_or(0);
     excerpt.seconds = secondsOf(duration, "duration");
-    if (const std::optional<double> endSeconds = secondsOf(end, "end")) {
+    const std::optional<double> endSeconds = secondsOf(end, "end");
+    if (endSeconds && (*endSeconds != excerpt.startSeconds || !(emptySpanMeansRest || excerpt.seconds))) {
         const double span = *endSeconds - excerpt.startSeconds;
         requireNonNegative(span, "end less its start", formatSeconds(span));
         // Lists round their times, some of them to a tenth of a second.
@@ -87,7 +103,15 @@ void Columns::fillClip(const ListInput& input, const Cells& row, FileShapes& sha
     clip.file = file;
 }
 
-ListReading Columns::reading(std::string layout) const {
+ListReading Columns::reading(std::string layout, const ListInput& input) const {
+    const GivenColumns user(input.options().columns);
+    for (const std::vector<std::string>* named : {&user.texts(), &user.kept()})
+        for (const std::string& name : *named)
+            if (nameOf(requireColumn(name, names, input)) != name)
+                throw FileError(
+                    Diagnostic{.file = input.path(),
+                               .message = fmt::format("its column is written {}",
+                                                      quotedName(nameOf(requireColumn(name, names, input))))});
     std::vector<std::string> times;
     for (const Column column : {start, end, duration})
         if (column)
@@ -95,8 +119,8 @@ ListReading Columns::reading(std::string layout) const {
     std::vector<std::string> texts;
     for (int index = 0; const std::string& name : names) {
         const auto given = others.find(index);
-        if ((given != others.end() ? given->second : meaningOf(name).kind) == FieldMeaning::Kind::Text &&
-            index != path.index)
+        const FieldMeaning::Kind kind = given != others.end() ? given->second : meaningOf(name).kind;
+        if ((kind == FieldMeaning::Kind::Text || std::ranges::count(user.texts(), name) > 0) && index != path.index)
             texts.push_back(name);
         ++index;
     }
@@ -121,21 +145,26 @@ std::optional<Json> Columns::newValue(int index, bool wasEmpty, const ListedOutp
 }
 
 GivenColumns::GivenColumns(std::string_view text) {
-    constexpr std::array roles{"path", "id", "start", "end", "duration", "channel", "weight", "text", "unit", "times"};
+    constexpr std::array roles{"path", "id", "start", "end", "duration", "channel", "weight", "unit", "times"};
     for (std::size_t begin = 0; begin < text.size();) {
         const std::string_view part = text.substr(begin, text.find(',', begin) - begin);
         begin += part.size() + 1;
         const std::size_t sign = std::min(part.find('='), part.size());
         const std::string role = lowerCase(trimmed(part.substr(0, sign)));
         const std::string name(trimmed(part.substr(std::min(sign + 1, part.size()))));
+        if ((role == "text" || role == "keep") && !name.empty()) {
+            // A table with no header calls its columns so.
+            (role == "text" ? m_texts : m_kept).push_back(columnNumberIn(name) > 0 ? "column " + name : name);
+            continue;
+        }
         if (role == "unit")
             m_unit = meaningOf("start " + name).unit;
         if (std::ranges::count(roles, role) == 0 || name.empty() || !m_names.emplace(role, name).second ||
             m_unit == TimeUnit::Unstated || m_unit == TimeUnit::FramesOfAnyLength ||
             (role == "times" && name != "none"))
             throw UsageError(
-                fmt::format("{} does not name a column. Write ROLE=NAME, once for each of path, id, start, end, "
-                            "duration, channel, weight or text; unit=seconds, ms or samples; or times=none.",
+                fmt::format("{} does not name a column. Write ROLE=NAME, with a role of path, id, start, end, "
+                            "duration, channel, weight, text or keep; unit=seconds, ms or samples; or times=none.",
                             quotedName(part)));
     }
 }
@@ -158,21 +187,9 @@ std::optional<Column> GivenColumns::find(const std::string& role, const TableSam
     const auto given = m_names.find(role);
     if (given == m_names.end())
         return std::nullopt;
-    const std::string& name = given->second;
-    auto found = std::ranges::find(table.names, name);
-    if (found == table.names.end())
-        found = std::ranges::find(table.names, lowerCase(name), lowerCase);
-    if (found != table.names.end())
-        return Column{.index = int(found - table.names.begin())};
-    if (const std::size_t number = columnNumberIn(name); number > 0 && number <= table.names.size())
-        return Column{.index = int(number) - 1};
-    if (name == "none" && role != "path")
-        return Column();
-    throw FileError(Diagnostic{
-        .file = input.path(),
-        .message =
-            fmt::format("it has no column {}, only {}", quotedName(name),
-                        quotedNames(std::span(table.names).first(std::min<std::size_t>(table.names.size(), 40))))});
+    return given->second == "none" && role != "path" && !table.find("none")
+               ? Column()
+               : requireColumn(given->second, table.names, input);
 }
 
 } // namespace sonoloom

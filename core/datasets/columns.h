@@ -47,6 +47,7 @@ struct Columns {
     Column channel;
     Column weight;
     std::map<int, FieldMeaning::Kind> others; // By index: what a column holds whose name does not tell.
+    bool emptySpanMeansRest = false;          // A clip whose start is its end goes on to the end of the file.
     std::vector<Diagnostic> notes;
 
     // Where else a row's audio may lie, from the list's folder.
@@ -60,8 +61,8 @@ struct Columns {
     // Throws BadEntry, and FileError if it needs the file's rate and cannot open it.
     void fillClip(const ListInput& input, const Cells& row, FileShapes& shapes, ListedClip& clip) const;
 
-    // With all but `write`.
-    ListReading reading(std::string layout) const;
+    // With all but `write`. Throws FileError if the user names a text, or a column to keep, that is not there.
+    ListReading reading(std::string layout, const ListInput& input) const;
 
     // What one of the columns above holds for an output, but for the path; nothing for any other column.
     std::optional<Json> newValue(int index, bool wasEmpty, const ListedOutput& output) const;
@@ -86,11 +87,20 @@ public:
     // such column.
     std::optional<Column> find(const std::string& role, const TableSample& table, const ListInput& input) const;
 
+    // Whether it says where the clips are, and so overrules a list's layout.
+    bool placesClips() const { return !m_names.empty(); }
+
+    // The fields that are transcripts, and those to be copied whatever the run changes. Any layout heeds them.
+    const std::vector<std::string>& texts() const { return m_texts; }
+    const std::vector<std::string>& kept() const { return m_kept; }
+
     std::optional<TimeUnit> unit() const { return m_unit; }
     bool wantsWholeFiles() const { return m_names.contains("times"); }
 
 private:
     std::map<std::string, std::string> m_names; // By role.
+    std::vector<std::string> m_texts;
+    std::vector<std::string> m_kept;
     std::optional<TimeUnit> m_unit;
 };
 

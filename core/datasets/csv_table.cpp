@@ -168,11 +168,14 @@ CsvTable::Row CsvTable::splitWithQuotedLineBreaks(const std::string& line) {
         if (next == nullptr || (isWhole(*next) && (isWhole(line) || next->find('"') == std::string::npos)))
             break;
         joined += '\n' + *next;
+        if (std::ranges::count(*next, '"') % 2 == 0)
+            continue;
         if (Row row = split(joined, false); !isOpen(row) && row.values.size() == columns) {
             m_ahead.erase(m_ahead.begin(), m_ahead.begin() + std::ptrdiff_t(lines));
             m_linesTaken += std::int64_t(lines);
             return row;
         }
+        break;
     }
     return alone;
 }

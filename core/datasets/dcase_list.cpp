@@ -1,5 +1,6 @@
 // DCASE's tables of sound events, with a row for each event: "filename onset offset event_label". Each file is one
 // clip, and its events move with it. A file without events has one row with only its name.
+#include "core/datasets/file_names.h"
 #include "core/datasets/list_file.h"
 #include "core/datasets/list_readers.h"
 #include "core/datasets/table_lists.h"
@@ -8,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace sonoloom {
@@ -32,9 +34,26 @@ bool isTutTable(const TableSample& table) {
            std::ranges::all_of(table.rows, [&](const Cells& row) { return isEvent(row) || hasNoEvent(row); });
 }
 
+// Elsewhere "offset" is where a clip starts, and "onset" a time within it.
+bool spansEvents(const TableSample& table) {
+    const Column onset = table.find("onset");
+    const Column offset = table.find("offset");
+    const Column duration = table.find("duration");
+    std::ptrdiff_t votes = 0;
+    for (const Cells& row : table.rows) {
+        const std::optional<double> begin = parseSeconds(onset.in(row));
+        const std::optional<double> end = parseSeconds(offset.in(row));
+        if (begin && end)
+            votes += *end >= *begin &&
+                             std::abs(parseSeconds(duration.in(row)).value_or(*end - *begin) - (*end - *begin)) < 0.11
+                         ? 1
+                         : -1;
+    }
+    return onset && offset && !table.find("start end") && votes >= 0;
+}
+
 bool isDcase(const ListInput& /*input*/, const ListStart& start) {
-    return start.table != nullptr &&
-           ((start.table->hasAll("onset offset") && !start.table->find("start end")) || isTutTable(*start.table));
+    return start.table != nullptr && (spansEvents(*start.table) || isTutTable(*start.table));
 }
 
 // DESED keeps the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.
@@ -108,6 +127,30 @@ void writeEvents(const ListInput& input, const Columns& columns, const EventColu
     list.commit();
 }
 
+// Times in another unit would all lie past the end, and each file would go out as having no events.
+void requireSeconds(const ListInput& input, const std::vector<ListedClip>& clips,
+                    const std::vector<FileEvents>& files) {
+    constexpr int mostOpened = 6;
+    int opened = 0;
+    for (std::size_t index = 0; index < clips.size() && opened < mostOpened; ++index) {
+        if (clips[index].failure || files[index].spans.empty() || !isFile(clips[index].file))
+            continue;
+        try {
+            if (std::ranges::max(files[index].spans, {}, &Span::end).end <
+                50 * FileShapes().of(clips[index].file).seconds())
+                return;
+            ++opened;
+        } catch (const Error&) {
+            // That file fails by itself later, and the others decide.
+        }
+    }
+    if (opened > 0)
+        throw FileError(Diagnostic{.code = Diagnostic::Code::UnclearColumns,
+                                   .file = input.path(),
+                                   .message = "its events end far past their files, so its times are not seconds; with "
+                                              "unit=ms or unit=samples, each event can be read as a clip"});
+}
+
 ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
     const TableSample sample = CsvTable(input).sample();
     const EventColumns times =
@@ -139,9 +182,10 @@ ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
             }
         });
     }
+    requireSeconds(input, clips, *files);
     for (ListedClip& clip : clips)
         visit(std::move(clip));
-    ListReading reading = columns.reading("a DCASE table of events");
+    ListReading reading = columns.reading("a DCASE table of events", input);
     reading.times = fmt::format("{} and {}, in seconds, as events within whole files",
                                 quotedName(columns.nameOf(times.onset)), quotedName(columns.nameOf(times.offset)));
     reading.write = [=](const ListRewrite& rewrite) { writeEvents(input, columns, times, *files, rewrite); };

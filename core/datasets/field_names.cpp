@@ -79,21 +79,22 @@ FieldMeaning timeMeaningOf(NameWords words) {
     for (const auto& [unit, names] : unitWords)
         if (words.take(names))
             meaning.unit = unit;
+    const bool isList = words.has("times");
     const bool saysTime = words.take("time times t");
     words.take("in audio wav clip file seg segment utt utterance chunk num n total idx index");
     for (const auto& [kind, names] : timeWords)
         if (meaning.kind == Kind::Other && words.take(names))
             meaning.kind = kind;
-    if (meaning.kind == Kind::Other && words.hasOnly("from to"))
+    if (meaning.kind == Kind::Other && words.hasOnly("from to") && (saysTime || meaning.unit != TimeUnit::Unstated))
         meaning.kind = words.take("from") ? Kind::Start : words.take("to") ? Kind::End : Kind::Other;
     if (meaning.kind == Kind::Other && meaning.unit != TimeUnit::Unstated && isCount && words.empty())
         meaning.kind = Kind::Duration;
     if (meaning.kind == Kind::Other && (saysTime || meaning.unit == TimeUnit::Milliseconds ||
                                         words.has("t0 t1 t2 timestamp timestamps alignment alignments segments "
                                                   "intervals boundaries onsets offsets starts ends durations beats "
-                                                  "chunks vad tempo bpm speaking")))
+                                                  "chunks vad tempo bpm speaking ts regions spans")))
         meaning.kind = Kind::Time;
-    meaning.isOfClip = words.empty();
+    meaning.isOfClip = words.empty() && !isList;
     return meaning;
 }
 
@@ -103,11 +104,17 @@ FieldMeaning meaningOf(std::string_view name) {
     NameWords words(name);
     if (words.endsWith("id domain lang language type"))
         return {};
-    if (words.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phonemes char "
-                  "chars tokens translation lyrics verbatim ipa") ||
-        (words.has("num n") && words.has("speakers spk")))
-        return {.kind = words.has("timestamps times start end") ? Kind::Time : Kind::Text};
-    if (words.has("orig original src source youtube yt"))
+    // A number may end the name, as in "text2".
+    const NameWords unnumbered(name.substr(0, name.find_last_not_of("0123456789") + 1));
+    if (unnumbered.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phoneme "
+                       "phonemes phonetic orthographic char chars tokens translation lyrics verbatim ipa") ||
+        unnumbered.hasOnly("answer normalized normalised") || (words.has("num n") && words.has("speakers spk"))) {
+        if (words.endsWith("source no number index quality name author"))
+            return {};
+        return {.kind = words.has("timestamps times ts start starts end ends durations") ? Kind::Time : Kind::Text};
+    }
+    // A numbered source, as in "source_1_path", is a target of source separation.
+    if (words.has("orig original youtube yt") || (words.has("src source") && std::ranges::none_of(name, isDigit)))
         return {.kind = Kind::Origin};
     if (words.hasOnly("audio wav sample sampling rate samplerate framerate sr fs freq frequency hz") &&
         (words.has("rate samplerate framerate sr fs") || (words.has("sample sampling") && words.has("freq frequency"))))
@@ -123,8 +130,8 @@ FieldMeaning meaningOf(std::string_view name) {
     if (words.has("pitch f0 freq frequency midi"))
         return {.kind = Kind::Pitch};
     if (words.has("snr sdr lufs loudness rms peak mos dnsmos pesq stoi c50 rt60 t60 drr bandwidth bitrate bitdepth "
-                  "subtype md5 sha1 sha256 checksum embedding embeddings xvector ivector feats features mfcc fbank "
-                  "spectrogram codes") ||
+                  "md5 sha1 sha256 checksum embedding embeddings xvector ivector feats features mfcc fbank "
+                  "spectrogram") ||
         (words.has("bit bits") && words.has("depth rate sample")))
         return {.kind = Kind::Measure};
     return timeMeaningOf(std::move(words));

@@ -1,60 +1,21 @@
 #include "core/datasets/field_rewriter.h"
 
 #include "core/audio/audio_folder.h"
+#include "core/datasets/columns.h"
+#include "core/datasets/field_values.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/list_readers.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace sonoloom {
 namespace {
 
 using Kind = FieldMeaning::Kind;
-
-constexpr std::array timedExtensions{".ctm", ".json", ".lab", ".mid", ".midi", ".phn",      ".rttm",
-                                     ".srt", ".stm",  ".txt", ".uem", ".vtt",  ".textgrid", ".wrd"};
-constexpr std::array arrayExtensions{".ark", ".h5", ".hdf5", ".npy", ".npz", ".pkl", ".pt", ".pth", ".safetensors"};
-
-// Empty unless the text names a file that follows the audio: other audio, labels or an array.
-std::string extensionOfDependentFile(const Json& value) {
-    if (!value.is_string())
-        return {};
-    const auto& text = value.get_ref<const std::string&>();
-    const std::size_t dot = text.rfind('.');
-    if (dot == std::string::npos || dot == 0 || text.find("://") != std::string::npos)
-        return {};
-    // An entry of a Kaldi archive is "FILE.ark:OFFSET".
-    std::string extension = lowerCase(text.substr(dot, text.find(':', dot) - dot));
-    const bool isKnown = isAudioExtension(extension) || std::ranges::count(timedExtensions, extension) > 0 ||
-                         std::ranges::count(arrayExtensions, extension) > 0;
-    return isKnown ? extension : "";
-}
-
-std::optional<double> quantityIn(const Json& value) {
-    return value.is_number()   ? value.get<double>()
-           : value.is_string() ? parseSeconds(value.get<std::string>())
-                               : std::nullopt;
-}
-
-// As pandas writes a list into a cell.
-bool isListInText(const Json& value) {
-    return value.is_string() && value.get_ref<const std::string&>().find_first_of("[{(") == 0;
-}
-
-// A date is no time in the audio, nor is a count of seconds since 1970.
-bool mayBeTimes(const Json& value, TimeUnit unit) {
-    if (const std::optional<double> number = quantityIn(value))
-        return *number < 1e9 || unit != TimeUnit::Unstated;
-    if (!value.is_string())
-        return value.is_structured();
-    const std::vector<std::string_view> words = wordsOf(value.get_ref<const std::string&>());
-    return isListInText(value) ||
-           std::ranges::all_of(words, [](std::string_view word) { return parseSeconds(word).has_value(); });
-}
 
 // "-" and "_" stand for no transcript.
 bool holdsWords(const Json& value) {
@@ -65,6 +26,20 @@ std::optional<Json> leftOutIf(bool isStale) {
     return isStale ? std::optional(Json()) : std::nullopt;
 }
 
+bool changesRate(const ListedOutput& output) {
+    return output.sourceShape.rate != 0 && output.sourceShape.rate != output.shape.rate;
+}
+
+bool areStale(const Json& times, TimeUnit unit, const ListedOutput& output) {
+    return output.changes.timing || (changesRate(output) && mayCountSamples(times, unit));
+}
+
+std::optional<Json> newTimes(const Json& before, TimeUnit unit, const ListedOutput& output) {
+    const double clipSeconds = output.entry->excerpt.startSeconds + output.sourceShape.seconds();
+    return leftOutIf(mayBeTimes(before, unit, output.sourceShape.rate > 0 ? clipSeconds : INFINITY) &&
+                     areStale(before, unit, output));
+}
+
 std::optional<Json> newLength(const Json& before, TimeUnit unit, const ListedOutput& output) {
     const std::optional<double> length = quantityIn(before);
     const std::optional<TimeUnit> found = length ? unitOfLength(*length, output.sourceShape) : std::nullopt;
@@ -72,7 +47,7 @@ std::optional<Json> newLength(const Json& before, TimeUnit unit, const ListedOut
         return lengthIn(*found, output.shape);
     if (length && unit != TimeUnit::Unstated && unit != TimeUnit::FramesOfAnyLength)
         return lengthIn(unit, output.shape);
-    return leftOutIf(output.changes.timing && mayBeTimes(before, unit));
+    return newTimes(before, unit, output);
 }
 
 std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const ListedOutput& output) {
@@ -85,11 +60,12 @@ std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const Li
     case Kind::Start:
     case Kind::End:
     case Kind::Time:
-        return leftOutIf(output.changes.timing && mayBeTimes(before, meaning.unit));
+        return newTimes(before, meaning.unit, output);
     case Kind::OutputSeconds:
         return output.shape.seconds();
     case Kind::Rate:
-        return number >= lowestFileRate ? std::optional<Json>(output.shape.rate) : leftOutIf(output.changes.timing);
+        return number >= lowestFileRate ? std::optional<Json>(output.shape.rate)
+                                        : leftOutIf(output.changes.timing || changesRate(output));
     case Kind::Channels:
         return number ? std::optional<Json>(output.shape.rows)
                       : leftOutIf(output.shape.rows != output.sourceShape.rows);
@@ -110,12 +86,30 @@ std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const Li
     case Kind::Measure:
         return Json();
     default:
-        return leftOutIf(output.changes.timing && isListInText(before) &&
-                         before.get_ref<const std::string&>().find("start") != std::string::npos);
+        return leftOutIf(looksTimed(before) && areStale(before, TimeUnit::Unstated, output));
     }
 }
 
 } // namespace
+
+FieldRewriter::FieldRewriter(ListInput input, ListReport& report) : m_input(std::move(input)), m_report(report) {
+    const GivenColumns given(m_input.options().columns);
+    for (const std::string& name : given.texts())
+        define(name, Kind::Text);
+    for (const std::string& name : given.kept())
+        define(name, Kind::Origin);
+}
+
+// Only the user knows whether such a field holds the words.
+void FieldRewriter::noteSentence(const std::string& name) {
+    constexpr std::size_t mostNotes = 8;
+    const Diagnostic note{
+        .message = fmt::format(
+            "{} is copied, though speech was cut. If it is a transcript, name it among the columns, as text=NAME",
+            quotedName(name.substr(0, 80)))};
+    if (m_report.otherNotes.size() < mostNotes && std::ranges::count(m_report.otherNotes, note) == 0)
+        m_report.otherNotes.push_back(note);
+}
 
 FieldMeaning FieldRewriter::cachedMeaningOf(const std::string& name) {
     constexpr std::size_t mostKept = 10000;
@@ -149,7 +143,7 @@ std::optional<Json> FieldRewriter::newPath(const std::string& path, const Listed
     // A bare name that is not there is only a name, such as that of the recording that the clip was cut from.
     if (!isFile(file) && path.find('/') == std::string::npos)
         return isAudioExtension(extension) ? std::nullopt : std::optional(Json());
-    if (output.changes.timing || output.changes.pitch || std::ranges::count(arrayExtensions, extension) > 0)
+    if (output.changes.timing || output.changes.pitch || changesRate(output) || isArrayExtension(extension))
         return Json();
     // The new list lies in another folder.
     return path.starts_with('/') ? std::nullopt : std::optional<Json>(isFile(file) ? Json(file) : Json());
@@ -159,18 +153,25 @@ std::optional<Json> FieldRewriter::newPath(const std::string& path, const Listed
 std::optional<Json> FieldRewriter::newList(const std::string& name, const Json& before, const ListedOutput& output) {
     ListReport unreported;
     FieldRewriter items(m_input, unreported);
+    items.m_meanings.emplace(name, cachedMeaningOf(name));
     return leftOutIf(std::ranges::any_of(before, [&](const Json& item) {
         return (item.is_structured() || item.is_string()) && items.newValue(name, item, output).value_or(item) != item;
     }));
 }
 
 std::optional<Json> FieldRewriter::newValue(const std::string& name, const Json& before, const ListedOutput& output) {
-    const FieldMeaning meaning = cachedMeaningOf(name);
+    FieldMeaning meaning = cachedMeaningOf(name);
+    if (meaning.kind == Kind::Other && output.changes.words && looksLikeSentence(before, 2)) {
+        // An utterance may be an id as well as the words.
+        if (squashedName(name) == "utterance")
+            meaning.kind = Kind::Text;
+        else if (looksLikeSentence(before, 4))
+            noteSentence(name);
+    }
     if (before.empty() || before == "" || before.is_boolean() || meaning.kind == Kind::Origin)
         return std::nullopt;
     std::optional<Json> after;
-    const bool isSentence = meaning.kind == Kind::Text && before.is_string() &&
-                            before.get_ref<const std::string&>().find(' ') != std::string::npos;
+    const bool isSentence = meaning.kind == Kind::Text && looksLikeSentence(before, 2);
     if (!isSentence && !extensionOfDependentFile(before).empty()) {
         after = newPath(before.get<std::string>(), output);
     } else if (meaning.kind == Kind::Text && output.changes.words && holdsWords(before)) {

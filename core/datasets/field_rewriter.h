@@ -12,10 +12,12 @@ namespace sonoloom {
 // it describes. Else it is left out, and reported.
 class FieldRewriter {
 public:
-    FieldRewriter(ListInput input, ListReport& report) : m_input(std::move(input)), m_report(report) {}
+    FieldRewriter(ListInput input, ListReport& report);
 
-    // For a field whose name does not tell what it holds.
-    void define(const std::string& name, FieldMeaning::Kind kind) { m_meanings[name] = {.kind = kind}; }
+    // For a field whose name does not tell what it holds. What the user says of it comes first.
+    void define(const std::string& name, FieldMeaning::Kind kind) {
+        m_meanings.emplace(name, FieldMeaning{.kind = kind});
+    }
 
     // Nothing if the field stays as it is, and null if it is left out. A transcript that is left out is empty.
     std::optional<Json> newValue(const std::string& name, const Json& before, const ListedOutput& output);
@@ -23,10 +25,9 @@ public:
     // Rewrites the members of `object`, but for those in `known`.
     void rewrite(Json& object, const ListedOutput& output, std::span<const std::string_view> known = {});
 
-    // Counts the output's transcript as left out, once for all its fields. rewrite() and newValue() call it.
-    void countTranscriptOf(const ListedOutput& output);
-
 private:
+    void countTranscriptOf(const ListedOutput& output); // Once for all its fields.
+    void noteSentence(const std::string& name);
     FieldMeaning cachedMeaningOf(const std::string& name);
     std::optional<Json> newPath(const std::string& path, const ListedOutput& output) const;
     std::optional<Json> newList(const std::string& name, const Json& before, const ListedOutput& output);

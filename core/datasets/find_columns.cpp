@@ -36,8 +36,6 @@ public:
         m_columns.weight = given("weight").value_or(m_table.find("weight"));
         if (!m_table.hasHeader)
             judgeColumnsByTheirCells();
-        if (const Column text = given("text").value_or(Column()))
-            m_columns.others[text.index] = Kind::Text;
         if (!m_given.wantsWholeFiles())
             findTimes();
         return m_columns;
@@ -87,7 +85,8 @@ private:
                 const std::string_view cell = column.in(row);
                 if (parseSeconds(cell) && cell.find_first_of(".,:") != std::string_view::npos)
                     m_columns.others.emplace(column.index, Kind::Time);
-                else if (std::ranges::any_of(cell, [](char letter) { return letter == ' ' || (letter & 0x80) != 0; }))
+                else if (wordsOf(cell).size() > 2 ||
+                         std::ranges::count_if(cell, [](char letter) { return (letter & 0x80) != 0; }) > 12)
                     m_columns.others[column.index] = Kind::Text;
             }
     }
@@ -114,7 +113,7 @@ private:
         return column && m_table.find(usualNamesOf(kind)).index == column.index;
     }
 
-    // A name that is not a usual one counts only over numbers: "from" may be a place, and "length" a word.
+    // A name that is not a usual one counts only over numbers: "onset" may be a sound, and "length" a word.
     Column findTime(Kind kind) const {
         Column found = withUnit(m_table.find(usualNamesOf(kind)));
         const bool isManuals = bool(m_table.find(wordsOf(usualNamesOf(kind)).front()));
@@ -128,8 +127,12 @@ private:
                 return timeIn(other, row) ||
                        (cell.find_first_of("0123456789") == 0 && cell.find_first_of("-/") == cell.npos);
             };
+            const auto isEmpty = [&](const Cells& row) { return other.in(row).empty(); };
+            const bool mayFillLater =
+                !found && m_table.rows.size() >= TableSample::mostRows && std::ranges::all_of(m_table.rows, isEmpty);
             if (meaning.kind != kind || !meaning.isOfClip || other.index == found.index ||
-                !std::ranges::any_of(m_table.rows, isFilled) || !std::ranges::all_of(m_table.rows, isTime))
+                !(mayFillLater || std::ranges::any_of(m_table.rows, isFilled)) ||
+                !std::ranges::all_of(m_table.rows, isTime))
                 continue;
             const auto agrees = [&](const Cells& row) {
                 return std::abs(timeIn(found, row).value_or(0) - timeIn(other, row).value_or(0)) < 0.11;
@@ -148,7 +151,7 @@ private:
     // Whether `holds` is true of the first few rows whose files open and of which it says anything, and of one at
     // least.
     bool isTrueOfFiles(const std::function<std::optional<double>(const Cells&)>& lengthOf,
-                       const std::function<bool(std::optional<TimeUnit>)>& holds) const {
+                       const std::function<bool(double length, const Shape& file)>& holds) const {
         constexpr int mostOpened = 6;
         int tried = 0;
         bool isKnown = false;
@@ -158,7 +161,7 @@ private:
                 continue;
             ++tried;
             try {
-                if (!holds(unitOfLength(*length, openAudio(fileIn(m_columns.path, *row))->shape())))
+                if (!holds(*length, openAudio(fileIn(m_columns.path, *row))->shape()))
                     return false;
                 isKnown = true;
             } catch (const Error&) {
@@ -177,7 +180,8 @@ private:
             const std::optional<double> end = timeIn(m_columns.end, row);
             return end ? std::optional(*end - *begin) : timeIn(m_columns.duration, row);
         };
-        return isTrueOfFiles(lengthOf, [](std::optional<TimeUnit> unit) { return unit.has_value(); });
+        return isTrueOfFiles(lengthOf,
+                             [](double length, const Shape& file) { return unitOfLength(length, file).has_value(); });
     }
 
     void readWholeFiles(Column start) {
@@ -190,11 +194,19 @@ private:
 
     // A start that we cannot place, such as "speech_start", matters if rows share a file or give a part's length.
     void checkOtherStarts() {
+        for (const char* names : {"from to", "t0 t1", "t1 t2"})
+            if (const Column first = m_table.find(names); m_table.hasAll(names) && holdsTimes(first))
+                ask(fmt::format("{} could be where each clip starts in its file, or something else", nameOf(first)));
         for (Column other{.index = 0}; other.index < std::ssize(m_table.names); ++other.index) {
             const auto judged = m_columns.others.find(other.index);
-            const Kind kind =
-                judged != m_columns.others.end() ? judged->second : meaningOf(m_columns.nameOf(other)).kind;
-            if ((kind != Kind::Start && kind != Kind::Time) || !holdsTimes(other))
+            const FieldMeaning meaning = meaningOf(m_columns.nameOf(other));
+            const Kind kind = judged != m_columns.others.end() ? judged->second : meaning.kind;
+            // A column "time" with colons is a time of day.
+            const auto hasColon = [&](const Cells& row) { return other.in(row).find(':') != std::string_view::npos; };
+            const bool isPlainTime =
+                kind == Kind::Time &&
+                (!m_table.hasHeader || (meaning.isOfClip && std::ranges::none_of(m_table.rows, hasColon)));
+            if ((kind != Kind::Start && !isPlainTime) || !holdsTimes(other))
                 continue;
             std::map<std::string_view, std::string_view> byFile;
             const bool sharesFiles = !std::ranges::all_of(m_table.rows, [&](const Cells& row) {
@@ -244,11 +256,25 @@ private:
             start.unit = end.unit = *unit;
     }
 
+    // With no duration beside them, ends that lie far past their files count something smaller than seconds.
+    void settleUnitByFiles() {
+        const auto endOf = [&](const Cells& row) { return timeIn(m_columns.end, row); };
+        for (const TimeUnit unit : {TimeUnit::Milliseconds, TimeUnit::Samples})
+            if (isTrueOfFiles(endOf, [&](double end, const Shape& file) { return unitOfLength(end, file) == unit; })) {
+                m_columns.start.unit = m_columns.end.unit = unit;
+                return;
+            }
+        if (isTrueOfFiles(endOf, [](double end, const Shape& file) { return end > 50 * file.seconds(); }))
+            ask(fmt::format("{} lies far past the end of each file, so it may need unit=ms or unit=samples",
+                            nameOf(m_columns.end)));
+    }
+
     // With no start, a duration is mostly the file's own. Only the usual name in seconds may shorten a clip.
     bool isLengthOfFiles() const {
         return !isUsual(m_columns.duration, Kind::Duration) ||
-               isTrueOfFiles([&](const Cells& row) { return timeIn(m_columns.duration, row); },
-                             [](std::optional<TimeUnit> unit) { return unit && *unit != TimeUnit::Seconds; });
+               isTrueOfFiles(
+                   [&](const Cells& row) { return timeIn(m_columns.duration, row); },
+                   [](double length, const Shape& file) { return unitOfLength(length, file) > TimeUnit::Seconds; });
     }
 
     void findTimes() {
@@ -261,6 +287,9 @@ private:
         if (!duration && m_columns.duration &&
             (m_columns.end ? !isUsual(m_columns.duration, Kind::Duration) : !m_columns.start && isLengthOfFiles()))
             m_columns.duration = {};
+        // By itself, a column such as "onset" is more likely a time within the clip.
+        if (!start && !m_columns.end && !m_columns.duration && !isUsual(m_columns.start, Kind::Start))
+            m_columns.start = {};
         if (!start && !m_columns.start)
             checkOtherStarts();
         else if (!start && (m_columns.end || !isUsual(m_columns.start, Kind::Start)) &&
@@ -271,6 +300,9 @@ private:
                 ask(fmt::format("{} counts frames, which may be samples (unit=samples) or longer", nameOf(column)));
         if (m_columns.end && m_columns.duration && m_columns.end.unit == TimeUnit::Unstated)
             settleUnitByDuration();
+        else if (m_columns.end && m_columns.end.unit == TimeUnit::Unstated &&
+                 m_columns.start.unit == TimeUnit::Unstated)
+            settleUnitByFiles();
         const Column length = m_columns.end ? m_columns.end : m_columns.duration;
         const auto isSeconds = [](Column column) { return column.unit <= TimeUnit::Seconds; };
         if (m_columns.start && length && isSeconds(m_columns.start) != isSeconds(length) && m_columns.end &&

@@ -65,11 +65,13 @@ TableSample sampleOfJsonLines(const ListInput& input) {
     TableSample table;
     JsonRecords records = input.records();
     std::set<std::string> known;
-    for (Json entry; table.rows.size() < TableSample::mostRows && records.next(entry);) {
+    for (Json entry; records.next(entry);) {
+        const std::size_t namesBefore = table.names.size();
         for (auto member = entry.begin(); entry.is_object() && member != entry.end(); ++member)
             if (known.size() < mostColumns && known.insert(member.key()).second)
                 table.names.push_back(member.key());
-        table.rows.push_back(cellsOf(entry, table.names));
+        if (table.rows.size() < TableSample::mostRows || table.names.size() > namesBefore)
+            table.rows.push_back(cellsOf(entry, table.names));
     }
     return table;
 }
@@ -89,7 +91,7 @@ ListReading readJsonLines(const ListInput& input, std::string layout, const Colu
         nameByPath(clip, columns.path.in(cells));
         visit(std::move(clip));
     }
-    ListReading reading = columns.reading(std::move(layout));
+    ListReading reading = columns.reading(std::move(layout), input);
     reading.write = [input, columns](const ListRewrite& rewrite) { writeJsonLines(input, columns, rewrite); };
     return reading;
 }

@@ -5,7 +5,7 @@
 
 namespace sonoloom {
 
-// The keys of the first entries, and their values as text.
+// The keys of all entries. The rows are the first entries and those that bring a new key, with their values as text.
 TableSample sampleOfJsonLines(const ListInput& input);
 
 // Where the paths stand under "file_name", as in an audiofolder, they stay relative, and each tap gets a key

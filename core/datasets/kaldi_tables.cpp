@@ -120,6 +120,7 @@ private:
                 return m_rewrite.report.leaveOut(name);
             values[&one] = after.is_string() ? after.get<std::string>() : after.dump();
         }
+        std::ranges::copy(report.otherNotes, std::back_inserter(m_rewrite.report.otherNotes));
         m_rewrite.report.leftOutTranscripts += report.leftOutTranscripts;
         writeTable(name, [&](const Utterance& one) { return values[&one]; });
         mark(name);

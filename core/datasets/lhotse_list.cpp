@@ -198,7 +198,8 @@ private:
                 const std::filesystem::path file =
                     std::filesystem::canonical(m_rewrite.destination.parent_path()) / output.taps.at("pair");
                 custom[name] = recordingOf(output.id + "-target", file, output.shape);
-            } else if (isAudio ? output.changes.timing || output.changes.pitch
+            } else if (isAudio ? output.changes.timing || output.changes.pitch ||
+                                     output.shape.rate != output.sourceShape.rate
                                : value.contains("storage_type") || value.contains("array")) {
                 custom.erase(name);
                 custom.erase(name + "_channel_selector");

@@ -10,7 +10,8 @@
 namespace sonoloom {
 namespace {
 
-// The output numbers the cut's channels from 0. If the chain changed their number, all of them may hold the speaker.
+// The output numbers the cut's channels from 0. If the chain changed their number or their order, all of them may hold
+// the speaker.
 Json channelFor(const Json& former, const Json& formerOfCut, const Json& channel) {
     if (!channel.is_array() || channel.size() != formerOfCut.size())
         return channel;
@@ -140,7 +141,9 @@ Json CutSupervisions::movedTo(const ListedOutput& output, const Json& formerChan
             entry["id"] = fmt::format("{}-{}", output.id, moved.size());
             entry["recording_id"] = output.id;
             setTimes(place, output.shape, entry["start"], entry["duration"]);
-            entry["channel"] = channelFor(entry.value("channel", formerChannel), formerChannel, channel);
+            entry["channel"] = output.changes.channels
+                                   ? channel
+                                   : channelFor(entry.value("channel", formerChannel), formerChannel, channel);
             std::optional<std::string> words;
             for (const Alignment& alignment : supervision.alignments) {
                 const Json& items = entry["alignment"][alignment.kind] = movedItems(alignment, output, place);

@@ -21,18 +21,22 @@ bool countsSamples(const TableSample& table) {
     const auto numberIn = [&](const Cells& row, std::string_view name) {
         return parseNumber(table.find(name).in(row)).value_or(0);
     };
-    return std::ranges::any_of(table.rows, [&](const Cells& row) {
-        const double span = numberIn(row, "stop") - numberIn(row, "start");
-        return span == std::floor(span) && span > std::max(numberIn(row, "duration") + 1, 100.0) &&
-               (table.find("id").in(table.names) == "ID" || std::abs(span / 1000 - numberIn(row, "duration")) > 0.011);
-    });
+    const auto hasDecimals = [&](const Cells& row) {
+        return numberIn(row, "start") != std::floor(numberIn(row, "start")) ||
+               numberIn(row, "stop") != std::floor(numberIn(row, "stop"));
+    };
+    return std::ranges::none_of(table.rows, hasDecimals) && std::ranges::any_of(table.rows, [&](const Cells& row) {
+               const double span = numberIn(row, "stop") - numberIn(row, "start");
+               return span > std::max(numberIn(row, "duration") + 1, 100.0) &&
+                      (table.find("id").in(table.names) == "ID" ||
+                       std::abs(span / 1000 - numberIn(row, "duration")) > 0.011);
+           });
 }
 
 bool isSpeechBrainCsv(const ListInput& /*input*/, const ListStart& start) {
     const TableSample* table = start.table;
-    return table != nullptr && table->hasAll("id wav") &&
-           (table->hasAll("start stop") ? countsSamples(*table)
-                                        : table->hasAll("duration") && table->find("id").in(table->names) == "ID");
+    return table != nullptr && table->hasAll("id wav duration") &&
+           (table->hasAll("start stop") ? countsSamples(*table) : table->find("id").in(table->names) == "ID");
 }
 
 ListReading readSpeechBrainCsv(const ListInput& input, const ClipVisitor& visit) {
@@ -45,9 +49,9 @@ ListReading readSpeechBrainCsv(const ListInput& input, const ClipVisitor& visit)
                    .start = {table.find("start").index, TimeUnit::Samples},
                    .end = {table.find("stop").index, TimeUnit::Samples},
                    .channel = table.find("channel"),
-                   .weight = table.find("weight")};
-        if (const Column duration = table.find("duration"))
-            columns.others[duration.index] = FieldMeaning::Kind::OutputSeconds;
+                   .weight = table.find("weight"),
+                   .emptySpanMeansRest = true};
+        columns.others[table.find("duration").index] = FieldMeaning::Kind::OutputSeconds;
     } else {
         columns = findColumns(input, table);
     }

@@ -79,6 +79,7 @@ std::string pathCell(const std::string& path) {
 
 ListReading readTable(const ListInput& input, const TableLayout& layout, const ClipVisitor& visit) {
     const Columns& columns = layout.columns;
+    ListReading reading = columns.reading(layout.name, input);
     CsvTable table(input);
     FileShapes shapes;
     for (CsvTable::Row row; table.next(row);) {
@@ -90,7 +91,6 @@ ListReading readTable(const ListInput& input, const TableLayout& layout, const C
         nameByPath(clip, columns.path.in(row.values));
         visit(std::move(clip));
     }
-    ListReading reading = columns.reading(layout.name);
     reading.write = [input, layout](const ListRewrite& rewrite) { writeTable(input, layout, rewrite); };
     return reading;
 }

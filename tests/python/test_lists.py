@@ -25,6 +25,8 @@ from support import ROOT, chain_of, cli, contents_of
 
 SPEED = {"type": "Speed", "factor": 1.25}
 GAIN = {"type": "Gain", "gain_db": -1}
+CROP = {"type": "AdjustDuration", "duration_seconds": 2}
+RESAMPLE = {"type": "Resample", "sample_rate": 8000}
 
 
 @pytest.fixture
@@ -51,7 +53,13 @@ def parts_read(done):
         ("path,StartSample,EndSample\na.wav,48000,64000", None, (3, 1)),
         ("File;Begin Time (s);End Time (s)\na.wav;3,0;4,0", None, (3, 1)),
         ("path,t_start,t_end\na.wav,3,4", None, (3, 1)),
-        ("path,from,to\na.wav,0:03,0:04", None, (3, 1)),
+        ("path,from_time,to_time\na.wav,0:03,0:04", None, (3, 1)),
+        ("id,wav,start,stop\nu,a.wav,3,4", None, (3, 1)),
+        ("path,start,end\na.wav,48000,96000", None, (3, 3)),
+        ("path,onset,label\na.wav,3,dog", None, (0, 6)),
+        ('path,start_times,end_times\na.wav,0.1 0.9,"0.5,1.2"', None, (0, 6)),
+        ("ID,duration,wav,start,stop\nu,6,a.wav,0,0", None, (0, 6)),
+        ("ID,duration,wav,start,stop,said\nu,6,a.wav,48000,64000,hi", "text=said", (3, 1)),
         ("path,start,length\na.wav,3,1", None, (3, 1)),
         ("path,start,end,duration\na.wav,3000,4000,1", None, (3, 1)),
         ("path,start,end,duration\na.wav,48000,64000,1", None, (3, 1)),
@@ -90,6 +98,10 @@ def test_the_right_part_is_read(folder, text, columns, part):
         ("path,start_frame,end_frame\na.wav,30,40", "counts frames"),
         ("path,start,end,duration\na.wav,3,4,6", "does not agree"),
         ("path,start_ms,end\na.wav,3000,4000", "states its unit"),
+        ("path,from,to\na.wav,1,2", '"from" could be'),
+        ("path,start,end\na.wav,0,48000", "far past the end"),
+        ("path,onset,offset\na.wav,16000,32000", "not seconds"),
+        ("path,offset,duration,onset\na.wav,1,3,0.2", 'both "offset" and "onset"'),
     ],
 )
 def test_a_table_with_two_readings_or_none_is_refused_with_the_remedy(folder, text, cause):
@@ -167,6 +179,64 @@ def test_a_field_stays_while_it_is_true_and_is_named_when_left_out(folder, step,
     kept = {key: value for key, value in entry.items() if key not in left_out}
     assert written == kept | {"audio_filepath": str(folder / "out/a.aug0.wav"), "duration": written["duration"]}
     assert set(done.notes[0].split('"')[1::2]) == left_out
+
+
+@pytest.mark.parametrize(
+    ("step", "fields", "left_out"),
+    [
+        (SPEED, {"time": "08:00", "subtype": "police", "source_file": "a.wav", "labels": "3 17 40 2"}, set()),
+        (SPEED, {"source_1_path": "b.wav", "timestamps": "0.1-3.8", "alignment": "0.49,1.2", "label": "0 0 1 1"}, None),
+        (
+            SPEED,
+            {"words": [["a", 0.1, 0.5]], "word_ts": "[0.1]", "text": "<|0.00|> hi <|3.80|>", "phn_ends": "900 4000"},
+            None,
+        ),
+        (RESAMPLE, {"words": [{"start": 0.5}], "tempo": 90, "phn_ends": "900 4000"}, {"phn_ends"}),
+        (CROP, {"text_source": "wiki", "sentence_no": 4, "char_name": "Ann", "utterance": "u7"}, set()),
+        (CROP, {"Utterance": "Oh no", "answer": "Oh no", "Text1": "Oh", "phonetic": "ow n ow"}, None),
+    ],
+)
+def test_fields_are_judged_by_name_and_by_value(folder, step, fields, left_out):
+    (written,) = lines_of(run(folder, "m.json", json.dumps({"audio_filepath": "a.wav", **fields}), step).data_set)
+    changed = {name for name, value in fields.items() if written.get(name) != value}
+    assert changed == (set(fields) if left_out is None else left_out) and not any(map(written.get, changed))
+
+
+def test_an_unknown_sentence_is_named_and_the_user_has_the_last_word(folder):
+    text = f"path,said,text,snr\na.wav,{TEXT},{TEXT},30\n"
+    assert '"said" is copied' in run(folder, "list.csv", text, CROP).notes[0]
+    (row,) = rows_of(run(folder, "list.csv", text, CROP, columns="text=said,keep=text,keep=snr").data_set)
+    assert (row["said"], row["text"], row["snr"]) == ("", TEXT, "30")
+
+
+def test_times_that_only_a_late_entry_has_are_read(folder):
+    entries = [{"wav": "missing.wav"}] * 600 + [{"wav": "a.wav", "start": 3, "end": 4}]
+    last = list(run(folder, "list.jsonl", "\n".join(map(json.dumps, entries))).rows())[-1]
+    assert (last["source_offset"], last["frames"]) == (3, RATE)
+
+
+def test_metadata_that_is_added_to_a_folder_later_is_judged_as_in_a_fresh_run(tmp_path):
+    write_speech(tmp_path / "in/a.wav")
+    sonoloom.batch(chain_of(CROP), tmp_path / "in", tmp_path / "out")
+    write(tmp_path / "in/metadata.csv", f"file_name,text\na.wav,{TEXT}\n")
+    assert rows_of(sonoloom.batch(chain_of(CROP), tmp_path / "in", tmp_path / "out").data_set)[0]["text"] == ""
+
+
+def test_a_lhotse_speaker_is_not_said_to_be_in_a_channel_that_was_shuffled(folder):
+    with wave.open(str(folder / "a.wav"), "wb") as audio:
+        audio.setparams((2, 2, RATE, 0, "NONE", ""))
+        audio.writeframes(np.tile(np.array([9000, 0], "<i2"), 6 * RATE).tobytes())
+    cut = lhotse_cut(folder / "a.wav") | {"channel": [0, 1], "type": "MultiCut"}
+    cut["recording"]["sources"][0]["channels"] = [0, 1]
+    done = sonoloom.batch(
+        chain_of({"type": "ShuffleChannels"}), write_lines(folder / "c.jsonl", cut), folder / "out", copies=8
+    )
+    heard_in = set()
+    for made in lines_of(done.data_set):
+        channel = int(read_wav(made["recording"]["sources"][0]["source"])[0][1] > 0)
+        heard_in.add(channel)
+        assert channel in np.ravel(made["supervisions"][0]["channel"])
+    assert heard_in == {0, 1}
 
 
 def test_nemos_rttm_is_moved_with_labels_and_left_out_without(folder):
@@ -333,6 +403,10 @@ def test_an_audiofolder_draws_as_a_plain_folder_and_its_shards_make_one_table(fo
     rows = [{"file_name": f"{name}.aug0.wav", "word": name} for name in "gfed"]
     assert rows_of(done.data_set) == rows == sorted(rows_of(folder / "shards/metadata.csv"), key=str, reverse=True)
     assert '"z.wav" is not in the folder' in done.notes[0] and "no row for 1 " in done.notes[1]
+
+    sonoloom.batch(noisy, folder / "in", folder / "shards", shard="1/2", format="flac", overwrite=True)
+    rows = rows_of(folder / "shards/metadata.csv")
+    assert rows and all((folder / "shards" / row["file_name"]).exists() for row in rows)
 
 
 def test_a_lhotse_target_goes_along_as_the_pair_or_is_left_out(folder):
