@@ -9,9 +9,7 @@
 #include <utility>
 
 namespace sonoloom {
-namespace {
 
-// Python writes NaN and Infinity, which JSON does not have. They are read as null.
 Json recordFrom(std::string_view text) {
     if (Json record = fromJsonText(text); !record.is_discarded())
         return record;
@@ -30,8 +28,6 @@ Json recordFrom(std::string_view text) {
     }
     return fromJsonText(plain);
 }
-
-} // namespace
 
 JsonRecords::JsonRecords(LineReader reader) : m_reader(std::move(reader)) {
     m_isList = skipToText() && m_part[m_offset] == '[';

@@ -6,6 +6,9 @@
 
 namespace sonoloom {
 
+// As fromJsonText(). Python writes NaN and Infinity, which JSON does not have; they are read as null.
+Json recordFrom(std::string_view text);
+
 // Gives the lines of a JSON Lines file, or the entries of a file that is one JSON list. It never holds the whole file.
 class JsonRecords {
 public:

@@ -27,9 +27,14 @@ bool hasSameJobInput(const JobContext& context, const ManifestRow& row) {
 
 // Whether the row has all that the list of the outputs needs. An edited manifest may not.
 bool isComplete(const JobContext& context, const ManifestRow& row) {
-    return row.defect.empty() &&
-           (row.status != ManifestRow::Status::Ok ||
-            (!row.output.empty() && row.record.output.rate > 0 && (row.timeMap || !context.needsTimeMaps())));
+    // A row of the first release never says what its run changed. That matters if it may have cut a transcript's
+    // speech.
+    const bool needsChanges = row.inputsHash.empty()
+                                  ? context.possibleChanges.words && !context.work.reading.text.empty()
+                                  : context.work.layout != nullptr;
+    return row.defect.empty() && (row.status != ManifestRow::Status::Ok ||
+                                  (!row.output.empty() && row.record.output.rate > 0 &&
+                                   (row.sourceShape || !needsChanges) && (row.timeMap || !context.needsTimeMaps())));
 }
 
 // When the last of the row's files was written; nothing if one of them is gone.

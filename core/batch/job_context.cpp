@@ -1,6 +1,8 @@
 #include "core/batch/job_context.h"
 
 #include "core/base/hash.h"
+#include "core/base/text_file.h"
+#include "core/chain/step_walk.h"
 #include "core/datasets/shard_fields.h"
 
 #include <algorithm>
@@ -19,12 +21,28 @@ std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, const Segme
     return hashOf(part, hashOfValues({frames.begin, frames.end}));
 }
 
+// Only the first release's steps are named, since any other makes the chain one that it did not run.
+AudioChanges possibleChangesOf(const Chain& chain) {
+    AudioChanges changes;
+    forEachStep(chain.root, [&](const Step& step, int) {
+        const auto isAmong = [&](std::string_view types) {
+            return step.enabled && std::ranges::count(wordsOf(types), step.schema->type) > 0;
+        };
+        changes.words = changes.words || isAmong("AdjustDuration Padding RepeatPart Reverse Shift SpliceOut");
+        changes.pitch = changes.pitch || isAmong("PitchShift Speed");
+        changes.timing = changes.timing || changes.words ||
+                         isAmong("ApplyImpulseResponse Resample RoomSimulator Speed TimeStretch Trim");
+        changes.channels = changes.channels || isAmong("ShuffleChannels");
+    });
+    return changes;
+}
+
 } // namespace
 
 JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList& workList, const std::stop_token& stop)
     : job(batchJob), work(workList), options(optionsOf(job)), sounds(engine, job.chain, stop),
       labels(job.labels ? std::make_unique<LabelFinder>(job.labelPath, work.singleInput, engine.threads()) : nullptr),
-      guard(job, work, sounds, labels.get()) {
+      guard(job, work, sounds, labels.get()), possibleChanges(possibleChangesOf(job.chain)) {
     for (const SourceFile& source : otherSourcesOf(job))
         sourceFinders.emplace_back(source, job.outputFolder, work.singleInput);
 }

@@ -27,6 +27,7 @@ struct JobContext {
     JobSounds sounds;
     std::unique_ptr<LabelFinder> labels;
     InputGuard guard;
+    AudioChanges possibleChanges;         // By the chain's steps, for rows of the first release, which do not say.
     std::deque<PairFinder> sourceFinders; // One for each source besides the clip.
     mutable ContentHashes contentHashes;
     std::filesystem::path fixedOutput; // The name of the only output, where the user gave one.

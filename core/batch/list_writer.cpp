@@ -1,5 +1,7 @@
 #include "core/batch/list_writer.h"
 
+#include "core/datasets/file_names.h"
+
 #include <fmt/core.h>
 
 namespace sonoloom {
@@ -12,8 +14,9 @@ std::string shardSuffixOf(const BatchJob& job) {
 }
 
 // `folder` is the output folder, and `listFolder` the new list's within it.
-ListedOutput listedOutputOf(const WorkList& work, OutputIndex index, const ManifestRow& row, const fs::path& folder,
-                            const fs::path& listFolder) {
+ListedOutput listedOutputOf(const JobContext& context, OutputIndex index, const ManifestRow& row,
+                            const fs::path& folder, const fs::path& listFolder) {
+    const WorkList& work = context.work;
     const WorkItem& item = work.items[std::size_t(index.item)];
     const auto fromList = [&](const std::string& name) {
         return listFolder == "." ? name : fs::path(name).lexically_relative(listFolder).string();
@@ -29,10 +32,13 @@ ListedOutput listedOutputOf(const WorkList& work, OutputIndex index, const Manif
                         .shape = row.record.output,
                         .sourcePart = row.sources.front().part,
                         .sourceShape = row.sourceShape.value_or(Shape()),
-                        // A row of the first release does not say what changed.
-                        .changes = row.sourceShape ? row.changed
-                                                   : AudioChanges{.timing = true, .pitch = true, .words = isSegment},
+                        .changes = row.changed,
                         .timeMap = row.timeMap.value_or(TimeMap())};
+    if (!row.sourceShape) {
+        output.changes = context.possibleChanges;
+        output.changes.timing = output.changes.timing || output.sourcePart.seconds;
+        output.changes.words = isSegment;
+    }
     if (row.record.features)
         output.features = row.record.features->shape();
     for (const auto& [tap, name] : row.tapFiles)
@@ -75,12 +81,16 @@ fs::path writeList(const JobContext& context, const Manifest& manifest, ListRepo
     const auto forEachOutput = [&](const std::function<void(const ListedOutput&)>& visit) {
         manifest.forEachRow([&](OutputIndex index, const ManifestRow& row) {
             if (row.status == ManifestRow::Status::Ok)
-                visit(listedOutputOf(context.work, index, row, folder, listFolder));
+                visit(listedOutputOf(context, index, row, folder, listFolder));
         });
     };
     context.work.reading.write({.destination = destination,
                                 .outputFolder = job.outputFolder,
                                 .shardSuffix = shardSuffixOf(job),
+                                .hasResults =
+                                    [&](int shard) {
+                                        return isFile(job.outputFolder / manifestName({shard, job.shard.count}));
+                                    },
                                 .writable = [&](const fs::path& file) { return context.guard.writable(file); },
                                 .remove = [&](const fs::path& file) { context.guard.remove(file); },
                                 .forEachOutput = forEachOutput,

@@ -21,8 +21,11 @@ constexpr std::array<std::string_view, 3> statusNames{"ok", "failed", "rejected"
 constexpr std::array<std::pair<const char*, const char*>, 2> sourceKeys{
     {{"source", "source_hash"}, {"pair_source", "pair_hash"}}};
 
-constexpr std::array<std::pair<std::string_view, bool AudioChanges::*>, 3> changeNames{
-    {{"timing", &AudioChanges::timing}, {"pitch", &AudioChanges::pitch}, {"words", &AudioChanges::words}}};
+constexpr std::array<std::pair<std::string_view, bool AudioChanges::*>, 4> changeNames{
+    {{"timing", &AudioChanges::timing},
+     {"pitch", &AudioChanges::pitch},
+     {"words", &AudioChanges::words},
+     {"channels", &AudioChanges::channels}}};
 
 Json jsonOf(const Conversion& conversion) {
     Json json{{"speed", conversion.speed}, {"gain", conversion.gain}, {"sample_rate", conversion.rate}};

@@ -281,21 +281,20 @@ void PendingOutput::judgeChanges(const TimeMap& map) {
         return;
     const Shape clip = m_input.source->shape();
     if (m_context.work.layout != nullptr)
-        m_row.sourceShape = clip;
+        m_row.sourceShape = {clip.rows, m_item.excerpt.framesIn(m_input.fileShape, m_item.file).size(), clip.rate};
     m_row.changed = {.timing = !isWholeFile() || !m_item.excerpt.conversion.isNone() ||
                                !keepsTiming(map, clip, m_row.record.output),
                      .pitch = !keepsPitch(map),
-                     .words = m_index.segment >= 0 || !keepsWords(map, *m_input.source, m_stop)};
+                     .words = m_index.segment >= 0 || !keepsWords(map, *m_input.source, m_stop),
+                     .channels = !map.channels.empty()};
 }
 
 std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
     if (!m_context.labels)
         return {};
     m_row.labelsHash = hashToHex(m_context.labels->hashOf(m_item, m_labelSources));
-    if (!m_item.excerpt.conversion.isNone()) {
-        m_row.record.warnings.emplace_back(
-            "No labels were moved for this clip, since its list changes its speed, gain, rate or "
-            "length, and they could count in the file or in the changed recording.");
+    if (m_item.excerpt.conversion.rate != 0) {
+        m_row.record.warnings.emplace_back("No labels were moved for this clip, since its list resamples it.");
         return {};
     }
     const double rate = m_input.fileShape.rate;
@@ -309,7 +308,9 @@ std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
                             .map = map,
                             .output = m_row.record.output,
                             .outputId = fixed.empty() ? outputId(m_context.work, m_item, m_index.segment, m_index.copy)
-                                                      : fixed.stem().string()};
+                                                      : fixed.stem().string(),
+                            .outputFileName = std::filesystem::path(m_row.output).filename().string(),
+                            .fileFrames = m_input.fileShape.frames};
     return m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings);
 }
 

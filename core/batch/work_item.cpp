@@ -6,6 +6,7 @@
 #include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/batch/shard_items.h"
+#include "core/datasets/columns.h"
 #include "core/datasets/tar_shard.h"
 
 #include <fmt/core.h>
@@ -203,7 +204,8 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
     const ListInput list(job.input, job.list);
     work.layout = listLayoutOf(list);
-    if (!job.list.columns.empty() && (work.layout == nullptr || !work.layout->takesColumns))
+    if (work.layout == nullptr ? !job.list.columns.empty()
+                               : GivenColumns(job.list.columns).placesClips() && !work.layout->takesColumns)
         throw UsageError(Diagnostic{.file = job.input,
                                     .message = "columns are named, but it is no table and no list of JSON objects"});
     const bool hasShards = work.layout == &webDatasetLayout;

@@ -70,7 +70,7 @@ void joinShards(const ListRewrite& rewrite, const fs::path& whole, bool hasHeade
     for (int shard = 1, parts = 0; shard <= std::stoi(count.substr(count.rfind('-') + 1)); ++shard) {
         const fs::path part =
             fs::path(whole).replace_extension(fmt::format(".{}{}{}", shard, count, whole.extension().string()));
-        if (!isFile(part))
+        if (!isFile(part) || !rewrite.hasResults(shard))
             continue;
         LineReader lines(part);
         std::string line;

@@ -27,7 +27,8 @@ constexpr const ListLayout* listLayouts[] = {
 
 const ListLayout* recogniseList(const ListInput& input, const ListStart& start) {
     // Columns that the user names overrule the layout that the list seems to have.
-    const bool hasNamedColumns = !input.options().columns.empty() && (start.table != nullptr || !start.entry.is_null());
+    const bool hasNamedColumns =
+        GivenColumns(input.options().columns).placesClips() && (start.table != nullptr || !start.entry.is_null());
     for (const ListLayout* layout : listLayouts)
         if ((layout->takesColumns || !hasNamedColumns) && layout->recognise(input, start))
             return layout;

@@ -72,6 +72,8 @@ struct ListRewrite {
     std::filesystem::path destination;
     std::filesystem::path outputFolder;
     std::string shardSuffix; // ".2-of-8" in a shard of a job; else empty.
+    // Whether the folder holds that shard of this job, counted from 1.
+    std::function<bool(int)> hasResults;
     // Gives a path back, or throws Error if the job must not write there.
     std::function<std::filesystem::path(const std::filesystem::path&)> writable;
     // Removes a file, unless the job reads it.
@@ -127,7 +129,7 @@ struct ListLayout {
     const char* featuresFile = nullptr;
 
     bool holdsTimes = false;   // Its entries hold time labels, so writing needs each output's time map.
-    bool takesColumns = false; // It is the layout of any list whose columns the user names.
+    bool takesColumns = false; // It is the layout of any list whose clips the user places by columns.
     bool needs16BitWav = false;
 
     // It adds to a folder of audio, which is listed as any other is. read() visits nothing, and each output's entry is

@@ -75,6 +75,7 @@ public:
     explicit GivenColumns(std::string_view text);
 
     bool namesPath() const { return m_names.contains("path"); }
+    bool namesOnlyPath() const { return namesPath() && m_names.size() == 1; }
     const std::string& pathName() const { return m_names.at("path"); }
 
     // Whether a row is a header: it has the name that was given for the path, or else a usual one.

@@ -2,6 +2,7 @@
 
 #include "core/audio/audio_folder.h"
 #include "core/base/error.h"
+#include "core/base/json_records.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/datasets/label_file.h"
@@ -80,7 +81,8 @@ std::vector<ShardFields::Field> ShardFields::of(const ListedOutput& output, std:
 
 bool ShardFields::keepTrue(Field& field, const ListedOutput& output) {
     const FieldParts parts(field.name);
-    const bool isUnchanged = !m_changes.timing && !m_changes.pitch && !m_changes.words;
+    const bool isUnchanged =
+        !m_changes.timing && !m_changes.pitch && !m_changes.words && output.shape.rate == output.sourceShape.rate;
     // An array is taken to be computed from the samples, unless its name says otherwise.
     if (parts.hasExtension(arrayFieldExtensions))
         return isUnchanged &&
@@ -97,7 +99,7 @@ bool ShardFields::keepTrue(Field& field, const ListedOutput& output) {
 
 bool ShardFields::keepJsonTrue(Field& field, const ListedOutput& output) {
     const std::string text = readTextFile(m_shard.pathOf(*field.source), 64 * mebibyte, "a JSON file");
-    const Json before = fromJsonText(text);
+    const Json before = recordFrom(text);
     if (before.is_discarded())
         return false;
     const std::string name = FieldParts(field.name).prefix;

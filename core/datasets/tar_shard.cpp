@@ -24,8 +24,8 @@ bool belongsToExample(std::string_view name) {
 
 std::string wantedAudioField(const ListOptions& options) {
     const GivenColumns columns(options.columns);
-    if (!options.columns.empty() && (!columns.namesPath() || options.columns.find(',') != std::string::npos))
-        throw UsageError("For WebDataset shards only the audio's field can be named, as in path=noisy.flac.");
+    if (columns.placesClips() && !columns.namesOnlyPath())
+        throw UsageError("For WebDataset shards the only roles are path, as in path=noisy.flac, text and keep.");
     const std::string field = columns.namesPath() ? lowerCase(columns.pathName()) : "";
     return field.substr(field.starts_with('.') ? 1 : 0);
 }

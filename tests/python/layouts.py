@@ -5,6 +5,7 @@ The speech is tone bursts, one frequency for each word, so that an output's own 
 
 import csv
 import json
+import tarfile
 import wave
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,7 +38,7 @@ def write_speech(file):
 
 
 def read_wav(file):
-    with wave.open(file if hasattr(file, "read") else str(file)) as audio:
+    with wave.open(str(file)) as audio:
         assert audio.getsampwidth() == 2
         return np.frombuffer(audio.readframes(audio.getnframes()), "<i2") / 32768, audio.getframerate()
 
@@ -94,6 +95,7 @@ class Layout:
 
     words = TEXT
     pitch = 1.0
+    lists_taps = False
 
 
 class Table(Layout):
@@ -218,6 +220,8 @@ class SpeechBrainJson(Layout):
 
 
 class AudioFolder(Layout):
+    lists_taps = True
+
     def make(self, folder):
         write_speech(folder / "train/clips/a.wav")
         write(folder / "train/metadata.csv", f"file_name,transcription,duration\nclips/a.wav,{TEXT},{SECONDS}\n")
@@ -240,6 +244,35 @@ class AudioFolderOfJson(AudioFolder):
 
     def entries(self, out):
         return lines_of(out / "train/metadata.jsonl")
+
+
+class WebDataset(Layout):
+    lists_taps = True
+
+    def make(self, folder):
+        write_speech(folder / "a.wav")
+        write(folder / "a.txt", TEXT)
+        write_lines(
+            folder / "a.json", {"duration": SECONDS, "sample_rate": RATE, "num_samples": 96000, "wer": float("nan")}
+        )
+        with tarfile.open(folder / "000.tar", "w") as shard:
+            for name in ("a.wav", "a.txt", "a.json"):
+                shard.add(folder / name, name)
+        return folder / "000.tar"
+
+    def read(self, out):
+        members = out.parent / "members"
+        with tarfile.open(out / "000.tar") as shard:
+            members.mkdir()
+            for member in shard:
+                (members / member.name).write_bytes(shard.extractfile(member).read())
+        for file in members.glob("*.json"):
+            facts, tap = json.loads(file.read_text()), file.with_suffix(".clean.wav")
+            lengths = [facts["duration"]], [facts["num_samples"]]
+            text = file.with_suffix(".txt").read_text()
+            yield Claims(
+                file.with_suffix(".wav"), text, *lengths, facts["sample_rate"], tap=tap if tap.exists() else None
+            )
 
 
 class Kaldi(Layout):
@@ -362,6 +395,6 @@ class LhotsePadded(Lhotse):
 
 LAYOUTS = [
     *(Table, JsonLines, CommonVoice, LjSpeech, LjSpeechFolder, Esc50, UrbanSound, Dcase, SpeechBrainTable),
-    *(SpeechBrainJson, AudioFolder, AudioFolderOfJson, Kaldi, Script, RirList, Nemo),
+    *(SpeechBrainJson, AudioFolder, AudioFolderOfJson, WebDataset, Kaldi, Script, RirList, Nemo),
     *(Lhotse, LhotseWithoutAlignments, LhotsePerturbed, LhotsePadded),
 ]

@@ -222,6 +222,15 @@ def test_metadata_that_is_added_to_a_folder_later_is_judged_as_in_a_fresh_run(tm
     assert rows_of(sonoloom.batch(chain_of(CROP), tmp_path / "in", tmp_path / "out").data_set)[0]["text"] == ""
 
 
+@pytest.mark.parametrize(("step", "kept", "text"), [(SPEED, 1, TEXT), (CROP, 0, "")])
+def test_a_row_of_the_first_release_is_made_again_only_if_its_speech_may_be_cut(folder, step, kept, text):
+    done = run(folder, "list.csv", f"path,text\na.wav,{TEXT}\n", step)
+    later_keys = ("source_shape", "changed", "job_input", "inputs_stamp", "inputs_hash")
+    write_lines(done.manifest, *({key: row[key] for key in row if key not in later_keys} for row in list(done.rows())))
+    again = sonoloom.batch(chain_of(step), folder / "list.csv", folder / "out")
+    assert (again.kept, rows_of(again.data_set)[0]["text"]) == (kept, text)
+
+
 def test_a_lhotse_speaker_is_not_said_to_be_in_a_channel_that_was_shuffled(folder):
     with wave.open(str(folder / "a.wav"), "wb") as audio:
         audio.setparams((2, 2, RATE, 0, "NONE", ""))
