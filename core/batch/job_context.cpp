@@ -57,7 +57,7 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
         digest.addFile(source.file, source.stamp);
     if (const OutputShard* shard = work.shardOf(item); shard != nullptr && shard->input) {
         const TarShard& input = *shard->input;
-        digest.addSetting(stableHash(nameOf(shard->container)));
+        digest.addSetting(stableHash(nameOf(shard->container), stableHash(job.list.columns)));
         for (const TarShard::Member* member : input.example(item.listIndex).others)
             if (member->problem == TarShard::Member::Problem::None) {
                 digest.addSetting(stableHash(input.fieldOf(*member)));

@@ -147,6 +147,12 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
             throw UsageError(Diagnostic{.file = folder / shard.name,
                                         .message = "it is an input, and a shard of outputs would get its name; choose "
                                                    "another output folder"});
+    // A later scan of the input folder passes over the tar files in an output folder.
+    if (!context.work.shards.empty() && liesWithin(folder, job.input))
+        for (const fs::path& shard : context.work.listFiles)
+            if (liesWithin(shard, folder))
+                throw UsageError(Diagnostic{.file = folder,
+                                            .message = "it holds shards of the input; choose another output folder"});
     std::error_code problem;
     fs::create_directories(folder, problem);
     if (problem)

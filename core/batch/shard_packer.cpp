@@ -153,7 +153,7 @@ private:
         m_report = {};
         std::optional<ShardFields> fields;
         if (m_target.input)
-            fields.emplace(*m_target.input, m_shard.changes, m_report);
+            fields.emplace(*m_target.input, m_context.job.list, m_shard.changes, m_report);
         std::set<std::string> firstFields;
         for (const Entry& entry : m_shard.entries) {
             if (m_stop.stop_requested())
@@ -288,9 +288,13 @@ void ShardPacker::pack(const OutputShard& target, OpenShard shard, const std::st
     m_unfinishedOutputs -= newOutputs;
     m_report.leftOutFields.insert(assembly.report().leftOutFields.begin(), assembly.report().leftOutFields.end());
     m_report.leftOutTranscripts += assembly.report().leftOutTranscripts;
-    if (assembly.fieldsDiffer() && m_report.otherNotes.empty())
-        m_report.otherNotes.push_back({.message = "The examples of some shards do not all have the same fields, which "
-                                                  "Hugging Face's datasets may refuse"});
+    std::vector<Diagnostic> notes = assembly.report().otherNotes;
+    if (assembly.fieldsDiffer())
+        notes.push_back({.message = "The examples of some shards do not all have the same fields, which "
+                                    "Hugging Face's datasets may refuse"});
+    for (const Diagnostic& note : notes)
+        if (std::ranges::count(m_report.otherNotes, note) == 0)
+            m_report.otherNotes.push_back(note);
 }
 
 } // namespace sonoloom

@@ -71,6 +71,24 @@ void dropExtensions(std::deque<WorkItem>& items) {
     }
 }
 
+// An input that is called as a segment of another would be gets "~" after its name.
+void setApartFromSegments(std::deque<WorkItem>& items) {
+    std::unordered_set<std::string_view> stems(items.size());
+    for (const WorkItem& item : items)
+        stems.insert(item.stem);
+    std::vector<std::string*> alike;
+    for (WorkItem& item : items) {
+        const std::string_view stem = item.stem;
+        const std::size_t mark = stem.rfind(item.shard < 0 ? ".seg" : "_seg");
+        if (mark != std::string_view::npos && stem.size() >= mark + 8 &&
+            stem.find_first_not_of("0123456789", mark + 4) == std::string_view::npos &&
+            stems.contains(stem.substr(0, mark)))
+            alike.push_back(&item.stem);
+    }
+    for (std::string* stem : alike)
+        *stem += '~';
+}
+
 void listFolder(const BatchJob& job, const std::stop_token& stop, WorkList& work) {
     FolderListing listing = scanFolder(job.input, liesWithin(job.input, job.outputFolder), stop);
     const std::string root = (std::filesystem::canonical(job.input) / "").string();
@@ -235,6 +253,8 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
             fmt::format("it {} no audio files{}",
                         work.layout == nullptr || work.layout->describesFolder || hasShards ? "holds" : "lists",
                         work.skipped > 0 ? fmt::format("; {} other files were skipped", work.skipped) : ""));
+    if (job.segments.seconds > 0)
+        setApartFromSegments(work.items);
     makeUnique(work.items, &WorkItem::stem);
     work.singleInput =
         (!hasShards || work.listFiles.size() == 1) &&

@@ -9,7 +9,8 @@
 namespace sonoloom {
 namespace {
 
-// A pitch track has a time and a value on each line. As labels, they would all reach past the last start.
+// A pitch track has a time and a value on each line. As labels, they would all reach past the last start, and no pitch
+// is under 20 Hz.
 bool looksLikeMeasurements(const std::vector<LabelProbe::Row>& rows) {
     const double lastStart = parseSeconds(rows.back().words[0]).value_or(0);
     std::size_t reachPast = 0;
@@ -17,7 +18,7 @@ bool looksLikeMeasurements(const std::vector<LabelProbe::Row>& rows) {
         if (row.words.size() < 2 ||
             !std::ranges::all_of(row.words, [](const std::string& word) { return parseNumber(word).has_value(); }))
             return false;
-        reachPast += parseNumber(row.words[1]).value_or(0) > 10 * lastStart ? 1 : 0;
+        reachPast += parseNumber(row.words[1]).value_or(0) > std::max(10 * lastStart, 20.0) ? 1 : 0;
     }
     return reachPast >= 3;
 }

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/datasets/label_file.h"
+#include "core/datasets/timed_text.h"
 
 #include <nlohmann/json.hpp>
 
@@ -33,13 +34,28 @@ constexpr std::string_view textFieldExtensions = "txt text transcript lab";
 constexpr std::string_view arrayFieldExtensions = "ark h5 hdf5 npy npz pt pth safetensors ten tenbin tb";
 // What these hold is not looked into, and may be times.
 constexpr std::string_view opaqueFieldExtensions =
-    "cbor csv eaf gz jams jsonl mid midi mp msg msgpack pickle pkl pyd stm tsv uem xml yaml yml";
+    "ass cbor csv eaf gz jams jsonl lrc mid midi mp msg msgpack pickle pkl pyd sbv ssa stm tsv ttml uem xml yaml yml";
 
 bool isLabelExtension(const std::string& extension) {
     return std::ranges::any_of(labelLayouts, [&](const LabelLayout* layout) {
         return std::ranges::any_of(wordsOf(layout->suffixes),
                                    [&](std::string_view suffix) { return lowerCase(suffix) == '.' + extension; });
     });
+}
+
+// For a member of an unknown kind, which is most often a class or an image.
+bool isTextWithTimes(const TarShard& shard, const TarShard::Member& member) {
+    constexpr int mostLinesRead = 50;
+    try {
+        LineReader reader(shard.pathOf(member));
+        std::string line;
+        for (int lines = 0; lines < mostLinesRead && reader.nextPart(line); ++lines)
+            if (!parseNumber(line) && showsTime(line))
+                return true;
+    } catch (const FileError&) {
+        // It is not text.
+    }
+    return false;
 }
 
 // "B.JSON" and "c.json" have the same field to WebDataset, but not to `datasets`.
@@ -90,6 +106,9 @@ bool ShardFields::keepTrue(Field& field, const ListedOutput& output) {
     if (isAudioExtension('.' + parts.extension) || parts.hasExtension(opaqueFieldExtensions) ||
         holdsTimeLabels(m_shard, *field.source))
         return isUnchanged && meaningOf(parts.prefix).kind != FieldMeaning::Kind::Measure;
+    if (output.changes.timing && !parts.hasExtension("json") && !parts.hasExtension(textFieldExtensions) &&
+        meaningOf(field.name).kind == FieldMeaning::Kind::Other && isTextWithTimes(m_shard, *field.source))
+        return false;
     try {
         return parts.extension == "json" ? keepJsonTrue(field, output) : keepTextTrue(field, output);
     } catch (const FileError&) {

@@ -19,8 +19,8 @@ public:
 
     // `changes` are those of all the shard's outputs together. A field that follows the audio is left out of all or of
     // none, since `datasets` needs the same fields in every example.
-    ShardFields(const TarShard& shard, AudioChanges changes, ListReport& report)
-        : m_shard(shard), m_changes(changes), m_report(report), m_rewriter(ListInput(shard.file()), report) {}
+    ShardFields(const TarShard& shard, const ListOptions& options, AudioChanges changes, ListReport& report)
+        : m_shard(shard), m_changes(changes), m_report(report), m_rewriter(ListInput(shard.file(), options), report) {}
 
     // In the order of their names. `made` names the members that the output has already, its audio first. Of these, the
     // last `labelCount` are labels that were moved.

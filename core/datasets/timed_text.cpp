@@ -84,6 +84,22 @@ bool areStartAndEnd(const Numeral& first, const Numeral& second) {
     return first.startsLine() && (second.value() >= 10000 || (first.text == "0" && second.value() > 0 && hasName));
 }
 
+// As in "The time is 10:30:15 exactly." or "Open 9:00-17:00 daily.". A speaker's name before a time has a capital.
+bool isSentence(std::string_view line, const Numeral& first) {
+    const std::vector<std::string_view> lead = wordsOf(first.before);
+    const bool isTimeOfDay = std::ranges::count(first.text, ':') == 1 && !first.hasFraction();
+    return !lead.empty() && first.before.ends_with(' ') && line.find_first_of("\t[<{|=") == std::string_view::npos &&
+           std::string_view(".?!").find(line.back()) != std::string_view::npos &&
+           (lead.back().find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string_view::npos ||
+            (isTimeOfDay && first.after.starts_with('-')));
+}
+
+// As in "dog, 0.5, 1.2" or "dog (0.5-1.2)", where the line is no sentence.
+bool isRange(const Numeral& first, const Numeral& second) {
+    return first.hasFraction() && second.hasFraction() && second.value() > first.value() &&
+           (second.before == ", " || second.before == "-") && !second.after.ends_with('.');
+}
+
 enum class Evidence : std::uint8_t {
     None,
     Weak, // One such line may be a sentence, but many make a table.
@@ -93,14 +109,16 @@ enum class Evidence : std::uint8_t {
 Evidence evidenceOfTimes(std::string_view line) {
     Evidence evidence = Evidence::None;
     std::optional<Numeral> last;
+    if (const std::optional<Numeral> first = firstNumeralIn(line, true); first && isSentence(line, *first))
+        return evidence;
     for (auto number = firstNumeralIn(line, true); number; last = number, number = firstNumeralIn(last->after, false)) {
-        if (isTimeByItself(*number) || (last && areStartAndEnd(*last, *number)) ||
+        if (isTimeByItself(*number) || (last && (areStartAndEnd(*last, *number) || isRange(*last, *number))) ||
             number->before.find("-->") != std::string_view::npos)
             return Evidence::Strong;
         const bool isAtEdge = number->startsLine() || number->endsLine();
         if (number->isClock() || number->isCell() || (last && areNeighbours(*last, *number)) ||
             (number->startsLine() && number->endsLine()) ||
-            (isAtEdge && (number->hasFraction() || number->value() >= 1000)))
+            (isAtEdge && (number->hasFraction() || (number->value() >= 1000 && !line.ends_with('.')))))
             evidence = Evidence::Weak;
     }
     return evidence;

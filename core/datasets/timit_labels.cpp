@@ -13,7 +13,9 @@ namespace {
 // Some corpora use these names for labels in seconds. A sentence is one line that starts at sample 0.
 bool isTimit(LabelProbe& probe) {
     if (probe.extension() == ".wrd" || probe.extension() == ".phn")
-        return isWholeNumber(probe.firstWord()) && std::ranges::none_of(probe.rows(), [](const LabelProbe::Row& row) {
+        return isWholeNumber(probe.firstWord()) && probe.rows()[0].words.size() > 1 &&
+               isWholeNumber(probe.rows()[0].words[1]) &&
+               std::ranges::none_of(probe.rows(), [](const LabelProbe::Row& row) {
                    return row.words.size() > 1 && isFractionalTime(row.words[1]);
                });
     if (probe.extension() != ".txt" || !probe.firstLine().starts_with("0 ") || probe.rows().size() > 1)

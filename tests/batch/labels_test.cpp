@@ -323,11 +323,18 @@ private slots:
 
     void aTranscriptIsCopiedOnlyWhileItIsTrue() {
         LabelRig rig;
-        for (const char* text : {"7\n", "0 1 2 3\n", "1.5 million people came.\n", "We meet at 10:30.", "1984 was cold",
-                                 "Sales rose 1.5, 2.5 and 3.5 percent.\n", "1 In the beginning\n2 And the earth\n",
-                                 "It is 1.5-2.5 metres (about 6.5 feet).\nSo x = 5.\n"})
+        for (const char* text :
+             {"7\n", "0 1 2 3\n", "1.5 million people came.\n", "We meet at 10:30.", "1984 was cold",
+              "Sales rose 1.5, 2.5 and 3.5 percent.\n", "1 In the beginning\n2 And the earth\n",
+              "It is 1.5-2.5 metres (about 6.5 feet).\nSo x = 5.\n", "Open 9:00-17:00 on weekdays.",
+              "The time is 10:30:15 exactly.", "He ran it in 3:59.4 that day.",
+              "The train leaves at 9:15.\nIt arrives at 11:40.\n", "1984 was a good year.\nThen came 1985"})
             for (const char* suffix : {".txt", ".lab"})
                 QCOMPARE(rig(suffix, text), text);
+        QCOMPARE(rig(".wrd", "20 people came\n"), "20 people came\n");
+        for (const char* text : {"dog, 0.5, 1.2, loud\n", "dog (0.5-1.2)\n", "Ann Lee 00:00:01.5 Good night.\n"})
+            QCOMPARE(rig(".txt", text), "left out");
+        VERIFY_CONTAINS(rig(".txt", "0.1\t2.9\t1\n0.15\t2.8\t2\n0.2\t2.5\t3\n"), "\t3\n");
         rig.keepsWords = false;
         QCOMPARE(rig(".txt", "Good night\n"), "left out");
         VERIFY_CONTAINS(rig.warnings, "may not hold all its words");

@@ -375,6 +375,48 @@ private slots:
         QVERIFY(contentsOf(rig / "in/out") == outputs);
     }
 
+    void aTarThatTheJobDidNotMakeStays() {
+        ShardRig rig;
+        rig.addShard("0.tar", 0, 1);
+        rig.run();
+        rig.addShard("1.tar", 1, 1);
+        rig.write("out/1.tar", tarOf({{"mine.txt", "mine"}}));
+        VERIFY_CONTAINS(rig.failure(), "\"1.tar\", which this job would replace");
+        fs::remove(rig / "out/1.tar");
+        rig.run();
+        // As after a kill between a shard and its rows.
+        rig.write("out/manifest.jsonl", "");
+        QCOMPARE(rig.run().written, 2);
+
+        const std::string earlier = bytesOf(rig / "out/0.tar");
+        fs::remove_all(rig / "in");
+        rig.addShard("0.tar", 5, 1);
+        VERIFY_CONTAINS(rig.failure(), "\"0.tar\", which this job would replace");
+        QVERIFY(bytesOf(rig / "out/0.tar") == earlier);
+
+        rig.addShard("test/2.tar", 2, 1);
+        rig.job.outputFolder = rig / "in/test";
+        VERIFY_CONTAINS(rig.failure(), "it holds shards of the input");
+    }
+
+    void noFieldOfASegmentIsStaleOrAnothers() {
+        ShardRig rig;
+        rig.write("in/0.tar",
+                  tarOf({{"a.flac", rig.audio(1)},
+                         {"a.json", R"({"said": "one two", "snr": 5})"},
+                         {"a.events", "0.1\t0.4\tdog\n"},
+                         {"a.score", "0.75"},
+                         {"a_seg0001.wav", bytesOf(rig.write("short.wav", whiteNoise({1, 800, 8000}, 2)))}}));
+        rig.job.segments.seconds = 0.3;
+        const std::string notes = textOf(rig.run().notes);
+        VERIFY_CONTAINS(notes, R"("events", "snr")");
+        rig.job.list.columns = "text=said,keep=snr";
+        rig.run();
+        QCOMPARE(memberOf(rig / "out/0.tar", "a_seg0001_aug0.json"), R"({"said":"","snr":5})");
+        QVERIFY(memberNamesOf(rig / "out/0.tar").ends_with("a_seg0001_aug0.score a_seg0001~_aug0.wav"));
+        QVERIFY(rig.isAsFresh());
+    }
+
     void looseAudioComesBeforeShards() {
         ShardRig rig;
         rig.addShard("0.tar", 0, 1);
