@@ -82,9 +82,34 @@ void joinShards(const ListRewrite& rewrite, const fs::path& whole, bool hasHeade
     file.commit();
 }
 
+using OutputsByFile = std::unordered_map<std::string_view, std::vector<ListedOutput>>;
+
+// `datasets` refuses splits whose columns differ in type, and a column of empty cells counts as numbers. So what one
+// split may lose, all lose.
+void levelChanges(const std::vector<Metadata>& all, OutputsByFile& byFile) {
+    AudioChanges shared;
+    for (const Metadata& metadata : all) {
+        std::optional<bool> losesAllText;
+        for (const std::string& file : metadata.files)
+            if (const auto found = byFile.find(file); found != byFile.end())
+                for (const ListedOutput& output : found->second) {
+                    shared.timing = shared.timing || output.changes.timing;
+                    shared.pitch = shared.pitch || output.changes.pitch;
+                    losesAllText = losesAllText.value_or(true) && output.changes.words;
+                }
+        shared.words = shared.words || (losesAllText == true && metadata.name.extension() == ".csv");
+    }
+    for (auto& [file, outputs] : byFile)
+        for (ListedOutput& output : outputs)
+            output.changes = {
+                .timing = shared.timing, .pitch = shared.pitch, .words = shared.words || output.changes.words};
+}
+
 void writeAudioFolder(const std::vector<Metadata>& all, const ListRewrite& rewrite) {
-    std::unordered_map<std::string_view, std::vector<ListedOutput>> byFile;
+    OutputsByFile byFile;
     rewrite.forEachOutput([&](const ListedOutput& output) { byFile[output.entry->id].push_back(output); });
+    if (all.size() > 1)
+        levelChanges(all, byFile);
     const fs::path mainFolder = rewrite.destination.parent_path();
     // The main file has got another name if its own is an input's, and the others follow it.
     const std::string stem = rewrite.destination.stem();

@@ -119,8 +119,11 @@ ListReading Columns::reading(std::string layout, const ListInput& input) const {
     std::vector<std::string> texts;
     for (int index = 0; const std::string& name : names) {
         const auto given = others.find(index);
-        const FieldMeaning::Kind kind = given != others.end() ? given->second : meaningOf(name).kind;
-        if ((kind == FieldMeaning::Kind::Text || std::ranges::count(user.texts(), name) > 0) && index != path.index)
+        const FieldMeaning meaning =
+            given != others.end() ? FieldMeaning{.kind = given->second, .isOfClip = true} : meaningOf(name);
+        if (((meaning.kind == FieldMeaning::Kind::Text && meaning.isOfClip) ||
+             std::ranges::count(user.texts(), name) > 0) &&
+            index != path.index)
             texts.push_back(name);
         ++index;
     }

@@ -10,9 +10,10 @@ bool isCsv(const ListInput& /*input*/, const ListStart& start) {
 
 ListReading readCsv(const ListInput& input, const ClipVisitor& visit) {
     const TableSample table = CsvTable(input).sample();
-    return readTable(
-        input, {.name = table.hasHeader ? "a table" : "a table with no header", .columns = findColumns(input, table)},
-        visit);
+    Columns columns = findColumns(input, table);
+    columns.foldersOf = [folders = audioFoldersBesideMetadata(input.path())](const Cells&) { return folders; };
+    return readTable(input, {.name = table.hasHeader ? "a table" : "a table with no header", .columns = columns},
+                     visit);
 }
 
 } // namespace

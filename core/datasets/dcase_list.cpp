@@ -15,8 +15,6 @@
 namespace sonoloom {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct EventColumns {
     Column onset;
     Column offset;
@@ -54,20 +52,6 @@ bool spansEvents(const TableSample& table) {
 
 bool isDcase(const ListInput& /*input*/, const ListStart& start) {
     return start.table != nullptr && (spansEvents(*start.table) || isTutTable(*start.table));
-}
-
-// DESED keeps the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.
-std::vector<fs::path> dcaseFoldersOf(const fs::path& list) {
-    const fs::path folder = fs::absolute(list).lexically_normal().parent_path();
-    std::vector<fs::path> folders{"audio", list.stem()};
-    for (fs::path above = folder; above.has_relative_path(); above = above.parent_path())
-        if (above.filename() == "metadata" || above.filename() == "meta") {
-            const fs::path audio =
-                (above.parent_path() / "audio" / folder.lexically_relative(above)).lexically_relative(folder);
-            folders.insert(folders.end(), {audio / list.stem(), audio});
-            break;
-        }
-    return folders;
 }
 
 // Nothing for a row without an event. Throws BadEntry.
@@ -160,7 +144,7 @@ ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
         .names = sample.names,
         .path = sample.hasHeader ? sample.find(pathColumnNames) : Column{.index = 0},
         .others = {{times.onset.index, FieldMeaning::Kind::Other}, {times.offset.index, FieldMeaning::Kind::Other}},
-        .foldersOf = [folders = dcaseFoldersOf(input.path())](const Cells&) { return folders; }};
+        .foldersOf = [folders = audioFoldersBesideMetadata(input.path())](const Cells&) { return folders; }};
     // A file's rows need not stand together.
     auto files = std::make_shared<std::vector<FileEvents>>();
     std::vector<ListedClip> clips;

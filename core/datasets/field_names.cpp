@@ -69,7 +69,7 @@ constexpr std::array<std::pair<TimeUnit, std::string_view>, 4> unitWords{{
 
 constexpr std::array<std::pair<Kind, std::string_view>, 3> timeWords{{
     {Kind::Start, "start begin onset offset starttime begintime tstart tmin xmin"},
-    {Kind::End, "end stop finish endtime stoptime tend tmax xmax"},
+    {Kind::End, "end stop until finish endtime stoptime tend tmax xmax"},
     {Kind::Duration, "duration dur length len"},
 }};
 
@@ -89,10 +89,11 @@ FieldMeaning timeMeaningOf(NameWords words) {
         meaning.kind = words.take("from") ? Kind::Start : words.take("to") ? Kind::End : Kind::Other;
     if (meaning.kind == Kind::Other && meaning.unit != TimeUnit::Unstated && isCount && words.empty())
         meaning.kind = Kind::Duration;
-    if (meaning.kind == Kind::Other && (saysTime || meaning.unit == TimeUnit::Milliseconds ||
-                                        words.has("t0 t1 t2 timestamp timestamps alignment alignments segments "
-                                                  "intervals boundaries onsets offsets starts ends durations beats "
-                                                  "chunks vad tempo bpm speaking ts regions spans")))
+    if (meaning.kind == Kind::Other &&
+        (saysTime || meaning.unit == TimeUnit::Milliseconds || meaning.unit == TimeUnit::Seconds ||
+         words.has("t0 t1 t2 timestamp timestamps alignment alignments segments "
+                   "intervals boundaries onsets offsets starts ends durations beats "
+                   "chunks vad tempo bpm speaking ts regions spans")))
         meaning.kind = Kind::Time;
     meaning.isOfClip = words.empty() && !isList;
     return meaning;
@@ -108,10 +109,12 @@ FieldMeaning meaningOf(std::string_view name) {
     const NameWords unnumbered(name.substr(0, name.find_last_not_of("0123456789") + 1));
     if (unnumbered.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phoneme "
                        "phonemes phonetic orthographic char chars tokens translation lyrics verbatim ipa") ||
-        unnumbered.hasOnly("answer normalized normalised") || (words.has("num n") && words.has("speakers spk"))) {
+        unnumbered.hasOnly("answer content normalized normalised") ||
+        (words.has("num n") && words.has("speakers spk"))) {
         if (words.endsWith("source no number index quality name author"))
             return {};
-        return {.kind = words.has("timestamps times ts start starts end ends durations") ? Kind::Time : Kind::Text};
+        return {.kind = words.has("timestamps times ts start starts end ends durations") ? Kind::Time : Kind::Text,
+                .isOfClip = !words.has("num n count length")};
     }
     // A numbered source, as in "source_1_path", is a target of source separation.
     if (words.has("orig original youtube yt") || (words.has("src source") && std::ranges::none_of(name, isDigit)))
@@ -129,9 +132,10 @@ FieldMeaning meaningOf(std::string_view name) {
         return {.kind = words.has("format ext extension") ? Kind::Format : Kind::Other};
     if (words.has("pitch f0 freq frequency midi"))
         return {.kind = Kind::Pitch};
-    if (words.has("snr sdr lufs loudness rms peak mos dnsmos pesq stoi c50 rt60 t60 drr bandwidth bitrate bitdepth "
-                  "md5 sha1 sha256 checksum embedding embeddings xvector ivector feats features mfcc fbank "
-                  "spectrogram") ||
+    if (words.has(
+            "snr sdr wer cer lufs loudness rms peak mos dnsmos pesq stoi c50 rt60 t60 drr bandwidth bitrate bitdepth "
+            "md5 sha1 sha256 checksum embedding embeddings xvector ivector feats features mfcc fbank "
+            "spectrogram") ||
         (words.has("bit bits") && words.has("depth rate sample")))
         return {.kind = Kind::Measure};
     return timeMeaningOf(std::move(words));

@@ -28,7 +28,8 @@ struct FieldMeaning {
 
     Kind kind = Kind::Other;
     TimeUnit unit = TimeUnit::Unstated;
-    bool isOfClip = false; // A time of the clip itself, as "start_ms" is and "speech_start" is not.
+    // A time of the clip itself, as "start_ms" is and "speech_start" is not; or its text, and not a count of its words.
+    bool isOfClip = false;
 };
 
 // The name's words count, in any case and however they are joined: "StartTime", "start_time", "Start time (s)".

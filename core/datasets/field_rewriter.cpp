@@ -102,7 +102,7 @@ FieldRewriter::FieldRewriter(ListInput input, ListReport& report) : m_input(std:
 
 // Only the user knows whether such a field holds the words.
 void FieldRewriter::noteSentence(const std::string& name) {
-    constexpr std::size_t mostNotes = 8;
+    constexpr std::size_t mostNotes = 40;
     const Diagnostic note{
         .message = fmt::format(
             "{} is copied, though speech was cut. If it is a transcript, name it among the columns, as text=NAME",
@@ -165,7 +165,7 @@ std::optional<Json> FieldRewriter::newValue(const std::string& name, const Json&
         // An utterance may be an id as well as the words.
         if (squashedName(name) == "utterance")
             meaning.kind = Kind::Text;
-        else if (looksLikeSentence(before, 4))
+        else if (looksLikeSentence(before, 3))
             noteSentence(name);
     }
     if (before.empty() || before == "" || before.is_boolean() || meaning.kind == Kind::Origin)

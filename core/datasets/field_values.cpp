@@ -104,6 +104,10 @@ bool mayCountSamples(const Json& value, TimeUnit unit) {
 
 bool looksLikeSentence(const Json& value, std::size_t leastWords) {
     const std::string_view text = textIn(value);
+    // In a script without spaces, a word is two or three characters of three bytes each.
+    const auto wideBytes = std::size_t(std::ranges::count_if(text, [](char letter) { return (letter & 0x80) != 0; }));
+    if (text.find(' ') == text.npos)
+        return wideBytes >= 8 * leastWords;
     return !isListInText(text) && std::size_t(std::ranges::count_if(wordsOf(text), [](std::string_view word) {
                                       return word.find_first_of(digitSigns) == word.npos;
                                   })) >= leastWords;

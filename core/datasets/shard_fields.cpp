@@ -77,8 +77,10 @@ bool holdsTimeLabels(const TarShard& shard, const TarShard::Member& member) {
     }
 }
 
-std::vector<ShardFields::Field> ShardFields::of(const ListedOutput& output, std::span<const std::string> made,
+std::vector<ShardFields::Field> ShardFields::of(ListedOutput output, std::span<const std::string> made,
                                                 std::size_t labelCount) {
+    output.changes.timing = m_changes.timing;
+    output.changes.pitch = m_changes.pitch;
     std::vector<Field> fields;
     for (const TarShard::Member* member : m_shard.example(output.entryIndex).others) {
         Field field{.name = usualFieldName(m_shard.fieldOf(*member)), .source = member};

@@ -24,7 +24,7 @@ public:
 
     // In the order of their names. `made` names the members that the output has already, its audio first. Of these, the
     // last `labelCount` are labels that were moved.
-    std::vector<Field> of(const ListedOutput& output, std::span<const std::string> made, std::size_t labelCount);
+    std::vector<Field> of(ListedOutput output, std::span<const std::string> made, std::size_t labelCount);
 
 private:
     // Each is false if the field is left out.

@@ -73,6 +73,19 @@ std::vector<std::optional<std::string>> RowWriter::newValues(const Cells& row, c
     return values;
 }
 
+std::vector<std::filesystem::path> audioFoldersBesideMetadata(const std::filesystem::path& list) {
+    const std::filesystem::path folder = std::filesystem::absolute(list).lexically_normal().parent_path();
+    std::vector<std::filesystem::path> folders{"audio", list.stem()};
+    for (std::filesystem::path above = folder; above.has_relative_path(); above = above.parent_path())
+        if (above.filename() == "metadata" || above.filename() == "meta") {
+            const std::filesystem::path audio =
+                (above.parent_path() / "audio" / folder.lexically_relative(above)).lexically_relative(folder);
+            folders.insert(folders.end(), {audio / list.stem(), audio});
+            break;
+        }
+    return folders;
+}
+
 std::string pathCell(const std::string& path) {
     return path.find_first_of("=+-@#~$ {") == 0 ? "./" + path : path;
 }

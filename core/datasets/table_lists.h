@@ -21,6 +21,9 @@ private:
     bool m_keepsAbsolute;
 };
 
+// From the list's folder. DCASE's sets keep the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.
+std::vector<std::filesystem::path> audioFoldersBesideMetadata(const std::filesystem::path& list);
+
 // A relative path as a cell. A spreadsheet would take some first letters for a formula.
 std::string pathCell(const std::string& path);
 

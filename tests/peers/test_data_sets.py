@@ -102,6 +102,18 @@ def test_lhotse_reads_a_kaldi_folder(tmp_path):
     ]
 
 
+def test_datasets_loads_splits_of_which_only_one_is_cut(tmp_path):
+    for split, seconds in (("train", 5), ("test", 1)):
+        file = write_sweep(tmp_path / "in" / split / "a.wav")
+        soundfile.write(file, soundfile.read(file, seconds * RATE)[0], RATE)
+        (file.parent / "metadata.csv").write_text("file_name,text,onset_ms\na.wav,one two,300\n")
+
+    out = batch(tmp_path / "in", tmp_path / "out", [], "--segment", "3")
+
+    loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache", streaming=True)
+    assert [len(next(iter(loaded[split].with_format("arrow").iter(10)))) for split in ("train", "test")] == [2, 1]
+
+
 @pytest.mark.parametrize("flags", [[[]], [["--shard", "1/2"], ["--shard", "2/2"]]])
 @pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
 def test_datasets_loads_an_audiofolder_with_its_splits_and_taps(tmp_path, name, flags):

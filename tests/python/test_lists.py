@@ -56,6 +56,7 @@ def parts_read(done):
         ("path,from_time,to_time\na.wav,0:03,0:04", None, (3, 1)),
         ("id,wav,start,stop\nu,a.wav,3,4", None, (3, 1)),
         ("path,start,end\na.wav,48000,96000", None, (3, 3)),
+        ("path;From (s);Until (s)\na.wav;3;4", None, (3, 1)),
         ("path,onset,label\na.wav,3,dog", None, (0, 6)),
         ('path,start_times,end_times\na.wav,0.1 0.9,"0.5,1.2"', None, (0, 6)),
         ("ID,duration,wav,start,stop\nu,6,a.wav,0,0", None, (0, 6)),
@@ -207,6 +208,15 @@ def test_an_unknown_sentence_is_named_and_the_user_has_the_last_word(folder):
     assert '"said" is copied' in run(folder, "list.csv", text, CROP).notes[0]
     (row,) = rows_of(run(folder, "list.csv", text, CROP, columns="text=said,keep=text,keep=snr").data_set)
     assert (row["said"], row["text"], row["snr"]) == ("", TEXT, "30")
+
+
+def test_a_sentence_without_spaces_is_named_too(folder):
+    assert '"said" is copied' in run(folder, "list.csv", "path,said\na.wav,今日はとても良い天気ですね\n", CROP).notes[0]
+
+
+def test_a_table_of_weak_labels_finds_dcases_audio(folder):
+    write_speech(folder / "audio/train/weak/c.wav")
+    assert run(folder, "metadata/train/weak.tsv", "filename\tevent_labels\nc.wav\tDog,Cat\n").written == 1
 
 
 def test_times_that_only_a_late_entry_has_are_read(folder):

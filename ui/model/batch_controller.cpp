@@ -18,6 +18,8 @@ QString estimateText(const BatchEstimate& estimate) {
                  text(estimate.firstOutput)),
         QObject::tr("Disk: about %1").arg(sizeText(estimate.diskBytes)) +
             (estimate.freeDiskBytes ? QObject::tr(", of %1 free.").arg(sizeText(*estimate.freeDiskBytes)) : ".")};
+    if (estimate.firstOutput.empty())
+        lines[1] = QObject::tr("Out: nothing, unless more of them can be opened.");
     if (estimate.skipped > 0)
         lines[0] += ' ' + countText(estimate.skipped, QObject::tr("%1 other file is skipped."),
                                     QObject::tr("%1 other files are skipped."));
