@@ -31,10 +31,13 @@ ListedOutput listedOutputOf(const JobContext& context, OutputIndex index, const 
                         .absolutePath = folder / row.output,
                         .shape = row.record.output,
                         .sourcePart = row.sources.front().part,
-                        .sourceShape = row.sourceShape.value_or(Shape()),
                         .changes = row.changed,
                         .timeMap = row.timeMap.value_or(TimeMap())};
-    if (!row.sourceShape) {
+    if (const std::optional<Shape>& file = row.sourceShape) {
+        const Excerpt& part = item.excerpt;
+        output.sourceShape = {part.channels.empty() ? file->rows : int(part.channels.size()),
+                              part.framesIn(*file, item.file).size(), file->rate};
+    } else {
         output.changes = context.possibleChanges;
         output.changes.timing = output.changes.timing || output.sourcePart.seconds;
         output.changes.words = isSegment;

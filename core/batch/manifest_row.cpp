@@ -105,7 +105,7 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
         row.encoding = Encoding::Pcm16;
     if (const JsonField shape = fields["source_shape"])
         row.sourceShape =
-            Shape{shape["channels"].as<int>(), shape["frames"].as<Frames>(), shape["sample_rate"].as<int>()};
+            Shape{shape["channels"].as<int>(), shape["frames"].as<Frames>(), shape["sample_rate"].as<int>(1)};
     const std::vector<std::string> changed = fields["changed"].listOf<std::string>();
     for (const auto& [name, member] : changeNames)
         row.changed.*member = std::ranges::count(changed, name) > 0;

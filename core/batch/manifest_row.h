@@ -46,7 +46,7 @@ struct ManifestRow {
     std::optional<Encoding> encoding; // Only if the layout of the job's list chose it, and not the job or the input.
 
     // For writing the new list. A row of the first release, or of a job without a list, has neither.
-    std::optional<Shape> sourceShape;
+    std::optional<Shape> sourceShape; // Of the whole file.
     AudioChanges changed;
 
     // For a rerun to judge the output by. They are empty in a report, in a failed row and in one of the first release.

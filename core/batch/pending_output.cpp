@@ -281,7 +281,7 @@ void PendingOutput::judgeChanges(const TimeMap& map) {
         return;
     const Shape clip = m_input.source->shape();
     if (m_context.work.layout != nullptr)
-        m_row.sourceShape = {clip.rows, m_item.excerpt.framesIn(m_input.fileShape, m_item.file).size(), clip.rate};
+        m_row.sourceShape = m_input.fileShape;
     m_row.changed = {.timing = !isWholeFile() || !m_item.excerpt.conversion.isNone() ||
                                !keepsTiming(map, clip, m_row.record.output),
                      .pitch = !keepsPitch(map),

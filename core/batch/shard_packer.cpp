@@ -4,7 +4,6 @@
 #include "core/base/file_error.h"
 #include "core/base/stored_file.h"
 #include "core/base/text.h"
-#include "core/datasets/list_readers.h"
 #include "core/datasets/shard_fields.h"
 #include "core/trace/scopes.h"
 
@@ -140,15 +139,6 @@ private:
         return {m_earlier.descriptor.get(), member->offset, member->size};
     }
 
-    // An example's fields describe all of its audio, also for an output that is made of one segment.
-    Shape sourceShapeOf(const Entry& entry, const WorkItem& item, const ManifestRow& row) {
-        try {
-            return entry.index.segment < 0 ? row.sourceShape.value_or(Shape()) : m_shapes.of(item.file);
-        } catch (const FileError&) {
-            return {};
-        }
-    }
-
     void forEachExample(const std::function<void(const Entry&, const Example&)>& visit) {
         m_report = {};
         std::optional<ShardFields> fields;
@@ -170,7 +160,7 @@ private:
                                               .absolutePath = m_file.native() + '/' + example.made.front(),
                                               .shape = row.record.output,
                                               .sourcePart = row.sources.front().part,
-                                              .sourceShape = sourceShapeOf(entry, item, row),
+                                              .sourceShape = row.sourceShape.value_or(Shape()),
                                               .changes = row.changed},
                                              example.made, row.labelFiles.size());
             if (firstFields.empty())
@@ -188,7 +178,6 @@ private:
     StoredFile m_input;
     StoredFile m_earlier;
     std::shared_ptr<const TarIndex> m_earlierIndex; // Null unless members are kept.
-    FileShapes m_shapes;
     ListReport m_report;
     bool m_fieldsDiffer = false;
     bool m_isCommitted = false;

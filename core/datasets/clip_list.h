@@ -50,7 +50,7 @@ struct ListedOutput {
     Shape shape;
     std::optional<Shape> features; // Bands and frames, if the output is an array of features.
     Excerpt sourcePart;            // What was read of the entry's file.
-    Shape sourceShape;             // Of that part. Its rate is 0 for a row of the first release, which does not say.
+    Shape sourceShape; // Of the entry's audio. Its rate is 0 for a row of the first release, which does not say.
     AudioChanges changes;
     TimeMap timeMap; // Only for a layout that holds times.
 };

@@ -19,9 +19,9 @@ Json withNemoAudioFields(Json entry, const ListedOutput& output, FieldRewriter& 
     constexpr std::array<std::string_view, 6> known{"audio_filepath", "audio_filename",   "offset",
                                                     "duration",       "channel_selector", "id"};
     others.rewrite(entry, output, known);
-    entry[nemoPathKey(entry)] = output.absolutePath;
     if (output.features)
-        entry["feature_file"] = output.absolutePath;
+        entry.erase(nemoPathKey(entry));
+    entry[output.features ? "feature_file" : nemoPathKey(entry)] = output.absolutePath;
     entry["duration"] = output.shape.seconds();
     entry.erase("channel_selector");
     if (entry.contains("offset"))

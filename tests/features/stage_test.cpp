@@ -282,8 +282,12 @@ private slots:
         rig.job.chain = withFeatures("'type': 'KaldiFbank'");
         rig.addClips(1);
         rig.job.input = rig.write("data/wav.scp", "one " + (rig / "in/000.wav").string() + "\n").parent_path();
-        QVERIFY(rig.run().list.empty());
-        QCOMPARE(namesIn(rig / "out"), "chain.json manifest.jsonl one.aug0.npy");
+        QCOMPARE(bytesOf(rig.run().list), "aug0-one " + (rig / "out/one.aug0.npy").string() + "\n");
+        QCOMPARE(namesIn(rig / "out"),
+                 "chain.json feats.scp manifest.jsonl one.aug0.npy spk2utt utt2dur utt2num_frames utt2spk utt2uniq");
+        rig.job.input = rig.write("nemo.json", R"({"audio_filepath": "in/000.wav"})");
+        const Json entry = rowsOf(rig.run().list).at(0);
+        QVERIFY(!entry.contains("audio_filepath") && entry["feature_file"] == rig / "out/000.aug0.npy");
     }
 
     void applyWritesALongArrayWholeOrNotAtAll() {
