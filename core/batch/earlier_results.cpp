@@ -3,11 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/stored_file.h"
-#include "core/base/text.h"
+#include "core/batch/earlier_rows.h"
 #include "core/batch/output_folder.h"
-#include "core/datasets/tar_shard.h"
 
-#include <charconv>
 #include <limits>
 #include <sys/stat.h>
 #include <tuple>
@@ -19,10 +17,6 @@ namespace {
 
 const WorkItem& itemAt(const JobContext& context, OutputIndex index) {
     return context.work.items[std::size_t(index.item)];
-}
-
-bool hasSameJobInput(const JobContext& context, const ManifestRow& row) {
-    return !row.jobInput.empty() && row.jobInput == context.work.jobInput;
 }
 
 // Whether the row has all that the list of the outputs needs. An edited manifest may not.
@@ -53,35 +47,6 @@ std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow
             (status.st_size == 0 && name == row.output))
             return std::nullopt;
     return status.st_mtim;
-}
-
-StorageError otherInputsError(const JobContext& context, const std::string& source) {
-    return StorageError(Diagnostic{
-        .code = Diagnostic::Code::OutputExists,
-        .file = context.job.outputFolder,
-        .message = "the folder holds the results of other inputs with the same names, such as " + printable(source)});
-}
-
-std::unordered_map<std::string_view, const OutputShard*> shardsByName(const WorkList& work) {
-    std::unordered_map<std::string_view, const OutputShard*> shards;
-    for (const OutputShard& shard : work.shards)
-        shards.emplace(shard.name, &shard);
-    return shards;
-}
-
-// Whether a tar file holds an output of one of these stems. So it does after a job was killed before it wrote the rows.
-bool holdsOutputOf(const std::string& file, const std::string& name,
-                   const std::unordered_set<std::string_view>& stems) {
-    try {
-        const std::shared_ptr<const TarIndex> index = cachedTarIndex(StoredFile::open(file).descriptor.get(), file);
-        return std::ranges::any_of(index->members(), [&](const TarIndex::Member& member) {
-            const std::string key = name + '/' + std::string(keyOfMember(index->nameOf(member)));
-            const std::string stem = key.substr(0, key.rfind("_aug"));
-            return stem != key && (stems.contains(stem) || stems.contains(stem.substr(0, stem.rfind("_seg"))));
-        });
-    } catch (const FileError&) {
-        return false;
-    }
 }
 
 // Another folder or list may have a file of the same name, whose outputs this job must not replace.
@@ -167,31 +132,6 @@ bool liesBehindDeadLink(const std::filesystem::path& file) {
     return !folder.empty() && !exists(folder, unknown);
 }
 
-// Finds the item and the segment that a clip key names.
-class KeyFinder {
-public:
-    explicit KeyFinder(const WorkList& work) {
-        for (std::int64_t index = 0; const WorkItem& item : work.items)
-            m_items.emplace(item.id, index++);
-    }
-
-    std::optional<OutputIndex> find(std::string_view key, std::int64_t copy) const {
-        OutputIndex index{.copy = copy};
-        auto item = m_items.find(key);
-        if (const std::size_t mark = key.rfind('#');
-            item == m_items.end() && mark != std::string_view::npos &&
-            std::from_chars(&key[mark] + 1, key.end(), index.segment).ptr == key.end())
-            item = m_items.find(key.substr(0, mark));
-        if (item == m_items.end())
-            return std::nullopt;
-        index.item = item->second;
-        return index;
-    }
-
-private:
-    std::unordered_map<std::string_view, std::int64_t> m_items;
-};
-
 } // namespace
 
 std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, OutputIndex index,
@@ -242,49 +182,6 @@ std::optional<ManifestRow> EarlierResults::keepIfUpToDate(OutputIndex index, Inp
     else
         m_manifest.keepWithNewPlaces(index, *row);
     return row;
-}
-
-void EarlierResults::requireNoShardOfOtherInput() const {
-    if (m_context.work.shards.empty())
-        return;
-    const auto shards = shardsByName(m_context.work);
-    std::optional<KeyFinder> keys;
-    m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
-        const auto shard = shards.find(row.shard);
-        const std::string& source = row.sources.front().file;
-        if (shard == shards.end() || hasSameJobInput(m_context, row) ||
-            (shard->second->input && source.starts_with(shard->second->input->file() + '/')))
-            return;
-        if (!keys)
-            keys.emplace(m_context.work);
-        // A row with one of this job's keys is judged when the job reaches it.
-        if (!keys->find(row.input, 0) && storedSizeOf(source))
-            throw otherInputsError(m_context, source);
-    });
-}
-
-void EarlierResults::requireNoStrangeShard() const {
-    auto unknown = shardsByName(m_context.work);
-    if (unknown.empty() || m_context.job.overwrite)
-        return;
-    m_manifest.forEachCurrentRow([&](const ManifestRow& row) {
-        if (hasSameJobInput(m_context, row))
-            unknown.erase(row.shard);
-    });
-    std::unordered_set<std::string_view> stems;
-    for (const auto& [name, shard] : unknown) {
-        const std::string file = m_context.job.outputFolder / name;
-        if (stampOf(file) == FileStamp::Missing)
-            continue;
-        if (stems.empty())
-            for (const WorkItem& item : m_context.work.items)
-                stems.insert(item.stem);
-        if (!holdsOutputOf(file, shard->name, stems))
-            throw StorageError(
-                Diagnostic{.code = Diagnostic::Code::OutputExists,
-                           .file = m_context.job.outputFolder,
-                           .message = "the folder holds \"" + printable(name) + "\", which this job would replace"});
-    }
 }
 
 void EarlierResults::setApartIfAllInputsAreNew(InputOpener& opener) {

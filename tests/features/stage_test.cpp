@@ -287,7 +287,7 @@ private slots:
                  "chain.json feats.scp manifest.jsonl one.aug0.npy spk2utt utt2dur utt2num_frames utt2spk utt2uniq");
         rig.job.input = rig.write("nemo.json", R"({"audio_filepath": "in/000.wav"})");
         const Json entry = rowsOf(rig.run().list).at(0);
-        QVERIFY(!entry.contains("audio_filepath") && entry["feature_file"] == rig / "out/000.aug0.npy");
+        QVERIFY(!entry.contains("audio_filepath") && textAt(entry, "feature_file") == rig / "out/000.aug0.npy");
     }
 
     void applyWritesALongArrayWholeOrNotAtAll() {
