@@ -168,7 +168,8 @@ std::optional<Json> FieldRewriter::newValue(const std::string& name, const Json&
         else if (looksLikeSentence(before, 3))
             noteSentence(name);
     }
-    if (before.empty() || before == "" || before.is_boolean() || meaning.kind == Kind::Origin)
+    if ((before.is_string() ? before.get_ref<const std::string&>().empty() : before.empty()) || before.is_boolean() ||
+        meaning.kind == Kind::Origin)
         return std::nullopt;
     std::optional<Json> after;
     const bool isSentence = meaning.kind == Kind::Text && looksLikeSentence(before, 2);

@@ -41,8 +41,9 @@ const Json& audibleTrackOf(const Json& mixed) {
     return *audible;
 }
 
-const Json& cutOf(const Json& entry) {
-    return entry.contains("tracks") ? memberOf(audibleTrackOf(entry), "cut") : entry;
+// The entry itself, or the cut that it pads.
+const Json* cutIn(const Json& entry) {
+    return entry.contains("tracks") ? &memberOf(audibleTrackOf(entry), "cut") : &entry;
 }
 
 Conversion conversionOf(const Json& recording) {
@@ -111,7 +112,7 @@ std::string pairFileOf(const Json& cut, const ListInput& input) {
 }
 
 void readLhotseEntry(const Json& entry, const ListInput& input, ListedClip& clip, std::string& path) {
-    const Json& cut = cutOf(entry);
+    const Json& cut = *cutIn(entry);
     const bool isCut = !entry.contains("sources");
     if (isCut && !cut.contains("recording"))
         throw BadEntry("the cut has no recording");
@@ -160,12 +161,12 @@ public:
 
     // The fields that depend on the audio: all of a recording, and those of a cut that are set here.
     Json entryFor(const Json& former, const ListedOutput& output) {
-        const Json recording = recordingOf(output.id, output.absolutePath, output.shape);
+        Json recording = recordingOf(output.id, output.absolutePath, output.shape);
         const bool isCut = !former.contains("sources");
         if (!isCut && !output.features)
             return recording;
         if (std::exchange(m_cutIndex, output.entryIndex) != output.entryIndex || !m_supervisions) {
-            m_cut = isCut ? cutOf(former) : Json::object();
+            m_cut = isCut ? *cutIn(former) : Json::object();
             m_supervisions.emplace(std::exchange(m_cut["supervisions"], nullptr), output.entry->excerpt);
         }
         Json entry = m_cut;
@@ -235,7 +236,7 @@ ListReading readLhotse(const ListInput& input, const ClipVisitor& visit) {
             return;
         reading.layout = "a lhotse manifest of cuts";
         reading.times = R"("start" and "duration", in seconds)";
-        if (std::ranges::any_of(memberOf(cutOf(entry), "supervisions"),
+        if (std::ranges::any_of(memberOf(*cutIn(entry), "supervisions"),
                                 [](const Json& one) { return one.contains("text"); }))
             reading.text = quotedName("supervisions");
     });
