@@ -102,18 +102,38 @@ def nemo_cuts(workspace, scale):
     return batch(workspace, write(workspace, "cuts.json", entries))
 
 
-def lhotse_segments(workspace, scale):
+def lhotse_segments(workspace, scale, supervisions=None):
     source = {"type": "file", "channels": [0], "source": str(talk(workspace, scale))}
     cut = {
         "id": "talk",
         "start": 0,
         "duration": SECONDS * scale,
         "channel": 0,
-        "supervisions": [{"id": f"s{at}", "start": at, "duration": 2, "text": "words"} for at in sorted(cuts(scale))],
+        "supervisions": supervisions
+        or [{"id": f"s{at}", "start": at, "duration": 2, "text": "words"} for at in sorted(cuts(scale))],
         "recording": {"id": "talk", "sources": [source], "sampling_rate": RATE},
         "type": "MonoCut",
     }
     return batch(workspace, write(workspace, "cuts.jsonl", [json.dumps(cut)]), "--segment", "3")
+
+
+def lhotse_alignments(workspace, scale):
+    items = [["word", at, 0.3] for at in words(scale)]
+    whole = {
+        "id": "s",
+        "start": 0,
+        "duration": SECONDS * scale,
+        "text": "word " * len(items),
+        "alignment": {"word": items},
+    }
+    return lhotse_segments(workspace, scale, [whole])
+
+
+def dcase_segments(workspace, scale):
+    talk(workspace, scale)
+    events = (f"talk.wav\t{at:.2f}\t{at + 0.3:.2f}\tDog" for at in words(scale))
+    table = write(workspace, "events.tsv", ["filename\tonset\toffset\tevent_label", *events])
+    return batch(workspace, table, "--segment", "3", "--segment-hop", "1.5")
 
 
 def pairs(workspace, scale):
@@ -169,6 +189,8 @@ CASES = [
     Case("Kaldi segments --labels CTM", kaldi_cuts),
     Case("NeMo cuts", nemo_cuts),
     Case("lhotse --segment", lhotse_segments),
+    Case("lhotse alignments --segment", lhotse_alignments),
+    Case("DCASE --segment-hop", dcase_segments),
 ]
 
 if __name__ == "__main__":
