@@ -45,7 +45,7 @@ double kaiserSinc(double distance) {
 // For a place i + f in an oversampled block, the weights of samples i - 7 to i + 8. The top bits of f pick a phase, and
 // the rest blend it with the next.
 struct PhaseTable {
-    alignas(64) float weights[phaseCount + 1][width];
+    alignas(64) float weights[(phaseCount + 1) * width]; // A row for each phase.
 
     PhaseTable() {
         constexpr int centre = width / 2 - 1;
@@ -53,10 +53,10 @@ struct PhaseTable {
             double weight = 0;
             for (int phase = 0; phase < phaseCount; ++phase) {
                 weight = kaiserSinc(point - centre - double(phase) / phaseCount);
-                weights[phase][point] = float(weight);
+                weights[phase * width + point] = float(weight);
             }
             // The last row is rounded as a step from the one before. Rounding it directly would change last bits.
-            weights[phaseCount][point] = float(weight) + float(kaiserSinc(point - centre - 1) - weight);
+            weights[phaseCount * width + point] = float(weight) + float(kaiserSinc(point - centre - 1) - weight);
         }
     }
 };
@@ -85,7 +85,7 @@ void interpolate(const float* samples, std::uint64_t place, std::uint64_t step, 
         Frames next = 0;
         auto nextProducts = [&]() HWY_ATTR {
             const float* window = samples + wholes[next];
-            const float* weights = table.weights[0] + phases[next];
+            const float* weights = table.weights + phases[next];
             const FloatVector blend = splat(blends[next++]);
             const auto weightsAt = [&](int point) HWY_ATTR {
                 const FloatVector before = load(weights + point);
