@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace sonoloom {
 namespace {
 
@@ -55,6 +57,11 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
                            .sampled = opened < work.items.size(),
                            .listReading = work.layout != nullptr ? work.reading.description() : "",
                            .notes = work.reading.notes};
+    const auto isBad = [](const WorkItem& item) { return item.failure != nullptr; };
+    if (const auto bad = std::ranges::find_if(work.items, isBad); bad != work.items.end()) {
+        Diagnostic& note = estimate.notes.emplace_back(*bad->failure);
+        note.message += fmt::format(" (inputs that cannot be used: {})", std::ranges::count_if(work.items, isBad));
+    }
     double outputs = 0;
     double bytes = 0;
     for (std::size_t index = 0; index < opened; ++index) {

@@ -66,6 +66,10 @@ void CsvTable::adoptPlainList(const ListInput& input, const std::string& firstRo
     for (const char delimiter : {'\t', '|', ',', ';'}) {
         m_delimiter = delimiter;
         const Cells cells = split(firstRow, false).values;
+        // LJ Speech's table is known by its name, also where its audio is not found.
+        if (delimiter == '|' && cells.size() > 1 && !given.placesClips() && input.path().filename() == "metadata.csv" &&
+            !parseNumber(cells[1]))
+            return;
         // A number beside the path could be a start or a duration, so such a list needs a header.
         if (highestNumber > 0
                 ? cells.size() >= std::max<std::size_t>(highestNumber, 2)

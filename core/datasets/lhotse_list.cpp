@@ -229,12 +229,13 @@ private:
 };
 
 ListReading readLhotse(const ListInput& input, const ClipVisitor& visit) {
-    ListReading reading{.layout = "a lhotse manifest of recordings", .path = quotedName("sources")};
+    ListReading reading{.layout = "a lhotse manifest of cuts", .path = quotedName("sources")};
     readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
+        if (entry.contains("sources"))
+            reading.layout = "a lhotse manifest of recordings";
         readLhotseEntry(entry, input, clip, path);
         if (entry.contains("sources") || !reading.text.empty())
             return;
-        reading.layout = "a lhotse manifest of cuts";
         reading.times = R"("start" and "duration", in seconds)";
         if (std::ranges::any_of(memberOf(*cutIn(entry), "supervisions"),
                                 [](const Json& one) { return one.contains("text"); }))

@@ -142,6 +142,15 @@ def test_the_batch_and_its_dry_run_say_how_a_list_was_read(folder, capfd):
         assert said in output + capfd.readouterr().err
 
 
+def test_a_dry_run_names_what_would_fail(folder):
+    chain_of().save(folder / "chain.json")
+    for name, text, said in (
+        ("list.csv", "path,start\na.wav,soon\nb.wav,1\n", 'list.csv:2: its start is "soon"'),
+        ("metadata.csv", "LJ1|Good day|Good day\n", "--audio-root"),
+    ):
+        assert said in cli("batch", folder / "chain.json", write(folder / name, text), folder / "out", "--dry-run")
+
+
 def test_an_audio_root_is_offered_and_is_the_only_place_looked_in(folder):
     write_speech(folder / "far/away/c.wav")
     lost = run(folder, "list.csv", "path\n$data_root/c.wav\n")
