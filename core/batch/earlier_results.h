@@ -24,7 +24,7 @@ public:
 
     // Call it once the rows of other inputs are set apart. A tar file that has a shard's name must be this job's own.
     // Throws as above.
-    void requireNoStrangeShard() const;
+    void requireNoUnknownShard() const;
 
     // Call it next. A script may fill one folder or list with new inputs for each run. If no input is one of the last
     // run's, the earlier rows stop naming that folder or list, so that no later run takes them for stale.

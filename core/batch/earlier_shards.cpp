@@ -46,7 +46,7 @@ void EarlierResults::requireNoShardOfOtherInput() const {
     });
 }
 
-void EarlierResults::requireNoStrangeShard() const {
+void EarlierResults::requireNoUnknownShard() const {
     auto unknown = shardsByName(m_context.work);
     if (unknown.empty() || m_context.job.overwrite)
         return;

@@ -21,7 +21,8 @@ std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, const Segme
     return hashOf(part, hashOfValues({frames.begin, frames.end}));
 }
 
-// Only the first release's steps are named, since any other makes the chain one that it did not run.
+// Rows of the first release do not say what their run changed, so that is told from the chain. The names are those of
+// that release's steps, and need no additions.
 AudioChanges possibleChangesOf(const Chain& chain) {
     AudioChanges changes;
     forEachStep(chain.root, [&](const Step& step, int) {

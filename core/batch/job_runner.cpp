@@ -45,7 +45,7 @@ public:
             InputOpener opener({.stop = stop});
             m_earlier.requireNoShardOfOtherInput();
             m_earlier.setApartIfAllInputsAreNew(opener);
-            m_earlier.requireNoStrangeShard();
+            m_earlier.requireNoUnknownShard();
             runWorkers(stop);
             earlier = m_earlier.removeStale(opener);
         } catch (const Cancelled&) {

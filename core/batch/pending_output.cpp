@@ -173,9 +173,9 @@ void PendingOutput::complete(ClipResult result) {
         return fail(std::make_exception_ptr(Error(std::string(skippedSamplesWarning))));
     m_row.record = std::move(result.record);
     try {
+        judgeChanges(result.timeMap);
         const TimedScope writing(Stage::Encoding, &m_row.record.stages.encodeMs);
         finishFiles();
-        judgeChanges(result.timeMap);
         m_sidecars = moveLabels(result.timeMap);
         writeDigests(m_row.record);
         commitFiles();
@@ -279,6 +279,7 @@ bool PendingOutput::isWholeFile() const {
 void PendingOutput::judgeChanges(const TimeMap& map) {
     if (!m_context.judgesChanges())
         return;
+    const TimedScope reading(Stage::Decoding, &m_row.record.stages.decodeMs);
     const Shape clip = m_input.source->shape();
     if (m_context.work.layout != nullptr)
         m_row.sourceShape = m_input.fileShape;

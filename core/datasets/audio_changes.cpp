@@ -48,12 +48,20 @@ void forEachWindow(SampleSource& clip, const std::stop_token& stop, const std::f
 // From the first loud window to the last. A click at either end does not count, since two windows are passed over
 // there.
 Span loudSpanOf(SampleSource& clip, const std::stop_token& stop) {
+    // A long clip is read a second time, so that memory does not grow with its length.
+    constexpr double longestKeptSeconds = 120;
+    const bool keepsWindows = clip.shape().seconds() <= longestKeptSeconds;
+    std::vector<std::pair<Span, double>> windows;
     double loudest = 0;
-    forEachWindow(clip, stop, [&](Span, double power) { loudest = std::max(loudest, power); });
+    forEachWindow(clip, stop, [&](Span window, double power) {
+        loudest = std::max(loudest, power);
+        if (keepsWindows)
+            windows.emplace_back(window, power);
+    });
     constexpr std::size_t passedOver = 2;
     std::vector<Span> first;
     std::vector<Span> last;
-    forEachWindow(clip, stop, [&](Span window, double power) {
+    const auto addIfLoud = [&](Span window, double power) {
         if (power <= quietShare * loudest)
             return;
         if (first.size() < passedOver)
@@ -61,7 +69,11 @@ Span loudSpanOf(SampleSource& clip, const std::stop_token& stop) {
         if (last.size() == passedOver)
             last.erase(last.begin());
         last.push_back(window);
-    });
+    };
+    for (const auto& [window, power] : windows)
+        addIfLoud(window, power);
+    if (!keepsWindows)
+        forEachWindow(clip, stop, addIfLoud);
     return first.empty() ? Span() : Span{first.back().begin, std::max(last.front().end, first.back().end)};
 }
 

@@ -86,7 +86,7 @@ using OutputsByFile = std::unordered_map<std::string_view, std::vector<ListedOut
 
 // `datasets` refuses splits whose columns differ in type, and a column of empty cells counts as numbers. So what one
 // split may lose, all lose.
-void levelChanges(const std::vector<Metadata>& all, OutputsByFile& byFile) {
+void shareChangesAmongSplits(const std::vector<Metadata>& all, OutputsByFile& byFile) {
     AudioChanges shared;
     for (const Metadata& metadata : all) {
         std::optional<bool> losesAllText;
@@ -109,7 +109,7 @@ void writeAudioFolder(const std::vector<Metadata>& all, const ListRewrite& rewri
     OutputsByFile byFile;
     rewrite.forEachOutput([&](const ListedOutput& output) { byFile[output.entry->id].push_back(output); });
     if (all.size() > 1)
-        levelChanges(all, byFile);
+        shareChangesAmongSplits(all, byFile);
     const fs::path mainFolder = rewrite.destination.parent_path();
     // The main file has got another name if its own is an input's, and the others follow it.
     const std::string stem = rewrite.destination.stem();

@@ -80,6 +80,13 @@ private:
 
     // Without a header, sentences count as transcripts, and numbers with decimals as times.
     void judgeColumnsByTheirCells() {
+        // A number beside the path could be a start or a duration. Among words or classes it is one more of those.
+        const Column second{.index = 1};
+        const auto isNumber = [&](const Cells& row) { return parseNumber(second.in(row)).has_value(); };
+        const auto isWord = [&](const Cells& row) { return !second.in(row).empty() && !isNumber(row); };
+        if (!m_given.placesClips() && std::ranges::any_of(m_table.rows, isNumber) &&
+            std::ranges::none_of(m_table.rows, isWord))
+            ask("it has no header, and the numbers beside its paths could be starts, durations or classes");
         for (Column column{.index = 0}; column.index < std::ssize(m_table.names); ++column.index)
             for (const Cells& row : m_table.rows) {
                 const std::string_view cell = column.in(row);

@@ -97,9 +97,6 @@ bool runList(const fs::path& list) {
     if (!accepts(folder, [&] { done = runBatch(fixture().engine, job); }))
         return false;
     require(done.done() == std::ssize(work.items), "every entry has a row");
-    // A table with no header is told by its first row, which is another if that one has failed.
-    if (work.reading.path == "\"column 1\"" && done.failed > 0)
-        return true;
     std::int64_t listed = 0;
     if (const ListInput written(done.list); done.written > 0)
         listLayoutOf(written)->read(written, [&](ListedClip&& clip) {

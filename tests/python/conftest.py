@@ -4,6 +4,9 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+from layouts import write_speech
+
 PACKAGES = Path(__file__).resolve().parents[2] / "build/python"
 sys.path.insert(0, str(PACKAGES))
 os.environ["PYTHONPATH"] = os.pathsep.join([str(PACKAGES), str(Path(__file__).parent)])
@@ -12,3 +15,11 @@ os.environ["PYTHONPATH"] = os.pathsep.join([str(PACKAGES), str(Path(__file__).pa
 def pytest_configure(config):
     """Many tests use odd clips or one seed on purpose. test_warnings.py sets filters of its own."""
     config.addinivalue_line("filterwarnings", "ignore::sonoloom.SonoloomWarning")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """A folder with a.wav and b.wav, for a list to name."""
+    write_speech(tmp_path / "a.wav")
+    write_speech(tmp_path / "b.wav")
+    return tmp_path
