@@ -11,6 +11,8 @@ namespace sonoloom {
 std::vector<std::filesystem::path> soundPathsOf(const Chain& chain) {
     std::vector<std::filesystem::path> paths;
     forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& parameter) {
+        if (takesPartnersFromInput(step))
+            return;
         for (const Literal& written : step.setting(parameter.name).values)
             paths.push_back(resolvePath(chain, std::get<std::string>(written)));
     });
@@ -19,6 +21,10 @@ std::vector<std::filesystem::path> soundPathsOf(const Chain& chain) {
 
 JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& stop)
     : m_engine(engine), m_chain(chain), m_banks(engine.soundBanks(chain)) {
+    forEachSoundParameter(chain.root, [&](const Step& step, const Parameter&) {
+        if (std::shared_ptr<const SoundBank> bank = engine.soundBankOf(chain, step.id))
+            m_stepBanks[step.id] = std::move(bank);
+    });
     std::uint64_t hash = 0;
     for (const std::shared_ptr<const SoundBank>& bank : m_banks)
         for (const std::filesystem::path& file : bank->files) {
@@ -33,6 +39,13 @@ JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& 
         }
     if (!m_banks.empty())
         m_namesAndSizes = hashToHex(hash);
+}
+
+const SoundBank& JobSounds::bankOf(const SourceRecord& source) const {
+    const SoundBank& bank = *m_stepBanks.at(source.step);
+    if (source.entry >= bank.files.size() || bank.clips.has_value() != (source.role == SourceRecord::Role::Partner))
+        throw std::out_of_range("A source is not in its step's bank.");
+    return bank;
 }
 
 std::optional<std::vector<int>> JobSounds::placesOfDrawn(const Record& record) const {

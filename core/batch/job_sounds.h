@@ -1,4 +1,4 @@
-// The noises and responses that a job may draw, as they were when it began.
+// The noises, responses and partners that a job may draw, as they were when it began.
 #pragma once
 
 #include "core/batch/input_digest.h"
@@ -19,6 +19,9 @@ public:
     // The files of all the banks, one bank after the other.
     const std::vector<const std::filesystem::path*>& files() const { return m_files; }
 
+    // The bank that a partner or an event came from. Throws std::out_of_range if it names none of the job's sounds.
+    const SoundBank& bankOf(const SourceRecord& source) const;
+
     // As ManifestRow::soundsHash.
     const std::string& hashOfNamesAndSizes() const { return m_namesAndSizes; }
 
@@ -33,6 +36,7 @@ private:
     Engine& m_engine;
     const Chain& m_chain;
     std::vector<std::shared_ptr<const SoundBank>> m_banks;
+    std::map<std::string, std::shared_ptr<const SoundBank>> m_stepBanks; // By the step's id.
     std::vector<const std::filesystem::path*> m_files;
     std::vector<FileStamp> m_stamps; // One for each file.
     std::unordered_map<std::string_view, int> m_places;

@@ -78,6 +78,24 @@ Step* findStep(Chain& chain, std::string_view id) {
     return const_cast<Step*>(findStep(std::as_const(chain), id));
 }
 
+bool takesPartners(const Chain& chain) {
+    bool found = false;
+    forEachSoundParameter(chain.root, [&](const Step&, const Parameter& paths) { found = found || paths.namesClips; });
+    return found;
+}
+
+bool takesPartnersFromInput(const Chain& chain) {
+    bool found = false;
+    forEachEnabledStep(chain.root, [&](const Step& step) { found = found || takesPartnersFromInput(step); });
+    return found;
+}
+
+bool takesPartnersFromInput(const Step& step) {
+    const Parameter* paths = step.schema->clipsParameter();
+    return paths != nullptr &&
+           std::ranges::count(step.setting(paths->name).values, Literal(std::string(inputPath))) > 0;
+}
+
 std::filesystem::path resolvePath(const Chain& chain, std::string_view written) {
     constexpr std::string_view demoPrefix = "demo:";
     const auto locate = [&](std::string_view text) -> std::filesystem::path {

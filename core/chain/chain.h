@@ -4,12 +4,15 @@
 #include "core/chain/schema.h"
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 namespace sonoloom {
+
+struct SoundBank;
 
 using Literal = std::variant<double, bool, std::string>;
 
@@ -58,6 +61,9 @@ struct Chain {
     std::filesystem::path folder; // Relative paths start here; empty for the working folder.
     std::optional<Step> features; // A filterbank, which runs after the root and holds the steps that change features.
 
+    // What "input:" stands for: the clips of the job or of the call. It is no part of a chain file.
+    std::shared_ptr<const SoundBank> inputClips;
+
     bool makesFeatures() const { return features && features->enabled; }
 
     bool operator==(const Chain&) const = default;
@@ -69,6 +75,14 @@ void assignIds(Chain& chain);
 // Null if no step has that id.
 Step* findStep(Chain& chain, std::string_view id);
 const Step* findStep(const Chain& chain, std::string_view id);
+
+// In place of a path of partners.
+inline constexpr std::string_view inputPath = "input:";
+
+// Whether any step that is not bypassed takes partners, and whether one takes them from inputPath.
+bool takesPartners(const Chain& chain);
+bool takesPartnersFromInput(const Chain& chain);
+bool takesPartnersFromInput(const Step& step);
 
 // A path as a chain holds it, made absolute. "~/" is the home folder and "demo:" the project's own demo audio.
 std::filesystem::path resolvePath(const Chain& chain, std::string_view written);

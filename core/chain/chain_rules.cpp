@@ -100,6 +100,7 @@ public:
             if (const std::string error = settingError(parameter, step.settings[index]); !error.empty())
                 place.ofParameter(parameter.name).fail(error);
         }
+        validatePartners(step, place);
         validateChildren(step, place, depth);
         if (step.schema->validationError != nullptr)
             if (const std::string_view error = step.schema->validationError(step); !error.empty())
@@ -116,8 +117,21 @@ private:
             place.fail(fmt::format("a chain may have at most {} steps", mostSteps));
     }
 
+    // A partner's labels could not follow it through a noise, a repeated part or another's turn.
+    void validatePartners(const Step& step, const ChainPlace& place) const {
+        const Parameter* paths = step.schema->clipsParameter();
+        if (paths != nullptr && m_holder != nullptr)
+            place.fail(fmt::format("{} works on the whole clip, so it cannot be in the {} of {}", step.schema->type,
+                                   m_holder->childrenKey, m_holder->type));
+        if (takesPartnersFromInput(step) && step.setting(paths->name).values.size() > 1)
+            place.ofParameter(paths->name).fail(fmt::format("\"{}\" cannot be listed with other paths", inputPath));
+    }
+
     void validateChildren(const Step& step, const ChainPlace& place, int depth) {
         const Schema& schema = *step.schema;
+        const Schema* const outerHolder = m_holder;
+        if (schema.holds == Schema::Holds::OneStep)
+            m_holder = &schema;
         if (schema.holds != Schema::Holds::Steps &&
             step.children.size() > (schema.holds == Schema::Holds::OneStep ? 1 : 0))
             place.fail(fmt::format("{} cannot hold {} steps", schema.type, step.children.size()));
@@ -129,11 +143,13 @@ private:
                 place.ofParameter("weights").fail("a weight must be finite and not negative");
             validate(child, place.ofChild(schema, index), depth + 1, roleWithin(schema));
         }
+        m_holder = outerHolder;
         if (schema.weighsChildren && !step.children.empty() && totalWeight == 0)
             place.ofParameter("weights").fail("at least one weight must be over 0");
     }
 
     std::set<std::string_view> m_ids;
+    const Schema* m_holder = nullptr; // The nearest transform that holds the step in hand.
 };
 
 } // namespace

@@ -96,8 +96,8 @@ private:
     // A relative path, rewritten to start from the new folder. Links in the two folders are resolved, because ".."
     // follows the real tree. Links within the path itself stay as the user wrote them.
     std::string rebased(const std::string& written) const {
-        const bool isAbsolute = written.starts_with('/') || written.starts_with("demo:") || written == "~" ||
-                                written.starts_with("~/") || written.starts_with("~\\");
+        const bool isAbsolute = written.starts_with('/') || written.starts_with("demo:") || written == inputPath ||
+                                written == "~" || written.starts_with("~/") || written.starts_with("~\\");
         if (isAbsolute || m_folder == m_chain.folder)
             return written;
         const auto real = [](const std::filesystem::path& folder) {
@@ -109,7 +109,8 @@ private:
         Chain origin;
         origin.folder = real(m_chain.folder);
         std::string relative = resolvePath(origin, written).lexically_relative(real(m_folder)).string();
-        return relative.starts_with('~') || relative.starts_with("demo:") ? "./" + relative : relative;
+        return relative.starts_with('~') || relative.starts_with("demo:") || relative == inputPath ? "./" + relative
+                                                                                                   : relative;
     }
 
     const Chain& m_chain;

@@ -14,8 +14,8 @@ std::string_view symbolOf(Unit unit) {
 }
 
 std::string_view nameOf(Category category) {
-    constexpr std::array names{"Level",      "Filters",  "Noise",  "Rooms", "Time and pitch",
-                               "Distortion", "Channels", "Output", "Groups"};
+    constexpr std::array names{"Level",      "Filters",  "Noise",         "Rooms",  "Time and pitch",
+                               "Distortion", "Channels", "Several clips", "Output", "Groups"};
     static_assert(names.size() == std::size_t(Category::Group) + 1);
     return names[std::size_t(category)];
 }
@@ -25,6 +25,11 @@ const Parameter* Schema::find(std::string_view name) const {
         if (parameter->name == name)
             return parameter;
     return nullptr;
+}
+
+const Parameter* Schema::clipsParameter() const {
+    const auto found = std::ranges::find(parameters, true, &Parameter::namesClips);
+    return found != parameters.end() ? *found : nullptr;
 }
 
 std::span<const Schema* const> Catalogue::withRole(Schema::Role role) const {

@@ -36,7 +36,7 @@ enum class Unit {
 // "dB", or nothing.
 std::string_view symbolOf(Unit unit);
 
-enum class Category { Level, Filter, Noise, Room, Time, Distortion, Channels, Output, Group };
+enum class Category { Level, Filter, Noise, Room, Time, Distortion, Channels, Combine, Output, Group };
 
 std::string_view nameOf(Category category);
 
@@ -72,6 +72,7 @@ struct Parameter {
     std::optional<double> worstNear;           // A value inside the limits next to which the step needs most memory.
     std::span<const std::string_view> options; // The first is the default.
     std::string_view demoPath;                 // What a form starts a Paths parameter with.
+    bool namesClips = false;                   // Its paths give partners, which have keys, speakers and labels.
     // The parameter has an effect only while that Option has that value.
     std::string_view onlyWhen;
     std::string_view onlyWhenValue;
@@ -127,9 +128,18 @@ struct Schema {
     // Optional: a rule that spans several parameters. Returns what is wrong, or nothing.
     std::string_view (*validationError)(const Step&) = nullptr;
 
+    // Optional: loads the libraries that any draw may need, before a job starts. Throws UsageError.
+    void (*requireLibraries)(const Step&) = nullptr;
+
+    // For a step that takes partners: among how many speakers it must be able to choose. Null means any number.
+    int (*speakersNeeded)(const Step&) = nullptr;
+
     Role role = Role::Transform;
 
     const Parameter* find(std::string_view name) const;
+
+    // The parameter that names its partners, or null.
+    const Parameter* clipsParameter() const;
 };
 
 template <const Parameter&... Parameters>

@@ -24,17 +24,24 @@ void forEachStepInChain(ChainType& chain, const Visit& visit) {
     }
 }
 
-// Calls `visit(step, parameter)` for each parameter that names sounds, in `step` and below it. Bypassed steps are
-// skipped.
+// Calls `visit(step)` for `step` and those below it, unless they or a step that holds them are bypassed.
 template <class Visit>
-void forEachSoundParameter(const Step& step, const Visit& visit) {
+void forEachEnabledStep(const Step& step, const Visit& visit) {
     if (!step.enabled)
         return;
-    for (const Parameter* parameter : step.schema->parameters)
-        if (parameter->kind == Parameter::Kind::Paths)
-            visit(step, *parameter);
+    visit(step);
     for (const Step& child : step.children)
-        forEachSoundParameter(child, visit);
+        forEachEnabledStep(child, visit);
+}
+
+// Calls `visit(step, parameter)` for each of those steps' parameters that names sounds.
+template <class Visit>
+void forEachSoundParameter(const Step& root, const Visit& visit) {
+    forEachEnabledStep(root, [&](const Step& step) {
+        for (const Parameter* parameter : step.schema->parameters)
+            if (parameter->kind == Parameter::Kind::Paths)
+                visit(step, *parameter);
+    });
 }
 
 } // namespace sonoloom

@@ -21,6 +21,8 @@ struct ListedClip {
     std::string id;        // The list's own, else the path as written, with its start and channel if it has them.
     std::string file;      // Absolute.
     std::string recording; // What CTM and RTTM files would call the file, where the list says.
+    std::string speaker;   // These two are empty unless the list says, and ListOptions::describesClips is set.
+    std::string className;
     std::shared_ptr<const Diagnostic> failure; // Why this entry cannot be used; else null.
     Excerpt excerpt;
     std::vector<std::string> labelFiles; // Files of time labels that the entry names. Absolute.
@@ -139,5 +141,9 @@ struct ListLayout {
 
 // Null for an audio file or a plain folder. Throws FileError for a file that is meant as a list and fits no layout.
 const ListLayout* listLayoutOf(const ListInput& input);
+
+// Visits the clips of a list, of a folder or of one audio file, with the ids that a batch gives them. A subfolder that
+// cannot be read comes as an entry that has failed. Throws Error.
+void forEachClip(const ListInput& input, const ClipVisitor& visit);
 
 } // namespace sonoloom

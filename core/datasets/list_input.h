@@ -15,6 +15,7 @@ struct ListOptions {
     std::string columns;             // "path=NAME,start=NAME,...", for a table that no layout fits.
     std::filesystem::path audioRoot; // Where relative paths start; empty to look for them.
     bool keepSpeakers = false;       // A Kaldi folder's outputs keep their speakers' ids.
+    bool describesClips = false;     // Each entry is read with its speaker and its class.
     bool operator==(const ListOptions&) const = default;
 };
 

@@ -4,6 +4,7 @@
 #include "core/base/file_stamp.h"
 #include "core/base/text.h"
 #include "core/engine/record.h"
+#include "core/engine/source.h"
 #include "core/ops/backend.h"
 #include "core/ops/samples.h"
 #include "core/time/time_map.h"
@@ -20,11 +21,6 @@ struct EngineOptions {
     std::size_t gpuMemoryBytes = gibibyte;
     std::filesystem::path scratchFolder; // Empty for cacheFolder().
     bool operator==(const EngineOptions&) const = default;
-};
-
-struct Source {
-    std::shared_ptr<SampleSource> samples;
-    SourceRecord::Role role = SourceRecord::Role::Clip;
 };
 
 struct Clip {
@@ -49,7 +45,7 @@ struct RunControl {
 
 struct ClipResult {
     Record record;
-    TimeMap timeMap;
+    TimeMap timeMap;            // Of the clip itself. Those of other sources are in the record.
     std::exception_ptr failure; // Only from runTogether().
 };
 
@@ -173,6 +169,9 @@ public:
 
     // The listings that the chain's enabled steps draw from, in their order. Throws as check() does.
     std::vector<std::shared_ptr<const SoundBank>> soundBanks(const Chain& chain);
+
+    // That of one step; null if it has none.
+    std::shared_ptr<const SoundBank> soundBankOf(const Chain& chain, std::string_view stepId);
 
     // SoundLibrary::stampWhenRead() of one of Record::sounds.
     FileStamp stampOfSound(const std::string& file) const;

@@ -3,6 +3,7 @@
 
 #include "core/chain/draw.h"
 #include "core/ops/signal.h"
+#include "core/time/time_map.h"
 #include "core/trace/trace.h"
 
 #include <cmath>
@@ -17,14 +18,26 @@ struct ClipIdentity {
     std::int64_t copy = 0;
 };
 
-// Audio that goes into a run. Noises and responses are not sources: no label or pair can refer to them.
+// Audio that goes into a run, and that labels can refer to. Other noises, and responses, are not sources.
 struct SourceRecord {
     enum class Role {
-        Clip, // What the chain is applied to.
-        Pair, // The clip's partner, with its length and rate. It becomes the tap "pair" at the chain's start.
+        Clip,    // What the chain is applied to.
+        Pair,    // Its other version, with its length and rate. It becomes the tap "pair" at the chain's start.
+        Partner, // Another clip, which a step has mixed in or placed after it.
+        Event,   // A short noise that is labelled.
     };
     Role role = Role::Clip;
-    Shape shape;
+    Shape shape; // Of all of it, also where only a part was taken.
+
+    // The rest is filled in only in the run of a chain that takes partners or labels events.
+    std::string key;
+    std::string speaker;          // Empty in a mix, unless a list names one.
+    std::string label;            // An event's class.
+    std::optional<double> weight; // Its share of a mix.
+    std::string step;             // The id of the step that drew it, and its place in that step's bank.
+    std::size_t entry = 0;
+    TimeMap map;            // From its own time to the output's. It has no segments if a later step cut all of it.
+    bool keepsWords = true; // Only a batch judges this, and only of partners.
 };
 
 struct StepRecord {
@@ -78,7 +91,9 @@ inline constexpr std::string_view skippedSamplesWarning =
 struct Record {
     ClipIdentity identity;
     std::string device;                // DeviceInfo::id of the device that made the output.
-    std::vector<SourceRecord> sources; // The clip comes first. A time map's segments index this list.
+    std::vector<SourceRecord> sources; // The clip comes first. The segments of a program's time map index this list.
+    bool listsSources = false;         // The chain takes partners, even if this draw took none.
+    bool isConversation = false;       // The clip and its partners are turns of speakers.
     Shape output;                      // Of the audio, also where that went on to become features.
     std::optional<FeatureFacts> features;
     std::vector<std::string> taps; // The names of the other outputs that were made.
@@ -98,6 +113,8 @@ struct Record {
     // Adds a warning unless it is empty or known. Once there are many, it adds only those of a new kind.
     static constexpr std::size_t manyWarnings = 100;
     void warn(std::string warning);
+
+    bool hasPair() const { return sources.size() > 1 && sources[1].role == SourceRecord::Role::Pair; }
 
     // Of the clip; empty if the run never began.
     Shape input() const { return sources.empty() ? Shape() : sources.front().shape; }

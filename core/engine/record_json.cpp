@@ -51,6 +51,81 @@ StepRecord readStep(const JsonField& entry, bool costs, const std::vector<StepRe
     return step;
 }
 
+// One segment that only delays the source's beginning is told by "start" and "duration" alone.
+bool isOnlyDelay(const TimeMap& map) {
+    if (map.segments.size() != 1)
+        return map.segments.empty();
+    const TimeMap::Segment& segment = map.segments.front();
+    return segment.inputBegin == 0 && segment.pitchFactor == 1 &&
+           std::abs(segment.inputEnd - map.heard().seconds()) < 1e-9;
+}
+
+Json jsonOf(const SourceRecord& source) {
+    const Span heard = source.map.heard();
+    Json json{{"key", source.key}, {"start", heard.begin}, {"duration", heard.seconds()}};
+    if (!source.label.empty())
+        json["label"] = source.label;
+    if (!source.speaker.empty())
+        json["speaker"] = source.speaker;
+    if (source.weight)
+        json["weight"] = *source.weight;
+    if (!source.step.empty()) {
+        json["step"] = source.step;
+        json["entry"] = source.entry;
+    }
+    if (!source.keepsWords)
+        json["words_changed"] = true;
+    if (!isOnlyDelay(source.map))
+        for (const TimeMap::Segment& part : source.map.segments)
+            json["time_map"].push_back(
+                {part.inputBegin, part.inputEnd, part.outputBegin, part.outputEnd, part.pitchFactor});
+    return json;
+}
+
+// Those that a later step has cut out are left out, but for the clip.
+void writeSources(const Record& record, Json& row) {
+    using Role = SourceRecord::Role;
+    for (const SourceRecord& source : record.sources)
+        if (source.role == Role::Clip ? record.listsSources : source.role != Role::Pair && !source.map.segments.empty())
+            row[source.role == Role::Event ? "events" : "sources"].push_back(jsonOf(source));
+    if (record.isConversation)
+        row["conversation"] = true;
+}
+
+SourceRecord readSource(const JsonField& entry, SourceRecord::Role role) {
+    SourceRecord source{.role = role,
+                        .key = entry["key"].as<std::string>(),
+                        .speaker = textAt(entry.json(), "speaker"),
+                        .label = textAt(entry.json(), "label"),
+                        .step = textAt(entry.json(), "step"),
+                        .entry = entry["entry"].valueOr<std::size_t>(0),
+                        .keepsWords = !entry["words_changed"].valueOr(false)};
+    if (const JsonField weight = entry["weight"])
+        source.weight = weight.as<double>();
+    for (const JsonField& segment : entry["time_map"].entries()) {
+        const std::vector<double> numbers = segment.listOf<double>();
+        segment.require(numbers.size() >= 5, "must be a list of four times and a factor");
+        source.map.segments.push_back({numbers[0], numbers[1], numbers[2], numbers[3], 0, numbers[4]});
+    }
+    const auto start = entry["start"].as<double>();
+    if (const auto seconds = entry["duration"].as<double>(); source.map.segments.empty() && seconds > 0)
+        source.map.segments.push_back({0, seconds, start, start + seconds});
+    return source;
+}
+
+// The clip always comes first, and a pair is not listed.
+void readOtherSources(const JsonField& row, Record& record) {
+    using Role = SourceRecord::Role;
+    for (const JsonField& entry : row["sources"].entries())
+        record.sources.push_back(readSource(entry, record.sources.empty() ? Role::Clip : Role::Partner));
+    record.listsSources = !record.sources.empty();
+    record.isConversation = row["conversation"].valueOr(false);
+    for (const JsonField& entry : row["events"].entries()) {
+        record.sources.resize(std::max<std::size_t>(record.sources.size(), 1));
+        record.sources.push_back(readSource(entry, Role::Event));
+    }
+}
+
 void readCosts(const JsonField& row, Record& record) {
     record.peakBytes = row["peak_bytes"].as<std::size_t>();
     record.forecastBytes = row["forecast_bytes"].as<std::size_t>();
@@ -84,6 +159,7 @@ void writeRecord(const Record& record, bool costs, Json& row) {
                            {"frames", record.features->frames},
                            {"frame_rate", record.features->frameRate},
                            {"first_centre", record.features->firstCentreSeconds}};
+    writeSources(record, row);
     row["warnings"] = record.warnings;
     Json steps = Json::array();
     for (const StepRecord& step : record.steps) {
@@ -128,6 +204,7 @@ Record readRecordSummary(const Json& json) {
                            .frames = features["frames"].as<Frames>(),
                            .frameRate = features["frame_rate"].as<double>(),
                            .firstCentreSeconds = features["first_centre"].as<double>(-INFINITY)};
+    readOtherSources(row, record);
     return record;
 }
 

@@ -1,10 +1,7 @@
-// Lists the sounds that a chain's paths name.
-#include "core/audio/audio_folder.h"
+#include "core/sounds/sound_bank.h"
+
 #include "core/base/file_error.h"
 #include "core/base/hash.h"
-#include "core/base/stored_file.h"
-#include "core/datasets/clip_list.h"
-#include "core/sounds/sound_library.h"
 
 #include <algorithm>
 #include <numeric>
@@ -12,46 +9,9 @@
 namespace sonoloom {
 namespace {
 
-// This puts plain weights into the bank's weightSums. listSounds() then adds them up.
-void addSounds(const std::filesystem::path& path, SoundBank& bank) {
-    std::error_code problem;
-    const bool isFolder = std::filesystem::is_directory(path, problem);
-    const std::size_t before = bank.files.size();
-    const std::size_t leftOutBefore = bank.leftOut.size();
-    const ListInput list(path);
-    if (const ListLayout* layout = listLayoutOf(list); layout != nullptr && !layout->describesFolder) {
-        layout->read(list, [&](ListedClip&& clip) {
-            if (clip.failure)
-                bank.leftOut.push_back(*clip.failure);
-            if (clip.failure || clip.weight == 0)
-                return;
-            bank.excerpts.resize(bank.files.size());
-            bank.weightSums.resize(bank.files.size(), 1);
-            bank.files.emplace_back(std::move(clip.file));
-            bank.excerpts.push_back(std::move(clip.excerpt));
-            bank.weightSums.push_back(clip.weight);
-        });
-    } else if (problem && !StoredFile::openIfMember(path)) {
-        throw readError(path, problem.value());
-    } else if (isFolder) {
-        const FolderListing listing = scanFolder(path, false);
-        for (const std::string& name : listing.files)
-            bank.files.push_back(path / name);
-        for (const FolderListing::Unreadable& folder : listing.unreadable)
-            bank.leftOut.push_back(folder.diagnostic);
-    } else {
-        bank.files.push_back(path);
-    }
-    if (bank.files.size() == before)
-        throw bank.leftOut.size() > leftOutBefore ? FileError(bank.leftOut[leftOutBefore])
-                                                  : badFile(path, "it holds no audio files");
-}
-
 // Weights become cumulative, and are dropped if they are all alike.
 void sumWeights(SoundBank& bank) {
-    bank.excerpts.resize(bank.files.size());
     std::vector<double>& weights = bank.weightSums;
-    weights.resize(bank.files.size(), 1);
     if (std::ranges::adjacent_find(weights, std::not_equal_to()) == weights.end())
         weights.clear();
     std::partial_sum(weights.begin(), weights.end(), weights.begin());
@@ -66,7 +26,31 @@ std::uint64_t hashOfListing(const SoundBank& bank) {
     }
     for (const Diagnostic& problem : bank.leftOut)
         hash = stableHash(problem.message, hash + std::uint64_t(problem.line));
+    if (bank.clips)
+        for (const BankClips::Entry& entry : bank.clips->entries)
+            hash = stableHash(entry.key, stableHash(bank.clips->speakers[entry.speaker].name, hash + entry.speaker));
     return hash;
+}
+
+// Folders of one name, such as a/wav and b/wav, are different speakers. They get their parents' names too, until no two
+// speakers share one.
+void nameSpeakersApart(std::vector<BankClips::Speaker>& speakers) {
+    std::vector<std::filesystem::path> parents;
+    parents.reserve(speakers.size());
+    for (const BankClips::Speaker& speaker : speakers)
+        parents.push_back(speaker.folder.parent_path());
+    for (bool hasRenamed = true; std::exchange(hasRenamed, false);) {
+        std::map<std::string, int> counts;
+        for (const BankClips::Speaker& speaker : speakers)
+            ++counts[speaker.name];
+        for (std::size_t index = 0; index < speakers.size(); ++index) {
+            if (counts[speakers[index].name] < 2 || !parents[index].has_relative_path())
+                continue;
+            speakers[index].name.insert(0, parents[index].filename().string() + '/');
+            parents[index] = parents[index].parent_path();
+            hasRenamed = true;
+        }
+    }
 }
 
 } // namespace
@@ -76,23 +60,97 @@ const Excerpt& SoundBank::excerptAt(std::size_t index) const {
     return excerpts.empty() ? whole : excerpts[index];
 }
 
-SoundBank listSounds(std::span<const std::filesystem::path> paths) {
+BankBuilder::BankBuilder(Kind kind) {
+    if (kind == Kind::Partners)
+        m_bank.clips.emplace();
+}
+
+void BankBuilder::addPath(const std::filesystem::path& path, ListOptions options,
+                          const std::function<bool(const ListedClip&)>& skips) try {
+    const std::size_t before = m_bank.files.size();
+    const std::size_t leftOutBefore = m_bank.leftOut.size();
+    options.describesClips = true;
+    if (m_bank.clips)
+        m_bank.clips->lists.push_back({path, options});
+    std::int64_t listIndex = -1;
+    forEachClip(ListInput(path, options), [&](ListedClip&& clip) {
+        ++listIndex;
+        if (clip.failure)
+            m_bank.leftOut.push_back(*clip.failure);
+        // In a data set, a column of weights is as likely to be for the loss, so partners are all equally likely.
+        if (m_bank.clips)
+            clip.weight = 1;
+        if (clip.failure || clip.weight == 0 || (skips && skips(clip)))
+            return;
+        addClip(std::move(clip));
+        if (m_bank.clips) {
+            m_bank.clips->entries.back().list = int(m_bank.clips->lists.size()) - 1;
+            m_bank.clips->entries.back().listIndex = listIndex;
+        }
+    });
+    if (m_bank.files.size() == before)
+        throw m_bank.leftOut.size() > leftOutBefore ? FileError(m_bank.leftOut[leftOutBefore])
+                                                    : badFile(path, "it holds no audio files");
+} catch (const Error& error) {
+    Diagnostic diagnostic = error.diagnostic();
+    diagnostic.code = Diagnostic::Code::BadChain;
+    throw UsageError(std::move(diagnostic));
+}
+
+void BankBuilder::addClip(ListedClip clip, std::shared_ptr<SampleSource> samples) {
+    const auto addUnlessUsual = [&](auto& values, const auto& value, const auto& usual) {
+        if (values.empty() && value == usual)
+            return;
+        values.resize(m_bank.files.size(), usual);
+        values.push_back(value);
+    };
+    addUnlessUsual(m_bank.excerpts, clip.excerpt, Excerpt());
+    addUnlessUsual(m_bank.weightSums, clip.weight, 1.0);
+    addUnlessUsual(m_bank.classNames, clip.className, std::string());
+    m_bank.files.emplace_back(clip.file);
+    if (m_bank.clips)
+        describeLast(std::move(clip), std::move(samples));
+}
+
+void BankBuilder::describeLast(ListedClip&& clip, std::shared_ptr<SampleSource> samples) {
+    BankClips& clips = m_bank.clips.value();
+    BankClips::Speaker speaker{.name = clip.speaker, .isNamed = !clip.speaker.empty()};
+    if (!speaker.isNamed && !samples)
+        speaker.folder = std::filesystem::absolute(m_bank.files.back()).lexically_normal().parent_path();
+    if (!speaker.isNamed)
+        speaker.name = samples ? clip.id : speaker.folder.filename().string();
+    const auto [place, isNew] = m_speakers.try_emplace({speaker.name, speaker.folder}, clips.speakers.size());
+    if (isNew)
+        clips.speakers.push_back(std::move(speaker));
+    clips.speakers[place->second].entries.push_back(clips.entries.size());
+    if (!samples)
+        clips.stamps.emplace_back(stampOf(clip.file), clips.entries.size());
+    clips.entries.push_back({.key = std::move(clip.id),
+                             .recording = std::move(clip.recording),
+                             .labelFiles = std::move(clip.labelFiles),
+                             .hasOwnId = clip.hasOwnId,
+                             .speaker = place->second,
+                             .samples = std::move(samples)});
+}
+
+SoundBank BankBuilder::finish() && {
+    sumWeights(m_bank);
+    if (m_bank.clips) {
+        std::ranges::sort(m_bank.clips->stamps);
+        nameSpeakersApart(m_bank.clips->speakers);
+    }
+    m_bank.listingHash = hashOfListing(m_bank);
+    return std::move(m_bank);
+}
+
+SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind) {
     if (paths.empty())
         throw UsageError(
             Diagnostic{.code = Diagnostic::Code::BadChain, .message = "No file or folder of sounds is named."});
-    SoundBank bank;
-    try {
-        for (const std::filesystem::path& path : paths)
-            addSounds(path, bank);
-    } catch (const Error& error) {
-        Diagnostic diagnostic = error.diagnostic();
-        diagnostic.code = Diagnostic::Code::BadChain;
-        throw UsageError(std::move(diagnostic));
-    }
-    if (!bank.excerpts.empty())
-        sumWeights(bank);
-    bank.listingHash = hashOfListing(bank);
-    return bank;
+    BankBuilder builder(kind);
+    for (const std::filesystem::path& path : paths)
+        builder.addPath(path);
+    return std::move(builder).finish();
 }
 
 } // namespace sonoloom

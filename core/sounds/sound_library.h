@@ -1,29 +1,13 @@
-// The noises and room responses that chains draw from, decoded on demand into one bounded cache.
+// The noises, room responses and partners that chains draw from, decoded on demand into one bounded cache.
 #pragma once
 
-#include "core/audio/excerpt.h"
-#include "core/base/diagnostic.h"
+#include "core/sounds/sound_bank.h"
 
 #include <filesystem>
 #include <functional>
 #include <span>
 
 namespace sonoloom {
-
-// The sounds that some paths name. A folder's files are sorted by the bytes of their names; a list's entries and the
-// paths themselves keep their order. A bank is never empty.
-struct SoundBank {
-    std::vector<std::filesystem::path> files;
-    std::vector<Excerpt> excerpts;   // One for each file, or none if every file counts whole.
-    std::vector<double> weightSums;  // Cumulative, or none if all files are equally likely.
-    std::vector<Diagnostic> leftOut; // Entries of a list that make no sense, and subfolders that cannot be read.
-    std::uint64_t listingHash = 0;   // Of all that decides the draws: the files' names and order, parts and weights.
-
-    const Excerpt& excerptAt(std::size_t index) const;
-};
-
-// Throws UsageError with the code BadChain if a path is missing or holds no audio.
-SoundBank listSounds(std::span<const std::filesystem::path> paths);
 
 struct ResponseFacts {
     Frames arrival = 0; // The frame of the direct sound.
@@ -40,7 +24,8 @@ public:
     ~SoundLibrary();
 
     // listSounds(), but each set of paths is listed only once.
-    std::shared_ptr<const SoundBank> bank(std::span<const std::filesystem::path> paths, const std::string& alias = {});
+    std::shared_ptr<const SoundBank> bank(std::span<const std::filesystem::path> paths, const std::string& alias = {},
+                                          BankBuilder::Kind kind = BankBuilder::Kind::Sounds);
 
     // The bank that was given this alias, or null.
     std::shared_ptr<const SoundBank> bankCalled(const std::string& alias) const;

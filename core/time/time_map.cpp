@@ -67,6 +67,19 @@ std::optional<double> TimeMap::toInput(double outputSeconds, int source, double 
     return lookUp(*this, outputSeconds, source, true, reachSeconds + roundingSeconds);
 }
 
+Span TimeMap::heard() const {
+    if (segments.empty())
+        return {};
+    return {segments.front().outputBegin, std::ranges::max(segments, {}, &Segment::outputEnd).outputEnd};
+}
+
+std::vector<TimeMap> TimeMap::bySource(std::size_t count) const {
+    std::vector<TimeMap> maps(count, {.truncated = truncated, .channels = channels});
+    for (const Segment& segment : segments)
+        maps.at(std::size_t(segment.source)).segments.emplace_back(segment).source = 0;
+    return maps;
+}
+
 std::vector<int> TimeMap::channelsAfter(const std::vector<int>& later) const {
     std::vector<int> places = channels.empty() ? later : channels;
     if (!channels.empty())

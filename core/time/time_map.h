@@ -54,6 +54,12 @@ struct TimeMap {
     std::optional<double> toOutput(double inputSeconds, int source = 0, double reachSeconds = 0) const;
     std::optional<double> toInput(double outputSeconds, int source = 0, double reachSeconds = 0) const;
 
+    // From the first moment of the output that has a segment to the last. It has no length if there is none.
+    Span heard() const;
+
+    // A map for each of `count` sources, in which that one is source 0.
+    std::vector<TimeMap> bySource(std::size_t count) const;
+
     // What `channels` becomes if the output's channels then move as `later` says.
     std::vector<int> channelsAfter(const std::vector<int>& later) const;
 

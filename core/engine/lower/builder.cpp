@@ -1,4 +1,4 @@
-// The builder's handling of steps, taps and warnings. Its signals and measurements are in builder_ops.cpp.
+// The builder's handling of steps, sources and warnings. The rest is in builder_ops.cpp and builder_taps.cpp.
 #include "core/engine/lower/builder.h"
 
 #include "core/base/error.h"
@@ -34,6 +34,8 @@ Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_rec
     record.sounds.clear();
     record.warnings.clear();
     record.features.reset();
+    record.listsSources = takesPartners(inputs.chain);
+    record.isConversation = false;
     m_steps.reserve(inputs.chain.root.children.size() + 1);
     record.steps.reserve(m_steps.capacity());
     listSteps(inputs.chain.root.children, -1, m_steps, record.steps);
@@ -42,15 +44,28 @@ Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_rec
     m_program.nodes.reserve(usualNodes);
 }
 
-Signal Builder::addSource(std::shared_ptr<SampleSource> samples, SourceRecord::Role role) {
+Signal Builder::addSource(const Source& source) {
     if (m_program.sources.empty())
-        m_channelMask = samples->channelMask();
-    const Signal signal = load(std::move(samples));
+        m_channelMask = source.samples->channelMask();
+    const Signal signal = load(source.samples);
     m_program.sources.push_back(signal.node);
-    m_record.sources.push_back({role, signal.shape});
-    if (role == SourceRecord::Role::Clip)
-        m_clip = m_program.nodes.back().source;
+    m_record.sources.push_back({source.role, signal.shape});
+    if (source.role == SourceRecord::Role::Clip)
+        m_clip = source;
     return signal;
+}
+
+Signal Builder::addPartner(SourceRecord source, std::shared_ptr<SampleSource> samples, double startSeconds) {
+    const Signal signal = load(std::move(samples));
+    const double seconds = signal.shape.seconds();
+    addToTimeMap(signal, {{{startSeconds, startSeconds + seconds, 0, seconds, int(m_record.sources.size())}}});
+    source.step = m_steps[m_step]->id;
+    m_record.sources.push_back(std::move(source));
+    return signal;
+}
+
+void Builder::addToTimeMap(const Signal& signal, TimeMap map) {
+    m_program.nodes[signal.node].timeMap = std::make_shared<TimeMap>(std::move(map));
 }
 
 Signal Builder::apply(const Step& step, const Signal& input, const DrawContext& context) {
@@ -109,15 +124,6 @@ int Builder::indexOf(const Step& step) const {
 Signal Builder::applyFeatures(const Signal& audio, const DrawContext& context) {
     m_lastAudio = audio.node;
     return chain().features ? apply(*chain().features, audio, context) : audio;
-}
-
-Program Builder::finish(const Signal& output) {
-    m_program.lastAudio = m_lastAudio.value_or(output.node);
-    m_program.outputs.push_back({"", output.node});
-    for (const Tap& tap : m_taps)
-        m_program.outputs.push_back({tap.name, tap.signal.node});
-    m_program.prune();
-    return std::move(m_program);
 }
 
 // Shapes that do not fit an op are a bug in the transform. Unchecked, it would show as a bad read in a kernel.
@@ -187,50 +193,6 @@ const Measurements& Builder::runPart(std::span<const int> wanted, std::span<Samp
     for (std::size_t index = 0; index < results.size(); ++index)
         m_measured[part.origins[index]] = std::move(results[index]);
     return m_measured;
-}
-
-void Builder::tap(Tap tap) {
-    if (m_onSideSignal)
-        return warn("a tap on a noise or a repeated part is not written");
-    const auto same = std::ranges::find(m_taps, tap.name, &Tap::name);
-    if (same == m_taps.end())
-        return m_taps.push_back(std::move(tap));
-    warn(fmt::format("this replaces the earlier tap named \"{}\"", tap.name));
-    *same = std::move(tap);
-}
-
-Signal Builder::retime(const Signal& input, const std::function<Signal(const Signal&)>& change) {
-    const Signal output = change(input);
-    for (Tap& tap : m_taps)
-        tap.signal = tap.signal.node == input.node ? output : change(tap.signal);
-    return output;
-}
-
-Signal Builder::reverberate(const Signal& input, const Signal& response, const Alignment& alignment) {
-    const Signal output = convolve(input, response, alignment);
-    const Frames delay = alignment.arrival - alignment.advance;
-    for (Tap& tap : m_taps)
-        tap.signal = window(tap.signal, {-delay, alignment.frames - delay});
-    return output;
-}
-
-std::vector<Signal> Builder::withTaps(const Signal& signal) const {
-    std::vector<Signal> all{signal};
-    std::ranges::transform(m_taps, std::back_inserter(all), &Tap::signal);
-    return all;
-}
-
-Signal Builder::replaceTaps(std::span<const Signal> signalAndTaps) {
-    for (std::size_t index = 0; index < m_taps.size(); ++index)
-        m_taps[index].signal = signalAndTaps[index + 1];
-    return signalAndTaps.front();
-}
-
-Signal Builder::applyGain(const Signal& input, const Scalar& gain) {
-    for (Tap& tap : m_taps)
-        if (tap.followsLevel)
-            tap.signal = scale(tap.signal, gain);
-    return scale(input, gain);
 }
 
 std::string Builder::withStepId(std::string_view text) const {

@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/engine/lower/program.h"
-#include "core/engine/record.h"
+#include "core/engine/source.h"
 
 #include <stop_token>
 
@@ -79,7 +79,7 @@ public:
     // Signals
 
     // A source is listed in the program and the record, and has a time map. Other samples, such as a noise, are loaded.
-    Signal addSource(std::shared_ptr<SampleSource> samples, SourceRecord::Role role = SourceRecord::Role::Clip);
+    Signal addSource(const Source& source);
     Signal load(std::shared_ptr<SampleSource> samples);
     Signal add(Op op, std::initializer_list<Signal> inputs, const Shape& shape, Scalar a = 0, Scalar b = 0);
 
@@ -100,6 +100,22 @@ public:
 
     // `range` of the input, with silence where it has nothing.
     Signal window(const Signal& input, FrameRange range);
+
+    // Partners and events
+
+    // Loads `samples`, which begin `startSeconds` into `source`, and lists that in the record.
+    Signal addPartner(SourceRecord source, std::shared_ptr<SampleSource> samples, double startSeconds = 0);
+
+    // Takes the partners that were added last off the list, until it has `count` sources. No output may use them.
+    void keepSources(std::size_t count) { m_record.sources.resize(count); }
+
+    std::span<SourceRecord> sources() { return m_record.sources; }
+    TimeMap timeMapOf(const Signal& signal) const { return m_program.timeMapOf(signal.node); }
+
+    // Says that `map` is heard in the signal too, which must be the output of the step's last op.
+    void addToTimeMap(const Signal& signal, TimeMap map);
+
+    void markAsConversation() { m_record.isConversation = true; }
 
     // Measurements
 
@@ -147,7 +163,10 @@ public:
     void rejectIf(Scalar measure, std::function<std::string(double)> reasonFor);
 
     bool isOnNoiseOrPart() const { return m_onSideSignal; }
-    SampleSource* clip() const { return m_clip.get(); } // Null until it is added.
+    SampleSource* clip() const { return m_clip.samples.get(); } // Null until it is added.
+    const ClipOrigin& clipOrigin() const { return m_clip.origin; }
+    const std::string& clipKey() const { return m_record.identity.key; }
+    bool hasPair() const { return m_record.hasPair(); }
     const Chain& chain() const { return m_inputs.chain; }
     SoundLibrary& sounds() const { return m_inputs.sounds; }
     const std::stop_token& stopToken() const { return m_inputs.stop; }
@@ -177,7 +196,7 @@ private:
     Record& m_record;
     std::vector<const Step*> m_steps;
     std::vector<DrawnValue> m_rootValues;
-    std::shared_ptr<SampleSource> m_clip;
+    Source m_clip;
     Program m_program;
     std::vector<Tap> m_taps;
     std::vector<Shape> m_inputShapes;

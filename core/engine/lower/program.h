@@ -18,7 +18,7 @@ namespace sonoloom {
 // A node loads `source` if it has one. Otherwise it applies `host`, or else `op`, to earlier nodes.
 struct Node {
     std::shared_ptr<SampleSource> source;
-    std::shared_ptr<const TimeMap> timeMap; // Of a source that holds what earlier ops made of the clip.
+    std::shared_ptr<const TimeMap> timeMap; // What is heard in it, besides what its inputs bring.
     std::shared_ptr<const HostOp> host;
     Op op;
     std::vector<int> inputs;
@@ -67,7 +67,7 @@ struct Program {
     };
 
     std::vector<Node> nodes;
-    std::vector<int> sources; // The node of each of the record's sources.
+    std::vector<int> sources; // The nodes of the clip and of its pair.
     std::vector<Output> outputs;
     std::vector<Check> checks;
     int lastAudio = 0; // The main output's node, or the one that its features are made from.

@@ -34,6 +34,12 @@ std::vector<int> channelsOf(const Remix& remix, int inputRows) {
     return channels;
 }
 
+void addMap(const TimeMap& added, TimeMap& map) {
+    map.segments.insert(map.segments.end(), added.segments.begin(), added.segments.end());
+    map.truncated = map.truncated || added.truncated;
+    std::ranges::stable_sort(map.segments, {}, &TimeMap::Segment::outputBegin);
+}
+
 // `maps` has those of the earlier nodes.
 TimeMap mapOf(const Node& node, const std::vector<Node>& nodes, const std::vector<TimeMap>& maps) {
     const std::optional<Retiming> change = retiming(node.op);
@@ -86,10 +92,13 @@ TimeMap Program::timeMapOf(int node) const {
     for (int index = 0; index <= node; ++index) {
         if (lastReaders[index] < 0)
             continue;
-        if (nodes[index].timeMap)
-            maps[index] = *nodes[index].timeMap;
-        else if (!nodes[index].source)
-            maps[index] = mapOf(nodes[index], nodes, maps);
+        const Node& here = nodes[index];
+        if (!here.source)
+            maps[index] = mapOf(here, nodes, maps);
+        if (here.timeMap && here.source)
+            maps[index] = *here.timeMap;
+        else if (here.timeMap)
+            addMap(*here.timeMap, maps[index]);
         for (const int input : nodes[index].inputs)
             if (lastReaders[input] == index)
                 maps[input] = {};

@@ -15,6 +15,7 @@ namespace {
 
 constexpr int mostAttempts = 16;
 constexpr int mostPicks = 1024; // A list may name a used file many times, and such picks are not attempts.
+constexpr std::size_t moreThanAnyCache = std::size_t{1} << 48;
 constexpr float silence = 1e-9F;
 
 // `frames` of a source from `offset` on, going back to `offset` after each `period`.
@@ -150,10 +151,13 @@ void warnOfLeftOutSounds(Builder& build, const SoundBank& bank) {
 
 std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, const Parameter& paths,
                                         SoundLibrary& sounds) {
+    if (paths.namesClips && takesPartnersFromInput(step))
+        return chain.inputClips;
     const std::vector<Literal>& values = step.setting(paths.name).values;
+    const auto kind = paths.namesClips ? BankBuilder::Kind::Partners : BankBuilder::Kind::Sounds;
     // Resolving paths is a large part of a short clip's cost. Under an absolute folder, the paths as written identify
     // the bank.
-    std::string alias = chain.folder.native();
+    std::string alias = char(kind) + chain.folder.native();
     for (const Literal& written : values)
         alias.append(1, '\0').append(std::get<std::string>(written));
     if (auto known = sounds.bankCalled(alias))
@@ -165,7 +169,7 @@ std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, co
     try {
         if (resolved.empty())
             throw UsageError("no file or folder of sounds is set.");
-        return sounds.bank(resolved, chain.folder.is_absolute() ? alias : "");
+        return sounds.bank(resolved, chain.folder.is_absolute() ? alias : "", kind);
     } catch (const Error& error) {
         throw UsageError(Diagnostic{.code = Diagnostic::Code::BadChain,
                                     .place = fmt::format("step \"{}\", {}", printable(step.id), paths.name),
@@ -179,11 +183,17 @@ std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& inpu
                          const std::stop_token& stop) {
     const auto channels = input.rows > 1 ? SoundLibrary::Channels::Keep : SoundLibrary::Channels::Mono;
     std::size_t bytes = 0;
-    for (const Parameter* paths : step.schema->parameters)
-        if (paths->kind == Parameter::Kind::Paths)
-            for (const Shape& shape :
-                 shapesOf(*bankOf(chain, step, *paths, sounds), sounds, input.rate, channels, stop))
-                bytes += sizeof(float) * std::size_t(shape.rows * shape.frames);
+    for (const Parameter* paths : step.schema->parameters) {
+        if (paths->kind != Parameter::Kind::Paths)
+            continue;
+        // A data set is not opened file by file to learn that it fills the cache.
+        constexpr std::size_t mostPartnersOpened = 1000;
+        const std::shared_ptr<const SoundBank> bank = bankOf(chain, step, *paths, sounds);
+        if (paths->namesClips && (bank == chain.inputClips || bank->files.size() > mostPartnersOpened))
+            return moreThanAnyCache;
+        for (const Shape& shape : shapesOf(*bank, sounds, input.rate, channels, stop))
+            bytes += sizeof(float) * std::size_t(shape.rows * shape.frames);
+    }
     return bytes;
 }
 

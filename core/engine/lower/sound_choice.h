@@ -7,7 +7,7 @@
 
 namespace sonoloom {
 
-// Throws UsageError that names the step and the parameter.
+// Null for "input:" while the chain has no input. Throws UsageError that names the step and the parameter.
 std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, const Parameter& paths,
                                         SoundLibrary& sounds);
 
