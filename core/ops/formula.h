@@ -2,6 +2,7 @@
 // it out where the measurements lie, and the host need not wait for them.
 #pragma once
 
+#include "core/ops/activity.h"
 #include "core/ops/loudness.h"
 #include "core/ops/reduce.h"
 
@@ -20,6 +21,10 @@ struct Term {
         Loudness, // loudness::gatedLevel(), from energies in windows of `size` frames, of `value` frames in all.
         GatedRms, // Over those of the first `value` windows of `size` frames that are within 25 times the loudest's
                   // RMS.
+
+        // These two push what activity::totalsOf() finds in `rows` rows of `value` frames.
+        ActiveRms,
+        ActiveShare,
 
         // These replace a and b with one value.
         Add,
@@ -113,6 +118,11 @@ SONOLOOM_SHARED inline void apply(const Term& term, const double* results, Stack
         return stack.push(loudness::gatedLevel(results, term.rows, Frames(term.value), term.size));
     case Kind::GatedRms:
         return stack.push(gatedRms(results, Frames(term.value), term.size));
+    case Kind::ActiveRms:
+    case Kind::ActiveShare: {
+        const activity::Totals active = activity::totalsOf(results, term.rows, Frames(term.value));
+        return stack.push(term.kind == Kind::ActiveRms ? sqrt(active.power()) : active.share());
+    }
     case Kind::Add:
         return stack.replaceTwo(stack.a + stack.b);
     case Kind::Multiply:

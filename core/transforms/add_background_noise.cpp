@@ -21,6 +21,7 @@ constexpr Parameter snrDb{.name = "snr_db",
                           .initial = {3, 30},
                           .onlyWhen = "noise_rms",
                           .onlyWhenValue = "relative"};
+constexpr Parameter relativeMeasure = snrMeasureWhen("noise_rms", "relative");
 constexpr Parameter levelMode =
     optionOf(levelModes, "noise_rms", "Level is", "Whether the noise's level follows the clip's or stands alone.");
 constexpr Parameter absoluteDb{.name = "absolute_rms_db",
@@ -88,7 +89,8 @@ std::optional<Signal> fitToClip(Builder& build, std::shared_ptr<SampleSource> so
     return build.splice(noise, shape.frames, {{.place = shape.range(), .period = noise.shape.frames}});
 }
 
-Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, UsedSounds* used, Draw& draw) {
+Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, LevelMeasure measure, UsedSounds* used,
+                Draw& draw) {
     const Shape& shape = input.shape;
     const auto sound = drawSound(
         build, draw,
@@ -96,7 +98,7 @@ Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, UsedS
     const auto noise = sound ? fitToClip(build, sound, shape, draw) : std::nullopt;
     if (!noise)
         return input;
-    const Scalar level = build.rms(*noise);
+    const Scalar level = levelOf(build, *noise, measure);
     // The host can judge a noise only as it is in its file.
     const bool isTransformed = !draw.step().children.empty();
     if (isTransformed)
@@ -108,7 +110,8 @@ Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, UsedS
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const bool relative = draw.option(levelMode) == "relative";
-    const Scalar reference = relative ? signalLevel(build, input) : 1;
+    const LevelMeasure measure = relative ? drawLevelMeasure(draw) : LevelMeasure::Whole;
+    const Scalar reference = relative ? signalLevel(build, input, measure) : 1;
     UsedSounds used;
     if (draw.flag(distinct))
         used.stamps.push_back(build.clip()->stamp());
@@ -117,18 +120,19 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
         Draw round = draw.round(index);
         const double ratio = fromDecibels(relative ? -round[snrDb] : round[absoluteDb]);
         if (input.shape.frames > 0)
-            output = addNoise(build, output, reference * ratio, draw.flag(distinct) ? &used : nullptr, round);
+            output = addNoise(build, output, reference * ratio, measure, draw.flag(distinct) ? &used : nullptr, round);
     }
     return output;
 }
 
-extern const Schema schema{.type = "AddBackgroundNoise",
-                           .label = "Background noise",
-                           .category = Category::Noise,
-                           .summary = "Mixes in a random span of a recorded noise, the same in every channel.",
-                           .parameters = parameterList<sounds, snrDb, levelMode, absoluteDb, count, loopFade, distinct>,
-                           .holds = Schema::Holds::OneStep,
-                           .childrenKey = "noise_transform",
-                           .lower = lower};
+extern const Schema schema{
+    .type = "AddBackgroundNoise",
+    .label = "Background noise",
+    .category = Category::Noise,
+    .summary = "Mixes in a random span of a recorded noise, the same in every channel.",
+    .parameters = parameterList<sounds, snrDb, relativeMeasure, levelMode, absoluteDb, count, loopFade, distinct>,
+    .holds = Schema::Holds::OneStep,
+    .childrenKey = "noise_transform",
+    .lower = lower};
 
 } // namespace sonoloom::add_background_noise

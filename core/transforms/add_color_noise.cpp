@@ -62,14 +62,16 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const Signal white =
         build.addNoise(build.silence({rows, frames + fir.shape.frames - 1, rate}), draw.key("noise"), 1);
     const Signal noise = build.convolve(white, fir, {.advance = fir.shape.frames - 1, .frames = frames});
-    return build.mix(input, noise, gainTo(signalLevel(build, input) * ratio, build.rms(noise), 0));
+    const LevelMeasure measure = drawLevelMeasure(draw);
+    return build.mix(input, noise,
+                     gainTo(signalLevel(build, input, measure) * ratio, levelOf(build, noise, measure), 0));
 }
 
 extern const Schema schema{.type = "AddColorNoise",
                            .label = "Coloured noise",
                            .category = Category::Noise,
                            .summary = "Adds noise that is anywhere from rumbling brown to hissing violet.",
-                           .parameters = parameterList<snrDb, slope, weightingChance, leastLength>,
+                           .parameters = parameterList<snrDb, snrMeasure, slope, weightingChance, leastLength>,
                            .lower = lower};
 
 } // namespace sonoloom::add_color_noise

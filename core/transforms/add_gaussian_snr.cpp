@@ -6,14 +6,16 @@ namespace sonoloom::add_gaussian_snr {
 constexpr Parameter snrDb = signalToNoise({5, 40});
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    return build.addNoise(input, draw.key("noise"), signalLevel(build, input) * fromDecibels(-draw[snrDb]));
+    // White noise has no pauses, so its level is the same by either measure.
+    const Scalar level = signalLevel(build, input, drawLevelMeasure(draw));
+    return build.addNoise(input, draw.key("noise"), level * fromDecibels(-draw[snrDb]));
 }
 
 extern const Schema schema{.type = "AddGaussianSNR",
                            .label = "Gaussian noise by SNR",
                            .category = Category::Noise,
                            .summary = "Adds white noise at a level that follows the clip's.",
-                           .parameters = parameterList<snrDb>,
+                           .parameters = parameterList<snrDb, snrMeasure>,
                            .lower = lower};
 
 } // namespace sonoloom::add_gaussian_snr

@@ -103,7 +103,9 @@ class Scatter {
 public:
     Scatter(Builder& build, const Signal& input, Draw& draw)
         : m_build(build), m_input(input), m_draw(draw), m_mode(draw.option(levelMode)),
-          m_reference(m_mode == "relative_to_whole_input" ? signalLevel(build, input) : 1), m_sections(build) {
+          m_measure(m_mode == "absolute" ? LevelMeasure::Whole : drawLevelMeasure(draw)),
+          m_reference(m_mode == "relative_to_whole_input" ? signalLevel(build, input, m_measure) : 1),
+          m_sections(build) {
         if (draw.flag(sameLevel))
             m_sharedRatio = drawRatio(draw);
     }
@@ -192,8 +194,10 @@ private:
         const Scalar wholeLevel = heard.size() < length ? m_build.rms(sound) : 0;
         sound = m_build.window(sound, {heard.begin - start, heard.end - start});
         sound = m_build.add(Envelope{trapezoid(length, rise, fall, start - heard.begin)}, {sound}, sound.shape);
-        const Scalar reference = m_mode == "relative" ? m_build.rms(inputUnder(heard)) : m_reference;
-        const Scalar level = m_draw.flag(countsSilence) ? m_build.rms(sound) : rmsWithoutSilence(m_build, sound);
+        const Scalar reference = m_mode == "relative" ? levelOf(m_build, inputUnder(heard), m_measure) : m_reference;
+        const Scalar level = m_measure == LevelMeasure::Active || m_draw.flag(countsSilence)
+                                 ? levelOf(m_build, sound, m_measure)
+                                 : rmsWithoutSilence(m_build, sound);
         wait(m_build.scale(sound, noiseGain(m_build, reference * ratio, level, wholeLevel)), heard);
         std::ranges::copy(trapezoid(length, rise, fall, start), std::back_inserter(m_fades));
 
@@ -275,6 +279,7 @@ private:
     Signal m_input;
     Draw& m_draw;
     std::string m_mode;
+    LevelMeasure m_measure;
     Scalar m_reference;
     std::optional<double> m_sharedRatio;
 
@@ -303,8 +308,8 @@ extern const Schema schema{
     .label = "Short noises",
     .category = Category::Noise,
     .summary = "Scatters knocks, barks and other short sounds over the clip, the same in every channel.",
-    .parameters = parameterList<sounds, snrDb, pause, levelMode, absoluteDb, sameLevel, countsSilence, burstChance,
-                                burstPause, fadeIn, fadeOut, duckDb>,
+    .parameters = parameterList<sounds, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel, countsSilence,
+                                burstChance, burstPause, fadeIn, fadeOut, duckDb>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "noise_transform",
     .lower = lower,

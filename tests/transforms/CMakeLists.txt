@@ -1,3 +1,4 @@
+sonoloom_test(active_snr DEPENDS sonoloom_cuda_emulated)
 sonoloom_test(alignment SOURCES variants.cpp LIBRARIES sonoloom_test_files)
 sonoloom_test(codecs LIBRARIES PkgConfig::codecs)
 sonoloom_test(room_simulator)
