@@ -110,8 +110,10 @@ void addOutputs(Command& command, Options& options) {
 
 void addListOptions(Command& command, Options& options) {
     ListOptions& list = options.apply.settings.list;
-    command.text("--columns", "ROLE=NAME,...",
-                 "Which column of a list is its path, id, start, end, duration, channel, weight or text", list.columns);
+    command.text(
+        "--columns", "ROLE=NAME,...",
+        "Which column of a list is its path, id, start, end, duration, channel, weight, text, speaker or class",
+        list.columns);
     command.text("--audio-root", "DIR", "Where a list's relative paths and $data_root start", list.audioRoot);
 }
 

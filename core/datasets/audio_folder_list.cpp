@@ -1,5 +1,7 @@
 // Hugging Face's audiofolders: audio files, with a metadata.csv or metadata.jsonl that has a row for each, in the
 // folder itself or in one for each split. An LJ Speech folder is read in the same way.
+#include "core/datasets/audio_folder_list.h"
+
 #include "core/base/file_error.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lines_list.h"
@@ -190,6 +192,23 @@ ListReading readAudioFolder(const ListInput& input, const ClipVisitor& /*visit*/
 }
 
 } // namespace
+
+std::unordered_map<std::string, ListedClip> describedFilesOf(const ListInput& folder) {
+    const fs::path root = fs::absolute(folder.path()).lexically_normal();
+    std::unordered_map<std::string, ListedClip> clips;
+    for (const fs::path& name : metadataFilesIn(root)) {
+        try {
+            readMetadata(folder.at(root / name), [&](ListedClip&& clip) {
+                if (const std::string file = fs::path(clip.file).lexically_normal().lexically_relative(root);
+                    !clip.failure)
+                    clips.try_emplace(file, std::move(clip));
+            });
+        } catch (const Error&) {
+            // The folder's audio can still be used.
+        }
+    }
+    return clips;
+}
 
 extern const ListLayout audioFolderLayout{
     .recognise = [](const ListInput& input, const ListStart&) { return !metadataFilesIn(input.path()).empty(); },

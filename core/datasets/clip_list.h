@@ -16,6 +16,8 @@
 
 namespace sonoloom {
 
+struct EntryFields;
+
 // One entry of a list.
 struct ListedClip {
     std::string id;        // The list's own, else the path as written, with its start and channel if it has them.
@@ -23,6 +25,7 @@ struct ListedClip {
     std::string recording; // What CTM and RTTM files would call the file, where the list says.
     std::string speaker;   // These two are empty unless the list says, and ListOptions::describesClips is set.
     std::string className;
+    std::shared_ptr<const EntryFields> fields; // Null unless the list has any, and ListOptions::keepsFields is set.
     std::shared_ptr<const Diagnostic> failure; // Why this entry cannot be used; else null.
     Excerpt excerpt;
     std::vector<std::string> labelFiles; // Files of time labels that the entry names. Absolute.
@@ -37,6 +40,18 @@ struct ListedClip {
 };
 
 using ClipVisitor = std::function<void(ListedClip&&)>;
+
+// A clip that is heard in an output, or an event that was added to it.
+struct ListedSource {
+    bool isOwn = false; // It is the entry that the output was made from.
+    std::string key;
+    std::string speaker;          // As the run's record has it, so it may be a folder's name.
+    std::string label;            // An event's class.
+    std::optional<double> weight; // Its share of a mix.
+    TimeMap map;                  // From its own time to the output's.
+    bool keepsWords = true;
+    std::shared_ptr<const ListedClip> entry; // With its fields. Null if no list describes it, and mostly if it isOwn.
+};
 
 // New audio that was made from one entry of a list.
 struct ListedOutput {
@@ -55,6 +70,11 @@ struct ListedOutput {
     Shape sourceShape; // Of the entry's audio. Its rate is 0 for a row of the first release, which does not say.
     AudioChanges changes;
     TimeMap timeMap; // Only for a layout that holds times.
+
+    bool takesPartners = false; // The chain does, even if this draw took none.
+    bool isConversation = false;
+    std::vector<ListedSource> clips; // In the order in which they are first heard. Empty unless a partner is heard.
+    std::vector<ListedSource> events;
 };
 
 // What the writing of a list has to tell the user.

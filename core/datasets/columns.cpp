@@ -1,6 +1,7 @@
 #include "core/datasets/columns.h"
 
 #include "core/base/text.h"
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/field_rewriter.h"
 #include "core/datasets/list_readers.h"
 
@@ -103,9 +104,21 @@ void Columns::fillClip(const ListInput& input, const Cells& row, FileShapes& sha
     clip.file = file;
 }
 
+EntryFields Columns::fieldsOf(const Cells& row) const {
+    EntryFields fields;
+    auto& values = fields.values.get_ref<Json::object_t&>();
+    values.reserve(names.size());
+    for (Column column{.index = 0}; column.index < std::ssize(names); ++column.index)
+        values.emplace_back(nameOf(column), column.in(row));
+    for (const auto& [index, kind] : others)
+        if (kind == FieldMeaning::Kind::Text && fields.text.empty())
+            fields.text = Column{.index = index}.in(row);
+    return fields;
+}
+
 ListReading Columns::reading(std::string layout, const ListInput& input) const {
     const GivenColumns user(input.options().columns);
-    for (const std::vector<std::string>* named : {&user.texts(), &user.kept()})
+    for (const std::vector<std::string>* named : {&user.texts(), &user.kept(), &user.speakers(), &user.classes()})
         for (const std::string& name : *named)
             if (nameOf(requireColumn(name, names, input)) != name)
                 throw FileError(
@@ -155,9 +168,14 @@ GivenColumns::GivenColumns(std::string_view text) {
         const std::size_t sign = std::min(part.find('='), part.size());
         const std::string role = lowerCase(trimmed(part.substr(0, sign)));
         const std::string name(trimmed(part.substr(std::min(sign + 1, part.size()))));
-        if ((role == "text" || role == "keep") && !name.empty()) {
+        std::vector<std::string>* repeatable = role == "text"      ? &m_texts
+                                               : role == "keep"    ? &m_kept
+                                               : role == "speaker" ? &m_speakers
+                                               : role == "class"   ? &m_classes
+                                                                   : nullptr;
+        if (repeatable != nullptr && !name.empty()) {
             // A table with no header calls its columns so.
-            (role == "text" ? m_texts : m_kept).push_back(columnNumberIn(name) > 0 ? "column " + name : name);
+            repeatable->push_back(columnNumberIn(name) > 0 ? "column " + name : name);
             continue;
         }
         if (role == "unit")
@@ -165,10 +183,10 @@ GivenColumns::GivenColumns(std::string_view text) {
         if (std::ranges::count(roles, role) == 0 || name.empty() || !m_names.emplace(role, name).second ||
             m_unit == TimeUnit::Unstated || m_unit == TimeUnit::FramesOfAnyLength ||
             (role == "times" && name != "none"))
-            throw UsageError(
-                fmt::format("{} does not name a column. Write ROLE=NAME, with a role of path, id, start, end, "
-                            "duration, channel, weight, text or keep; unit=seconds, ms or samples; or times=none.",
-                            quotedName(part)));
+            throw UsageError(fmt::format(
+                "{} does not name a column. Write ROLE=NAME, with a role of path, id, start, end, "
+                "duration, channel, weight, text, speaker, class or keep; unit=seconds, ms or samples; or times=none.",
+                quotedName(part)));
     }
 }
 

@@ -61,7 +61,10 @@ struct Columns {
     // Throws BadEntry, and FileError if it needs the file's rate and cannot open it.
     void fillClip(const ListInput& input, const Cells& row, FileShapes& shapes, ListedClip& clip) const;
 
-    // With all but `write`. Throws FileError if the user names a text, or a column to keep, that is not there.
+    // The cells by their columns' names.
+    EntryFields fieldsOf(const Cells& row) const;
+
+    // With all but `write`. Throws FileError if the user gives a role to a column that is not there.
     ListReading reading(std::string layout, const ListInput& input) const;
 
     // What one of the columns above holds for an output, but for the path; nothing for any other column.
@@ -95,6 +98,10 @@ public:
     const std::vector<std::string>& texts() const { return m_texts; }
     const std::vector<std::string>& kept() const { return m_kept; }
 
+    // The fields that name speakers, and those that name classes.
+    const std::vector<std::string>& speakers() const { return m_speakers; }
+    const std::vector<std::string>& classes() const { return m_classes; }
+
     std::optional<TimeUnit> unit() const { return m_unit; }
     bool wantsWholeFiles() const { return m_names.contains("times"); }
 
@@ -102,6 +109,8 @@ private:
     std::map<std::string, std::string> m_names; // By role.
     std::vector<std::string> m_texts;
     std::vector<std::string> m_kept;
+    std::vector<std::string> m_speakers;
+    std::vector<std::string> m_classes;
     std::optional<TimeUnit> m_unit;
 };
 

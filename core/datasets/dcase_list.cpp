@@ -1,5 +1,6 @@
 // DCASE's tables of sound events, with a row for each event: "filename onset offset event_label". Each file is one
 // clip, and its events move with it. A file without events has one row with only its name.
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/list_file.h"
 #include "core/datasets/list_readers.h"
@@ -19,6 +20,7 @@ struct EventColumns {
     Column onset;
     Column offset;
     Column scene; // It describes the file, so it stays in a row without an event.
+    Column label;
 };
 
 // The TUT sets have no header: "FILE SCENE ONSET OFFSET LABEL ...".
@@ -135,11 +137,35 @@ void requireSeconds(const ListInput& input, const std::vector<ListedClip>& clips
                                               "unit=ms or unit=samples, each event can be read as a clip"});
 }
 
+Column labelColumnOf(const ListInput& input, const TableSample& table) {
+    const GivenColumns given(input.options().columns);
+    if (const auto named = std::ranges::find_first_of(table.names, given.classes()); named != table.names.end())
+        return {.index = int(named - table.names.begin())};
+    return table.find("eventlabel label class classname category event species");
+}
+
+// A file's classes are those of its events.
+EntryFields fieldsOfEvents(const FileEvents& file, const Columns& columns, const EventColumns& times) {
+    EntryFields fields{.events = std::vector<EntryFields::Event>()};
+    Json& labels = fields.values["event_labels"] = Json::array();
+    for (std::size_t index = 0; index < file.rows.size(); ++index) {
+        const Cells& row = file.rows[index].values;
+        const Json label = std::string(times.label.in(row));
+        fields.events->push_back({file.spans[index], label, columns.fieldsOf(row).values});
+        if (std::find(labels.begin(), labels.end(), label) == labels.end())
+            labels.push_back(label);
+    }
+    if (times.scene)
+        fields.values["scene_label"] = times.scene.in(file.firstRow.values);
+    return fields;
+}
+
 ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
     const TableSample sample = CsvTable(input).sample();
-    const EventColumns times =
-        sample.hasHeader ? EventColumns{sample.find("onset"), sample.find("offset"), sample.find("scenelabel scene")}
-                         : EventColumns{{.index = 2}, {.index = 3}, {.index = 1}};
+    const EventColumns times = sample.hasHeader
+                                   ? EventColumns{sample.find("onset"), sample.find("offset"),
+                                                  sample.find("scenelabel scene"), labelColumnOf(input, sample)}
+                                   : EventColumns{{.index = 2}, {.index = 3}, {.index = 1}, {.index = 4}};
     const Columns columns{
         .names = sample.names,
         .path = sample.hasHeader ? sample.find(pathColumnNames) : Column{.index = 0},
@@ -167,8 +193,12 @@ ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
         });
     }
     requireSeconds(input, clips, *files);
-    for (ListedClip& clip : clips)
-        visit(std::move(clip));
+    const ClipDescriber describer(input.options());
+    for (std::size_t index = 0; index < clips.size(); ++index) {
+        if (describer)
+            describer.describe(clips[index], fieldsOfEvents((*files)[index], columns, times));
+        visit(std::move(clips[index]));
+    }
     ListReading reading = columns.reading("a DCASE table of events", input);
     reading.times = fmt::format("{} and {}, in seconds, as events within whole files",
                                 quotedName(columns.nameOf(times.onset)), quotedName(columns.nameOf(times.offset)));

@@ -35,6 +35,9 @@ struct FieldMeaning {
 // The name's words count, in any case and however they are joined: "StartTime", "start_time", "Start time (s)".
 FieldMeaning meaningOf(std::string_view name);
 
+// The squashed names of plain transcripts, the best first. Phones, tokens and translations are not among them.
+inline constexpr std::string_view transcriptNames = "text transcript transcription sentence txt wrd words";
+
 // In lower case and without punctuation, to compare with a known name.
 std::string squashedName(std::string_view name);
 

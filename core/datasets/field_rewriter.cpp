@@ -17,11 +17,6 @@ namespace {
 
 using Kind = FieldMeaning::Kind;
 
-// "-" and "_" stand for no transcript.
-bool holdsWords(const Json& value) {
-    return !value.is_string() || value.get_ref<const std::string&>().find_first_not_of("-_ ") != std::string::npos;
-}
-
 std::optional<Json> leftOutIf(bool isStale) {
     return isStale ? std::optional(Json()) : std::nullopt;
 }

@@ -102,6 +102,10 @@ bool mayCountSamples(const Json& value, TimeUnit unit) {
     return false;
 }
 
+bool holdsWords(const Json& value) {
+    return !value.is_string() || value.get_ref<const std::string&>().find_first_not_of("-_ ") != std::string::npos;
+}
+
 bool looksLikeSentence(const Json& value, std::size_t leastWords) {
     const std::string_view text = textIn(value);
     // In a script without spaces, a word is two or three characters of three bytes each.

@@ -25,6 +25,9 @@ bool looksTimed(const Json& value);
 // Whether times are large enough to count samples, and so to change with the rate.
 bool mayCountSamples(const Json& value, TimeUnit unit);
 
+// False for text that stands for no transcript, as "-" and "_" do.
+bool holdsWords(const Json& value);
+
 // Several words of text.
 bool looksLikeSentence(const Json& value, std::size_t leastWords);
 

@@ -1,6 +1,7 @@
 #include "core/datasets/json_lines_list.h"
 
 #include "core/base/text_limits.h"
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/field_rewriter.h"
 #include "core/datasets/json_lists.h"
 
@@ -80,6 +81,7 @@ ListReading readJsonLines(const ListInput& input, std::string layout, const Colu
                           const ClipVisitor& visit) {
     JsonRecords records = input.records();
     FileShapes shapes;
+    const ClipDescriber describer(input.options());
     for (Json entry; records.next(entry);) {
         const Cells cells = cellsOf(entry, columns.names);
         ListedClip clip{.id = std::string(columns.id.in(cells))};
@@ -89,6 +91,8 @@ ListReading readJsonLines(const ListInput& input, std::string layout, const Colu
             columns.fillClip(input, cells, shapes, clip);
         });
         nameByPath(clip, columns.path.in(cells));
+        if (describer && !clip.failure)
+            describer.describe(clip, {.values = std::move(entry)});
         visit(std::move(clip));
     }
     ListReading reading = columns.reading(std::move(layout), input);

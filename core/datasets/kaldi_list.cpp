@@ -1,4 +1,5 @@
 // Kaldi data folders. wav.scp names the recordings, and segments, if it is there, the utterances in them.
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/kaldi_tables.h"
 #include "core/datasets/list_readers.h"
@@ -71,10 +72,34 @@ char separatorFor(const KaldiTable& speakers, std::vector<std::string> ids) {
     return separator;
 }
 
-ListReading readKaldiFolder(const ListInput& input, const ClipVisitor& visit) {
+// An utterance's fields are called as their tables are, without "utt2" or "spk2".
+ClipVisitor withKaldiFields(const ListInput& folder, const ClipVisitor& visit) {
+    const ClipDescriber describer(folder.options());
+    if (!describer)
+        return visit;
+    std::map<std::string, KaldiTable> tables{{"utt2spk", {}}};
+    for (const fs::path& file : folder.files())
+        if (const std::string name = file.filename();
+            name == "text" ? folder.options().keepsFields
+                           : isCopiedKaldiTable(name) || name == "utt2spk" || name == "utt2uniq")
+            tables[name] = readKaldiTable(folder, name);
+    return [describer, tables = std::move(tables), &visit](ListedClip&& clip) {
+        const KaldiTable& speakers = tables.at("utt2spk");
+        const std::string& speaker = speakers.contains(clip.id) ? speakers.at(clip.id) : clip.id;
+        EntryFields fields;
+        for (const auto& [name, table] : tables)
+            if (const auto found = table.find(name.starts_with("spk2") ? speaker : clip.id); found != table.end())
+                fields.values[fieldOfKaldiTable(name)] = found->second;
+        describer.describe(clip, std::move(fields));
+        visit(std::move(clip));
+    };
+}
+
+ListReading readKaldiFolder(const ListInput& input, const ClipVisitor& visitDescribed) {
     const ListInput folder =
         input.path().filename() == "wav.scp" ? input.at(fs::absolute(input.path()).parent_path()) : input;
     const std::vector<std::string> others = keepKaldiTables(folder);
+    const ClipVisitor visit = withKaldiFields(folder, visitDescribed);
     const auto has = [&](const char* name) { return std::ranges::count(folder.files(), folder.path() / name) > 0; };
     const bool isSegmented = has("segments");
     const ListInput script = folder.at(folder.path() / "wav.scp");

@@ -111,7 +111,7 @@ private:
         const KaldiTable table = readKaldiTable(m_folder, name);
         ListReport report;
         FieldRewriter fields(m_folder, report);
-        fields.define(name, meaningOf(name == "text" ? name : name.substr(std::string_view("utt2").size())).kind);
+        fields.define(name, meaningOf(fieldOfKaldiTable(name)).kind);
         std::unordered_map<const Utterance*, std::string> values;
         for (const Utterance& one : m_utterances) {
             const std::string before = lookUp(table, name.starts_with("spk2") ? one.formerSpeaker : one.entry->id, "");
@@ -165,6 +165,10 @@ KaldiTable readKaldiTable(const ListInput& folder, const std::string& name) {
 bool isCopiedKaldiTable(const std::string& name) {
     return (name == "text" || name.starts_with("utt2") || name.starts_with("spk2")) &&
            name.find('.') == std::string::npos && std::ranges::count(kaldiAudioFields, name) == 0;
+}
+
+std::string fieldOfKaldiTable(const std::string& name) {
+    return name.starts_with("utt2") || name.starts_with("spk2") ? name.substr(name.find('2') + 1) : name;
 }
 
 void writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite) {

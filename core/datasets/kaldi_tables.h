@@ -19,6 +19,9 @@ KaldiTable readKaldiTable(const ListInput& folder, const std::string& name);
 // Whether a table describes utterances or speakers, and is copied under their new ids.
 bool isCopiedKaldiTable(const std::string& name);
 
+// "lang" for "utt2lang", and "text" for "text".
+std::string fieldOfKaldiTable(const std::string& name);
+
 // Writes the data folder of the outputs. All the tables of `folder` that it needs have been kept.
 void writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite);
 

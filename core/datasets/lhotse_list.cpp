@@ -1,5 +1,7 @@
 // lhotse's manifests of cuts and of recordings, also after perturb_speed(), perturb_volume(), resample() and pad().
 #include "core/base/text.h"
+#include "core/datasets/entry_fields.h"
+#include "core/datasets/field_values.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
 #include "core/datasets/lhotse_supervisions.h"
@@ -143,6 +145,35 @@ void readLhotseEntry(const Json& entry, const ListInput& input, ListedClip& clip
         throw BadEntry("its padding is too long");
 }
 
+// Its custom fields, and what all its supervisions agree on. Its text is theirs, if they all have one and lie in the
+// cut.
+EntryFields fieldsOfCut(const Json& cut) {
+    EntryFields fields{.supervisions = memberOf(cut, "supervisions")};
+    std::multimap<double, std::string> texts;
+    bool hasAllText = true;
+    for (bool isFirst = true; const Json& supervision : fields.supervisions) {
+        Json own = memberOf(supervision, "custom").is_object() ? supervision["custom"] : Json::object();
+        for (const char* key : {"speaker", "language", "gender"})
+            if (supervision.contains(key))
+                own[key] = supervision[key];
+        if (std::exchange(isFirst, false))
+            fields.values = own;
+        for (auto&& [name, value] : fields.values.items())
+            if (memberOf(own, name.c_str()) != value)
+                value = nullptr;
+        const double start = quantityIn(memberOf(supervision, "start")).value_or(0);
+        const double end = start + quantityIn(memberOf(supervision, "duration")).value_or(0);
+        hasAllText = hasAllText && !texts.emplace(start, textAt(supervision, "text"))->second.empty() &&
+                     start > -0.02 && end < quantityIn(memberOf(cut, "duration")).value_or(end) + 0.02;
+    }
+    if (memberOf(cut, "custom").is_object())
+        fields.values.update(cut["custom"]);
+    for (const auto& [start, text] : texts)
+        if (hasAllText)
+            fields.text += (fields.text.empty() ? "" : " ") + text;
+    return fields;
+}
+
 Json recordingOf(const std::string& id, const std::string& file, const Shape& shape) {
     std::vector<int> channels(std::size_t(shape.rows));
     std::iota(channels.begin(), channels.end(), 0);
@@ -230,10 +261,13 @@ private:
 
 ListReading readLhotse(const ListInput& input, const ClipVisitor& visit) {
     ListReading reading{.layout = "a lhotse manifest of cuts", .path = quotedName("sources")};
+    const ClipDescriber describer(input.options());
     readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
         if (entry.contains("sources"))
             reading.layout = "a lhotse manifest of recordings";
         readLhotseEntry(entry, input, clip, path);
+        if (describer)
+            describer.describe(clip, fieldsOfCut(*cutIn(entry)));
         if (entry.contains("sources") || !reading.text.empty())
             return;
         reading.times = R"("start" and "duration", in seconds)";

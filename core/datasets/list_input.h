@@ -16,6 +16,7 @@ struct ListOptions {
     std::filesystem::path audioRoot; // Where relative paths start; empty to look for them.
     bool keepSpeakers = false;       // A Kaldi folder's outputs keep their speakers' ids.
     bool describesClips = false;     // Each entry is read with its speaker and its class.
+    bool keepsFields = false;        // With describesClips: with all its other fields too.
     bool operator==(const ListOptions&) const = default;
 };
 

@@ -1,10 +1,12 @@
 // NeMo's manifests: a JSON object for each clip, with its path in "audio_filepath" or "audio_filename".
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/field_rewriter.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 
 namespace sonoloom {
@@ -12,6 +14,12 @@ namespace {
 
 const char* nemoPathKey(const Json& entry) {
     return entry.contains("audio_filepath") ? "audio_filepath" : "audio_filename";
+}
+
+// "label" is the speaker in a set of speakers, and a class in others. These are NeMo's own words for neither.
+bool mayNameSpeaker(const std::string& label) {
+    constexpr std::array others{"infer", "speech", "background", "non-speech", "UNK"};
+    return std::ranges::count(others, label) == 0;
 }
 
 // The fields that depend on the audio, and that NeMo defines.
@@ -35,6 +43,7 @@ ListReading readNemo(const ListInput& input, const ClipVisitor& visit) {
     ListReading reading{.layout = "a NeMo manifest"};
     bool hasOffsets = false;
     bool hasDurations = false;
+    const ClipDescriber describer(input.options());
     reading.text = readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
         if (reading.path.empty())
             reading.path = quotedName(nemoPathKey(entry));
@@ -52,6 +61,8 @@ ListReading readNemo(const ListInput& input, const ClipVisitor& visit) {
                 !labels.empty() && labels.find("://") == std::string::npos)
                 if (std::string file = input.locateAudio(labels); isFile(file))
                     clip.labelFiles.push_back(std::move(file));
+        if (describer)
+            describer.describe(clip, {.values = entry}, mayNameSpeaker(textAt(entry, "label")) ? "label" : "");
     });
     reading.times = hasOffsets     ? R"("offset" and "duration", in seconds)"
                     : hasDurations ? R"("duration", in seconds)"

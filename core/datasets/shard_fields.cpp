@@ -5,6 +5,7 @@
 #include "core/base/json_records.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/label_file.h"
 #include "core/datasets/timed_text.h"
 
@@ -64,7 +65,40 @@ std::string usualFieldName(std::string_view field) {
     return hasLowerCase ? std::string(field) : lowerCase(field);
 }
 
+// What a member of text is called as a field: "text" for "txt", "speaker" for "speaker.txt", and "cls" for "cls".
+std::string nameOfTextMember(const std::string& field) {
+    const FieldParts parts(field);
+    return !parts.hasExtension(textFieldExtensions) ? field : parts.prefix.empty() ? "text" : parts.prefix;
+}
+
 } // namespace
+
+EntryFields fieldsOfExample(const TarShard& shard, std::int64_t place, bool withTranscripts) {
+    constexpr std::int64_t longestNameBytes = 256;
+    EntryFields fields;
+    for (const TarShard::Member* member : shard.example(place).others) {
+        const std::string field = usualFieldName(shard.fieldOf(*member));
+        const FieldParts parts(field);
+        const std::string name = nameOfTextMember(field);
+        try {
+            if (parts.extension == "json") {
+                const Json value = recordFrom(readTextFile(shard.pathOf(*member), 64 * mebibyte, "a JSON file"));
+                if (value.is_object() && meaningOf(parts.prefix).kind == FieldMeaning::Kind::Other)
+                    fields.values.update(value);
+                else if (!value.is_discarded())
+                    fields.values[parts.prefix.empty() ? field : parts.prefix] = value;
+            } else if ((withTranscripts || name != "text") &&
+                       (parts.hasExtension(textFieldExtensions) || member->size <= longestNameBytes ||
+                        meaningOf(name).kind == FieldMeaning::Kind::Text) &&
+                       !holdsTimeLabels(shard, *member)) {
+                fields.values[name] = trimmed(readTextFile(shard.pathOf(*member), 64 * mebibyte, "a text"));
+            }
+        } catch (const FileError&) {
+            // It is not text.
+        }
+    }
+    return fields;
+}
 
 bool holdsTimeLabels(const TarShard& shard, const TarShard::Member& member) {
     const FieldParts parts(shard.fieldOf(member));

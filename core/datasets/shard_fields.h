@@ -9,6 +9,9 @@ namespace sonoloom {
 // Whether a member holds time labels, or times that may be labels.
 bool holdsTimeLabels(const TarShard& shard, const TarShard::Member& member);
 
+// The members of its JSON objects, and its other short members of text. A member that cannot be read is passed over.
+EntryFields fieldsOfExample(const TarShard& shard, std::int64_t place, bool withTranscripts);
+
 class ShardFields {
 public:
     struct Field {

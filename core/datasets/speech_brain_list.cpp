@@ -1,6 +1,7 @@
 // SpeechBrain's manifests: a table with the columns "ID", "duration" and "wav", or one JSON object with a member for
 // each clip. "start" and "stop" count samples, and a duration beside them may be the whole file's.
 #include "core/audio/audio_folder.h"
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
 #include "core/datasets/list_file.h"
@@ -142,6 +143,7 @@ ListReading readSpeechBrainJson(const ListInput& input, const ClipVisitor& visit
     ListReading reading{.layout = "a SpeechBrain manifest"};
     JsonRecords records = input.records();
     FileShapes shapes;
+    const ClipDescriber describer(input.options());
     for (Json member; records.nextMember(member);) {
         ListedClip clip{.id = member.is_object() ? member.begin().key() : "", .hasOwnId = true};
         readOrFail(clip, records.reader(), [&] {
@@ -163,6 +165,8 @@ ListReading readSpeechBrainJson(const ListInput& input, const ClipVisitor& visit
             if (entry[key].is_object())
                 reading.times = R"("start" and "stop", in samples)";
             readSpeechBrainEntry(entry[key], input, shapes, clip);
+            if (describer)
+                describer.describe(clip, {.values = entry});
         });
         visit(std::move(clip));
     }

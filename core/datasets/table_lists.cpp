@@ -1,5 +1,6 @@
 #include "core/datasets/table_lists.h"
 
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/list_file.h"
 #include "core/datasets/list_readers.h"
 
@@ -95,6 +96,7 @@ ListReading readTable(const ListInput& input, const TableLayout& layout, const C
     ListReading reading = columns.reading(layout.name, input);
     CsvTable table(input);
     FileShapes shapes;
+    const ClipDescriber describer(input.options());
     for (CsvTable::Row row; table.next(row);) {
         ListedClip clip{.id = std::string(columns.id.in(row.values))};
         readOrFail(clip, table, [&] {
@@ -102,6 +104,8 @@ ListReading readTable(const ListInput& input, const TableLayout& layout, const C
             columns.fillClip(input, row.values, shapes, clip);
         });
         nameByPath(clip, columns.path.in(row.values));
+        if (describer)
+            describer.describe(clip, columns.fieldsOf(row.values));
         visit(std::move(clip));
     }
     reading.write = [input, layout](const ListRewrite& rewrite) { writeTable(input, layout, rewrite); };

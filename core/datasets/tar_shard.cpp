@@ -5,7 +5,9 @@
 #include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/datasets/columns.h"
+#include "core/datasets/entry_fields.h"
 #include "core/datasets/list_readers.h"
+#include "core/datasets/shard_fields.h"
 
 #include <fmt/core.h>
 
@@ -25,7 +27,8 @@ bool belongsToExample(std::string_view name) {
 std::string wantedAudioField(const ListOptions& options) {
     const GivenColumns columns(options.columns);
     if (columns.placesClips() && !columns.namesOnlyPath())
-        throw UsageError("For WebDataset shards the only roles are path, as in path=noisy.flac, text and keep.");
+        throw UsageError(
+            "For WebDataset shards the only roles are path, as in path=noisy.flac, text, speaker, class and keep.");
     const std::string field = columns.namesPath() ? lowerCase(columns.pathName()) : "";
     return field.substr(field.starts_with('.') ? 1 : 0);
 }
@@ -146,6 +149,7 @@ TarShard::TarShard(ShardPath path, const ListOptions& options, Findings& finding
                    const std::function<void(ListedClip&&, std::int64_t)>& visit)
     : m_path(std::move(path)) {
     const std::string wantedField = wantedAudioField(options);
+    const ClipDescriber describer(options);
     const auto fail = [&](const std::string& id, const Diagnostic& cause) {
         ListedClip clip{.id = id};
         clip.fail(cause);
@@ -194,7 +198,11 @@ TarShard::TarShard(ShardPath path, const ListOptions& options, Findings& finding
                 noteField(findings.textFields, "txt");
         }
         m_starts.push_back(m_members.size());
-        visit({.id = id, .file = pathOf(*audio.front())}, std::ssize(m_starts) - 2);
+        const std::int64_t place = std::ssize(m_starts) - 2;
+        ListedClip clip{.id = id, .file = pathOf(*audio.front())};
+        if (describer)
+            describer.describe(clip, fieldsOfExample(*this, place, options.keepsFields));
+        visit(std::move(clip), place);
     }
     if (!damage.empty())
         fail(m_path.name, badFile(m_path.file, damage).diagnostic());

@@ -15,6 +15,16 @@ std::string doubleQuoted(std::string text) {
     return text;
 }
 
+// "SPEAKER/CLASS" for each clip, with spaces between them.
+std::string speakersAndClassesOf(const std::filesystem::path& list, const std::string& columns = {}) {
+    std::string text;
+    forEachClip(ListInput(list, {.columns = columns, .describesClips = true}), [&](ListedClip&& clip) {
+        clip.requireUsable();
+        text += fmt::format("{}{}/{}", text.empty() ? "" : " ", clip.speaker, clip.className);
+    });
+    return text;
+}
+
 } // namespace
 
 class DataSetsTest : public QObject {
@@ -119,6 +129,42 @@ private slots:
         QVERIFY(bytesOf(rig / "out/cuts.jsonl.gz") == first);
         rig.write("cuts.jsonl.gz", first.substr(0, first.size() / 2));
         VERIFY_CONTAINS(rig.failure(), "gzip data is damaged");
+    }
+
+    void eachLayoutNamesItsSpeakersAndClasses() {
+        const Sandbox box;
+        box.write("a.wav", twoSeconds);
+        const auto of = [&](const char* name, const std::string& text, const std::string& columns = {}) {
+            return speakersAndClassesOf(box.write(name, doubleQuoted(text)), columns);
+        };
+        QCOMPARE(of("cv.tsv", "client_id\tpath\tsentence\nc1\ta.wav\tGood day.\n"), "c1/");
+        QCOMPARE(of("esc.csv", "filename,fold,target,category\na.wav,1,0,dog\n"), "/dog");
+        QCOMPARE(of("us.csv", "slice_file_name,fsID,fold,classID,class\na.wav,1,1,3,siren\n"), "/siren");
+        QCOMPARE(of("birds.csv", "primary_label,secondary_labels,filename\nwren,[],a.wav\n"), "/wren");
+        QCOMPARE(of("sb.csv", "ID,duration,wav,spk_id\nu,2.0,a.wav,ann\n"), "ann/");
+        QCOMPARE(of("sb.json", "{'u': {'wav': 'a.wav', 'spk_id': 'ann'}}"), "ann/");
+        QCOMPARE(of("l.jsonl", "{'wav': 'a.wav', 'speaker_id': 19, 'label': 3, 'tags': ['x', 'y']}"), "19/x,y");
+        QCOMPARE(of("own.csv", "path,who,what,speaker\na.wav,ann,dog,x\n", "speaker=who,class=what"), "ann/dog");
+        VERIFY_CONTAINS(errorOf([&] { of("own.csv", "path\na.wav\n", "speaker=who"); }), "no column \"who\"");
+        QCOMPARE(of("sed.tsv", "filename\tonset\toffset\tevent_label\na.wav\t0\t1\tDog\na.wav\t1\t2\tDog\n"), "/Dog");
+        const std::string nemo = "{'audio_filepath': 'a.wav', 'label': 'x', 'speaker': 7}\n"
+                                 "{'audio_filepath': 'a.wav', 'label': 'y'}\n";
+        QCOMPARE(of("nemo.json", nemo), "7/x y/y");
+        QCOMPARE(of("nemo.json", nemo, "class=label"), "7/x /y");
+        QCOMPARE(of("nemo.json", nemo, "speaker=label"), "x/ y/");
+        const auto cutOf = [](const char* second) {
+            return fmt::format("{{'id': 'c', 'supervisions': [{{'speaker': 'ann'}}, {{'speaker': '{}'}}], 'recording': "
+                               "{{'sources': [{{'type': 'file', 'source': 'a.wav'}}]}}}}\n",
+                               second);
+        };
+        QCOMPARE(of("cuts.jsonl", cutOf("ann") + cutOf("bob")), "ann/ /");
+        box.write("kaldi/wav.scp", "u ../a.wav\nv ../a.wav\n");
+        box.write("kaldi/utt2spk", "v bob\n");
+        QCOMPARE(speakersAndClassesOf(box / "kaldi"), "/ bob/");
+        box.write("hf/train/a.wav", twoSeconds);
+        box.write("hf/train/b.wav", twoSeconds);
+        box.write("hf/train/metadata.csv", "file_name,speaker,label\nb.wav,ann,cat\n");
+        QCOMPARE(speakersAndClassesOf(box / "hf"), "/ ann/cat");
     }
 
     void aSpeakerKeepsTheirChannel() {

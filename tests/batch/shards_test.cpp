@@ -1,5 +1,6 @@
 // WebDataset shards as a job's input, its output and its noises. tests/peers has the tars of other programs.
 #include "core/batch/apply.h"
+#include "core/datasets/clip_list.h"
 #include "tests/batch/batch_rig.h"
 
 #include <numeric>
@@ -92,6 +93,22 @@ class ShardsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void anExampleNamesItsSpeakerAndItsClass() {
+        const Sandbox box;
+        const fs::path tar = box.write("000.tar", tarOf({{"a.wav", ""},
+                                                         {"a.json", R"({"speaker": "ann", "label": "dog"})"},
+                                                         {"a.cls", "3"},
+                                                         {"b.wav", ""},
+                                                         {"b.speaker.txt", "bob\n"},
+                                                         {"b.cls", "4\n"},
+                                                         {"c.wav", ""},
+                                                         {"c.json", "{"}}));
+        std::string text;
+        forEachClip(ListInput(tar, {.describesClips = true}),
+                    [&](ListedClip&& clip) { text += clip.speaker + '/' + clip.className + ' '; });
+        QCOMPARE(text, "ann/dog bob/4 / ");
+    }
+
     void aMemberReadsAsItsFileDoes() {
         ShardRig rig;
         Members members;
