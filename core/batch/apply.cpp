@@ -1,6 +1,7 @@
 #include "core/batch/apply.h"
 
 #include "core/base/error.h"
+#include "core/batch/job_partners.h"
 #include "core/batch/pending_output.h"
 
 #include <nlohmann/json.hpp>
@@ -22,7 +23,7 @@ std::optional<Container> audioFormatFor(const Chain& chain, const std::filesyste
 } // namespace
 
 BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& control) {
-    BatchJob job = apply.settings;
+    BatchJob job = withPartners(apply.settings);
     if (control.audioOnly)
         job.chain.features.reset();
     job.outputFolder.clear();

@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/text_file.h"
+#include "core/batch/job_partners.h"
 #include "core/chain/step_walk.h"
 #include "core/datasets/shard_fields.h"
 
@@ -44,6 +45,7 @@ JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList&
     : job(batchJob), work(workList), options(optionsOf(job)), sounds(engine, job.chain, stop),
       labels(job.labels ? std::make_unique<LabelFinder>(job.labelPath, work.singleInput, engine.threads()) : nullptr),
       guard(job, work, sounds, labels.get()), possibleChanges(possibleChangesOf(job.chain)) {
+    checkPartners(engine, job, work);
     for (const SourceFile& source : otherSourcesOf(job))
         sourceFinders.emplace_back(source, job.outputFolder, work.singleInput);
 }

@@ -1,6 +1,7 @@
 // Runs the items of a batch or a replay into an output folder.
 #include "core/base/error.h"
 #include "core/batch/earlier_results.h"
+#include "core/batch/job_partners.h"
 #include "core/batch/list_writer.h"
 #include "core/batch/output_folder.h"
 #include "core/batch/output_queue.h"
@@ -221,11 +222,12 @@ BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work,
     return JobRunner(engine, context, observer).run(stop);
 }
 
-BatchProgress runBatch(Engine& engine, const BatchJob& job, const BatchObserver& observer,
+BatchProgress runBatch(Engine& engine, const BatchJob& given, const BatchObserver& observer,
                        const std::stop_token& stop) try {
     // The rows hash the sounds as they are on disk now, so the engine must not use an older listing.
     engine.rescanSounds();
-    engine.check(job.chain);
+    engine.check(given.chain);
+    const BatchJob job = withPartners(given);
     return runWork(engine, job, listWork(job, stop), observer, stop);
 } catch (const Cancelled&) {
     return {.cancelled = true};

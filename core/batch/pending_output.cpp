@@ -2,6 +2,7 @@
 
 #include "core/base/file_error.h"
 #include "core/base/text.h"
+#include "core/batch/job_partners.h"
 #include "core/trace/scopes.h"
 
 #include <fmt/core.h>
@@ -38,7 +39,7 @@ std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
         const TimedScope opening(Stage::Decoding, &m_openMs);
         openClip(opener);
         Clip clip{.identity = m_row.record.identity,
-                  .sources = {{m_input.source}},
+                  .sources = {{.samples = m_input.source, .origin = originOf(m_item, m_row.sources.front().part)}},
                   .tapSink = [this](const std::string& tap) { return &addFile(tap); }};
         for (const SourceFile& source : m_context.otherSourcesFor(m_item))
             clip.sources.push_back(openOtherSource(source, opener));

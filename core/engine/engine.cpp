@@ -5,6 +5,7 @@
 #include "core/chain/step_walk.h"
 #include "core/engine/clip_runner.h"
 #include "core/engine/forecast/ceiling_check.h"
+#include "core/engine/lower/clip_in_bank.h"
 #include "core/engine/lower/sound_choice.h"
 #include "core/sounds/sound_library.h"
 
@@ -60,7 +61,10 @@ void Engine::check(const Chain& chain, std::optional<Shape> input, const std::st
         if (step.schema->requireLibraries != nullptr)
             step.schema->requireLibraries(step);
     });
-    soundBanks(chain);
+    forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& paths) {
+        if (const std::shared_ptr<const SoundBank> bank = bankOf(chain, step, paths, m_state->sounds))
+            requireEnoughSpeakers(step, *bank);
+    });
     const Budget& budget = m_state->schedulers.inUse().budget();
     if (input && !findTrialDraw(Fit::Fits, chain, input, budget, m_state->sounds, stop))
         forecastOrRefuse(chain, {{*input}}, budget, m_state->sounds, stop);

@@ -103,11 +103,13 @@ SourceRecord readSource(const JsonField& entry, SourceRecord::Role role) {
     if (const JsonField weight = entry["weight"])
         source.weight = weight.as<double>();
     for (const JsonField& segment : entry["time_map"].entries()) {
-        const std::vector<double> numbers = segment.listOf<double>();
+        std::vector<double> numbers;
+        for (const JsonField& number : segment.entries())
+            numbers.push_back(number.as<double>(-INFINITY));
         segment.require(numbers.size() >= 5, "must be a list of four times and a factor");
         source.map.segments.push_back({numbers[0], numbers[1], numbers[2], numbers[3], 0, numbers[4]});
     }
-    const auto start = entry["start"].as<double>();
+    const auto start = entry["start"].as<double>(-INFINITY);
     if (const auto seconds = entry["duration"].as<double>(); source.map.segments.empty() && seconds > 0)
         source.map.segments.push_back({0, seconds, start, start + seconds});
     return source;

@@ -1,6 +1,7 @@
 // Audio that a caller gives to a run.
 #pragma once
 
+#include "core/audio/excerpt.h"
 #include "core/engine/record.h"
 #include "core/ops/samples.h"
 
@@ -12,9 +13,8 @@ namespace sonoloom {
 // who speaks in it.
 struct ClipOrigin {
     std::filesystem::path file;
-    double startSeconds = 0;   // In that file.
-    std::vector<int> channels; // Of that file; empty for all.
-    std::string speaker;       // As its list names them.
+    Excerpt part;
+    std::string speaker; // As its list names them.
 };
 
 struct Source {

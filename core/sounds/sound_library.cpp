@@ -51,6 +51,18 @@ private:
     bool m_mono;
 };
 
+std::shared_ptr<SampleSource> withChannels(const std::shared_ptr<SampleSource>& samples,
+                                           SoundLibrary::Channels channels) {
+    const Shape shape = samples->shape();
+    if (channels == SoundLibrary::Channels::Keep || shape.rows == 1)
+        return samples;
+    std::vector<std::shared_ptr<SampleSource>> rows;
+    rows.reserve(std::size_t(shape.rows));
+    for (int row = 0; row < shape.rows; ++row)
+        rows.push_back(excerptOf(samples, shape.range(), {row}));
+    return std::make_shared<JoinedChannels>(std::move(rows), true);
+}
+
 struct FileInfo {
     std::string path;
     Shape shape;
@@ -194,6 +206,8 @@ std::shared_ptr<SampleSource> SoundLibrary::open(const std::filesystem::path& fi
 
 std::shared_ptr<SampleSource> SoundLibrary::open(const SoundBank& bank, std::size_t index, int rate, Channels channels,
                                                  const std::stop_token& stop) {
+    if (bank.clips && bank.clips->entries[index].samples)
+        return atRate(withChannels(bank.clips->entries[index].samples, channels), rate);
     const std::filesystem::path& file = bank.files[index];
     const Excerpt& excerpt = bank.excerptAt(index);
     std::shared_ptr<SampleSource> sound = open(file, rate, channels, stop);

@@ -52,6 +52,9 @@
     ENTRY(packet_loss)                                                                                                 \
     ENTRY(to_mono)                                                                                                     \
     ENTRY(shuffle_channels)                                                                                            \
+    ENTRY(mix)                                                                                                         \
+    ENTRY(join)                                                                                                        \
+    ENTRY(conversation)                                                                                                \
     ENTRY(tap)                                                                                                         \
     ENTRY(require)
 

@@ -22,6 +22,8 @@ bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& i
             if (!error.diagnostic().step.empty() && ++drawsWithNoSound == draws)
                 throw;
             continue;
+        } catch (const Rejected&) {
+            continue;
         }
         if ((chooseSchedule(run, budget, budget.clipBytes).peakBytes <= budget.clipBytes) == (wanted == Fit::Fits))
             return true;

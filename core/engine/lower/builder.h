@@ -166,6 +166,7 @@ public:
     SampleSource* clip() const { return m_clip.samples.get(); } // Null until it is added.
     const ClipOrigin& clipOrigin() const { return m_clip.origin; }
     const std::string& clipKey() const { return m_record.identity.key; }
+    bool onlyCounts() const { return m_inputs.runner == nullptr; }
     bool hasPair() const { return m_record.hasPair(); }
     const Chain& chain() const { return m_inputs.chain; }
     SoundLibrary& sounds() const { return m_inputs.sounds; }

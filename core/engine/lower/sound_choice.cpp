@@ -137,6 +137,8 @@ void warnIfChannelsCancel(Builder& build, const SoundBank& bank, std::size_t ind
                                printable(file.string())));
 }
 
+} // namespace
+
 void warnOfLeftOutSounds(Builder& build, const SoundBank& bank) {
     constexpr std::size_t mostNamed = 3;
     for (const Diagnostic& problem : std::span(bank.leftOut).first(std::min(bank.leftOut.size(), mostNamed)))
@@ -146,8 +148,6 @@ void warnOfLeftOutSounds(Builder& build, const SoundBank& bank) {
     if (bank.leftOut.size() > mostNamed)
         build.warn(fmt::format("{} entries in all are left out of the sounds", bank.leftOut.size()));
 }
-
-} // namespace
 
 std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, const Parameter& paths,
                                         SoundLibrary& sounds) {

@@ -11,6 +11,8 @@ namespace sonoloom {
 std::shared_ptr<const SoundBank> bankOf(const Chain& chain, const Step& step, const Parameter& paths,
                                         SoundLibrary& sounds);
 
+void warnOfLeftOutSounds(Builder& build, const SoundBank& bank);
+
 // All of a step's own sounds, decoded for a signal like `input`.
 std::size_t decodedBytes(const Chain& chain, const Step& step, const Shape& input, SoundLibrary& sounds,
                          const std::stop_token& stop);

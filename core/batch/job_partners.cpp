@@ -1,0 +1,56 @@
+#include "core/batch/job_partners.h"
+
+#include "core/audio/audio_folder.h"
+#include "core/chain/chain_rules.h"
+#include "core/chain/step_walk.h"
+#include "core/engine/lower/clip_in_bank.h"
+#include "core/transforms/placement.h"
+
+#include <fmt/core.h>
+
+namespace sonoloom {
+
+BatchJob withPartners(BatchJob job) {
+    job.list.describesClips = takesPartners(job.chain);
+    if (!takesPartnersFromInput(job.chain) || job.chain.inputClips)
+        return job;
+    const std::filesystem::path input = std::filesystem::absolute(job.input);
+    // The job's own outputs and pairs may lie in its input folder, and are not its clips.
+    const bool isFolder = std::filesystem::is_directory(input);
+    const bool holdsOutputs = isFolder && liesWithin(input, job.outputFolder);
+    const bool holdsPairs = isFolder && liesWithin(job.pair, input) && !liesWithin(input, job.pair);
+    BankBuilder bank(BankBuilder::Kind::Partners);
+    bank.addPath(input, job.list, [&](const ListedClip& clip) {
+        return (holdsOutputs && isOutputName(std::filesystem::path(clip.file).filename().native())) ||
+               (holdsPairs && liesWithin(clip.file, job.pair));
+    });
+    job.chain.inputClips = std::make_shared<const SoundBank>(std::move(bank).finish());
+    return job;
+}
+
+ClipOrigin originOf(const WorkItem& item, const Excerpt& part) {
+    return {.file = item.file, .part = part, .speaker = item.speaker};
+}
+
+void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {
+    forEachEnabledStep(job.chain.root, [&](const Step& step) {
+        if (step.schema->clipsParameter() == nullptr)
+            return;
+        if (!job.pair.empty() && step.schema->type != "Mix")
+            failAsBadChain({.place = fmt::format("step {}", inQuotes(step.id)),
+                            .step = step.id,
+                            .message = std::string(pairCannotBeJoined)});
+        const std::shared_ptr<const SoundBank> bank = engine.soundBankOf(job.chain, step.id);
+        // A list that is one speaker short does if the job's clips are all of other speakers.
+        if (!bank || step.schema->speakersNeeded == nullptr ||
+            std::ssize(bank->clips.value().speakers) >= step.schema->speakersNeeded(step))
+            return;
+        for (const WorkItem& item : work.items)
+            if (!item.failure) {
+                const ClipInBank clip = findInBank(*bank, item.id, originOf(item, item.excerpt), nullptr);
+                requireEnoughSpeakers(step, *bank, &clip);
+            }
+    });
+}
+
+} // namespace sonoloom
