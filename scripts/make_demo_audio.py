@@ -2,6 +2,7 @@
 """Makes the audio in resources/demo. Needs espeak-ng, NumPy, SciPy and soundfile; every random draw is seeded."""
 
 import argparse
+import csv
 import io
 import subprocess
 import zlib
@@ -284,6 +285,9 @@ def main() -> None:
         # A faint floor, as in any recording: digital silence makes spectrograms and level measures unlike real ones.
         floor = coloured(random_for(name), len(speech), around(300, 2.5)) * np.abs(speech).max() * 2e-4
         save(f"speech/{name}", speech + floor, 0.5)
+    with (folder / "speakers.csv").open("w", encoding="utf-8", newline="") as table:
+        rows = [(f"speech/{name}.flac", name, text) for name, _, _, text in UTTERANCES]
+        csv.writer(table, lineterminator="\n").writerows([("path", "speaker", "text"), *rows])
     save("music/groove", music(random_for("groove")), 0.6, MUSIC_RATE)
     for make in (rain, wind, traffic, fan, cafe):
         save(f"noise/{make.__name__}", make(random_for(make.__name__)), 0.25)

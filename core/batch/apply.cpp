@@ -34,7 +34,8 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
 
     WorkList work{.singleInput = true};
     const std::string key = apply.key.value_or(job.input.filename());
-    work.items.push_back({{.id = key, .file = job.input, .excerpt = apply.excerpt}, job.input.stem()});
+    work.items.push_back(
+        {{.id = key, .file = job.input, .speaker = apply.speaker, .excerpt = apply.excerpt}, job.input.stem()});
     JobContext context(engine, job, work, control.stop);
     context.fixedOutput = apply.output;
     for (const std::filesystem::path& target : {apply.output, apply.report})

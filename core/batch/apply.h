@@ -13,6 +13,7 @@ struct ApplyJob {
     std::optional<std::string> key; // Default: the input's name.
     std::int64_t copy = 0;
     Excerpt excerpt;
+    std::string speaker;          // As the clip's list names them, if it is from one.
     std::filesystem::path report; // Where the row goes, with times and bytes; or empty.
     bool writeTaps = true;        // Beside the output, as NAME.TAP.EXTENSION.
 };

@@ -74,7 +74,8 @@ std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow
                                                  .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item),
                                                  .sources = row.sources,
                                                  .labels = labels,
-                                                 .sounds = row.soundsUsed});
+                                                 .sounds = row.soundsUsed,
+                                                 .heard = row.record.sources});
     const std::string stamp = hashToHex(digest.stamp());
     if (stamp == row.inputsStamp)
         return row;

@@ -26,7 +26,7 @@ double featureBytes(const Chain& chain, const Shape& audio) {
     SoundLibrary unused(0);
     Record record;
     Builder builder({chain, unused}, record);
-    const Shape features = builder.applyFeatures(builder.addSource({shapeOnly(audio, true)}), {}).shape;
+    const Shape features = builder.applyFeatures(builder.addSource(shapeOnly(audio, true)), {}).shape;
     return double(features.rows * features.frames) * sizeof(float);
 }
 

@@ -22,6 +22,10 @@ std::uint64_t hashOfPart(const WorkItem& item, std::int64_t segment, const Segme
     return hashOf(part, hashOfValues({frames.begin, frames.end}));
 }
 
+std::string folderNameOf(const WorkItem& item) {
+    return std::filesystem::path(item.file).parent_path().filename();
+}
+
 // Rows of the first release do not say what their run changed, so that is told from the chain. The names are those of
 // that release's steps, and need no additions.
 AudioChanges possibleChangesOf(const Chain& chain) {
@@ -71,6 +75,19 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
     if (labels) {
         digest.addSetting(stableHash(outputId(work, item, index.segment, index.copy)));
         labels->addTo(digest, item, inputs.labels);
+    }
+    // A clip's speaker decides its partners, and where no list names one, its folder does.
+    if (takesPartners(job.chain))
+        digest.addSetting(stableHash(item.speaker.empty() ? folderNameOf(item) : item.speaker));
+    std::set<std::pair<std::string_view, std::size_t>> seen;
+    for (const SourceRecord& source : inputs.heard) {
+        if (!isHeardAddition(source) || !seen.emplace(source.step, source.entry).second)
+            continue;
+        const WorkItem other = itemOfSource(sounds, source);
+        if (source.role == SourceRecord::Role::Event)
+            digest.addSetting(stableHash(other.className.empty() ? folderNameOf(other) : other.className));
+        if (labels)
+            labels->addTo(digest, other, labels->sourcesOf(other));
     }
     return digest;
 }

@@ -13,7 +13,8 @@ struct OutputInputs {
     Shape fileShape;                     // Of the item's file. Only a segment needs it.
     std::span<const SourceFile> sources; // With their stamps.
     std::span<const LabelSource> labels;
-    std::span<const int> sounds; // Places in JobSounds::files().
+    std::span<const int> sounds;         // Places in JobSounds::files().
+    std::span<const SourceRecord> heard; // The record's sources.
 };
 
 // Any thread may use it. The engine, the job and its items outlive it.

@@ -32,11 +32,31 @@ ClipOrigin originOf(const WorkItem& item, const Excerpt& part) {
     return {.file = item.file, .part = part, .speaker = item.speaker};
 }
 
+WorkItem itemOfSource(const JobSounds& sounds, const SourceRecord& source) {
+    const SoundBank& bank = sounds.bankOf(source);
+    WorkItem item{{.id = source.key, .file = bank.files[source.entry], .excerpt = bank.excerptAt(source.entry)}};
+    item.role = source.role;
+    item.className = bank.classNames.empty() ? "" : bank.classNames[source.entry];
+    if (bank.clips) {
+        const BankClips::Entry& entry = bank.clips->entries[source.entry];
+        item.recording = entry.recording;
+        item.labelFiles = entry.labelFiles;
+        item.hasOwnId = entry.hasOwnId;
+        item.stem = safeRelativePath(entry.hasOwnId ? entry.key : withoutExtension(entry.key));
+    }
+    return item;
+}
+
+bool isHeardAddition(const SourceRecord& source) {
+    return (source.role == SourceRecord::Role::Partner || source.role == SourceRecord::Role::Event) &&
+           !source.map.segments.empty();
+}
+
 void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {
     forEachEnabledStep(job.chain.root, [&](const Step& step) {
         if (step.schema->clipsParameter() == nullptr)
             return;
-        if (!job.pair.empty() && step.schema->type != "Mix")
+        if (!job.pair.empty() && step.schema->appendsClips)
             failAsBadChain({.place = fmt::format("step {}", inQuotes(step.id)),
                             .step = step.id,
                             .message = std::string(pairCannotBeJoined)});
@@ -47,7 +67,8 @@ void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {
             return;
         for (const WorkItem& item : work.items)
             if (!item.failure) {
-                const ClipInBank clip = findInBank(*bank, item.id, originOf(item, item.excerpt), nullptr);
+                const ClipInBank clip =
+                    findInBank(*bank, {.key = item.id, .origin = originOf(item, item.excerpt)}, nullptr);
                 requireEnoughSpeakers(step, *bank, &clip);
             }
     });

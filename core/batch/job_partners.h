@@ -1,6 +1,7 @@
-// What a job must do before it starts if its chain takes partners.
+// What a job needs if its chain takes partners or labels events.
 #pragma once
 
+#include "core/batch/job_sounds.h"
 #include "core/batch/work_item.h"
 
 namespace sonoloom {
@@ -11,6 +12,12 @@ BatchJob withPartners(BatchJob job);
 
 // Where a clip is from, for the engine. `part` is what was read of the item's file.
 ClipOrigin originOf(const WorkItem& item, const Excerpt& part);
+
+// A partner or an event as an item, by which its audio and its labels are found. Throws std::out_of_range.
+WorkItem itemOfSource(const JobSounds& sounds, const SourceRecord& source);
+
+// Whether it is a partner or an event, and some of it is in the output.
+bool isHeardAddition(const SourceRecord& source);
 
 // Throws UsageError if a conversation would lack speakers for some item, or if clips that have pairs would be joined.
 void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work);

@@ -68,8 +68,8 @@ std::optional<std::vector<int>> JobSounds::placesOfDrawn(const Record& record) c
 
 void JobSounds::addTo(InputDigest& digest, std::span<const int> places) const {
     digest.addDetail(stableHash(m_namesAndSizes));
-    // A clip that drew no sound would draw none from any other bank.
-    if (places.empty())
+    // A clip that drew no sound would draw none from any other bank, but it might find a partner there.
+    if (places.empty() && !takesPartners(m_chain))
         return;
     digest.addSetting(m_listingHash);
     for (const int place : places)

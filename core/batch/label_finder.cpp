@@ -11,8 +11,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <iterator>
 
 namespace sonoloom {
 namespace {
@@ -82,7 +80,7 @@ std::string usualSuffixOf(const LabelFile& labels, const std::filesystem::path& 
     return suffix.empty() ? ".txt" : suffix;
 }
 
-// Gathers one output's sidecars, of which each suffix has one, and the warnings about them.
+// Gathers one clip's sidecars, of which each suffix has one, and the warnings about them.
 class SidecarList {
 public:
     SidecarList(const LabelledClip& clip, LabelCounts& counts, std::vector<std::string>& warnings)
@@ -96,12 +94,12 @@ public:
     void addLabels(const std::filesystem::path& file, const std::string& suffix, const IndexedLabels& labels,
                    const TrackChoice& tracks) {
         std::vector<std::string> notes;
-        std::optional<std::string> text = moveLabelFile(labels, tracks, m_clip, m_counts, notes);
+        std::optional<LabelFile> moved = moveLabelFile(labels, tracks, m_clip, m_counts, notes);
         for (const std::string& note : notes)
             warn(fmt::format("In \"{}\", {}.", printable(file.filename().string()), note));
         m_suffixes.push_back(lowerCase(suffix));
-        if (text)
-            m_sidecars.push_back({suffix, std::move(*text)});
+        if (moved)
+            m_sidecars.push_back({.suffix = suffix, .labels = std::move(moved)});
     }
 
     void addTranscript(const LabelSource& source) {
@@ -112,8 +110,7 @@ public:
         if (!m_clip.keepsWords)
             return leaveOut(source.file, "the output may not hold all its words, in their order");
         requireFitsWhole(source.file);
-        std::ifstream stream(source.file, std::ios::binary);
-        m_sidecars.push_back({source.suffix, {std::istreambuf_iterator<char>(stream), {}}});
+        m_sidecars.push_back({.suffix = source.suffix, .transcript = source.file});
         m_suffixes.push_back(lowerCase(source.suffix));
     }
 
@@ -122,24 +119,16 @@ public:
                          line > 0 ? fmt::format(" (line {})", line) : ""));
     }
 
-    std::vector<Sidecar> finish() {
-        if (m_sidecars.empty() && !m_hasWarned)
-            warn("No labels were found for this clip.");
-        return std::move(m_sidecars);
-    }
+    std::vector<MovedLabels> finish() { return std::move(m_sidecars); }
 
 private:
-    void warn(std::string text) {
-        m_hasWarned = true;
-        m_warnings.push_back(std::move(text));
-    }
+    void warn(std::string text) { m_warnings.push_back(std::move(text)); }
 
     const LabelledClip& m_clip;
     LabelCounts& m_counts;
     std::vector<std::string>& m_warnings;
-    std::vector<Sidecar> m_sidecars;
+    std::vector<MovedLabels> m_sidecars;
     std::vector<std::string> m_suffixes; // In lower case.
-    bool m_hasWarned = false;
 };
 
 } // namespace
@@ -174,14 +163,15 @@ LabelFinder::LabelFinder(const std::filesystem::path& path, bool singleInput, in
 }
 
 std::optional<TrackChoice> LabelFinder::sharedTracksOf(const WorkItem& item) const {
-    if (!m_shared)
+    if (!m_shared || item.role == SourceRecord::Role::Event)
         return std::nullopt;
     const LabelFile& shared = m_shared->file();
+    const bool isOnlyInput = m_singleInput && item.role == SourceRecord::Role::Clip;
     if (!shared.isByRecording())
-        return TrackChoice{.count = shared.tracks.size()};
+        return isOnlyInput ? std::optional(TrackChoice{.count = shared.tracks.size()}) : std::nullopt;
     if (const std::optional<TrackChoice> tracks = trackNamedAfter(item, *m_shared))
         return tracks;
-    if (m_singleInput && shared.tracks.size() == 1)
+    if (isOnlyInput && shared.tracks.size() == 1)
         return TrackChoice{.count = 1};
     return std::nullopt;
 }
@@ -196,7 +186,7 @@ std::vector<LabelSource> LabelFinder::sourcesOf(const WorkItem& item) const {
         add("", file);
     const std::filesystem::path audio = item.file;
     std::vector<std::string> bases{audio, audio.parent_path() / audio.stem()};
-    if (!m_folder.empty())
+    if (!m_folder.empty() && item.role != SourceRecord::Role::Event)
         bases.insert(bases.begin(), {m_folder / item.stem, m_folder / audio.stem()});
     for (const auto& [base, suffix] : m_index.matchesOf(bases))
         add(suffix, base + suffix);
@@ -223,8 +213,8 @@ void LabelFinder::addTo(InputDigest& digest, const WorkItem& item, std::span<con
     }
 }
 
-std::vector<Sidecar> LabelFinder::sidecarsOf(const LabelledClip& clip, LabelCounts& counts,
-                                             std::vector<std::string>& warnings) const {
+std::vector<MovedLabels> LabelFinder::labelsOf(const LabelledClip& clip, LabelCounts& counts,
+                                               std::vector<std::string>& warnings) const {
     SidecarList sidecars(clip, counts, warnings);
     const auto attempt = [&](const std::filesystem::path& file, const auto& add) {
         try {

@@ -1,4 +1,4 @@
-// Finds the labels and transcripts that belong to a clip, and makes those of its output.
+// Finds the labels and transcripts that belong to a clip, and moves them with its audio.
 #pragma once
 
 #include "core/batch/input_digest.h"
@@ -8,10 +8,11 @@
 
 namespace sonoloom {
 
-// A file to be written beside an output.
-struct Sidecar {
+// One of a clip's files of labels in the output's time, or a transcript that is true of the output.
+struct MovedLabels {
     std::string suffix; // Follows the output's name, in place of its extension.
-    std::string text;
+    std::optional<LabelFile> labels;
+    std::filesystem::path transcript;
 };
 
 // A file of labels, or a transcript, that belongs to one input.
@@ -31,9 +32,7 @@ struct LabelledClip {
     bool keepsWords; // Only then does the clip's transcript describe the output.
     const TimeMap& map;
     Shape output;
-    std::string outputId;
-    std::string outputFileName; // Without its folder, for labels that name their audio file.
-    Frames fileFrames = 0;      // Of the item's whole file, to prove the unit of labels' times. 0 if it is not known.
+    Frames fileFrames = 0; // Of the item's whole file, to prove the unit of labels' times. 0 if it is not known.
 };
 
 // The tracks of a label file that belong to one input.
@@ -55,8 +54,11 @@ public:
     std::vector<LabelSource> sourcesOf(const WorkItem& item) const;
 
     // Throws Error for labels that cannot be read.
-    std::vector<Sidecar> sidecarsOf(const LabelledClip& clip, LabelCounts& counts,
-                                    std::vector<std::string>& warnings) const;
+    std::vector<MovedLabels> labelsOf(const LabelledClip& clip, LabelCounts& counts,
+                                      std::vector<std::string>& warnings) const;
+
+    // Whether the label file that the whole job shares has the item.
+    bool sharesLabelsWith(const WorkItem& item) const { return sharedTracksOf(item).has_value(); }
 
     // As ManifestRow::labelsHash.
     std::uint64_t hashOf(const WorkItem& item, std::span<const LabelSource> sources) const;

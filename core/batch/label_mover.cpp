@@ -103,9 +103,8 @@ void followChannels(LabelTrack& track, const IndexedLabels& labels, bool namesSe
 
 } // namespace
 
-std::optional<std::string> moveLabelFile(const IndexedLabels& labels, const TrackChoice& tracks,
-                                         const LabelledClip& clip, LabelCounts& counts,
-                                         std::vector<std::string>& notes) {
+std::optional<LabelFile> moveLabelFile(const IndexedLabels& labels, const TrackChoice& tracks, const LabelledClip& clip,
+                                       LabelCounts& counts, std::vector<std::string>& notes) {
     const LabelFile& file = labels.file();
     const LabelLayout& layout = *file.layout;
     LabelledPart part = labelledPartOf(clip, tracks);
@@ -145,10 +144,7 @@ std::optional<std::string> moveLabelFile(const IndexedLabels& labels, const Trac
                                     losses.brokenTranscripts));
     if (losses.brokenTranscripts > 0 && added.moved == 0)
         return std::nullopt;
-    return writeLabels(moved, {.seconds = clip.output.seconds(),
-                               .rate = clip.output.rate,
-                               .recording = clip.outputId,
-                               .fileName = clip.outputFileName});
+    return moved;
 }
 
 } // namespace sonoloom

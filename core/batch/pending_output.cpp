@@ -20,6 +20,11 @@ bool concernsOneName(int errorNumber) {
     return std::ranges::count(causes, errorNumber) > 0;
 }
 
+// Lists round their durations, so a clip that lacks up to 10 ms still counts as the whole file.
+bool holdsWholeFile(const ClipInput& input) {
+    return input.fileShape.frames - input.frames.size() <= input.fileShape.rate / 100;
+}
+
 } // namespace
 
 PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
@@ -33,13 +38,15 @@ PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
 
 std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
     const std::filesystem::path& fixed = m_context.fixedOutput;
+    m_opener = &opener;
     m_stop = opener.stopToken();
     try {
         m_item.requireUsable();
         const TimedScope opening(Stage::Decoding, &m_openMs);
         openClip(opener);
+        m_row.record.identity.origin = originOf(m_item, m_row.sources.front().part);
         Clip clip{.identity = m_row.record.identity,
-                  .sources = {{.samples = m_input.source, .origin = originOf(m_item, m_row.sources.front().part)}},
+                  .sources = {{m_input.source}},
                   .tapSink = [this](const std::string& tap) { return &addFile(tap); }};
         for (const SourceFile& source : m_context.otherSourcesFor(m_item))
             clip.sources.push_back(openOtherSource(source, opener));
@@ -261,7 +268,8 @@ void PendingOutput::writeDigests(const Record& record) {
                                                    .fileShape = m_input.fileShape,
                                                    .sources = m_row.sources,
                                                    .labels = m_labelSources,
-                                                   .sounds = m_row.soundsUsed});
+                                                   .sounds = m_row.soundsUsed,
+                                                   .heard = record.sources});
     const std::optional<std::uint64_t> content =
         sounds ? digest.contentHash(m_context.contentHashes, m_stop) : std::nullopt;
     m_row.jobInput = m_context.work.jobInput;
@@ -272,11 +280,6 @@ void PendingOutput::writeDigests(const Record& record) {
                                            "job ran. Run the job again to make the output anew.");
 }
 
-// Lists round their durations, so a clip that lacks up to 10 ms still counts as the whole file.
-bool PendingOutput::isWholeFile() const {
-    return m_index.segment < 0 && m_input.fileShape.frames - m_input.frames.size() <= m_input.fileShape.rate / 100;
-}
-
 void PendingOutput::judgeChanges(const TimeMap& map) {
     if (!m_context.judgesChanges())
         return;
@@ -284,36 +287,75 @@ void PendingOutput::judgeChanges(const TimeMap& map) {
     const Shape clip = m_input.source->shape();
     if (m_context.work.layout != nullptr)
         m_row.sourceShape = m_input.fileShape;
-    m_row.changed = {.timing = !isWholeFile() || !m_item.excerpt.conversion.isNone() ||
-                               !keepsTiming(map, clip, m_row.record.output),
+    m_row.changed = {.timing = m_index.segment >= 0 || !holdsWholeFile(m_input) ||
+                               !m_item.excerpt.conversion.isNone() || !keepsTiming(map, clip, m_row.record.output),
                      .pitch = !keepsPitch(map),
                      .words = m_index.segment >= 0 || !keepsWords(map, *m_input.source, m_stop),
                      .channels = !map.channels.empty()};
+    judgePartnersWords();
+}
+
+void PendingOutput::judgePartnersWords() {
+    for (SourceRecord& source : m_row.record.sources) {
+        if (source.role != SourceRecord::Role::Partner || !isHeardAddition(source) ||
+            isHeardInOrder(source.map, {0, source.shape.seconds()}))
+            continue;
+        const WorkItem item = itemOfSource(m_context.sounds, source);
+        source.keepsWords =
+            keepsWords(source.map, *m_opener->open(item.file, item.excerpt, -1, source.role).source, m_stop);
+    }
 }
 
 std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
     if (!m_context.labels)
         return {};
-    m_row.labelsHash = hashToHex(m_context.labels->hashOf(m_item, m_labelSources));
-    if (m_item.excerpt.conversion.rate != 0) {
-        m_row.record.warnings.emplace_back("No labels were moved for this clip, since its list resamples it.");
-        return {};
+    const LabelFinder& finder = *m_context.labels;
+    Record& record = m_row.record;
+    m_row.labelsHash = hashToHex(finder.hashOf(m_item, m_labelSources));
+    std::vector<std::string> warnings;
+    const auto labelsOf = [&](const WorkItem& item, std::span<const LabelSource> files, const ClipInput& input,
+                              const TimeMap& ownMap, bool keepsAllWords) -> std::vector<MovedLabels> {
+        if (item.excerpt.conversion.rate != 0) {
+            warnings.emplace_back("No labels were moved for this clip, since its list resamples it.");
+            return {};
+        }
+        const double rate = input.fileShape.rate;
+        return finder.labelsOf({.item = item,
+                                .sources = files,
+                                .fileRate = input.fileShape.rate,
+                                .span = {double(input.frames.begin) / rate, double(input.frames.end) / rate},
+                                .wholeFile = (&item != &m_item || m_index.segment < 0) && holdsWholeFile(input),
+                                .keepsWords = keepsAllWords,
+                                .map = ownMap,
+                                .output = record.output,
+                                .fileFrames = input.fileShape.frames},
+                               m_row.labels, warnings);
+    };
+    std::vector<SourceLabels> sources{
+        {&record.sources.front(), labelsOf(m_item, m_labelSources, m_input, map, !m_row.changed.words)}};
+    for (const SourceRecord& source : record.sources) {
+        if (!isHeardAddition(source))
+            continue;
+        const WorkItem item = itemOfSource(m_context.sounds, source);
+        const std::vector<LabelSource> files = finder.sourcesOf(item);
+        sources.push_back({&source});
+        if (!files.empty() || finder.sharesLabelsWith(item))
+            sources.back().files = labelsOf(item, files, m_opener->open(item.file, item.excerpt, -1, source.role),
+                                            source.map, source.keepsWords);
     }
-    const double rate = m_input.fileShape.rate;
     const std::filesystem::path& fixed = m_context.fixedOutput;
-    const LabelledClip clip{.item = m_item,
-                            .sources = m_labelSources,
-                            .fileRate = m_input.fileShape.rate,
-                            .span = {double(m_input.frames.begin) / rate, double(m_input.frames.end) / rate},
-                            .wholeFile = isWholeFile(),
-                            .keepsWords = !m_row.changed.words,
-                            .map = map,
-                            .output = m_row.record.output,
-                            .outputId = fixed.empty() ? outputId(m_context.work, m_item, m_index.segment, m_index.copy)
-                                                      : fixed.stem().string(),
-                            .outputFileName = std::filesystem::path(m_row.output).filename().string(),
-                            .fileFrames = m_input.fileShape.frames};
-    return m_context.labels->sidecarsOf(clip, m_row.labels, m_row.record.warnings);
+    const LabelTarget target{.seconds = record.output.seconds(),
+                             .rate = record.output.rate,
+                             .recording = fixed.empty()
+                                              ? outputId(m_context.work, m_item, m_index.segment, m_index.copy)
+                                              : fixed.stem().string(),
+                             .fileName = std::filesystem::path(m_row.output).filename()};
+    std::vector<Sidecar> sidecars = uniteLabels(std::move(sources), record.isConversation, target, warnings);
+    if (sidecars.empty() && warnings.empty())
+        warnings.emplace_back("No labels were found for this clip.");
+    for (std::string& warning : warnings)
+        record.warn(std::move(warning));
+    return sidecars;
 }
 
 void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {

@@ -5,6 +5,7 @@
 #include "core/audio/npy_writer.h"
 #include "core/batch/clip_input.h"
 #include "core/batch/job_context.h"
+#include "core/batch/label_union.h"
 #include "core/batch/manifest.h"
 #include "core/batch/shard_packer.h"
 
@@ -38,8 +39,8 @@ private:
     void commitFiles();
     void writeDigests(const Record& record);
     Encoding encodingFor(Container container);
-    bool isWholeFile() const;
     void judgeChanges(const TimeMap& map);
+    void judgePartnersWords();
     std::vector<Sidecar> moveLabels(const TimeMap& map);
     void compareWithEarlier(const EarlierOutput& earlier);
 
@@ -56,6 +57,7 @@ private:
     std::vector<LabelSource> m_labelSources;
     std::vector<Sidecar> m_sidecars;
     std::vector<std::filesystem::path> m_committed; // To be removed if the output fails after all.
+    InputOpener* m_opener = nullptr;                // The worker's, which also opens partners to judge them.
     std::stop_token m_stop;
     double m_openMs = 0;
 };

@@ -24,9 +24,10 @@ struct EarlierOutput {
 
 // One input. Its id is the clip key.
 struct WorkItem : ListedClip {
-    std::string stem;                             // The output's path in the output folder, up to ".aug0".
-    std::int64_t listIndex = 0;                   // Its place in the list or the tar shard that named it.
-    std::unique_ptr<const EarlierOutput> earlier; // In a replay.
+    std::string stem;                                   // The output's path in the output folder, up to ".aug0".
+    std::int64_t listIndex = 0;                         // Its place in the list or the tar shard that named it.
+    std::unique_ptr<const EarlierOutput> earlier;       // In a replay.
+    SourceRecord::Role role = SourceRecord::Role::Clip; // A partner or an event is an item only to find its labels.
     int shard =
         -1; // The place in WorkList::shards of the tar that its outputs go into. Its stem starts with that name.
 };

@@ -113,6 +113,8 @@ struct Schema {
     bool weighsChildren = false;
     bool runsOnHost = false; // Its work stays on the CPU, also within a CUDA chain.
 
+    bool appendsClips = false; // It places other clips after this one, which a pair could not follow.
+
     // Turns one draw into ops.
     Signal (*lower)(Builder&, Signal input, Draw&) = nullptr;
 

@@ -76,7 +76,7 @@ bool usesVocoder(const Chain& chain) {
     for (std::uint64_t seed = 0; seed < draws; ++seed) {
         Record record;
         Builder builder({chain, sounds, true}, record);
-        const Signal input = builder.addSource({shapeOnly({1, 16000, 16000}, true)});
+        const Signal input = builder.addSource(shapeOnly({1, 16000, 16000}, true));
         const Program program = builder.finish(builder.apply(chain.root, input, DrawContext{RandomKey().with(seed)}));
         if (std::ranges::any_of(program.nodes,
                                 [](const Node& node) { return std::holds_alternative<Stretch>(node.op); }))

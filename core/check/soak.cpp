@@ -332,7 +332,16 @@ private:
 } // namespace
 
 SoakReport soak(Engine& engine, const SoakJob& job) {
-    return SoakTest(engine, job).run();
+    SoakJob bound = job;
+    if (takesPartnersFromInput(job.chain)) {
+        std::vector<Clip> clips;
+        clips.reserve(job.clips.size());
+        for (const std::shared_ptr<const Audio>& audio : job.clips)
+            clips.push_back({.identity = {.key = std::to_string(clips.size())},
+                             .sources = {{std::make_shared<MemorySource>(audio)}}});
+        bound.chain.inputClips = clipsOfCall(clips);
+    }
+    return SoakTest(engine, bound).run();
 }
 
 void writeSoakReport(const SoakReport& report, nlohmann::ordered_json& document) {

@@ -86,6 +86,6 @@ const LabelLayout audacityLayout{.recognise = isAudacity,
                                  .read = readAudacity,
                                  .write = writeAudacity,
                                  .extension = ".txt",
-                                 .suffixes = ".labels.txt .audacity.txt .txt"};
+                                 .suffixes = ".labels.txt .audacity.txt .events.txt .txt"};
 
 } // namespace sonoloom

@@ -139,12 +139,14 @@ const LabelLayout htkLayout{
     .write = writeHtk,
     .doubtAboutUnit = doubtAboutHtk,
     .extension = ".lab",
-    .suffixes = ".rec"};
+    .suffixes = ".rec",
+    .overlaps = LabelLayout::Overlaps::Impossible};
 
 const LabelLayout mlfLayout{.recognise = [](LabelProbe& probe) { return probe.firstLine() == mlfHeader; },
                             .read = readMlf,
                             .write = writeMlf,
                             .extension = ".mlf",
-                            .suffixes = ".mlf"};
+                            .suffixes = ".mlf",
+                            .overlaps = LabelLayout::Overlaps::Impossible};
 
 } // namespace sonoloom

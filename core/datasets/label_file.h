@@ -67,6 +67,11 @@ struct LabelLayout {
 
     bool namesRecordings = false; // Each track is a recording or an utterance, and its channel may be a mere filler.
     bool countsSamples = false;   // read() gives times in samples.
+
+    // For uniting the labels of several clips: what can be done with those that overlap.
+    enum class Overlaps { Allowed, NeedOwnTrack, Impossible };
+    Overlaps overlaps = Overlaps::Allowed;
+    bool isTable = false; // Its header names its columns, and a label's type is its number.
 };
 
 extern const LabelLayout textGridLayout, ctmLayout, rttmLayout, mlfLayout, webVttLayout, srtLayout, captionLayout,

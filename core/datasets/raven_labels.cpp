@@ -297,6 +297,7 @@ const LabelLayout ravenLayout{.recognise = isRaven,
                               .read = [](LabelLines& lines) { return RavenReader(lines).read(); },
                               .write = writeRaven,
                               .extension = ".selections.txt",
-                              .suffixes = ".selections.txt .Table.#.selections.txt .BirdNET.selection.table.txt"};
+                              .suffixes = ".selections.txt .Table.#.selections.txt .BirdNET.selection.table.txt",
+                              .isTable = true};
 
 } // namespace sonoloom

@@ -204,6 +204,7 @@ const LabelLayout textGridLayout{.recognise = isTextGrid,
                                  .read = readTextGrid,
                                  .write = writeTextGrid,
                                  .extension = ".TextGrid",
-                                 .suffixes = ".TextGrid"};
+                                 .suffixes = ".TextGrid",
+                                 .overlaps = LabelLayout::Overlaps::NeedOwnTrack};
 
 } // namespace sonoloom

@@ -69,7 +69,10 @@ std::string writeXlabel(const LabelFile& labels, const LabelTarget& target) {
 
 } // namespace
 
-const LabelLayout xlabelLayout{
-    .recognise = isXlabel, .read = readXlabel, .write = writeXlabel, .suffixes = ".words .phones"};
+const LabelLayout xlabelLayout{.recognise = isXlabel,
+                               .read = readXlabel,
+                               .write = writeXlabel,
+                               .suffixes = ".words .phones",
+                               .overlaps = LabelLayout::Overlaps::Impossible};
 
 } // namespace sonoloom

@@ -53,7 +53,7 @@ TimeMap describeOutput(ClipState& run, bool mapsTime) {
         record.warn(check.messageFor(check.measure.value(run.measured)));
     const int output = run.program.lastAudio;
     record.output = run.program.nodes[output].shape;
-    const bool hasOthers = record.listsSources || record.sources.back().role == SourceRecord::Role::Event;
+    const bool hasOthers = record.listsSources || record.sources.size() > (record.hasPair() ? 2 : 1);
     TimeMap map = mapsTime || hasOthers ? run.program.timeMapOf(output) : TimeMap();
     if (hasOthers) {
         std::vector<TimeMap> maps = map.bySource(record.sources.size());
@@ -126,7 +126,7 @@ void ClipRunner::lower(const Clip& clip, bool defersQuestions, ClipState& run) {
                     run.record);
     Signal input;
     for (const Source& source : clip.sources) {
-        const Signal signal = builder.addSource(source);
+        const Signal signal = builder.addSource(source.samples, source.role);
         if (source.samples->viewIn(MemorySpace::Card))
             builder.requireFinite(signal);
         if (source.role == SourceRecord::Role::Clip)

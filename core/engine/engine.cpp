@@ -171,6 +171,20 @@ std::vector<std::shared_ptr<const SoundBank>> Engine::soundBanks(const Chain& ch
     return banks;
 }
 
+std::shared_ptr<const SoundBank> Engine::clipsIn(const std::filesystem::path& input, const ListOptions& options) {
+    return m_state->sounds.bank({&input, 1}, {}, BankBuilder::Kind::Partners, options);
+}
+
+std::shared_ptr<const SoundBank> clipsOfCall(std::span<const Clip> clips) {
+    BankBuilder bank(BankBuilder::Kind::Partners);
+    for (const Clip& clip : clips) {
+        const ClipOrigin& origin = clip.identity.origin;
+        bank.addClip({.id = clip.identity.key, .file = origin.file, .speaker = origin.speaker, .excerpt = origin.part},
+                     clip.sources.front().samples);
+    }
+    return std::make_shared<const SoundBank>(std::move(bank).finish());
+}
+
 std::shared_ptr<const SoundBank> Engine::soundBankOf(const Chain& chain, std::string_view stepId) {
     std::shared_ptr<const SoundBank> bank;
     forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& paths) {

@@ -4,7 +4,6 @@
 #include "core/base/file_stamp.h"
 #include "core/base/text.h"
 #include "core/engine/record.h"
-#include "core/engine/source.h"
 #include "core/ops/backend.h"
 #include "core/ops/samples.h"
 #include "core/time/time_map.h"
@@ -21,6 +20,11 @@ struct EngineOptions {
     std::size_t gpuMemoryBytes = gibibyte;
     std::filesystem::path scratchFolder; // Empty for cacheFolder().
     bool operator==(const EngineOptions&) const = default;
+};
+
+struct Source {
+    std::shared_ptr<SampleSource> samples;
+    SourceRecord::Role role = SourceRecord::Role::Clip;
 };
 
 struct Clip {
@@ -50,6 +54,7 @@ struct ClipResult {
 };
 
 struct ClipState;
+struct ListOptions;
 struct SoundBank;
 
 // Clips that a device may still be working on. It may outlive the engine.
@@ -108,6 +113,9 @@ struct MemoryStatus {
     std::size_t cacheBytes = 0;             // Decoded noises and responses, on the host.
     std::optional<std::size_t> driverBytes; // Device::driverBytes().
 };
+
+// For Chain::inputClips: the clips of one call. One that has no samples is read from its origin's file.
+std::shared_ptr<const SoundBank> clipsOfCall(std::span<const Clip> clips);
 
 // Any thread may call any method; a run works on the calling thread, and is traced if that has a TraceWorker.
 class Engine {
@@ -169,6 +177,9 @@ public:
 
     // The listings that the chain's enabled steps draw from, in their order. Throws as check() does.
     std::vector<std::shared_ptr<const SoundBank>> soundBanks(const Chain& chain);
+
+    // The clips of a folder or a list, for Chain::inputClips. They are listed once. Throws UsageError.
+    std::shared_ptr<const SoundBank> clipsIn(const std::filesystem::path& input, const ListOptions& options);
 
     // That of one step; null if it has none.
     std::shared_ptr<const SoundBank> soundBankOf(const Chain& chain, std::string_view stepId);

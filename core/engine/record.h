@@ -1,6 +1,7 @@
 // What happened to one clip: the draws, and what they cost.
 #pragma once
 
+#include "core/audio/excerpt.h"
 #include "core/chain/draw.h"
 #include "core/ops/signal.h"
 #include "core/time/time_map.h"
@@ -11,11 +12,22 @@
 
 namespace sonoloom {
 
+// Where a clip comes from, as far as that is known. It keeps the clip from being drawn as its own partner, and tells
+// who speaks in it.
+struct ClipOrigin {
+    std::string file;
+    Excerpt part;
+    std::string speaker; // As its list names them.
+    bool operator==(const ClipOrigin&) const = default;
+};
+
 // With the chain, these fix a result.
 struct ClipIdentity {
     std::uint64_t seed = 0;
     std::string key;
     std::int64_t copy = 0;
+    ClipOrigin origin; // It matters only to a step that takes partners.
+    bool operator==(const ClipIdentity&) const = default;
 };
 
 // Audio that goes into a run, and that labels can refer to. Other noises, and responses, are not sources.

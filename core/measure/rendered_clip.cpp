@@ -34,6 +34,12 @@ private:
 
 } // namespace
 
+Chain withInputOf(const ClipRef& clip, Chain chain, Engine& engine) {
+    if (takesPartnersFromInput(chain))
+        chain.inputClips = engine.clipsIn(clip.root.empty() ? clip.file : clip.root, clip.list);
+    return chain;
+}
+
 OpenedClip openClip(const ClipRef& clip, const std::stop_token& stop) {
     const std::shared_ptr<AudioFile> file = openConverted(clip.file, clip.part.conversion, stop);
     file->setStop({});

@@ -24,8 +24,16 @@ struct ClipRef {
     std::filesystem::path root; // The file, folder or list that was opened.
     Excerpt part;
     ListOptions list; // With which `root` was read.
+    std::string speaker;
     bool operator==(const ClipRef&) const = default;
+
+    ClipIdentity identity(std::uint64_t seed, std::int64_t copy) const {
+        return {seed, key, copy, {file, part, speaker}};
+    }
 };
+
+// The chain, with "input:" standing for the clips that a batch of the clip's root would have. Throws UsageError.
+Chain withInputOf(const ClipRef& clip, Chain chain, Engine& engine);
 
 struct OpenedClip {
     std::shared_ptr<AudioFile> file;

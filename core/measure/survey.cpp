@@ -83,7 +83,7 @@ void runSurvey(Engine& engine, const SurveyJob& job, const std::function<void(Su
         SharedAudio input;
         Levels before;
         for (std::size_t turn = first; turn < std::size_t(job.draws); turn += count) {
-            SurveyDraw draw{job.clips[first], {{job.seed, job.clips[first].key, std::int64_t(turn / count)}}};
+            SurveyDraw draw{job.clips[first], {job.clips[first].identity(job.seed, std::int64_t(turn / count))}};
             try {
                 if (!input) {
                     const auto file = openClip(draw.clip, stop).source;
@@ -94,7 +94,8 @@ void runSurvey(Engine& engine, const SurveyJob& job, const std::function<void(Su
                     input = readFrames(*file, {0, std::min(wanted, affordable)}, stop);
                     before = measureLevels(*input);
                 }
-                RenderedClip rendered = renderClip(engine, job.chain, input, draw.record.identity, {stop});
+                RenderedClip rendered =
+                    renderClip(engine, withInputOf(draw.clip, job.chain, engine), input, draw.record.identity, {stop});
                 draw.before = before;
                 draw.after = measureLevels(*rendered.audio);
                 draw.secondsBefore = input->shape().seconds();

@@ -1,6 +1,7 @@
 #include "core/preview/preview_cache.h"
 
 #include "core/base/error.h"
+#include "core/chain/step_walk.h"
 
 #include <algorithm>
 #include <functional>
@@ -16,6 +17,15 @@ std::size_t sharedSteps(const std::vector<Step>& left, const std::vector<Step>& 
 // Whether the top-level steps always run, and in their order.
 bool runsInOrder(const Chain& chain) {
     return chain.root.p == 1 && chain.root.enabled && chain.root.settings == Chain().root.settings;
+}
+
+// A step that takes partners needs to know what the earlier steps did, so no prefix may end before it.
+std::size_t stepsUpToLastPartners(const std::vector<Step>& steps) {
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < steps.size(); ++index)
+        forEachSoundParameter(
+            steps[index], [&](const Step&, const Parameter& paths) { count = paths.namesClips ? index + 1 : count; });
+    return count;
 }
 
 // Runs the top-level steps from `begin` to `end` on `before`, the output of the earlier ones. The record and the
@@ -37,6 +47,13 @@ RenderedClip renderSteps(Engine& engine, Chain chain, const RenderedClip& before
                                   before.record.warnings.end());
     const TimeMap rest = std::exchange(output.timeMap, {});
     output.timeMap.compose(before.timeMap, rest);
+    std::vector<SourceRecord> sources = before.record.sources;
+    for (SourceRecord& source : sources)
+        source.map.compose(TimeMap(std::exchange(source.map, {})), rest);
+    sources.insert(sources.end(), output.record.sources.begin() + 1, output.record.sources.end());
+    output.record.sources = std::move(sources);
+    output.record.listsSources = before.record.listsSources;
+    output.record.isConversation = before.record.isConversation;
     return output;
 }
 
@@ -74,16 +91,17 @@ PreviewCache::Result PreviewCache::render(Engine& engine, const Chain& chain, co
     const std::vector<Step>& steps = chain.root.children;
     Prefix prefix{{}, {input}};
     std::size_t unchanged = 0;
+    const std::size_t shortest = stepsUpToLastPartners(steps);
     {
         const std::scoped_lock lock(m_mutex);
-        if (m_input.lock() == input && m_previous.folder == chain.folder && runsInOrder(chain) &&
-            m_identity.seed == identity.seed && m_identity.key == identity.key && m_identity.copy == identity.copy)
+        if (m_input.lock() == input && m_previous.folder == chain.folder && m_previous.inputClips == chain.inputClips &&
+            runsInOrder(chain) && m_identity == identity)
             unchanged = sharedSteps(steps, m_previous.root.children);
         else
             m_prefixes.clear();
         for (const Prefix& kept : m_prefixes) {
-            if (kept.steps.size() > prefix.steps.size() && kept.steps.size() < steps.size() &&
-                sharedSteps(kept.steps, steps) == kept.steps.size())
+            if (kept.steps.size() > prefix.steps.size() && kept.steps.size() >= shortest &&
+                kept.steps.size() < steps.size() && sharedSteps(kept.steps, steps) == kept.steps.size())
                 prefix = kept;
         }
         m_previous = chain;
@@ -91,7 +109,8 @@ PreviewCache::Result PreviewCache::render(Engine& engine, const Chain& chain, co
         m_identity = identity;
     }
     const std::size_t roomBytes = spareBytes(engine);
-    if (unchanged > prefix.steps.size() && unchanged < steps.size() && bytesOf(input->shape()) <= roomBytes) {
+    if (unchanged > prefix.steps.size() && unchanged >= shortest && unchanged < steps.size() &&
+        bytesOf(input->shape()) <= roomBytes) {
         prefix.output = renderSteps(engine, chain, prefix.output, prefix.steps.size(), unchanged, identity, control);
         prefix.steps.assign(steps.begin(), steps.begin() + std::ptrdiff_t(unchanged));
     }

@@ -143,13 +143,13 @@ SoundBank BankBuilder::finish() && {
     return std::move(m_bank);
 }
 
-SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind) {
+SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind, const ListOptions& options) {
     if (paths.empty())
         throw UsageError(
             Diagnostic{.code = Diagnostic::Code::BadChain, .message = "No file or folder of sounds is named."});
     BankBuilder builder(kind);
     for (const std::filesystem::path& path : paths)
-        builder.addPath(path);
+        builder.addPath(path, options);
     return std::move(builder).finish();
 }
 

@@ -81,6 +81,7 @@ private:
 };
 
 // Throws as addPath() does.
-SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind = BankBuilder::Kind::Sounds);
+SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind = BankBuilder::Kind::Sounds,
+                     const ListOptions& options = {});
 
 } // namespace sonoloom

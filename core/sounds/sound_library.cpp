@@ -180,13 +180,14 @@ SoundLibrary::SoundLibrary(std::size_t cacheBytes) : m_state(std::make_unique<St
 SoundLibrary::~SoundLibrary() = default;
 
 std::shared_ptr<const SoundBank> SoundLibrary::bank(std::span<const std::filesystem::path> paths,
-                                                    const std::string& alias, BankBuilder::Kind kind) {
-    std::string key(1, char(kind));
+                                                    const std::string& alias, BankBuilder::Kind kind,
+                                                    const ListOptions& options) {
+    std::string key = char(kind) + options.columns + '\0' + options.audioRoot.native() + '\0';
     for (const std::filesystem::path& path : paths)
         key.append(path.native()).push_back('\0');
     std::shared_ptr<const SoundBank> listed = m_state->find(m_state->banks, key).value_or(nullptr);
     if (!listed)
-        listed = std::make_shared<const SoundBank>(listSounds(paths, kind));
+        listed = std::make_shared<const SoundBank>(listSounds(paths, kind, options));
     const std::lock_guard lock(m_state->mutex);
     listed = m_state->banks.try_emplace(key, listed).first->second;
     if (!alias.empty())

@@ -25,7 +25,8 @@ public:
 
     // listSounds(), but each set of paths is listed only once.
     std::shared_ptr<const SoundBank> bank(std::span<const std::filesystem::path> paths, const std::string& alias = {},
-                                          BankBuilder::Kind kind = BankBuilder::Kind::Sounds);
+                                          BankBuilder::Kind kind = BankBuilder::Kind::Sounds,
+                                          const ListOptions& options = {});
 
     // The bank that was given this alias, or null.
     std::shared_ptr<const SoundBank> bankCalled(const std::string& alias) const;

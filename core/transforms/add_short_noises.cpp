@@ -1,6 +1,7 @@
 // Scatters short sounds over the clip, with pauses between them and now and then a burst.
 #include "core/engine/lower/sections.h"
 #include "core/engine/lower/sound_choice.h"
+#include "core/sounds/sound_origin.h"
 #include "core/transforms/noise_level.h"
 #include "core/transforms/short_noise_curves.h"
 
@@ -74,6 +75,9 @@ constexpr Parameter duckDb{.kind = Kind::Number,
                            .unit = Unit::Decibel,
                            .limits = {-200, 40},
                            .usual = {-60, 0}};
+constexpr Parameter labelsEvents =
+    flagOff("label_events", "Label events",
+            "Records when each sound is heard, with its class in its list, or else its folder's name.");
 
 // Sounds of a few frames with no pauses would otherwise be without number.
 constexpr double leastAdvanceSeconds = 0.005;
@@ -106,6 +110,10 @@ public:
           m_measure(m_mode == "absolute" ? LevelMeasure::Whole : drawLevelMeasure(draw)),
           m_reference(m_mode == "relative_to_whole_input" ? signalLevel(build, input, m_measure) : 1),
           m_sections(build) {
+        if (draw.flag(labelsEvents) && build.isOnNoiseOrPart())
+            build.warn("events on a noise, a repeated part or one turn are not labelled");
+        else if (draw.flag(labelsEvents) && draw.search() == nullptr)
+            m_events.emplace();
         if (draw.flag(sameLevel))
             m_sharedRatio = drawRatio(draw);
     }
@@ -127,7 +135,10 @@ public:
             const bool bursts = round.fraction("burst") < round[burstChance];
             seconds += std::max(bursts ? round[burstPause] * length : length + round[pause], leastAdvanceSeconds);
         }
-        return finish();
+        const Signal output = finish();
+        if (m_events && !m_events->segments.empty())
+            m_build.addToTimeMap(output, std::move(*m_events));
+        return output;
     }
 
     // A sum so far and a clip's length of sounds wait while the longest sound is made ready.
@@ -182,7 +193,7 @@ private:
         const double ratio = m_sharedRatio ? *m_sharedRatio : drawRatio(round);
         if (start + source->shape().frames <= 0)
             return;
-        Signal sound = m_build.load(source);
+        Signal sound = m_events ? m_build.addEvent(eventOf(*source), source) : m_build.load(source);
         if (!round.step().children.empty())
             sound = m_build.applyToSound(round.step().children.front(), sound, round);
         const Frames length = sound.shape.frames;
@@ -190,6 +201,8 @@ private:
         const FrameRange heard = m_input.shape.range().within({start, start + length});
         if (heard.empty())
             return;
+        if (m_events)
+            noteEvent(sound, start, heard);
 
         const Scalar wholeLevel = heard.size() < length ? m_build.rms(sound) : 0;
         sound = m_build.window(sound, {heard.begin - start, heard.end - start});
@@ -207,6 +220,28 @@ private:
             wait(sumUpTo(m_end), {m_begin, m_end});
             m_waitingFrames = 0;
         }
+    }
+
+    static SourceRecord eventOf(const SampleSource& sound) {
+        const SoundOrigin& origin = *sound.origin();
+        const std::filesystem::path& file = origin.bank->files[origin.index];
+        const std::string listed = origin.bank->classNames.empty() ? "" : origin.bank->classNames[origin.index];
+        return {.shape = sound.shape(),
+                .key = file,
+                .label = listed.empty() ? file.parent_path().filename().string() : listed,
+                .entry = origin.index};
+    }
+
+    void noteEvent(const Signal& sound, Frames start, FrameRange heard) {
+        const double rate = m_input.shape.rate;
+        const double ownRate = sound.shape.rate;
+        TimeMap placed;
+        placed.compose(m_build.timeMapOf(sound), {{{.inputBegin = double(heard.begin - start) / ownRate,
+                                                    .inputEnd = double(heard.end - start) / ownRate,
+                                                    .outputBegin = double(heard.begin) / rate,
+                                                    .outputEnd = double(heard.end) / rate,
+                                                    .pitchFactor = rate / ownRate}}});
+        std::ranges::copy(placed.segments, std::back_inserter(m_events.value().segments));
     }
 
     Signal inputUnder(FrameRange range) {
@@ -282,6 +317,7 @@ private:
     LevelMeasure m_measure;
     Scalar m_reference;
     std::optional<double> m_sharedRatio;
+    std::optional<TimeMap> m_events; // Where the sounds are heard, if they are labelled.
 
     Sections m_sections; // It comes after the reference, whose ops belong to no section.
     Sections::Track m_noise;
@@ -309,7 +345,7 @@ extern const Schema schema{
     .category = Category::Noise,
     .summary = "Scatters knocks, barks and other short sounds over the clip, the same in every channel.",
     .parameters = parameterList<sounds, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel, countsSilence,
-                                burstChance, burstPause, fadeIn, fadeOut, duckDb>,
+                                burstChance, burstPause, fadeIn, fadeOut, duckDb, labelsEvents>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "noise_transform",
     .lower = lower,

@@ -314,6 +314,7 @@ extern const Schema schema{
     .parameters = parameterList<clips, duration, speakers, overlap, pause, speakerTracks, distinctClips>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "speaker_transform",
+    .appendsClips = true,
     .lower = lower,
     .worstCase = worstCase,
     .speakersNeeded = mostSpeakers};

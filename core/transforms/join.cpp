@@ -65,6 +65,7 @@ extern const Schema schema{.type = "Join",
                            .category = Category::Combine,
                            .summary = "Appends other clips to make a long one. Transcripts and labels come along.",
                            .parameters = parameterList<clips, duration, gap, sameSpeaker, distinctClips>,
+                           .appendsClips = true,
                            .lower = lower,
                            .worstCase = worstCase};
 

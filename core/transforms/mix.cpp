@@ -28,6 +28,7 @@ constexpr Parameter alpha =
                  .initial = {10, 10}},
                 "weight");
 constexpr Parameter snrDb = onlyAtLevel(signalToNoise({0, 5}), "snr");
+constexpr Parameter measureOfSnr = snrMeasureWhen("level", "snr");
 constexpr Parameter count{.name = "count",
                           .label = "Count",
                           .help = "How many other clips are added.",
@@ -96,11 +97,13 @@ Signal mixByWeight(Builder& build, const Signal& input, std::span<const Signal> 
 }
 
 Signal mixBySnr(Builder& build, const Signal& input, std::span<const Signal> partners, Draw& draw) {
-    const Scalar reference = signalLevel(build, input);
+    const LevelMeasure measure = drawLevelMeasure(draw);
+    const Scalar reference = signalLevel(build, input, measure);
     std::vector<PlacedClip> placed{{{input}}};
     for (const Signal& partner : partners) {
         const double ratio = fromDecibels(-draw.round(int(placed.size()) - 1)[snrDb]);
-        placed.push_back({{build.scale(partner, noiseGain(build, reference * ratio, build.rms(partner)))}});
+        placed.push_back(
+            {{build.scale(partner, noiseGain(build, reference * ratio, levelOf(build, partner, measure)))}});
     }
     return sumOf(build, input.shape, placed);
 }
@@ -141,7 +144,7 @@ extern const Schema schema{.type = "Mix",
                            .label = "Mix clips",
                            .category = Category::Combine,
                            .summary = "Adds other clips to this one, as in mixup, and unites their labels.",
-                           .parameters = parameterList<clips, level, alpha, snrDb, count, offset>,
+                           .parameters = parameterList<clips, level, alpha, snrDb, measureOfSnr, count, offset>,
                            .holds = Schema::Holds::OneStep,
                            .childrenKey = "partner_transform",
                            .lower = lower,

@@ -214,8 +214,7 @@ private slots:
             ClipState clip;
             Builder builder({chain, m_sounds}, clip.record);
             const DrawContext context{DrawContext::keyOf(0, "clip", copy), copy};
-            const Signal audio =
-                builder.apply(chain.root, builder.addSource({shapeOnly(shape, copy % 2 == 0)}), context);
+            const Signal audio = builder.apply(chain.root, builder.addSource(shapeOnly(shape, copy % 2 == 0)), context);
             clip.program = builder.finish(builder.applyFeatures(audio, context));
             for (const auto& [budget, bound] : plans) {
                 place = std::string(budget.device->memoryName) + " " + formatSize(budget.shareBytes) + ", copy " +

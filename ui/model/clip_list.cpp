@@ -51,12 +51,14 @@ void ClipList::openDemo() {
 void ClipList::list(const Path& root, std::uint32_t index, const ListOptions& options, Listing& listing,
                     const std::stop_token& stop) {
     std::vector<Entry>& entries = listing.entries;
-    const auto add = [&](const Path& file, const std::string& key, const Excerpt& part) {
-        entries.push_back({key, index, std::make_shared<ClipRef>(ClipRef{file, key, root, part, options})});
+    const auto add = [&](const Path& file, const std::string& key, const Excerpt& part, const std::string& speaker) {
+        entries.push_back({key, index, std::make_shared<ClipRef>(ClipRef{file, key, root, part, options, speaker})});
     };
     if (listLayoutOf(ListInput(root, options))) {
         // The list is read as a batch reads it, so that entries which share an id get the same keys as in a batch.
-        const WorkList work = listWork({.input = root, .list = options}, stop);
+        BatchJob job{.input = root, .list = options};
+        job.list.describesClips = true;
+        const WorkList work = listWork(job, stop);
         listing.readings << tr("Read as %1").arg(text(work.reading.description()));
         for (const Diagnostic& note : work.reading.notes)
             listing.notes << diagnosticText(note);
@@ -65,13 +67,13 @@ void ClipList::list(const Path& root, std::uint32_t index, const ListOptions& op
             throw FileError(*work.items.front().failure);
         for (const WorkItem& item : work.items) {
             if (usable(item))
-                add(item.file, item.id, item.excerpt);
+                add(item.file, item.id, item.excerpt, item.speaker);
         }
     } else if (std::filesystem::is_directory(root)) {
         for (std::string& key : scanFolder(root, false, stop).files)
             entries.push_back({std::move(key), index});
     } else {
-        add(root, root.filename(), {});
+        add(root, root.filename(), {}, {});
     }
 }
 

@@ -18,22 +18,25 @@ void Exporter::start(const Path& file) {
     if (m_running || !m_clip.ready() || !m_engines.engine())
         return;
     setProgress(0);
-    const ApplyJob job{.settings = {.chain = m_document.chain(), .input = m_clip.ref().file, .seed = m_document.seed()},
-                       .output = file,
-                       .key = m_clip.ref().key,
-                       .copy = m_preview.copy(),
-                       .excerpt = m_clip.ref().part,
-                       .writeTaps = false};
+    ApplyJob job{.settings = {.chain = m_document.chain(), .input = m_clip.ref().file, .seed = m_document.seed()},
+                 .output = file,
+                 .key = m_clip.ref().key,
+                 .copy = m_preview.copy(),
+                 .excerpt = m_clip.ref().part,
+                 .speaker = m_clip.ref().speaker,
+                 .writeTaps = false};
     QStringList warnings;
     if (m_preview.everyStep() || m_preview.focus().kind != Focus::Kind::Whole)
         warnings << tr("The file holds the chain as it is written, which is not what you are listening to.");
-    m_worker.append([this, job, warnings, engine = m_engines.engine()](const Worker::Context& context) mutable {
+    m_worker.append([this, job, warnings, clip = m_clip.ref(),
+                     engine = m_engines.engine()](const Worker::Context& context) mutable {
         const auto progress = [&, percent = 0](double share) mutable {
             if (std::exchange(percent, int(share * 99)) != percent)
                 context.post([this, share] { setProgress(0.99 * share); });
         };
         QString message = tr("Exported %1.").arg(shortPathText(job.output));
         try {
+            job.settings.chain = withInputOf(clip, job.settings.chain, *engine);
             const BatchRow row =
                 applyChain(*engine, job, {.stop = context.stop, .progress = progress, .audioOnly = true});
             if (row.status != BatchRow::Status::Ok)

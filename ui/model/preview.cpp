@@ -77,6 +77,7 @@ struct Preview::Request {
     Focus focus;
     PreviewInput input;
     Shape file;
+    ClipRef clip;
     ClipIdentity identity;
     std::int64_t revision = 0;
     bool rescan = false;
@@ -159,6 +160,7 @@ Preview::Request Preview::request() const {
             .focus = m_focus,
             .input = m_clip.excerpt(),
             .file = m_clip.shape(),
+            .clip = m_clip.ref(),
             .identity = identity(),
             .revision = m_revision,
             .rescan = m_rescan};
@@ -200,15 +202,16 @@ void Preview::runRender(const Request& request, const Worker::Context& context) 
     try {
         engine.check(request.written, request.input.audio->shape(), context.stop);
         const RunControl control{.stop = context.stop, .mapsTime = true};
+        const Chain heard = withInputOf(request.clip, request.heard, engine);
         if (request.focus.kind == Focus::Kind::Added) {
-            result.output = renderDifference(engine, request.heard, request.focus.stepId, request.input.audio,
-                                             request.identity, control);
+            result.output =
+                renderDifference(engine, heard, request.focus.stepId, request.input.audio, request.identity, control);
         } else {
             *trace = traceOfClip(request.input.audio->shape(), [&] {
                 PreviewCache::Result cached =
-                    m_cache.render(engine, request.heard, request.input.audio, request.identity, control);
+                    m_cache.render(engine, heard, request.input.audio, request.identity, control);
                 result.output = std::move(cached.output);
-                addFeatures(engine, request.heard, result.output, control);
+                addFeatures(engine, heard, result.output, control);
                 whole = cached.skippedSteps == 0;
             });
         }
@@ -258,8 +261,8 @@ void Preview::runForecastsAndVariations(const Request& request, const Worker::Co
         return attempt([&] {
             validateChain(request.written);
             const RunControl control{.stop = context.stop};
-            RenderedClip output = renderClip(engine, chain, request.input.audio,
-                                             {request.identity.seed, request.identity.key, copy}, control);
+            RenderedClip output = renderClip(engine, withInputOf(request.clip, chain, engine), request.input.audio,
+                                             request.clip.identity(request.identity.seed, copy), control);
             addFeatures(engine, chain, output, control);
             return output;
         });

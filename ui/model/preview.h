@@ -57,7 +57,7 @@ public:
     std::int64_t copy() const { return m_copy; }
     const Focus& focus() const { return m_focus; }
     bool everyStep() const { return m_everyStep; }
-    ClipIdentity identity() const { return {m_document.seed(), m_clip.ref().key, m_copy}; }
+    ClipIdentity identity() const { return m_clip.ref().identity(m_document.seed(), m_copy); }
 
     const PreviewResult& result() const { return m_result; }
     bool upToDate() const { return m_shownRevision == m_revision; }

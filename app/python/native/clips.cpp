@@ -64,6 +64,10 @@ public:
         return input.source;
     }
 
+    // An array's samples, or else a file's name.
+    const std::shared_ptr<SampleSource>& samples() const { return m_source; }
+    std::string file() const { return m_file.value_or(""); }
+
     std::vector<std::string> warnings;
 
 private:
@@ -120,18 +124,25 @@ private:
     View m_view;
 };
 
-// One clip of a call, from a tuple of its input, its pair and its key. Made and destroyed under the GIL.
+// One clip of a call, from a tuple of its input, its pair, its key and its speaker. Made and destroyed under the GIL.
 class PendingClip {
 public:
     PendingClip(nb::handle entry, int rate, bool makesFeatures)
-        : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])), m_makesFeatures(makesFeatures) {}
+        : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])),
+          m_speaker(entry[3].is_none() ? "" : bytesOf(entry[3])), m_makesFeatures(makesFeatures) {}
 
     const Input& input() const { return m_input; }
+
+    // As others may draw it. A file is not opened.
+    Clip asPartner(const Excerpt& part) const {
+        return {.identity = {.key = m_key, .origin = {m_input.file(), part, m_speaker}},
+                .sources = {{m_input.samples()}}};
+    }
 
     // Nothing if a file cannot be opened; `result` then has the failure.
     std::optional<Clip> open(std::uint64_t seed, std::int64_t copy, InputOpener& opener, const Excerpt& part) {
         try {
-            Clip clip{.identity = {seed, m_key, copy},
+            Clip clip{.identity = {seed, m_key, copy, {m_input.file(), part, m_speaker}},
                       .sources = {{m_input.open(opener, part)}},
                       .sink = addOutput(""),
                       .tapSink = [this](const std::string& tap) { return addOutput(tap); }};
@@ -175,6 +186,7 @@ private:
     Input m_input;
     Input m_pair;
     std::string m_key;
+    std::string m_speaker;
     bool m_makesFeatures;
     std::list<Output> m_outputs;
 };
@@ -201,13 +213,21 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
         const auto keeper = holder.keepCurrentCard();
         control.stop = stop;
         InputOpener opener({.interleaved = true, .stop = stop});
+        std::optional<Chain> bound;
+        if (takesPartnersFromInput(chain)) {
+            std::vector<Clip> all;
+            for (const PendingClip& clip : pending)
+                all.push_back(clip.asPartner(part));
+            bound.emplace(chain).inputClips = clipsOfCall(all);
+        }
         for (auto next = pending.begin(); next != pending.end();) {
             auto owner = next;
             std::vector<Clip> clips;
             for (; next != pending.end() && clips.size() < groupSize; ++next)
                 if (std::optional<Clip> clip = next->open(seed, copy, opener, part))
                     clips.push_back(std::move(*clip));
-            for (ClipResult& result : engine.runTogether(chain, clips, control)) {
+            for (ClipResult& result :
+                 engine.runTogether(bound ? *bound : static_cast<const Chain&>(chain), clips, control)) {
                 while (owner->result.failure) // That clip was not opened.
                     ++owner;
                 (owner++)->result = std::move(result);

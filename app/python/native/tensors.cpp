@@ -165,7 +165,10 @@ StartedClips start(const ProcessEngine& holder, const Chain& chain, std::span<co
     const TraceWorker traced(activeTracer());
     const WithoutGil released;
     const auto keeper = holder.keepCurrentCard();
-    return holder.get().start(chain, clips,
+    std::optional<Chain> bound;
+    if (takesPartnersFromInput(chain))
+        bound.emplace(chain).inputClips = clipsOfCall(clips);
+    return holder.get().start(bound ? *bound : chain, clips,
                               {.detailed = detailed, .progress = [](double) { checkSignals(); }, .stream = stream});
 }
 
@@ -184,9 +187,9 @@ struct TensorRun {
     }
 };
 
-// Each entry has a tensor's capsule, its pair's or None, and its clips' keys and Lengths. A padded batch is one entry,
-// and a list has one for each clip. `allocate` takes a shape and whether to fill it with zeros, and gives a tensor and
-// its capsule.
+// Each entry has a tensor's capsule, its pair's or None, and its clips' keys, Lengths, and speakers or None. A padded
+// batch is one entry, and a list has one for each clip. `allocate` takes a shape and whether to fill it with zeros, and
+// gives a tensor and its capsule.
 TensorRun runTensors(const ProcessEngine& holder, BoundChain& chain, const nb::list& entries, bool padded,
                      std::uintptr_t stream, nb::handle allocate, int rate, std::uint64_t seed, std::int64_t copy,
                      bool detailed) {
@@ -201,6 +204,8 @@ TensorRun runTensors(const ProcessEngine& holder, BoundChain& chain, const nb::l
         for (std::size_t index = 0; index < keys.size(); ++index) {
             Clip& clip = clips.emplace_back(Clip{.identity = {seed, bytesOf(keys[index]), copy},
                                                  .sources = {{sourceOf(input, index, lengths, rate)}}});
+            if (!entry[4].is_none())
+                clip.identity.origin.speaker = bytesOf(entry[4][index]);
             if (pair)
                 clip.sources.push_back({sourceOf(*pair, index, lengths, rate), SourceRecord::Role::Pair});
             outputs.back().connect(clip, index);

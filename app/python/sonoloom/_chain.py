@@ -70,6 +70,15 @@ def _key_names(keys: Any, count: int, has_pairs: bool) -> list[str]:
     return names
 
 
+def _speaker_names(speakers: Any, count: int) -> list[str] | None:
+    if speakers is None:
+        return None
+    names = list(map(str, speakers.tolist() if hasattr(speakers, "tolist") else speakers))
+    if isinstance(speakers, str) or len(names) != count:
+        raise UsageError(f"There are {count} clips, and each needs one speaker.")
+    return names
+
+
 def _restore(text: str, folder: str, options: Options) -> Chain:
     return Chain(_native.parse_chain(text, folder), options)
 
@@ -114,7 +123,9 @@ class Chain:
         def absolute(paths: Any) -> Any:
             if isinstance(paths, list):
                 return [absolute(path) for path in paths]
-            return paths if paths.startswith(("demo:", "~/")) or paths == "~" else os.path.join(folder, paths)
+            return (
+                paths if paths.startswith(("demo:", "~/")) or paths in ("~", "input:") else os.path.join(folder, paths)
+            )
 
         for step in steps_within(document):
             for parameter in SCHEMAS[step["type"]].parameters.values():
@@ -158,6 +169,7 @@ class Chain:
         *,
         seed: int | None = None,
         keys: Sequence[str] | None = None,
+        speakers: Sequence[str] | None = None,
         copy: int = 0,
         pair: Sequence[Any] | None = None,
         errors: Literal["raise", "return"] = "raise",
@@ -173,6 +185,7 @@ class Chain:
         lengths: Any,
         seed: int | None = None,
         keys: Sequence[str] | None = None,
+        speakers: Sequence[str] | None = None,
         copy: int = 0,
         pair: Any = None,
         detailed: bool = False,
@@ -186,6 +199,7 @@ class Chain:
         *,
         seed: int | None = None,
         key: str | None = None,
+        speaker: str | None = None,
         copy: int = 0,
         offset: float = 0.0,
         duration: float | None = None,
@@ -200,7 +214,9 @@ class Chain:
         *,
         seed: int | None = None,
         key: str | None = None,
+        speaker: str | None = None,
         keys: Sequence[str] | None = None,
+        speakers: Sequence[str] | None = None,
         copy: int = 0,
         offset: float = 0.0,
         duration: float | None = None,
@@ -214,7 +230,8 @@ class Chain:
         A clip is a file, or an array or tensor of (frames,) or (channels, frames). A padded batch is (batch, channels,
         frames), or with `lengths` also (batch, frames). The seed, a clip's key and `copy` fix its draws; with no seed
         they are new on each call. `offset` and `duration` choose a span of a file, in seconds. `pair` is the input's
-        partner, and comes back as the tap "pair". With errors="return", a list has the exception where a clip failed.
+        other version, and comes back as the tap "pair". `speaker` or `speakers` tell Join and Conversation who speaks.
+        With errors="return", a list has the exception where a clip failed.
         """
         is_seeded = seed is not None
         if seed is None:
@@ -233,8 +250,8 @@ class Chain:
         # One array is the call that a data loader makes for every clip, so it skips the checks that it cannot fail,
         # and passes no keywords, which would take a few percent of a short clip's time.
         is_plain = type(audio) is np.ndarray and audio.ndim < 3 and pair is None and lengths is None and keys is None
-        if is_plain and self._checked and not offset and duration is None:
-            clip = [(audio, None, key or "")]
+        if is_plain and self._checked and not offset and duration is None and speakers is None:
+            clip = [(audio, None, key or "", None if speaker is None else str(speaker))]
             engine = self._shared.opened or self._shared.get()
             output = engine.run(self._native, clip, rate, seed, copy, detailed)[0]
             if isinstance(output, Exception):
@@ -249,16 +266,22 @@ class Chain:
             settings["span"] = offset, duration
         is_list = isinstance(audio, (list, tuple))
         if not is_list and lengths is None and getattr(audio, "ndim", 0) != 3:
+            if speakers is not None:
+                raise UsageError("One clip has a speaker. For speakers, pass a list of clips, or a padded batch.")
             if keys is not None:
                 raise UsageError("One clip has a key. For keys, pass a list of clips, or a padded batch with lengths.")
             names = [_default_key(audio, "") if key is None else key]
-            result = _raise_failures(self._run(settings, [audio], [pair], names))[0]
+            result = _raise_failures(
+                self._run(settings, [audio], [pair], names, None if speaker is None else [str(speaker)])
+            )[0]
             if key is None and not _inputs.is_path(audio):
                 self._mistakes.check_clip(audio, (seed, copy) if is_seeded else None)
             return result
 
         if key is not None:
             raise UsageError("Several clips need keys=[...], one for each, in place of key.")
+        if speaker is not None:
+            raise UsageError("Several clips need speakers=[...], one for each, in place of speaker.")
         if errors not in (("raise", "return") if is_list else ("raise",)):
             raise UsageError('errors may be "raise", or for a list of clips "return".')
         if is_list and lengths is not None:
@@ -268,7 +291,9 @@ class Chain:
             has_pairs = pair is None or len(_inputs.padded_lengths(pair, lengths)) == len(frames)
             names = _key_names(range(len(frames)) if keys is None else keys, len(frames), has_pairs)
             call = _tensors.Call(self._engine(card), self._native, card, settings)
-            padded = call.run_padded(audio, pair, None if lengths is None else frames, names)
+            padded = call.run_padded(
+                audio, pair, None if lengths is None else frames, names, _speaker_names(speakers, len(names))
+            )
             if is_seeded and keys is None:
                 self._mistakes.check_batch(audio, (seed, copy))
             return padded
@@ -276,7 +301,7 @@ class Chain:
         pairs = [None] * len(clips) if pair is None else list(pair) if is_list else _unpad(pair, lengths)
         given = [_default_key(clip, str(index)) for index, clip in enumerate(clips)] if keys is None else keys
         names = _key_names(given, len(clips), len(pairs) == len(clips))
-        results = self._run(settings, clips, pairs, names)
+        results = self._run(settings, clips, pairs, names, _speaker_names(speakers, len(names)))
         if is_seeded and keys is None and not all(map(_inputs.is_path, clips)):
             self._mistakes.check_batch(audio, (seed, copy))
         if errors == "return":
@@ -284,16 +309,18 @@ class Chain:
         return _raise_failures(results, names) if is_list else _padded(_raise_failures(results, names))
 
     def _run(
-        self, settings: dict[str, Any], clips: list[Any], pairs: list[Any], keys: list[str]
+        self, settings: dict[str, Any], clips: list[Any], pairs: list[Any], keys: list[str], speakers: list[str] | None
     ) -> list[Result | Exception]:
         if settings["rate"] and clips and all(map(_inputs.is_path, clips)):
             raise UsageError("A file has its own sample rate. To change it, put a Resample step in the chain.")
         card = _inputs.card_of(clips[0]) if clips else None
         if card is not None:
-            return _tensors.Call(self._engine(card), self._native, card, settings).run_list(clips, pairs, keys)
+            return _tensors.Call(self._engine(card), self._native, card, settings).run_list(
+                clips, pairs, keys, speakers
+            )
         entries = [
-            (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(pair), key)
-            for clip, pair, key in zip(clips, pairs, keys, strict=True)
+            (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(pair), key, speaker)
+            for clip, pair, key, speaker in zip(clips, pairs, keys, speakers or [None] * len(keys), strict=True)
         ]
         outputs = self._engine(None).run(self._native, entries, **settings)
         results = [output if isinstance(output, Exception) else Result(*output) for output in outputs]

@@ -40,7 +40,7 @@ class Engine:
     def run(
         self,
         chain: Chain,
-        clips: list[tuple[Any, Any, str]],
+        clips: list[tuple[Any, Any, str, str | None]],
         rate: int,
         seed: int,
         copy: int,

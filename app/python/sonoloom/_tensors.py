@@ -34,17 +34,23 @@ class Call:
     card: int
     settings: dict[str, Any]
 
-    def run_list(self, clips: list[Any], pairs: list[Any], keys: list[str]) -> list[Result | Exception]:
-        entries = [(clip, pair, [key], None) for clip, pair, key in zip(clips, pairs, keys, strict=True)]
+    def run_list(
+        self, clips: list[Any], pairs: list[Any], keys: list[str], speakers: list[str] | None
+    ) -> list[Result | Exception]:
+        entries = [
+            (clips[index], pairs[index], [key], None, speakers and [speakers[index]]) for index, key in enumerate(keys)
+        ]
         run = self._start(entries, padded=False)
         return [
             run.failures.get(index) or Result(outputs.pop(""), run.rates[index], outputs, run.info(index, keys[index]))
             for index, outputs in enumerate(run.outputs)
         ]
 
-    def run_padded(self, batch: Any, pair: Any, lengths: list[int] | None, keys: list[str]) -> PaddedResult:
+    def run_padded(
+        self, batch: Any, pair: Any, lengths: list[int] | None, keys: list[str], speakers: list[str] | None
+    ) -> PaddedResult:
         """One tensor goes in and one comes out, so nothing here is done for each clip."""
-        run = self._start([(batch, pair, keys, lengths)], padded=True)
+        run = self._start([(batch, pair, keys, lengths, speakers)], padded=True)
         if run.failures:
             first = min(run.failures)
             raise naming_clip(run.failures[first], first, keys[first])
@@ -59,7 +65,7 @@ class Call:
         )
 
     def _start(self, entries: list[Any], *, padded: bool) -> _native.TensorRun:
-        """Each entry has a tensor, its pair or None, its clips' keys, and their lengths or None."""
+        """Each entry has a tensor, its pair or None, its clips' keys, their lengths or None, and their speakers or None."""
         like = entries[0][0]
 
         def export(tensor: Any) -> object:

@@ -100,7 +100,7 @@ Audio render(Scheduler& scheduler, const Probe& probe, const std::shared_ptr<con
     MemorySink sink;
     ClipState clip{.sinks = {&sink}};
     Builder builder({none, sounds}, clip.record);
-    clip.program = builder.finish(probe.build(builder, builder.addSource({std::make_shared<MemorySource>(input)})));
+    clip.program = builder.finish(probe.build(builder, builder.addSource(std::make_shared<MemorySource>(input))));
     ClipState* const only = &clip;
     scheduler.run({&only, 1}, {});
     if (clip.failure)

@@ -12,7 +12,7 @@ bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& i
     for (int seed = 0; seed < draws; ++seed) {
         Builder builder({.chain = chain, .sounds = sounds, .applyEveryStep = true, .stop = stop}, run.record);
         const DrawContext context{RandomKey().with(std::uint64_t(seed)), seed};
-        const Signal signal = builder.addSource({shapeOnly(input.value_or(Shape{1, 16000, 16000}), false)});
+        const Signal signal = builder.addSource(shapeOnly(input.value_or(Shape{1, 16000, 16000}), false));
         try {
             const Signal audio = builder.apply(chain.root, signal, context);
             // Bands that have no room at an assumed rate may have it at the clips' own.

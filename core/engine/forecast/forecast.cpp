@@ -393,7 +393,7 @@ private:
         Builder builder(
             {.chain = m_chain, .sounds = m_sounds, .applyEveryStep = bool(standIn), .standIn = standIn, .stop = m_stop},
             clip.record);
-        const Signal signal = builder.addSource({std::move(input)});
+        const Signal signal = builder.addSource(std::move(input));
         for (std::size_t tap = 0; tap < taps; ++tap)
             builder.tap({"earlier tap " + std::to_string(tap), builder.load(shapeOnly(signal.shape, false))});
         const DrawContext context{.search = &search};

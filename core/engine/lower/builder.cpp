@@ -44,14 +44,14 @@ Builder::Builder(const Inputs& inputs, Record& record) : m_inputs(inputs), m_rec
     m_program.nodes.reserve(usualNodes);
 }
 
-Signal Builder::addSource(const Source& source) {
+Signal Builder::addSource(std::shared_ptr<SampleSource> samples, SourceRecord::Role role) {
     if (m_program.sources.empty())
-        m_channelMask = source.samples->channelMask();
-    const Signal signal = load(source.samples);
+        m_channelMask = samples->channelMask();
+    const Signal signal = load(std::move(samples));
     m_program.sources.push_back(signal.node);
-    m_record.sources.push_back({source.role, signal.shape});
-    if (source.role == SourceRecord::Role::Clip)
-        m_clip = source;
+    m_record.sources.push_back({role, signal.shape});
+    if (role == SourceRecord::Role::Clip)
+        m_clip = m_program.nodes.back().source;
     return signal;
 }
 

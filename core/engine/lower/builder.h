@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/engine/lower/program.h"
-#include "core/engine/source.h"
+#include "core/engine/record.h"
 
 #include <stop_token>
 
@@ -79,7 +79,7 @@ public:
     // Signals
 
     // A source is listed in the program and the record, and has a time map. Other samples, such as a noise, are loaded.
-    Signal addSource(const Source& source);
+    Signal addSource(std::shared_ptr<SampleSource> samples, SourceRecord::Role role = SourceRecord::Role::Clip);
     Signal load(std::shared_ptr<SampleSource> samples);
     Signal add(Op op, std::initializer_list<Signal> inputs, const Shape& shape, Scalar a = 0, Scalar b = 0);
 
@@ -105,6 +105,13 @@ public:
 
     // Loads `samples`, which begin `startSeconds` into `source`, and lists that in the record.
     Signal addPartner(SourceRecord source, std::shared_ptr<SampleSource> samples, double startSeconds = 0);
+
+    // The same for a sound that is labelled. Its ops may be forgotten later, so the step gathers the time map of each
+    // as it is placed, and adds that to its output.
+    Signal addEvent(SourceRecord event, std::shared_ptr<SampleSource> samples) {
+        event.role = SourceRecord::Role::Event;
+        return addPartner(std::move(event), std::move(samples));
+    }
 
     // Takes the partners that were added last off the list, until it has `count` sources. No output may use them.
     void keepSources(std::size_t count) { m_record.sources.resize(count); }
@@ -163,9 +170,8 @@ public:
     void rejectIf(Scalar measure, std::function<std::string(double)> reasonFor);
 
     bool isOnNoiseOrPart() const { return m_onSideSignal; }
-    SampleSource* clip() const { return m_clip.samples.get(); } // Null until it is added.
-    const ClipOrigin& clipOrigin() const { return m_clip.origin; }
-    const std::string& clipKey() const { return m_record.identity.key; }
+    SampleSource* clip() const { return m_clip.get(); } // Null until it is added.
+    const ClipIdentity& identity() const { return m_record.identity; }
     bool onlyCounts() const { return m_inputs.runner == nullptr; }
     bool hasPair() const { return m_record.hasPair(); }
     const Chain& chain() const { return m_inputs.chain; }
@@ -197,7 +203,7 @@ private:
     Record& m_record;
     std::vector<const Step*> m_steps;
     std::vector<DrawnValue> m_rootValues;
-    Source m_clip;
+    std::shared_ptr<SampleSource> m_clip;
     Program m_program;
     std::vector<Tap> m_taps;
     std::vector<Shape> m_inputShapes;

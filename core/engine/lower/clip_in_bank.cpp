@@ -57,12 +57,12 @@ std::vector<std::size_t> entriesOfSamples(const BankClips& clips, std::string_vi
 
 } // namespace
 
-ClipInBank findInBank(const SoundBank& bank, std::string_view key, const ClipOrigin& origin,
-                      const SampleSource* samples) {
+ClipInBank findInBank(const SoundBank& bank, const ClipIdentity& clip, const SampleSource* samples) {
     const BankClips& clips = bank.clips.value();
-    const FileStamp stamp = !origin.file.empty() ? stampOf(origin.file.native()) : samples->stamp();
+    const ClipOrigin& origin = clip.origin;
+    const FileStamp stamp = !origin.file.empty() ? stampOf(origin.file) : samples->stamp();
     ClipInBank found{.entries = stamp != FileStamp::Unknown ? entriesOfFile(bank, clips, stamp, origin.part)
-                                                            : entriesOfSamples(clips, key, samples),
+                                                            : entriesOfSamples(clips, clip.key, samples),
                      .speakerName = origin.speaker,
                      .speakerIsNamed = !origin.speaker.empty()};
     const auto findSpeaker = [&](const auto& value, auto member) {
@@ -81,7 +81,7 @@ ClipInBank findInBank(const SoundBank& bank, std::string_view key, const ClipOri
             found.speakerName = folder.filename();
     }
     if (found.speakerName.empty())
-        found.speakerName = key;
+        found.speakerName = clip.key;
     // Two speakers of one name would be one in the labels.
     if (!found.speaker)
         findSpeaker(found.speakerName, &BankClips::Speaker::name);

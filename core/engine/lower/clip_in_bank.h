@@ -1,7 +1,7 @@
 // Finds a clip, and its speaker, in a bank of partners.
 #pragma once
 
-#include "core/engine/source.h"
+#include "core/engine/record.h"
 #include "core/sounds/sound_bank.h"
 
 namespace sonoloom {
@@ -14,8 +14,7 @@ struct ClipInBank {
 };
 
 // `samples` may be null if the origin names a file.
-ClipInBank findInBank(const SoundBank& bank, std::string_view key, const ClipOrigin& origin,
-                      const SampleSource* samples);
+ClipInBank findInBank(const SoundBank& bank, const ClipIdentity& clip, const SampleSource* samples);
 
 // Throws UsageError if some draw of the step would need more speakers than there are. With no `clip`, its speaker is
 // taken to be none of the bank's.

@@ -29,7 +29,7 @@ PartnerChoice::PartnerChoice(Builder& build, const Draw& draw, const Shape& shap
                                         m_step.schema->clipsParameter()->name));
     if (!m_bank)
         return;
-    m_clip = findInBank(*m_bank, build.clipKey(), build.clipOrigin(), build.clip());
+    m_clip = findInBank(*m_bank, build.identity(), build.clip());
     requireEnoughSpeakers(m_step, *m_bank, &m_clip);
     warnOfLeftOutSounds(build, *m_bank);
     m_unusable.insert(m_clip.entries.begin(), m_clip.entries.end());
