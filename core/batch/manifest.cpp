@@ -102,8 +102,9 @@ std::optional<Shard> shardOfManifest(std::string_view name) {
     return manifestName(shard) == name ? std::optional(shard) : std::nullopt;
 }
 
-void forEachManifestRow(const std::filesystem::path& file, const std::function<bool(const ManifestRow&)>& visit) {
-    readRows(file, readRow, [&](const ManifestRow& row, std::int64_t, std::int64_t) { return visit(row); });
+void forEachManifestRow(const std::filesystem::path& file, const std::function<bool(const ManifestRow&)>& visit,
+                        ManifestRow (*read)(const Json&)) {
+    readRows(file, read, [&](const ManifestRow& row, std::int64_t, std::int64_t) { return visit(row); });
 }
 
 void Manifest::loadEarlierRows() {

@@ -19,7 +19,8 @@ std::optional<Shard> shardOfManifest(std::string_view name);
 
 // Stops when `visit` returns false. Skips a last line that a killed job left unfinished, and throws FileError for any
 // other line that is not a row.
-void forEachManifestRow(const std::filesystem::path& file, const std::function<bool(const ManifestRow&)>& visit);
+void forEachManifestRow(const std::filesystem::path& file, const std::function<bool(const ManifestRow&)>& visit,
+                        ManifestRow (*read)(const Json&) = readRow);
 
 // An output's place in its job.
 struct OutputIndex {

@@ -162,6 +162,8 @@ Json writeRow(const ManifestRow& row, bool costs) {
         json["seed"] = row.record.identity.seed;
         json["copy"] = row.record.identity.copy;
     }
+    writeUnlessEmpty(json, "version", row.version);
+    writeUnlessEmpty(json, "vector_target", row.vectorTarget);
     for (const SourceFile& source : row.sources)
         addSource(source, json);
     writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
@@ -248,6 +250,8 @@ ManifestRow readRow(const Json& json) {
         row.shard = shard;
     row.diagnostic.message = textAt(json, "error");
     row.checksum = textAt(json, "checksum");
+    row.version = textAt(json, "version");
+    row.vectorTarget = textAt(json, "vector_target");
     row.sources = readSources(json);
     row.soundsHash = textAt(json, "sounds_hash");
     row.options = textOfOptions(fields["options"].json());
@@ -257,6 +261,17 @@ ManifestRow readRow(const Json& json) {
     row.inputsHash = textAt(json, "inputs_hash");
     try {
         readFieldsThatMayBeDamaged(fields, row);
+    } catch (const FileError& error) {
+        row.defect = error.diagnostic().message;
+    }
+    return row;
+}
+
+ManifestRow readRowWithSteps(const Json& json) {
+    ManifestRow row = readRow(json);
+    try {
+        if (row.defect.empty() && json.contains("steps"))
+            row.record.steps = readRecord(json).steps;
     } catch (const FileError& error) {
         row.defect = error.diagnostic().message;
     }

@@ -33,6 +33,8 @@ struct ManifestRow {
     Status status = Status::Ok;
     Diagnostic diagnostic; // Why it failed or was rejected. A manifest keeps it as one sentence, the message.
     Record record;
+    std::string version;      // Of the program that made it. Rows of the first release have neither this nor the next.
+    std::string vectorTarget; // cpu::vectorName().
     std::map<std::string, std::string> tapFiles; // By the tap's name.
     std::int64_t clippedSamples = 0;
     std::string checksum;                                         // Of the samples; empty unless the CPU made them.
@@ -84,7 +86,10 @@ std::string withUnknownDigests(std::string line, const ManifestRow& row);
 // Unknown keys are ignored. Throws FileError, which names no file, if this is no row or is one of a later version.
 ManifestRow readRow(const Json& json);
 
-// The same, but quicker: only the input, the output, the status, the seed and the copy.
+// The same with the steps, for a replay to check the draws.
+ManifestRow readRowWithSteps(const Json& json);
+
+// Quicker than readRow(): only the input, the output, the status, the seed and the copy.
 ManifestRow readRowSummary(const Json& json);
 
 // How every row's line starts, also one that was cut off.

@@ -1,8 +1,10 @@
 #include "core/batch/pending_output.h"
 
 #include "core/base/file_error.h"
+#include "core/base/places.h"
 #include "core/base/text.h"
 #include "core/batch/job_partners.h"
+#include "core/cpu/vector_target.h"
 #include "core/trace/scopes.h"
 
 #include <fmt/core.h>
@@ -25,6 +27,11 @@ bool holdsWholeFile(const ClipInput& input) {
     return input.fileShape.frames - input.frames.size() <= input.fileShape.rate / 100;
 }
 
+std::string describeBuild(const std::string& version, const std::string& vectorTarget) {
+    return (version.empty() ? "the first release" : "version " + printable(version)) +
+           (vectorTarget.empty() ? "" : " with " + printable(vectorTarget));
+}
+
 } // namespace
 
 PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
@@ -34,6 +41,8 @@ PendingOutput::PendingOutput(const JobContext& context, OutputIndex index)
     m_row.source = m_row.sources.front().file = m_item.file;
     m_row.record.identity = {.seed = context.job.seed, .key = m_row.input, .copy = index.copy};
     m_row.options = context.options;
+    m_row.version = version();
+    m_row.vectorTarget = cpu::vectorName();
 }
 
 std::optional<Clip> PendingOutput::prepare(InputOpener& opener) {
@@ -360,7 +369,10 @@ std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
 
 void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {
     std::vector<std::string>& changes = m_row.changes;
-    const bool comparable = !earlier.checksum.empty() && !m_row.checksum.empty();
+    const bool isOtherBuild = earlier.version != m_row.version || earlier.vectorTarget != m_row.vectorTarget;
+    // From another version or processor, a checksum can show that the samples are the same, but not that they changed.
+    const bool comparable =
+        !earlier.checksum.empty() && !m_row.checksum.empty() && (!isOtherBuild || earlier.checksum == m_row.checksum);
     const bool soundsChanged = earlier.soundsHash != m_row.soundsHash;
     m_row.differs = comparable ? earlier.checksum != m_row.checksum : soundsChanged;
     for (std::size_t index = 0; index < m_row.sources.size(); ++index) {
@@ -374,12 +386,23 @@ void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {
     }
     if (soundsChanged && m_row.differs)
         changes.emplace_back("The chain's noises or responses have changed.");
+    if (const std::optional<std::size_t> step = earlier.draws.firstChangedStep(m_row.record.steps)) {
+        const std::vector<StepRecord>& steps = m_row.record.steps;
+        changes.push_back(*step < steps.size()
+                              ? fmt::format("The draws of the step \"{}\" have changed.", printable(steps[*step].id))
+                              : "The chain has lost a step.");
+        m_row.differs = true;
+    }
+    if (isOtherBuild)
+        changes.push_back(fmt::format("It was made by {}, and this is {}, so the last bits may differ.",
+                                      describeBuild(earlier.version, earlier.vectorTarget),
+                                      describeBuild(m_row.version, m_row.vectorTarget)));
     if (earlier.device != m_row.record.device)
         changes.push_back(fmt::format("The device has changed from {} to {}, so the last bits may differ.",
                                       printable(earlier.device), m_row.record.device));
     if (m_row.differs && changes.empty())
         changes.emplace_back("The samples differ: the content of the input, a noise or a response has changed, or this "
-                             "is another machine or release.");
+                             "is another build.");
     m_row.record.warnings.insert(m_row.record.warnings.end(), changes.begin(), changes.end());
 }
 

@@ -27,6 +27,9 @@ WorkItem itemOf(const ManifestRow& row) {
         item.stem = safeRelativePath(item.stem);
     item.earlier = std::make_unique<EarlierOutput>(EarlierOutput{.copy = row.record.identity.copy,
                                                                  .device = row.record.device,
+                                                                 .version = row.version,
+                                                                 .vectorTarget = row.vectorTarget,
+                                                                 .draws = DrawHashes(row.record.steps),
                                                                  .checksum = row.checksum,
                                                                  .soundsHash = row.soundsHash,
                                                                  .sources = row.sources,
@@ -60,7 +63,7 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
     std::map<std::pair<std::string, std::int64_t>, std::size_t> places;
     std::map<std::string, int> shards; // Their places in work.shards.
     try {
-        forEachManifestRow(job.input, [&](const ManifestRow& row) {
+        const auto addRow = [&](const ManifestRow& row) {
             if (row.status != ManifestRow::Status::Ok)
                 return true;
             if (work.items.empty()) {
@@ -81,7 +84,8 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
             const auto [place, isNew] = places.try_emplace({item.id, item.earlier->copy}, work.items.size());
             (isNew ? work.items.emplace_back() : work.items[place->second]) = std::move(item);
             return !stop.stop_requested();
-        });
+        };
+        forEachManifestRow(job.input, addRow, readRowWithSteps);
     } catch (const UsageError& error) {
         throw badFile(job.input, fmt::format("output {} is not described as a batch describes it ({})",
                                              work.items.size() + 1, error.what()));

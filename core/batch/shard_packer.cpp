@@ -266,6 +266,8 @@ void ShardPacker::pack(const OutputShard& target, OpenShard shard, const std::st
                          .status = ManifestRow::Status::Failed,
                          .diagnostic = badFile(target.input->file(), "it changed while the job ran").diagnostic(),
                          .record = {.identity = made.record.identity},
+                         .version = made.version,
+                         .vectorTarget = made.vectorTarget,
                          .sources = made.sources,
                          .options = made.options},
                         made.sources.front().file};

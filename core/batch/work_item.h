@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch/batch.h"
+#include "core/batch/draw_hashes.h"
 #include "core/datasets/clip_list.h"
 
 #include <deque>
@@ -15,6 +16,9 @@ class TarShard;
 struct EarlierOutput {
     std::int64_t copy = 0;
     std::string device;
+    std::string version;
+    std::string vectorTarget;
+    DrawHashes draws;
     std::string checksum;
     std::string soundsHash;
     std::vector<SourceFile> sources;

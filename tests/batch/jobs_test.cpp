@@ -1,4 +1,6 @@
 // Batches over folders: names, resuming, refusing, shards, segments, pairs and replays.
+#include "core/base/places.h"
+#include "core/cpu/vector_target.h"
 #include "tests/batch/batch_rig.h"
 
 #include <set>
@@ -274,6 +276,45 @@ private slots:
         std::string changes;
         replay(rig, "again", changes);
         QVERIFY(bytesOf(rig / "again/x/a.aug0.pair.wav") == bytesOf(rig / "out/x/a.aug0.pair.wav"));
+    }
+
+    void aReplayOfAnotherVersionOrProcessorChecksTheDraws() {
+        BatchRig rig("{'type': 'Gain', 'id': 'g'}, {'type': 'AddBackgroundNoise', 'sounds_path': 'demo:noise'}");
+        rig.addClips(1);
+        rig.run();
+        const Json made = rig.rows()[0];
+        QCOMPARE(textAt(made, "version"), version());
+        QCOMPARE(textAt(made, "vector_target"), cpu::vectorName());
+        std::string changes;
+        const auto differingAfter = [&](const Json& edits, const char* place = "/copy", const Json& value = 0) {
+            Json row = made;
+            row.merge_patch(edits);
+            row[Json::json_pointer(place)] = value;
+            rig.write("out/manifest.jsonl", row.dump() + '\n');
+            std::filesystem::remove_all(rig / "again");
+            changes.clear();
+            const BatchProgress progress = replay(rig, "again", changes);
+            return progress.written == 1 ? progress.differing : -1;
+        };
+        QCOMPARE(differingAfter({{"checksum", "0"}}), 1);
+        const double gainDb = made["steps"][0]["values"]["gain_db"];
+        for (Json edits : {Json{{"version", "0.0.1"}}, Json{{"vector_target", "NEON"}},
+                           Json{{"version", nullptr}, {"vector_target", nullptr}}}) {
+            edits["checksum"] = "0";
+            QCOMPARE(differingAfter(edits), 0);
+            VERIFY_CONTAINS(changes, "last bits may differ");
+            QCOMPARE(differingAfter(edits, "/steps/0/values/gain_db", std::nextafter(gainDb, 100)), 0);
+            QCOMPARE(differingAfter(edits, "/steps/0/values/gain_db", gainDb + 0.001), 1);
+            VERIFY_CONTAINS(changes, "draws of the step \"g\"");
+            QCOMPARE(differingAfter(edits, "/steps/1/values/noise_file_path", "other.wav"), 1);
+            QCOMPARE(differingAfter(edits, "/steps/1/applied", false), 1);
+            QCOMPARE(differingAfter(edits, "/source_hash", "0"), 1);
+        }
+
+        // A rerun keeps the output, and so the name of the version that made it.
+        differingAfter({{"version", "0.0.1"}});
+        QCOMPARE(rig.run().written, 0);
+        QCOMPARE(textAt(rig.rows()[0], "version"), "0.0.1");
     }
 
     void aReplayGivesTheSameSamplesOrSaysWhyNot() {

@@ -15,7 +15,6 @@ FIXTURES = ROOT / "tests/fixtures/format-1"
 CHAINS = FIXTURES / "chains"
 SAVED = ["every-transform", "kaldi-fbank", "librosa-mel"]
 MADE_IN = "/mnt/job"
-OTHER_MACHINE = "The samples differ"
 SHARD = "parts.csv shards --seed 18446744073709551615 --segment 0.1 --format wav --encoding pcm24 --shard"
 JOBS = {
     "folder/manifest.jsonl": "clips folder --seed 1844674407370955161 --copies 2 --labels --pair clean",
@@ -140,7 +139,7 @@ def test_a_manifest_replays(name, job):
 
     done = run(job, f"replay {name} again")
 
-    assert done.returncode == (OTHER_MACHINE in done.stderr), done.stderr
+    assert done.returncode == 0 and "last bits may differ" in done.stderr, done.stderr
     again = rows_of(job / "again" / Path(name).name)
     not_replayed = ("checksum", "warnings", "options", "labels", "label_files", "time_map")
     assert_holds(again, [without(row, *not_replayed) for row in rows])
