@@ -37,6 +37,8 @@ Json valueRule(const Parameter& parameter) {
     case Parameter::Kind::Flag:
         return {{"type", "boolean"}};
     case Parameter::Kind::Text:
+        if (mayBeEmpty(parameter))
+            return {{"type", Json::array({"string", "null"})}, {"pattern", "^[A-Za-z0-9_-]{0,40}$"}};
         return {{"type", "string"}, {"pattern", "^[A-Za-z0-9_-]{1,40}$"}};
     case Parameter::Kind::Paths:
         return {{"type", "string"}, {"minLength", 1}};

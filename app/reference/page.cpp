@@ -1,6 +1,7 @@
 // The reference page: a section for each transform, with a table of its parameters.
 #include "app/reference/reference.h"
 #include "core/base/text.h"
+#include "core/chain/chain_rules.h"
 #include "core/chain/default_json.h"
 #include "core/transforms/catalogue.h"
 
@@ -57,7 +58,7 @@ std::string valuesOf(const Parameter& parameter) {
     case Parameter::Kind::Flag:
         return "`true`, `false`";
     case Parameter::Kind::Text:
-        return "A name";
+        return mayBeEmpty(parameter) ? "A name; `\"\"` or `null` for none" : "A name";
     case Parameter::Kind::Option:
         return fmt::format("`\"{}\"`; drawn", fmt::join(parameter.options, "\"`, `\""));
     case Parameter::Kind::Paths:

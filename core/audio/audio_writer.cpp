@@ -96,6 +96,13 @@ void AudioWriter::write(const View& samples) {
     m_written = samples.range.end;
 }
 
+SampleStorage AudioWriter::storage() const {
+    return m_encoding == Encoding::Pcm16   ? SampleStorage::Pcm16
+           : m_encoding == Encoding::Pcm24 ? SampleStorage::Pcm24
+           : m_encoding == Encoding::Float ? SampleStorage::Float
+                                           : SampleStorage::Lossy;
+}
+
 void AudioWriter::finish() {
     if (!m_file || m_written != m_given.frames)
         throw std::logic_error("An audio file is finished after its last frame.");

@@ -22,6 +22,7 @@ public:
 
     void begin(const Shape& shape) override;
     void write(const View& samples) override;
+    SampleStorage storage() const override;
 
     // Completes the file without giving it its name yet. commit() calls it if the caller has not.
     void finish();

@@ -134,6 +134,8 @@ private:
     static Setting settingOf(const Parameter& parameter, const Json& value, const ChainPlace& place) {
         if (value.is_null() && parameter.kind == Parameter::Kind::Bounds)
             return Setting::between(parameter.limits.low, parameter.limits.high);
+        if (value.is_null() && mayBeEmpty(parameter))
+            return Setting::fixed(std::string());
         if (value.is_object())
             return listOf(value, place);
         if (!value.is_array())

@@ -47,7 +47,9 @@ std::string valueError(const Parameter& parameter, const Literal& value) {
     case Kind::Flag:
         return std::holds_alternative<bool>(value) ? "" : "true or false is needed";
     case Kind::Text:
-        return text != nullptr && isPlainName(*text) ? "" : "a name of up to 40 letters, digits, - and _ is needed";
+        return text != nullptr && (isPlainName(*text) || (text->empty() && mayBeEmpty(parameter)))
+                   ? ""
+                   : "a name of up to 40 letters, digits, - and _ is needed";
     case Kind::Paths:
         return text != nullptr && !text->empty() && text->find('\0') == std::string::npos ? "" : "a path is needed";
     case Kind::Option:

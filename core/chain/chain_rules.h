@@ -37,6 +37,11 @@ std::string pathOfKey(std::string_view path, std::string_view key);
 // User text in quotes, shortened and made safe for a terminal.
 std::string inQuotes(std::string_view text);
 
+// A name with no default may be left empty. A file may also write null for that.
+inline bool mayBeEmpty(const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::Text && parameter.options.front().empty();
+}
+
 // Whether a file may write null for an end of the interval, which then is the parameter's limit.
 inline bool hasOpenEnds(const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::Bounds || parameter.name == "num_transforms";

@@ -139,6 +139,9 @@ void ClipRunner::lower(const Clip& clip, bool defersQuestions, ClipState& run) {
     if (input.shape.frames == 0)
         builder.warn("the clip is empty");
     const Signal audio = builder.apply(m_chain.root, input, context);
+    // A clip's sinks all keep their samples alike, but for that of features.
+    if (clip.tapSink)
+        builder.addRests(audio, clip.sink != nullptr ? clip.sink->storage() : SampleStorage::Float);
     run.program = builder.finish(m_control.audioOnly ? audio : builder.applyFeatures(audio, context));
     parts.countSpills();
     if (m_schedulers.gpu() != nullptr)

@@ -17,6 +17,9 @@ struct SoundOrigin;
 
 enum class MemorySpace { Host, Card };
 
+// Integers are rounded to the nearest, with ties to even, and saturate.
+enum class SampleStorage { Float, Pcm16, Pcm24, Lossy };
+
 // One thread uses a source at a time.
 class SampleSource {
 public:
@@ -54,6 +57,9 @@ public:
 
     // Consecutive ranges, from frame 0 to the end.
     virtual void write(const View& samples) = 0;
+
+    // How it keeps the samples. This is known before begin().
+    virtual SampleStorage storage() const { return SampleStorage::Float; }
 
     // Whether the sink has a buffer in that memory. A device that works there fills it, and write() is not called.
     virtual bool hasBufferIn(MemorySpace /*space*/) const { return false; }

@@ -4,6 +4,7 @@
 #include "core/engine/lower/sound_choice.h"
 #include "core/engine/lower/transform.h"
 #include "core/sounds/sound_origin.h"
+#include "core/transforms/early_response.h"
 #include "core/transforms/response_level.h"
 
 #include <fmt/core.h>
@@ -101,23 +102,28 @@ Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<
     Scalar gain = mixing.rateGain;
     Signal output;
     if (mixing.level == "peak") {
-        const Signal full = build.reverberate(input, response, {.arrival = firstHeard, .frames = fullFrames});
+        const Signal full = build.convolve(input, response, {.arrival = firstHeard, .frames = fullFrames});
         gain = gainUnlessFaint(
             build, 0.5, build.peak(full), ditherPeak * facts.gain,
             clipMayBeDither(build) ? "the clip is silent, or as faint as dither, so it was not amplified" : "");
-        output = build.retime(full, [&](const Signal& signal) {
-            return build.window(signal, {removed, removed + frames});
-        });
+        output = build.window(full, {removed, removed + frames});
     } else if (mixing.level == "rms") {
         const ResponseLevel before{input.shape.frames, build.rms(input), facts.gain};
-        output = build.reverberate(input, response, kept);
+        output = build.convolve(input, response, kept);
         gain = before.gainFor(build, output, arrival - removed);
     } else {
-        output = build.reverberate(input, response, kept);
+        output = build.convolve(input, response, kept);
     }
-    if (mixing.wetShare < 1)
-        return build.mix(output, build.window(input, {0, frames}), 1 - mixing.wetShare, gain * mixing.wetShare);
-    return mixing.level == "none" && mixing.rateGain == 1 ? output : build.scale(output, gain);
+    const auto blend = [&](const Signal& convolved, const Signal& dry) {
+        if (mixing.wetShare < 1)
+            return build.mix(convolved, build.window(dry, {0, frames}), 1 - mixing.wetShare, gain * mixing.wetShare);
+        return mixing.level == "none" && mixing.rateGain == 1 ? convolved : build.scale(convolved, gain);
+    };
+    build.followRoom(kept, [&](const Signal& tap, double earlyMs) {
+        const std::vector<Frames> onsets = draw.search() != nullptr ? latestOnsets(response.shape) : onsetsOf(*sound);
+        return blend(build.convolve(tap, earlyPartOf(build, response, onsets, earlyMs), kept), tap);
+    });
+    return blend(output, input);
 }
 
 // Resampling keeps the samples' height but changes their number, and so the response's gain. This restores it.

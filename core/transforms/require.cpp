@@ -1,5 +1,6 @@
-// Rejects a clip whose duration or level is outside an interval.
+// Rejects a clip whose duration, level or share of pauses is outside an interval.
 #include "core/engine/lower/transform.h"
+#include "core/transforms/noise_level.h"
 
 #include <fmt/core.h>
 
@@ -26,6 +27,13 @@ constexpr Parameter rmsDb{.kind = Kind::Bounds,
                           .unit = Unit::Decibel,
                           .limits = {-200, 200},
                           .usual = {-80, 0}};
+constexpr Parameter activePercent{
+    .kind = Kind::Bounds,
+    .name = "active_percent",
+    .label = "Active share",
+    .help = "The shares of the clip outside its pauses that pass, as an active SNR finds them.",
+    .unit = Unit::Percent,
+    .limits = {0, 100}};
 
 // An end that is at the parameter's limit is open, so silence passes where there is no lower bound.
 void demand(Builder& build, const Draw& draw, const Parameter& parameter, const std::function<Scalar()>& measure) {
@@ -50,14 +58,16 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     demand(build, draw, duration, [&] { return input.shape.seconds(); });
     demand(build, draw, peakDb, [&] { return build.peak(input); });
     demand(build, draw, rmsDb, [&] { return build.rms(input); });
+    demand(build, draw, activePercent, [&] { return measureActivity(build, input, Term::Kind::ActiveShare) * 100; });
     return input;
 }
 
-extern const Schema schema{.type = "Require",
-                           .label = "Require",
-                           .category = Category::Output,
-                           .summary = "Rejects clips that are too short, long, quiet or loud here, and records why.",
-                           .parameters = parameterList<duration, peakDb, rmsDb>,
-                           .lower = lower};
+extern const Schema schema{
+    .type = "Require",
+    .label = "Require",
+    .category = Category::Output,
+    .summary = "Rejects clips that are too short, long, quiet, loud or full of pauses here, and records why.",
+    .parameters = parameterList<duration, peakDb, rmsDb, activePercent>,
+    .lower = lower};
 
 } // namespace sonoloom::require

@@ -1,6 +1,7 @@
 // Convolves with the response of a room that is drawn for each clip.
 #include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/transform.h"
+#include "core/transforms/early_response.h"
 #include "core/transforms/response_level.h"
 #include "core/transforms/room_model.h"
 
@@ -155,11 +156,16 @@ Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<
     const Frames frames = input.shape.frames + (draw.flag(keepLength) ? 0 : response->shape().frames - 1 - removed);
     const Alignment kept{.advance = removed, .arrival = arrival, .frames = frames};
     warnIfTooLate(build, arrival - removed, input.shape.frames, frames);
-    if (!keepsLevel)
-        return build.reverberate(input, build.load(response), kept);
-    const ResponseLevel before{input.shape.frames, build.rms(input), gain};
-    const Signal output = build.reverberate(input, build.load(response), kept);
-    return build.scale(output, before.gainFor(build, output, arrival - removed));
+    const ResponseLevel before{input.shape.frames, keepsLevel ? build.rms(input) : 0, gain};
+    const Signal loaded = build.load(response);
+    const Signal output = build.convolve(input, loaded, kept);
+    const Scalar outputGain = keepsLevel ? before.gainFor(build, output, arrival - removed) : 1;
+    const auto setLevel = [&](const Signal& signal) { return keepsLevel ? build.scale(signal, outputGain) : signal; };
+    build.followRoom(kept, [&](const Signal& tap, double earlyMs) {
+        const std::vector<Frames> onsets = draw.search() != nullptr ? latestOnsets(loaded.shape) : std::vector{arrival};
+        return setLevel(build.convolve(tap, earlyPartOf(build, loaded, onsets, earlyMs), kept));
+    });
+    return setLevel(output);
 }
 
 void warnIfOffsetGrows(Builder& build, const Signal& input, double offsetGain) {

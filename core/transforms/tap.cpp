@@ -4,6 +4,7 @@
 namespace sonoloom::tap {
 
 constexpr auto defaultName = optionList("clean");
+constexpr auto noName = optionList("");
 
 constexpr Parameter name{.kind = Kind::Text,
                          .name = "name",
@@ -12,9 +13,30 @@ constexpr Parameter name{.kind = Kind::Text,
                          .options = defaultName};
 constexpr Parameter followsLevel = flagOn(
     "follow_level", "Follow level", "Later gains, polarity inversions and normalisations apply to this output too.");
+constexpr Parameter earlyMs{
+    .kind = Kind::Number,
+    .name = "early_ms",
+    .label = "Early reflections",
+    .help = "Later rooms apply to this output up to this long after the direct sound; with 0 it stays dry.",
+    .unit = Unit::Milliseconds,
+    .limits = {0, 1000},
+    .usual = {0, 100}};
+constexpr Parameter rest{.kind = Kind::Text,
+                         .name = "rest",
+                         .label = "Rest",
+                         .help = "The name of one more output, which is the chain's output minus this one.",
+                         .options = noName};
+
+std::string_view validationError(const Step& step) {
+    return step.setting(rest.name) == step.setting(name.name) ? "the tap and its rest need different names" : "";
+}
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    build.tap({draw.option(name), input, draw.flag(followsLevel)});
+    build.tap({.name = draw.option(name),
+               .signal = input,
+               .followsLevel = draw.flag(followsLevel),
+               .earlyMs = draw[earlyMs],
+               .rest = draw.option(rest)});
     return input;
 }
 
@@ -23,7 +45,8 @@ extern const Schema schema{.type = "Tap",
                            .category = Category::Output,
                            .summary = "Also outputs the signal as it is here, as a training target. Later changes of "
                                       "timing, rate and channels apply to both.",
-                           .parameters = parameterList<name, followsLevel>,
-                           .lower = lower};
+                           .parameters = parameterList<name, followsLevel, earlyMs, rest>,
+                           .lower = lower,
+                           .validationError = validationError};
 
 } // namespace sonoloom::tap

@@ -1,5 +1,6 @@
 // `plan` against what clips really take, for nested chains with wide ranges.
 #include "core/chain/chain_file.h"
+#include "core/chain/chain_rules.h"
 #include "core/chain/groups.h"
 #include "core/engine/forecast/forecast.h"
 #include "core/engine/lower/builder.h"
@@ -59,6 +60,8 @@ private:
         using Kind = Parameter::Kind;
         if (parameter.kind == Kind::Paths)
             return Setting::fixed(std::string(parameter.demoPath));
+        if (mayBeEmpty(parameter))
+            return Setting::fixed(std::string(parameter.name));
         if (parameter.kind == Kind::Flag)
             return Setting::fixed(oneIn(2));
         if (parameter.kind == Kind::Option) {
@@ -215,6 +218,7 @@ private slots:
             Builder builder({chain, m_sounds}, clip.record);
             const DrawContext context{DrawContext::keyOf(0, "clip", copy), copy};
             const Signal audio = builder.apply(chain.root, builder.addSource(shapeOnly(shape, copy % 2 == 0)), context);
+            builder.addRests(audio, SampleStorage::Pcm16);
             clip.program = builder.finish(builder.applyFeatures(audio, context));
             for (const auto& [budget, bound] : plans) {
                 place = std::string(budget.device->memoryName) + " " + formatSize(budget.shareBytes) + ", copy " +

@@ -101,6 +101,18 @@ private slots:
         QCOMPARE(drawn.record.steps[0].values.size(), 2U);
     }
 
+    void requireRejectsAClipWithTooManyPauses() {
+        const Audio clean = bursts({2, 30001, rate}, 9000, 1);
+        const double percent = 100 * double(activeSamples(clean).size()) / (2 * 30001);
+        const auto failureFor = [](const Audio& audio, double least) {
+            return errorOf(
+                [&] { render("{'type': 'Require', 'active_percent': [" + std::to_string(least) + ", null]}", audio); });
+        };
+        QCOMPARE(failureFor(clean, percent - 0.001), "");
+        VERIFY_CONTAINS(failureFor(clean, percent + 0.001), "active_percent is");
+        VERIFY_CONTAINS(failureFor(Audio({1, 5000, rate}), 1), "active_percent is 0 %");
+    }
+
     // The clip has enough windows for their sums to be kept apart from the tiles.
     void tilesAndCudaAgree() {
         const Chain chain = chainOf(step("AddBackgroundNoise"));

@@ -260,13 +260,14 @@ class AlignmentTest : public QObject {
                 return std::make_shared<MemorySource>(std::make_shared<Audio>(clickAt(centre, 1 + copy % 2)));
             };
             std::map<std::string, MemorySink> sinks;
-            const ClipResult result =
-                cpuEngine().run(chain,
-                                {.identity = {.key = QTest::currentDataTag(), .copy = copy},
-                                 .sources = {{sourceWith(click)}, {sourceWith(pairClick), SourceRecord::Role::Pair}},
-                                 .sink = &sinks["output"],
-                                 .tapSink = [&](const std::string& name) { return &sinks[name]; }},
-                                {.mapsTime = true});
+            const ClipResult result = cpuEngine().run(
+                chain,
+                {.identity = {.key = QTest::currentDataTag(), .copy = copy},
+                 .sources = {{sourceWith(click)}, {sourceWith(pairClick), SourceRecord::Role::Pair}},
+                 .sink = &sinks["output"],
+                 // The click cancels in a rest.
+                 .tapSink = [&](const std::string& name) { return name == "rest" ? nullptr : &sinks[name]; }},
+                {.mapsTime = true});
             for (const auto& [name, sink] : sinks) {
                 const Allowance allowed = allowanceFor(chain, result.record, name == "first" || name == "pair");
                 Verdict verdict = judge(sink.audio, result.timeMap, name == "pair" ? pairClick : click, allowed);

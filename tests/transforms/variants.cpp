@@ -1,6 +1,7 @@
 #include "tests/transforms/variants.h"
 
 #include "core/chain/chain_file.h"
+#include "core/chain/chain_rules.h"
 #include "core/check/comparison.h"
 #include "core/transforms/catalogue.h"
 #include "tests/support/render.h"
@@ -52,6 +53,8 @@ std::vector<Axis> axesOf(const Schema& schema, bool rangeEnds) {
         Axis axis{parameter, {}};
         if (parameter->kind == Parameter::Kind::Flag)
             axis.values.emplace_back(parameter->initial.low == 0);
+        if (mayBeEmpty(*parameter))
+            axis.values.emplace_back(std::string(parameter->name));
         if (parameter->kind == Parameter::Kind::Option)
             for (const std::string_view option : parameter->options.subspan(1))
                 axis.values.emplace_back(std::string(option));

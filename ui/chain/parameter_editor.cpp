@@ -1,5 +1,6 @@
 #include "ui/chain/parameter_editor.h"
 
+#include "core/chain/chain_rules.h"
 #include "ui/chain/range_slider.h"
 #include "ui/look/controls.h"
 #include "ui/look/theme.h"
@@ -324,6 +325,8 @@ public:
     explicit TextEditor(const Parameter& parameter) : LabelledEditor(parameter, {}) {
         m_field = field(m_name, m_help,
                         [this](const QString& typed) { emit edited(Setting::fixed(typed.trimmed().toStdString())); });
+        if (mayBeEmpty(parameter))
+            m_field->setPlaceholderText(tr("None"));
         m_top->addWidget(m_field, 3);
     }
 

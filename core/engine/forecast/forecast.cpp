@@ -18,11 +18,27 @@ namespace {
 // Only lists of hundreds of values have more. The search then gives up, and the clip is taken to need tiles.
 constexpr int mostCombinations = 5000;
 
+struct TapCounts {
+    std::size_t all = 0;
+    std::size_t early = 0; // Those that go through the early part of a room.
+    std::size_t rests = 0;
+    auto operator<=>(const TapCounts&) const = default;
+};
+
+TapCounts countTaps(const Builder& build) {
+    TapCounts counts{build.taps().size()};
+    for (const Builder::Tap& tap : build.taps()) {
+        counts.early += tap.earlyMs > 0 ? 1 : 0;
+        counts.rests += tap.rest.empty() ? 0 : 1;
+    }
+    return counts;
+}
+
 // What reaches a step, but for its length. Taps have the signal's shape.
 struct Layout {
     int rows = 0;
     int rate = 0;
-    std::size_t taps = 0;
+    TapCounts taps;
     auto operator<=>(const Layout&) const = default;
 };
 
@@ -109,7 +125,7 @@ public:
 
     MemoryBound run(const Shape& input, std::size_t taps) && {
         Forecast& forecast = m_result.forecast;
-        Bound all = boundOf(m_chain.root, {{{input.rows, input.rate, taps}, input.frames}});
+        Bound all = boundOf(m_chain.root, {{{input.rows, input.rate, {taps}}, input.frames}});
         forecast.longestOutput = largestOf(all.output);
         if (m_chain.makesFeatures()) {
             const Bound features = boundOf(*m_chain.features, all.output);
@@ -138,7 +154,8 @@ private:
         // A file that seeks exactly is not copied to disk, which regroups the sweeps and may let the tiles be larger.
         for (const bool seeksExactly : {true, false}) {
             CaseSearch search;
-            ClipState clip = lower(m_chain.root, shapeOnly(input, seeksExactly), taps, search, {});
+            TapCounts counts{taps};
+            ClipState clip = lower(m_chain.root, shapeOnly(input, seeksExactly), counts, search, {});
             const Schedule schedule = chooseSchedule(clip, m_budget, m_budget.shareBytes);
             m_result.enoughBytes = m_result.certainBytes = schedule.peakBytes;
             m_result.largestStep = schedule.peakStep;
@@ -282,13 +299,14 @@ private:
         int combinations = 0;
         do {
             Cost children;
-            ClipState clip = lower(step, shapeOnly({layout.rows, frames, layout.rate}, false), layout.taps, search,
+            TapCounts taps = layout.taps;
+            ClipState clip = lower(step, shapeOnly({layout.rows, frames, layout.rate}, false), taps, search,
                                    [&](Builder& build, const Step& child, const Signal& signal) {
                                        return standIn(build, child, signal, frames, search, children);
                                    });
             const Program& program = clip.program;
             const Shape output = program.nodes[program.outputs.front().node].shape;
-            widen(bound.output, {{{output.rows, output.rate, program.outputs.size() - 1}, output.frames}});
+            widen(bound.output, {{{output.rows, output.rate, taps}, output.frames}});
 
             Cost cost{count(clip, *m_budget.device, 0).peakBytes};
             if (const auto sampled = m_sampledRates.find(layout.rate); sampled != m_sampledRates.end())
@@ -303,6 +321,8 @@ private:
             bound.cost.widen(cost);
             // A step that asks about its samples may make the clip shorter than it does here.
             m_varies = m_varies || search.varies || counted.size() > 1 || !program.questions.empty();
+            // A rest has fewer ops where it is kept in float, and may then run whole.
+            m_varies = m_varies || taps.rests > 0;
         } while (search.advance() && ++combinations < mostCombinations);
         m_gaveUp = m_gaveUp || combinations == mostCombinations;
         addRatesBetween(bound.output);
@@ -347,8 +367,9 @@ private:
     Signal standIn(Builder& build, const Step& child, const Signal& input, Frames clipFrames, CaseSearch& search,
                    Cost& costs) {
         ++m_depth;
-        const Bound bound =
-            boundOf(child, {{{input.shape.rows, input.shape.rate, build.tapCount()}, input.shape.frames}});
+        TapCounts taps = countTaps(build);
+        taps.rests = 0;
+        const Bound bound = boundOf(child, {{{input.shape.rows, input.shape.rate, taps}, input.shape.frames}});
         --m_depth;
         // A holder reads each result twice, so it is made in a sweep of its own, and only the scratch files add up.
         const Cost earlier = costs;
@@ -384,8 +405,9 @@ private:
                 notePeak(child, bytes);
     }
 
-    // With a stand-in for its children, the step is lowered whatever its probability.
-    ClipState lower(const Step& step, std::shared_ptr<SampleSource> input, std::size_t taps, CaseSearch& search,
+    // With a stand-in for its children, the step is lowered whatever its probability. `taps` become those that
+    // leave it. Any step may be the last, so each is counted with the rests, in the storage that needs the most ops.
+    ClipState lower(const Step& step, std::shared_ptr<SampleSource> input, TapCounts& taps, CaseSearch& search,
                     const Builder::StandIn& standIn) const {
         ClipState clip;
         if (m_stop.stop_requested())
@@ -394,10 +416,17 @@ private:
             {.chain = m_chain, .sounds = m_sounds, .applyEveryStep = bool(standIn), .standIn = standIn, .stop = m_stop},
             clip.record);
         const Signal signal = builder.addSource(std::move(input));
-        for (std::size_t tap = 0; tap < taps; ++tap)
-            builder.tap({"earlier tap " + std::to_string(tap), builder.load(shapeOnly(signal.shape, false))});
+        for (std::size_t tap = 0; tap < taps.all; ++tap)
+            builder.tap({.name = "earlier tap " + std::to_string(tap),
+                         .signal = builder.load(shapeOnly(signal.shape, false)),
+                         .earlyMs = tap < taps.early ? 1.0 : 0.0,
+                         .rest = tap < taps.rests ? "earlier rest " + std::to_string(tap) : ""});
+        if (step.schema->role == Schema::Role::Filterbank)
+            builder.addRests(signal, SampleStorage::Pcm16);
         const DrawContext context{.search = &search};
         const Signal output = builder.apply(step, signal, context);
+        taps = countTaps(builder);
+        builder.addRests(output, SampleStorage::Pcm16);
         clip.program = builder.finish(&step == &m_chain.root ? builder.applyFeatures(output, context) : output);
         return clip;
     }

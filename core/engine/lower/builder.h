@@ -54,6 +54,8 @@ public:
         std::string name;
         Signal signal;
         bool followsLevel = true;
+        double earlyMs = 0; // How much of a later room it gets; 0 for only the delay.
+        std::string rest;   // The name of the output less this tap; empty for none.
     };
 
     // Lists the chain's steps in `record`, and fills in their draws and warnings as they are lowered.
@@ -151,8 +153,9 @@ public:
     // Applies a change of timing, rate or channels to the signal and to every tap.
     Signal retime(const Signal& input, const std::function<Signal(const Signal&)>& change);
 
-    // Convolves the signal, and delays every tap as much as the direct sound.
-    Signal reverberate(const Signal& input, const Signal& response, const Alignment& alignment);
+    // After a room: `hearEarly` puts the taps that ask for it through that room's early part. The others are delayed as
+    // much as the direct sound.
+    void followRoom(const Alignment& alignment, const std::function<Signal(const Signal&, double earlyMs)>& hearEarly);
 
     // Applies a gain to the signal and to the taps that follow the level.
     Signal applyGain(const Signal& input, const Scalar& gain);
@@ -161,6 +164,10 @@ public:
     std::vector<Signal> withTaps(const Signal& signal) const;
     Signal replaceTaps(std::span<const Signal> signalAndTaps);
     std::size_t tapCount() const { return m_taps.size(); }
+    std::span<const Tap> taps() const { return m_taps; }
+
+    // Makes a tap of each rest. It adds up with its own tap to `audio` also when all three are kept as `storage` says.
+    void addRests(const Signal& audio, SampleStorage storage);
 
     // Failures, warnings and rejections, which are prefixed with the step's id
 

@@ -3,7 +3,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace sonoloom {
+namespace {
+
+bool isInteger(SampleStorage storage) {
+    return storage == SampleStorage::Pcm16 || storage == SampleStorage::Pcm24;
+}
+
+// The samples as they will read back. Both they and the difference of two are exact in float.
+Signal asStored(Builder& build, const Signal& signal, SampleStorage storage) {
+    if (!isInteger(storage))
+        return signal;
+    const double steps = storage == SampleStorage::Pcm16 ? 0x1p15 : 0x1p23;
+    const Signal clipped = build.add(Map{Map::Formula::Clamp}, {signal}, signal.shape, -1, 1 - 1 / steps);
+    return build.add(Map{Map::Formula::Quantize}, {clipped}, signal.shape, steps);
+}
+
+} // namespace
 
 void Builder::tap(Tap tap) {
     if (m_onSideSignal)
@@ -22,12 +41,34 @@ Signal Builder::retime(const Signal& input, const std::function<Signal(const Sig
     return output;
 }
 
-Signal Builder::reverberate(const Signal& input, const Signal& response, const Alignment& alignment) {
-    const Signal output = convolve(input, response, alignment);
+void Builder::followRoom(const Alignment& alignment, const std::function<Signal(const Signal&, double)>& hearEarly) {
     const Frames delay = alignment.arrival - alignment.advance;
     for (Tap& tap : m_taps)
-        tap.signal = window(tap.signal, {-delay, alignment.frames - delay});
-    return output;
+        tap.signal = tap.earlyMs > 0 ? hearEarly(tap.signal, tap.earlyMs)
+                                     : window(tap.signal, {-delay, alignment.frames - delay});
+}
+
+void Builder::addRests(const Signal& audio, SampleStorage storage) {
+    for (std::size_t index = 0, count = m_taps.size(); index < count; ++index) {
+        const std::string name = std::exchange(m_taps[index].rest, {});
+        if (name.empty())
+            continue;
+        if (std::ranges::count(m_taps, name, &Tap::name) > 0) {
+            warn(fmt::format(R"(the rest of the tap "{}" is not written, since another output is named "{}")",
+                             m_taps[index].name, name));
+            continue;
+        }
+        const Signal whole = asStored(*this, audio, storage);
+        const Signal rest = mix(whole, asStored(*this, m_taps[index].signal, storage), -1);
+        if (storage == SampleStorage::Lossy)
+            warn(fmt::format(R"(the format is lossy, so the rest "{}" and its tap do not add up to the output)", name));
+        if (isInteger(storage))
+            warnIfZero(ifPositive(1, peak(rest) * -1 + 1),
+                       fmt::format(R"(the rest "{}" reaches full scale, and where it is clipped the files do not add )"
+                                   "up; lower the level, or write floats",
+                                   name));
+        m_taps.push_back({name, rest});
+    }
 }
 
 std::vector<Signal> Builder::withTaps(const Signal& signal) const {
