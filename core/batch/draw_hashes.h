@@ -3,9 +3,9 @@
 
 #include "core/engine/record.h"
 
+#include <compare>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace sonoloom {
@@ -15,11 +15,11 @@ namespace sonoloom {
 class DrawHashes {
 public:
     DrawHashes() = default;
-    explicit DrawHashes(std::span<const StepRecord> steps);
+    explicit DrawHashes(const Record& record);
 
-    // The index of the first step that has not run and drawn as it did; it may lie beyond `steps`. Values that only
-    // `steps` have are no change, since a later version may record more.
-    std::optional<std::size_t> firstChangedStep(std::span<const StepRecord> steps) const;
+    // The index of the first step that has not run and drawn as it did; it may lie beyond the record's. Values that
+    // only the record has are no change, since a later version may record more.
+    std::optional<std::size_t> firstChangedStep(const Record& record) const;
 
 private:
     struct Entry {

@@ -386,7 +386,7 @@ void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {
     }
     if (soundsChanged && m_row.differs)
         changes.emplace_back("The chain's noises or responses have changed.");
-    if (const std::optional<std::size_t> step = earlier.draws.firstChangedStep(m_row.record.steps)) {
+    if (const std::optional<std::size_t> step = earlier.draws.firstChangedStep(m_row.record)) {
         const std::vector<StepRecord>& steps = m_row.record.steps;
         changes.push_back(*step < steps.size()
                               ? fmt::format("The draws of the step \"{}\" have changed.", printable(steps[*step].id))

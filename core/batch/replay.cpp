@@ -29,7 +29,7 @@ WorkItem itemOf(const ManifestRow& row) {
                                                                  .device = row.record.device,
                                                                  .version = row.version,
                                                                  .vectorTarget = row.vectorTarget,
-                                                                 .draws = DrawHashes(row.record.steps),
+                                                                 .draws = DrawHashes(row.record),
                                                                  .checksum = row.checksum,
                                                                  .soundsHash = row.soundsHash,
                                                                  .sources = row.sources,

@@ -279,7 +279,8 @@ private slots:
     }
 
     void aReplayOfAnotherVersionOrProcessorChecksTheDraws() {
-        BatchRig rig("{'type': 'Gain', 'id': 'g'}, {'type': 'AddBackgroundNoise', 'sounds_path': 'demo:noise'}");
+        BatchRig rig("{'type': 'Gain', 'id': 'g'}, {'type': 'AddBackgroundNoise', 'sounds_path': 'demo:noise'}, "
+                     "{'type': 'Join', 'clips_path': 'demo:speech', 'duration': 4}");
         rig.addClips(1);
         rig.run();
         const Json made = rig.rows()[0];
@@ -308,6 +309,7 @@ private slots:
             VERIFY_CONTAINS(changes, "draws of the step \"g\"");
             QCOMPARE(differingAfter(edits, "/steps/1/values/noise_file_path", "other.wav"), 1);
             QCOMPARE(differingAfter(edits, "/steps/1/applied", false), 1);
+            QCOMPARE(differingAfter(edits, "/sources/1/entry", 99), 1);
             QCOMPARE(differingAfter(edits, "/source_hash", "0"), 1);
         }
 
