@@ -1,13 +1,17 @@
 // Every preset runs on the demo audio and never clips, and the three public recipes come out right.
 #include "core/audio/audio_file.h"
 #include "core/base/places.h"
+#include "core/batch/batch.h"
 #include "core/chain/chain_file.h"
 #include "core/transforms/catalogue.h"
 #include "tests/support/checks.h"
+#include "tests/support/files.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
+#include "tests/transforms/active_level.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -63,7 +67,7 @@ private slots:
             }
             ++presets;
         }
-        QCOMPARE(presets, 11);
+        QCOMPARE(presets, 12);
     }
 
     void noPresetClips() {
@@ -158,6 +162,52 @@ private slots:
             }
         }
         QVERIFY(voices == std::set({3.0, 4.0, 5.0, 6.0, 7.0}));
+    }
+
+    void dnsClipsFollowTheRecipeAsSaved() {
+        const Sandbox folder;
+        const BatchJob job{
+            .chain = preset("dns"), .input = resourceFolder() / "demo/speech", .outputFolder = folder / "out"};
+        QCOMPARE(runBatch(cpuEngine(), job).written, 9);
+        int lowered = 0;
+        for (const Json& row : rowsOf(folder / "out/manifest.jsonl")) {
+            const auto read = [&](const Json& name) { return readAudio(folder / "out" / name.get<std::string>()); };
+            const auto drawn = [&](const char* id, const char* name) {
+                const Json& steps = row["steps"];
+                return (*std::ranges::find(steps, Json(id),
+                                           [](const Json& step) { return step["id"]; }))["values"][name]
+                    .get<double>();
+            };
+            const Audio noisy = read(row["output"]);
+            const Audio clean = read(row["taps"]["clean"]);
+            const Audio noise = read(row["taps"]["noise"]);
+            QVERIFY((noisy.shape() == Shape{1, 30 * 16000, 16000}) && row["warnings"].empty());
+            QVERIFY(difference(noisy, clean) == noise);
+            VERIFY_AT_LEAST(double(activeSamples(clean).size()) / (30 * 16000), 0.6);
+            VERIFY_NEAR(activeLevelDb(clean) - activeLevelDb(noise), drawn("noise", "snr_db"), 0.05);
+
+            const double highest = std::max(peak(noisy), peak(clean));
+            const bool isLowered = decibels(rms(noisy)) < drawn("level", "level_db") - 0.001;
+            lowered += isLowered ? 1 : 0;
+            VERIFY_BETWEEN(highest, isLowered ? 0.9899 : 0, 0.9901);
+            VERIFY_BETWEEN(decibels(rms(noisy)), -35, drawn("level", "level_db") + 0.001);
+
+            const Json& sources = row["sources"];
+            VERIFY_AT_LEAST(sources.size(), 6);
+            for (std::size_t index = 1; index < sources.size(); ++index) {
+                const Frames start = std::llround(sources[index]["start"].get<double>() * 16000);
+                const Json& before = sources[index - 1];
+                QCOMPARE(start -
+                             std::llround((before["start"].get<double>() + before["duration"].get<double>()) * 16000),
+                         3200);
+                QCOMPARE(peak(slice(clean, {start - 3200, start})), 0.0);
+            }
+        }
+        VERIFY_BETWEEN(lowered, 1, 8);
+
+        Audio sparse({1, 30 * 16000, 16000});
+        std::copy_n(m_speech.row(0), m_speech.shape().frames, sparse.row(0));
+        VERIFY_CONTAINS(errorOf([&] { render(cpuEngine(), job.chain, sparse); }), "active_percent");
     }
 
     void noiseSuppressionKeepsTheNoiseExact() {
