@@ -9,6 +9,7 @@
 #include "core/check/full_check.h"
 #include "core/engine/device/cuda_loader.h"
 #include "core/transforms/catalogue.h"
+#include "core/transforms/codec.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -123,6 +124,8 @@ ExitStatus doctor(const Options& options) {
     if (!options.full) {
         fmt::print("\nCodecs\n");
         for (const std::string& line : describeCodecs())
+            fmt::print("  {}\n", line);
+        for (const std::string& line : codec::describeLibraries())
             fmt::print("  {}\n", line);
     }
     fmt::print("\nFolders\n  Scratch files: {}\n  Demo audio: {}\n", printable(cacheFolder().string()),

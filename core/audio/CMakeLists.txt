@@ -12,4 +12,4 @@ endif()
 # libsndfile writes MP3 from 1.1, libFLAC reads 32 bits from 1.4, and libmpg123 needs no mpg123_init() from 1.27.
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET GLOBAL
     sndfile>=1.1 flac>=1.4 libmpg123>=1.27 opusfile opus vorbisfile vorbisenc vorbis ogg)
-target_link_libraries(sonoloom_audio PRIVATE PkgConfig::codecs hwy::hwy ${CMAKE_DL_LIBS})
+target_link_libraries(sonoloom_audio PRIVATE PkgConfig::codecs hwy::hwy)

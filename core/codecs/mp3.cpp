@@ -40,10 +40,9 @@ public:
                 "mpg123");
     }
 
-    Frames blockFrames() const override { return frames; }
     Frames delayFrames() const override { return mp3DelayFrames; }
 
-    void code(std::span<const float> block, std::vector<float>& decoded) override {
+    void code(std::span<const float> block, bool /*lost*/, std::vector<float>& decoded) override {
         const int size = int(m_bytes.size());
         const int written = m_channels == 2 ? lame_encode_buffer_interleaved_ieee_float(m_encoder.get(), block.data(),
                                                                                         frames, m_bytes.data(), size)

@@ -117,8 +117,9 @@ private:
 
 HostOp atOtherRate(HostOp inner, int rate, const Shape& shape) {
     // A drawn bitrate sets the rate, and a forecast tries only a few, so the memory is that of the worst rate.
-    // A codec's rates lie at most an octave apart, and it takes none above the first that holds the signal.
-    const int highestRate = std::clamp(2 * shape.rate, 8000, 48000);
+    // A codec's rates lie at most an octave apart, and it takes none above the first that holds the signal, unless
+    // that is its only one.
+    const int highestRate = std::max(std::clamp(2 * shape.rate, 8000, 48000), rate);
     const Frames heldFrames = std::max(Rates(shape, 8000).heldFrames(), Rates(shape, highestRate).heldFrames());
     inner.bytes += sizeof(float) * std::size_t(shape.rows * heldFrames);
     if (rate == shape.rate)

@@ -1,3 +1,5 @@
+#include "core/codecs/round_trip.h"
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/codecs/coder.h"
@@ -12,104 +14,60 @@ namespace {
 
 using codecs::Coder;
 
-// MP3's bit reservoir and Vorbis's long blocks hold frames back; the others need two blocks at most.
-Frames lookaheadOf(const CodecSettings& settings) {
-    return settings.codec == Codec::Mp3 || settings.codec == Codec::Vorbis ? 16384 : 2048;
-}
-
-// What an encoder and its decoder take for one channel, at any rate and bitrate. Measured, and rounded up.
-std::size_t stateBytesOf(Codec codec) {
-    return (codec == Codec::Vorbis ? 640 : codec == Codec::Mp3 ? 384 : codec == Codec::Opus ? 64 : 16) * kibibyte;
-}
-
-// GSM and G.711 have no stereo.
-int channelsPerStream(const CodecSettings& settings) {
-    const bool hasStereo =
-        settings.codec == Codec::Mp3 || settings.codec == Codec::Opus || settings.codec == Codec::Vorbis;
-    return hasStereo && settings.channels == 2 ? 2 : 1;
-}
-
-int leastRateFor(int wanted, std::initializer_list<int> rates) {
-    const auto* found = std::ranges::lower_bound(rates, wanted);
-    return found != rates.end() ? *found : std::rbegin(rates)[0];
-}
-
-struct RateLimit {
-    int rate = 0;
-    std::array<double, 2> leastKilobits; // For mono and for stereo.
+struct CodecTraits {
+    std::unique_ptr<Coder> (*make)(const CodecSettings&) = nullptr;
+    // What an encoder and its decoder take for one channel, at any rate and bitrate. Measured, and rounded up.
+    std::size_t stateKibibytes = 0;
+    // By how many frames the decoder may be behind the input.
+    Frames lookahead = 2048;
+    void (*load)() = nullptr; // Null if its libraries are linked.
 };
 
-int highestRateFor(const CodecSettings& settings, std::initializer_list<RateLimit> limits) {
-    int rate = limits.begin()->rate;
-    for (const RateLimit& limit : limits)
-        if (settings.kilobits >= limit.leastKilobits[std::size_t(channelsPerStream(settings) - 1)])
-            rate = limit.rate;
-    return rate;
-}
-
-// Takes the nearest legal bitrate, and the lowest sample rate that holds the band which LAME keeps at it.
-void adjustForMp3(CodecSettings& settings) {
-    settings.kilobits =
-        *std::ranges::min_element(mp3Kilobits, {}, [&](int legal) { return std::abs(legal - settings.kilobits); });
-    settings.rate =
-        std::min(leastRateFor(settings.rate, {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000}),
-                 highestRateFor(settings, {{8000, {8, 8}},
-                                           {16000, {16, 32}},
-                                           {22050, {32, 48}},
-                                           {24000, {40, 56}},
-                                           {32000, {48, 80}},
-                                           {48000, {64, 112}}}));
-    if (settings.rate < 32000)
-        settings.kilobits = std::min(settings.kilobits, settings.rate < 16000 ? 64.0 : 160.0);
-    else if (settings.kilobits == 144)
-        settings.kilobits = 128;
-}
-
-// Low bitrates take a low sample rate. Opus would narrow the band anyway, and its own resampler would then be a few
-// frames off its stated delay.
-void adjustForOpus(CodecSettings& settings) {
-    settings.rate = std::min(leastRateFor(settings.rate, {8000, 12000, 16000, 24000, 48000}),
-                             highestRateFor(settings, {{8000, {6, 6}}, {16000, {9, 9}}, {48000, {13, 13}}}));
-}
-
-// libvorbis has a mode only for some bitrates at each rate.
-void adjustForVorbis(CodecSettings& settings) {
-    const double streamChannels = channelsPerStream(settings);
-    settings.kilobits = std::max(settings.kilobits, streamChannels == 2 ? 12.0 : 8.0);
-    settings.rate = std::min(leastRateFor(settings.rate, {8000, 11025, 16000, 22050, 24000, 32000, 44100, 48000}),
-                             highestRateFor(settings, {{8000, {8, 12}},
-                                                       {11025, {12, 16}},
-                                                       {16000, {16, 24}},
-                                                       {24000, {16, 30}},
-                                                       {32000, {30, 36}},
-                                                       {48000, {32, 45}}}));
-    const double mostPerChannel = settings.rate < 16000 ? 32 : settings.rate < 32000 ? 86 : 190;
-    settings.kilobits = std::min(settings.kilobits, mostPerChannel * streamChannels);
-}
-
-std::unique_ptr<Coder> makeCoder(const CodecSettings& settings) {
-    switch (settings.codec) {
+CodecTraits traitsOf(Codec codec) {
+    using namespace codecs;
+    // MP3's bit reservoir and Vorbis's long blocks hold frames back. Opus waits a packet for its FEC, and AAC two.
+    switch (codec) {
     case Codec::Mp3:
-        return codecs::makeMp3Coder(settings);
+        return {.make = makeMp3Coder, .stateKibibytes = 384, .lookahead = 16384};
     case Codec::Opus:
-        return codecs::makeOpusCoder(settings);
+        return {.make = makeOpusCoder, .stateKibibytes = 64, .lookahead = 2304};
     case Codec::Vorbis:
-        return codecs::makeVorbisCoder(settings);
-    default:
-        return codecs::makeTelephoneCoder(settings);
+        return {.make = makeVorbisCoder, .stateKibibytes = 640, .lookahead = 16384};
+    case Codec::Gsm:
+        return {.make = makeGsmCoder, .stateKibibytes = 16};
+    case Codec::MuLaw:
+    case Codec::ALaw:
+        return {.make = makeG711Coder, .stateKibibytes = 16};
+    case Codec::AmrNb:
+        return {.make = makeAmrNbCoder, .stateKibibytes = 16, .load = loadAmrNb};
+    case Codec::AmrWb:
+        return {.make = makeAmrWbCoder, .stateKibibytes = 32, .load = loadAmrWb};
+    case Codec::G722:
+        return {.make = makeG722Coder, .stateKibibytes = 16, .load = loadAdpcm};
+    case Codec::G726:
+        return {.make = makeG726Coder, .stateKibibytes = 16, .load = loadAdpcm};
+    case Codec::G729:
+        return {.make = makeG729Coder, .stateKibibytes = 16, .load = loadG729};
+    case Codec::Speex:
+        return {.make = makeSpeexCoder, .stateKibibytes = 32, .load = loadSpeex};
+    case Codec::Aac:
+        return {.make = makeAacCoder, .stateKibibytes = 2048, .lookahead = 3072, .load = loadAac};
     }
+    throw Error("There is no such codec.");
 }
 
-// Coders get only whole blocks, counted from the signal's start, so the output does not depend on how it is tiled.
+// Coders get only whole packets, counted from the signal's start, so the output does not depend on how it is tiled.
 class RoundTrip final : public HostStream {
 public:
     explicit RoundTrip(CodecSettings settings)
-        : m_channels(channelsPerStream(settings)), m_lookahead(lookaheadOf(settings)) {
+        : m_channels(channelsPerStream(settings)), m_packetFrames(packetFrames(settings)),
+          m_lookahead(traitsOf(settings.codec).lookahead) {
         m_streams.resize(std::size_t(settings.channels / m_channels));
         settings.channels = m_channels;
         for (Stream& stream : m_streams) {
-            stream.coder = makeCoder(settings);
-            stream.block.resize(std::size_t(stream.coder->blockFrames() * m_channels));
+            stream.coder = traitsOf(settings.codec).make(settings);
+            stream.losses = settings.losses;
+            stream.block.resize(std::size_t(m_packetFrames * m_channels));
             stream.decodedBegin = -stream.coder->delayFrames();
         }
     }
@@ -117,36 +75,45 @@ public:
     void push(const View& input) override {
         for (int row = 0; row < input.rows; row += m_channels) {
             Stream& stream = m_streams[std::size_t(row / m_channels)];
-            for (Frames frame = input.range.begin; frame < input.range.end; ++frame) {
-                for (int channel = 0; channel < m_channels; ++channel) {
-                    const float sample = *input.at(row + channel, frame);
-                    stream.block[stream.filled++] = std::isnan(sample) ? 0 : std::clamp(sample, -1.0F, 1.0F);
-                }
-                if (stream.filled == stream.block.size())
+            for (Frames begin = input.range.begin; begin < input.range.end;) {
+                const Frames count = std::min(m_packetFrames - stream.filled, input.range.end - begin);
+                for (int channel = 0; channel < m_channels; ++channel)
+                    copyClipped(input.at(row + channel, begin), count,
+                                stream.block.data() + stream.filled * m_channels + channel);
+                begin += count;
+                stream.filled += count;
+                if (stream.filled == m_packetFrames)
                     code(stream);
             }
         }
         m_pushed = input.range.end;
     }
 
-    // Feeds silence until the coder has given back the frames that it was holding.
+    // Feeds silence until the coder has given back the frames that it was holding. Packets of that silence alone are
+    // never lost, so the record's count of losses is that of the signal's own packets.
     void flush() override {
-        for (Stream& stream : m_streams)
-            for (Frames fed = 0; decodedEnd(stream) < m_pushed && fed < 2 * m_lookahead;
-                 fed += stream.coder->blockFrames())
+        for (Stream& stream : m_streams) {
+            if (stream.filled > 0)
                 code(stream);
+            stream.losses = {};
+            for (Frames fed = 0; decodedEnd(stream) < m_pushed && fed < 2 * m_lookahead; fed += m_packetFrames)
+                code(stream);
+        }
     }
 
     void pull(const View& output) override {
+        const Frames count = output.range.end - output.range.begin;
         for (int row = 0; row < output.rows; row += m_channels) {
             Stream& stream = m_streams[std::size_t(row / m_channels)];
             if (decodedEnd(stream) < output.range.end)
                 throw Error("A codec gave back less audio than it was given.");
-            auto sample = stream.decoded.begin() + (output.range.begin - stream.decodedBegin) * m_channels;
-            for (Frames frame = output.range.begin; frame < output.range.end; ++frame)
-                for (int channel = 0; channel < m_channels; ++channel)
-                    *output.at(row + channel, frame) = *sample++;
-            stream.decoded.erase(stream.decoded.begin(), sample);
+            const auto first = stream.decoded.begin() + (output.range.begin - stream.decodedBegin) * m_channels;
+            if (m_channels == 1)
+                std::copy_n(first, count, output.at(row, output.range.begin));
+            else
+                for (Frames index = 0; index < 2 * count; ++index)
+                    *output.at(row + int(index % 2), output.range.begin + index / 2) = first[index];
+            stream.decoded.erase(stream.decoded.begin(), first + count * m_channels);
             stream.decodedBegin = output.range.end;
         }
     }
@@ -154,23 +121,30 @@ public:
 private:
     struct Stream {
         std::unique_ptr<Coder> coder;
+        PacketLosses losses;
         std::vector<float> block;
-        std::size_t filled = 0;
+        Frames filled = 0;
         std::vector<float> decoded;
         Frames decodedBegin = 0;
     };
+
+    void copyClipped(const float* samples, Frames count, float* interleaved) const {
+        for (Frames index = 0; index < count; ++index)
+            interleaved[index * m_channels] = std::isnan(samples[index]) ? 0 : std::clamp(samples[index], -1.0F, 1.0F);
+    }
 
     Frames decodedEnd(const Stream& stream) const {
         return stream.decodedBegin + std::ssize(stream.decoded) / m_channels;
     }
 
-    static void code(Stream& stream) {
-        std::ranges::fill(std::span(stream.block).subspan(stream.filled), 0.0F);
-        stream.coder->code(stream.block, stream.decoded);
+    void code(Stream& stream) const {
+        std::fill(stream.block.begin() + stream.filled * m_channels, stream.block.end(), 0.0F);
+        stream.coder->code(stream.block, stream.losses.losesNext(), stream.decoded);
         stream.filled = 0;
     }
 
     int m_channels;
+    Frames m_packetFrames;
     Frames m_lookahead;
     std::vector<Stream> m_streams;
     Frames m_pushed = 0;
@@ -183,24 +157,26 @@ void codecs::require(bool succeeded, std::string_view library) {
         throw Error(fmt::format("The codec library {} failed.", library));
 }
 
-CodecSettings nearestAccepted(CodecSettings wanted) {
-    if (wanted.codec == Codec::Mp3)
-        adjustForMp3(wanted);
-    else if (wanted.codec == Codec::Vorbis)
-        adjustForVorbis(wanted);
-    else if (wanted.codec == Codec::Opus)
-        adjustForOpus(wanted);
-    else
-        wanted.rate = 8000;
-    return wanted;
+void codecs::requireLoaded(std::string_view problem, std::string_view package) {
+    if (!problem.empty())
+        throw UsageError(fmt::format("{}; install the Debian package {}", problem, package));
+}
+
+std::string missingLibraryOf(Codec codec) try {
+    if (const auto load = traitsOf(codec).load)
+        load();
+    return {};
+} catch (const UsageError& error) {
+    return error.diagnostic().message;
 }
 
 HostOp roundTrip(const CodecSettings& settings) {
+    const CodecTraits traits = traitsOf(settings.codec);
     // Decoded frames wait in a vector, which may have twice the room that they need.
-    const std::size_t waitingBytes = 2 * sizeof(float) * std::size_t(lookaheadOf(settings) + HostOp::pieceFrames);
+    const std::size_t waitingBytes = 2 * sizeof(float) * std::size_t(traits.lookahead + HostOp::pieceFrames);
     return {.open = [settings] { return std::make_unique<RoundTrip>(settings); },
-            .lookahead = lookaheadOf(settings),
-            .bytes = std::size_t(settings.channels) * (stateBytesOf(settings.codec) + waitingBytes)};
+            .lookahead = traits.lookahead,
+            .bytes = std::size_t(settings.channels) * (traits.stateKibibytes * kibibyte + waitingBytes)};
 }
 
 } // namespace sonoloom

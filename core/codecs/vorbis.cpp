@@ -3,6 +3,10 @@
 
 #include <vorbis/vorbisenc.h>
 
+#include <algorithm>
+#include <array>
+#include <deque>
+
 namespace sonoloom::codecs {
 namespace {
 
@@ -46,9 +50,8 @@ public:
         check(vorbis_block_init(&m_decoder.state, &m_decoder.block));
     }
 
-    Frames blockFrames() const override { return frames; }
-
-    void code(std::span<const float> block, std::vector<float>& decoded) override {
+    void code(std::span<const float> block, bool lost, std::vector<float>& decoded) override {
+        m_lost.push_back(lost);
         float** rows = vorbis_analysis_buffer(&m_encoder.state, frames);
         for (int index = 0; index < frames * m_channels; ++index)
             rows[index % m_channels][index / m_channels] = block[std::size_t(index)];
@@ -63,8 +66,19 @@ public:
 private:
     static constexpr int frames = 1024;
 
+    // Vorbis's own packets vary in length. Each travels with the block in which the centre of its window lies.
+    bool isLost(const ogg_packet& packet) {
+        for (; m_firstBlock < packet.granulepos / frames && m_lost.size() > 1; ++m_firstBlock)
+            m_lost.pop_front();
+        return m_lost.front();
+    }
+
     void decode(ogg_packet& packet, std::vector<float>& decoded) {
         check(vorbis_synthesis(&m_decoder.block, &packet));
+        // Vorbis conceals nothing. A lost packet is silent, and the overlap of the windows fades the sound out and in.
+        if (isLost(packet))
+            for (int channel = 0; channel < m_channels; ++channel)
+                std::fill_n(m_decoder.block.pcm[channel], m_decoder.block.pcmend, 0.0F);
         check(vorbis_synthesis_blockin(&m_decoder.state, &m_decoder.block));
         float** rows = nullptr;
         const int ready = vorbis_synthesis_pcmout(&m_decoder.state, &rows);
@@ -77,6 +91,8 @@ private:
     int m_channels;
     VorbisState m_encoder;
     VorbisState m_decoder;
+    std::deque<bool> m_lost; // Of the blocks from m_firstBlock on.
+    Frames m_firstBlock = 0;
 };
 
 } // namespace

@@ -1,4 +1,6 @@
 // Drops packets in bursts, by a two-state Markov chain.
+#include "core/transforms/packet_loss.h"
+
 #include "core/engine/lower/sections.h"
 #include "core/engine/lower/transform.h"
 
@@ -6,12 +8,7 @@ namespace sonoloom::packet_loss {
 
 constexpr auto concealments = optionList("silence", "repeat");
 
-constexpr Parameter lossRate{.name = "loss_rate",
-                             .label = "Loss rate",
-                             .help = "The share of packets that is lost in the long run.",
-                             .limits = {0, 1},
-                             .usual = {0, 0.5},
-                             .initial = {0.02, 0.15}};
+constexpr Parameter lossRate = lossRateFrom({0.02, 0.15});
 constexpr Parameter packetSeconds{.name = "packet_duration",
                                   .label = "Packet",
                                   .help = "The length of one packet.",
@@ -20,12 +17,6 @@ constexpr Parameter packetSeconds{.name = "packet_duration",
                                   .usual = {0.005, 0.12},
                                   .initial = {0.02, 0.02},
                                   .affectsMemory = true};
-constexpr Parameter burstPackets{.name = "burst_packets",
-                                 .label = "Burst",
-                                 .help = "The mean number of packets that are lost in a row.",
-                                 .limits = {1, 1000},
-                                 .usual = {1, 10},
-                                 .initial = {1, 3}};
 constexpr Parameter concealment =
     optionOf(concealments, "concealment", "Fill with", "Silence, or the last packet that arrived.");
 
@@ -38,22 +29,16 @@ struct Burst {
     Frames lastArrived = -1; // -1 if none has.
 };
 
-// Bursts grow longer than asked where the loss rate could not be reached otherwise.
 class Network {
 public:
-    explicit Network(Draw& draw)
-        : m_loss(draw[lossRate]),
-          m_recovers(std::min(1 / draw[burstPackets], m_loss > 0.5 ? (1 - m_loss) / m_loss : 1)),
-          m_fails(m_loss < 1 ? m_recovers * m_loss / (1 - m_loss) : 1), m_key(draw.key("losses")) {}
+    explicit Network(Draw& draw) : m_losses(drawLosses(draw, lossRate)) {}
 
     // Sends packets up to `end`, or until there are mostLosses.
     std::vector<Burst> send(Frames end, bool repeats) {
         std::vector<Burst> bursts;
         for (Frames losses = 0; m_sent < end && losses < mostLosses; ++m_sent) {
             const bool wasLost = m_lastArrived < m_sent - 1;
-            if (m_key.with(std::uint64_t(m_sent)).fraction() >= (m_sent == 0 ? m_loss
-                                                                 : wasLost   ? 1 - m_recovers
-                                                                             : m_fails)) {
+            if (!m_losses.losesNext()) {
                 m_lastArrived = m_sent;
                 continue;
             }
@@ -71,10 +56,7 @@ public:
     Frames lost() const { return m_lost; }
 
 private:
-    double m_loss;
-    double m_recovers;
-    double m_fails;
-    RandomKey m_key;
+    PacketLosses m_losses;
     Frames m_sent = 0;
     Frames m_lost = 0;
     Frames m_lastArrived = -1;

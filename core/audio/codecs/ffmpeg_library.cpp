@@ -1,8 +1,7 @@
 #include "core/audio/codecs/ffmpeg_library.h"
 
 #include "core/base/fork_safety.h"
-
-#include <dlfcn.h>
+#include "core/base/shared_library.h"
 
 namespace sonoloom {
 namespace {
@@ -21,19 +20,11 @@ Ffmpeg load() {
     // Only the major version that the headers describe has the same structures.
     const std::string name = "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
     Ffmpeg api;
-    void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (library == nullptr) {
-        api.problem = name + " is not installed";
-        return api;
-    }
-    const auto find = [&]<class Function>(Function& function, const char* symbol) {
-        function = reinterpret_cast<Function>(dlsym(library, symbol));
-        if (function == nullptr)
-            api.problem = name + " lacks " + symbol;
-    };
-#define SONOLOOM_FIND(symbol) find(api.symbol, #symbol);
+    SharedLibrary library(name);
+#define SONOLOOM_FIND(symbol) library.find(api.symbol, #symbol);
     SONOLOOM_FFMPEG_FUNCTIONS(SONOLOOM_FIND)
 #undef SONOLOOM_FIND
+    api.problem = library.problem();
     if (!api.problem.empty())
         return api;
     // FFmpeg adds members to its structures in minor versions, so a library older than our headers is unsafe.

@@ -1,4 +1,4 @@
-// FFmpeg's libraries, loaded when a file first needs them: they bring over a hundred others with them.
+// FFmpeg's libraries, loaded when a file or a codec first needs them: they bring over a hundred others with them.
 #pragma once
 
 extern "C" {
@@ -18,7 +18,9 @@ extern "C" {
     X(avformat_close_input) X(avformat_find_stream_info) X(avformat_open_input) X(avio_alloc_context) \
     X(avio_context_free) X(av_codec_iterate) X(avcodec_version) X(avformat_version) X(avutil_version) \
     X(av_add_index_entry) X(av_dict_get) X(av_new_packet) X(av_packet_ref) X(avcodec_parameters_alloc) \
-    X(avcodec_parameters_copy) X(avcodec_parameters_free) X(avformat_index_get_entry_from_timestamp)
+    X(avcodec_parameters_copy) X(avcodec_parameters_free) X(avformat_index_get_entry_from_timestamp) \
+    X(av_channel_layout_default) X(av_frame_get_buffer) X(av_frame_make_writable) X(avcodec_find_decoder_by_name) \
+    X(avcodec_find_encoder_by_name) X(avcodec_parameters_from_context) X(avcodec_receive_packet) X(avcodec_send_frame)
 // clang-format on
 
 namespace sonoloom {
