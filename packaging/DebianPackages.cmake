@@ -23,6 +23,8 @@ set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SUGGESTS sonoloom-cuda)
 # dpkg-shlibdeps finds what the programs link. The rest is loaded while they run.
 set(CPACK_DEBIAN_PROGRAMS_PACKAGE_SHLIBDEPS ON)
 set(loaded_packages)
+# The Codec step works without these, and names the one that it misses.
+set(recommended_packages libopencore-amrnb0 libopencore-amrwb0 libvo-amrwbenc0 libspandsp2 libbcg729-0 libspeex1)
 if(SONOLOOM_HAS_FFMPEG)
     string(REGEX MATCH "^[0-9]+" avformat_major ${avformat_VERSION})
     list(APPEND loaded_packages libavformat${avformat_major})
@@ -30,9 +32,10 @@ endif()
 if(SONOLOOM_WINDOW)
     # ALSA reaches PulseAudio and PipeWire through its plug-ins.
     list(APPEND loaded_packages qt6-qpa-plugins fonts-dejavu-core fonts-inter libasound2-plugins hicolor-icon-theme)
-    set(CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS qt6-wayland)
+    list(APPEND recommended_packages qt6-wayland)
 endif()
 list(JOIN loaded_packages ", " CPACK_DEBIAN_PROGRAMS_PACKAGE_DEPENDS)
+list(JOIN recommended_packages ", " CPACK_DEBIAN_PROGRAMS_PACKAGE_RECOMMENDS)
 
 if(TARGET sonoloom_cuda)
     find_package(CUDAToolkit QUIET)

@@ -3,7 +3,9 @@
 #include "core/codecs/concealment.h"
 #include "core/codecs/speech_coder.h"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 namespace sonoloom::codecs {
 namespace {
@@ -60,15 +62,29 @@ private:
     void codeInPlace(std::span<std::int16_t> samples, bool lost) override {
         std::array<std::uint8_t, mostFrames> codes{};
         const int count = m_functions.encode(m_encoder.get(), codes.data(), samples.data(), int(samples.size()));
-        if (!lost)
+        std::ranges::copy(samples, m_sent.begin() + m_delay);
+        if (!lost) {
             require(m_functions.decode(m_decoder.get(), samples.data(), codes.data(), count) == std::ssize(samples),
                     "SpanDSP");
+            saturate(samples);
+        }
+        std::copy_n(m_sent.begin() + std::ssize(samples), m_delay, m_sent.begin());
+    }
+
+    // The decoders do not saturate: a sample just past full scale wraps to the other end, which is a loud click. It is
+    // then over half the range away from the sample that was sent.
+    void saturate(std::span<std::int16_t> decoded) const {
+        for (std::size_t index = 0; index < decoded.size(); ++index) {
+            const int error = decoded[index] - m_sent[index];
+            decoded[index] = std::int16_t(error > 32768 ? -32768 : error < -32768 ? 32767 : decoded[index]);
+        }
     }
 
     const AdpcmFunctions& m_functions;
     State m_encoder;
     State m_decoder;
     Frames m_delay;
+    std::array<std::int16_t, 2 * mostFrames> m_sent{}; // The input, as late as the output is.
 };
 
 } // namespace

@@ -77,8 +77,7 @@ void adjustForAac(CodecSettings& settings) {
     settings.kilobits = std::max(settings.kilobits, 8 * streamChannels);
     settings.rate =
         std::min(leastRateFor(settings.rate, {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000}),
-                 highestRateFor(settings,
-                                {{8000, {8, 16}}, {16000, {12, 24}}, {24000, {16, 32}}, {48000, {24, 48}}}));
+                 highestRateFor(settings, {{8000, {8, 16}}, {16000, {16, 24}}, {48000, {24, 48}}}));
     settings.kilobits = std::min(settings.kilobits, 6 * streamChannels * settings.rate / 1000);
 }
 

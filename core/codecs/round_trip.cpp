@@ -90,7 +90,7 @@ public:
     }
 
     // Feeds silence until the coder has given back the frames that it was holding. Packets of that silence alone are
-    // never lost, so the record's count of losses is that of the signal's own packets.
+    // no part of the signal, and are never lost.
     void flush() override {
         for (Stream& stream : m_streams) {
             if (stream.filled > 0)

@@ -6,10 +6,19 @@
 #include <numbers>
 
 namespace sonoloom {
+namespace {
+
+// Stored manifests of these codecs have `bitrate_used` only where it differs, and must still replay.
+bool notesOnlyChanges(Codec codec) {
+    return codec == Codec::Mp3 || codec == Codec::Opus || codec == Codec::Vorbis || codec == Codec::Gsm ||
+           codec == Codec::MuLaw || codec == Codec::ALaw;
+}
+
+} // namespace
 
 CodecSettings settingsFor(Codec codec, const Shape& input, double kilobits, Draw& draw) {
     const CodecSettings settings = nearestAccepted({codec, input.rate, input.rows, kilobits});
-    if (settings.kilobits != kilobits)
+    if (settings.kilobits != kilobits || !notesOnlyChanges(codec))
         draw.note("bitrate_used", settings.kilobits);
     return settings;
 }

@@ -6,7 +6,7 @@
 
 namespace sonoloom {
 
-// The codec's settings for this input. A bitrate that it lacks is recorded as changed.
+// The codec's settings for this input. The bitrate that it takes is recorded as `bitrate_used`.
 CodecSettings settingsFor(Codec codec, const Shape& input, double kilobits, Draw& draw);
 
 // Keeps the shape and the timing. A peak over 1, or over -3 dB where the clip must be resampled, is brought down for

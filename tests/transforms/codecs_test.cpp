@@ -5,6 +5,7 @@
 #include "tests/support/checks.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
+#include "tests/transforms/codec_rig.h"
 
 #include <fmt/core.h>
 #include <sndfile.h>
@@ -12,6 +13,7 @@
 #include <QTemporaryFile>
 
 #include <cmath>
+#include <malloc.h>
 #include <numbers>
 #include <set>
 
@@ -26,38 +28,6 @@ std::string stepOf(const QString& codec, double kilobits, const std::string& mor
     return fmt::format("{{'type': 'Codec', 'codec': '{}', 'bitrate': {}}}", codec.toStdString(), kilobits);
 }
 
-// The delay of `late`'s last row at which it is most like `early`'s.
-Frames lagOf(const Audio& early, const Audio& late, Frames reach) {
-    const int row = early.shape().rows - 1;
-    std::vector<double> sums(std::size_t(2 * reach + 1));
-    for (Frames frame = reach; frame < early.shape().frames - reach; ++frame) {
-        const double sample = early.row(row)[frame];
-        const float* around = late.row(row) + frame - reach;
-        if (sample != 0)
-            for (double& sum : sums)
-                sum += sample * *around++;
-    }
-    return std::ranges::max_element(sums) - sums.begin() - reach;
-}
-
-// Gives the stream no more than the engine promises, in pieces of that length.
-Audio inPieces(const CodecSettings& settings, const Audio& input, Frames pieceFrames) {
-    const HostOp op = atOtherRate(roundTrip(settings), settings.rate, input.shape());
-    const std::unique_ptr<HostStream> stream = op.open();
-    Audio output(input.shape());
-    const Frames frames = input.shape().frames;
-    for (Frames begin = 0, pushed = 0; begin < frames; begin += pieceFrames) {
-        const Frames end = std::min(frames, begin + pieceFrames);
-        if (const Frames ahead = std::min(frames, end + op.lookahead); pushed < ahead) {
-            stream->push(input.view().part({std::exchange(pushed, ahead), ahead}));
-            if (pushed == frames)
-                stream->flush();
-        }
-        stream->pull(output.view().part({begin, end}));
-    }
-    return output;
-}
-
 Audio resampledWhole(const Audio& input, const Shape& wanted) {
     Audio output(wanted);
     const auto source = std::make_shared<MemorySource>(std::make_shared<Audio>(input));
@@ -69,7 +39,7 @@ void addCodecs() {
     QTest::addColumn<QString>("codec");
     QTest::addColumn<int>("kind");
     int kind = 0;
-    for (const char* codec : {"mp3", "opus", "vorbis", "gsm", "mulaw", "alaw"})
+    for (const char* codec : codecNames)
         QTest::newRow(codec) << codec << kind++;
 }
 
@@ -112,7 +82,7 @@ private slots:
 
     void moreBitsAreCloser() {
         const Audio input = speech(16000, 2);
-        for (const char* codec : {"mp3", "opus", "vorbis"}) {
+        for (const char* codec : {"mp3", "opus", "vorbis", "aac"}) {
             double before = 0;
             for (const double kilobits : {8, 24, 64}) {
                 const double closeness = agreementDb(input, render(stepOf(codec, kilobits), input).audio);
@@ -124,9 +94,75 @@ private slots:
 
     void narrowCodecsLoseTheTreble() {
         const Audio treble = sine({1, 16000, 16000}, 6000);
-        for (const char* codec : {"mp3", "vorbis", "gsm", "mulaw", "alaw"})
+        for (const char* codec : {"mp3", "vorbis", "gsm", "mulaw", "alaw", "amr-nb", "g726", "g729", "aac"})
             VERIFY_AT_MOST(amplitudeAt(render(stepOf(codec, 8), treble).audio, 6000), 1e-3);
         VERIFY_NEAR(amplitudeAt(render(stepOf("mp3", 64), treble).audio, 6000), 0.5, 0.03);
+    }
+
+    void wideCodecsKeepTheTrebleUnder8Kilohertz() {
+        for (const char* codec : {"amr-wb", "g722", "speex"}) {
+            VERIFY_AT_LEAST(rms(render(stepOf(codec, 64), sine({1, 24000, 48000}, 5000)).audio), 0.15);
+            VERIFY_AT_MOST(rms(slice(render(stepOf(codec, 64), sine({1, 24000, 48000}, 9000)).audio, {6000, 18000})),
+                           2e-3);
+        }
+    }
+
+    void theRecordNamesTheNearestMode() {
+        for (const auto& [codec, rate, asked, used] :
+             {std::tuple("amr-nb", 16000, 2.0, 4.75), {"amr-nb", 8000, 7.4, 7.4}, {"amr-nb", 8000, 9.2, 10.2},
+              {"amr-wb", 8000, 12.0, 12.65}, {"amr-wb", 48000, 320.0, 23.85}, {"g722", 8000, 8.0, 64.0},
+              {"g726", 8000, 27.0, 24.0}, {"g729", 8000, 32.0, 8.0}, {"speex", 8000, 64.0, 24.6},
+              {"speex", 11025, 64.0, 42.2}, {"aac", 8000, 320.0, 48.0}, {"aac", 44100, 96.0, 96.0},
+              {"opus", 16000, 2.0, 6.0}})
+            QCOMPARE(render(stepOf(codec, asked), Audio({1, 0, rate})).number("codec", "bitrate_used"), used);
+    }
+
+    void everyModeSoundsDifferent() {
+        for (const auto& [codec, rate, modes] : {std::tuple(Codec::AmrNb, 8000, 8), {Codec::AmrWb, 16000, 9},
+                                                 {Codec::G726, 8000, 4}, {Codec::Speex, 8000, 8},
+                                                 {Codec::Speex, 16000, 11}}) {
+            const Audio input = slice(speech(rate, 1), {rate / 2, rate * 7 / 10});
+            std::map<double, double> levels;
+            for (int tenths = 20; tenths < 450; ++tenths)
+                if (const CodecSettings settings = nearestAccepted({codec, rate, 1, tenths / 10.0});
+                    !levels.contains(settings.kilobits))
+                    levels[settings.kilobits] = rms(inPieces(settings, input, rate));
+            std::set<double> distinct;
+            for (const auto& [kilobits, level] : levels) {
+                VERIFY_NEAR(decibels(level / rms(input)), 0, 6);
+                distinct.insert(level);
+            }
+            QCOMPARE(std::ssize(distinct), modes);
+        }
+    }
+
+    // SpanDSP's decoders let a sample that passes full scale wrap round to the other end.
+    void adpcmSaturatesAtFullScale() {
+        for (const auto& [codec, rate] : {std::pair("g722", 16000), {"g726", 8000}}) {
+            const Audio tone = sine({1, rate, rate}, 410, 1);
+            VERIFY_AT_MOST(peak(slice(difference(render(stepOf(codec, 32), tone).audio, tone), {400, rate - 400})), 0.2);
+        }
+    }
+
+    void aStreamStaysWithinItsBytes_data() { addCodecs(); }
+    void aStreamStaysWithinItsBytes() {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+        QSKIP("A sanitizer has a heap of its own, which mallinfo2() does not count.");
+#endif
+        QFETCH(int, kind);
+        const auto heapBytes = [] { return double(mallinfo2().uordblks + mallinfo2().hblkhd); };
+        for (const auto& [rate, rows, kilobits] : {std::tuple(1000, 1, 8.0), {16000, 3, 32.0}, {48000, 2, 320.0}}) {
+            CodecSettings settings = nearestAccepted({Codec(kind), rate, rows, kilobits});
+            settings.losses = {0.2, 2, {}};
+            const Audio input = whiteNoise({rows, rate == 1000 ? 3000 : 36000, rate}, 1);
+            // The first run loads libraries and fills tables, which all streams share.
+            inPieces(settings, slice(input, {0, 10}), 10);
+            const double before = heapBytes() + double(sizeof(float)) * rows * double(input.shape().frames);
+            double most = 0;
+            inPieces(settings, input, HostOp::pieceFrames, [&] { most = std::max(most, heapBytes() - before); });
+            qInfo("HEAP %d %.0f of %zu", rate, most / 1024, atOtherRate(roundTrip(settings), settings.rate, input.shape()).bytes / 1024);
+            VERIFY_BETWEEN(most, 1000, double(atOtherRate(roundTrip(settings), settings.rate, input.shape()).bytes));
+        }
     }
 
     void telephoneCodecsEqualLibsndfiles() {
@@ -182,12 +218,12 @@ private slots:
     }
 
     void everyRateAndBitrateIsAccepted() {
-        for (const Codec codec : {Codec::Mp3, Codec::Opus, Codec::Vorbis}) {
+        for (const Codec codec : {Codec::Mp3, Codec::Opus, Codec::Vorbis, Codec::Aac}) {
             for (const int rows : {1, 2}) {
                 // The least and the greatest bitrate at each of the codec's rates.
                 std::map<int, std::set<double>> accepted;
                 for (const int rate : {4000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 96000}) {
-                    for (int kilobits = 6; kilobits <= 320; ++kilobits) {
+                    for (int kilobits = 2; kilobits <= 320; ++kilobits) {
                         const CodecSettings settings = nearestAccepted({codec, rate, rows, double(kilobits)});
                         accepted[settings.rate].insert(settings.kilobits);
                     }

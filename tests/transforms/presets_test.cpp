@@ -67,7 +67,7 @@ private slots:
             }
             ++presets;
         }
-        QCOMPARE(presets, 12);
+        QCOMPARE(presets, 15);
     }
 
     void noPresetClips() {
