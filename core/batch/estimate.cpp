@@ -1,6 +1,7 @@
 // Estimates a job's outputs and disk space from a sample of its inputs.
 #include "core/base/error.h"
 #include "core/batch/work_item.h"
+#include "core/chain/libraries.h"
 #include "core/engine/forecast/forecast.h"
 #include "core/engine/lower/builder.h"
 #include "core/sounds/sound_library.h"
@@ -43,6 +44,7 @@ std::optional<std::uint64_t> freeBytesAt(const std::filesystem::path& folder) {
 } // namespace
 
 BatchEstimate estimateBatch(const BatchJob& job, const std::stop_token& stop) {
+    requireLibraries(job.chain);
     return estimateWork(job, listWork(job, stop), stop);
 }
 

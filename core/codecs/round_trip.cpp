@@ -28,30 +28,30 @@ CodecTraits traitsOf(Codec codec) {
     // MP3's bit reservoir and Vorbis's long blocks hold frames back. Opus waits a packet for its FEC, and AAC two.
     switch (codec) {
     case Codec::Mp3:
-        return {.make = makeMp3Coder, .stateKibibytes = 384, .lookahead = 16384};
+        return {.make = makeMp3Coder, .stateKibibytes = 512, .lookahead = 16384};
     case Codec::Opus:
-        return {.make = makeOpusCoder, .stateKibibytes = 64, .lookahead = 2304};
+        return {.make = makeOpusCoder, .stateKibibytes = 80, .lookahead = 2304};
     case Codec::Vorbis:
         return {.make = makeVorbisCoder, .stateKibibytes = 640, .lookahead = 16384};
     case Codec::Gsm:
-        return {.make = makeGsmCoder, .stateKibibytes = 16};
+        return {.make = makeGsmCoder, .stateKibibytes = 32};
     case Codec::MuLaw:
     case Codec::ALaw:
-        return {.make = makeG711Coder, .stateKibibytes = 16};
+        return {.make = makeG711Coder, .stateKibibytes = 32};
     case Codec::AmrNb:
-        return {.make = makeAmrNbCoder, .stateKibibytes = 16, .load = loadAmrNb};
+        return {.make = makeAmrNbCoder, .stateKibibytes = 32, .load = loadAmrNb};
     case Codec::AmrWb:
         return {.make = makeAmrWbCoder, .stateKibibytes = 32, .load = loadAmrWb};
     case Codec::G722:
-        return {.make = makeG722Coder, .stateKibibytes = 16, .load = loadAdpcm};
+        return {.make = makeG722Coder, .stateKibibytes = 32, .load = loadAdpcm};
     case Codec::G726:
-        return {.make = makeG726Coder, .stateKibibytes = 16, .load = loadAdpcm};
+        return {.make = makeG726Coder, .stateKibibytes = 32, .load = loadAdpcm};
     case Codec::G729:
-        return {.make = makeG729Coder, .stateKibibytes = 16, .load = loadG729};
+        return {.make = makeG729Coder, .stateKibibytes = 32, .load = loadG729};
     case Codec::Speex:
         return {.make = makeSpeexCoder, .stateKibibytes = 32, .load = loadSpeex};
     case Codec::Aac:
-        return {.make = makeAacCoder, .stateKibibytes = 2048, .lookahead = 3072, .load = loadAac};
+        return {.make = makeAacCoder, .stateKibibytes = 2304, .lookahead = 3072, .load = loadAac};
     }
     throw Error("There is no such codec.");
 }

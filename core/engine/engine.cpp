@@ -2,6 +2,7 @@
 
 #include "core/base/places.h"
 #include "core/chain/chain_file.h"
+#include "core/chain/libraries.h"
 #include "core/chain/step_walk.h"
 #include "core/engine/clip_runner.h"
 #include "core/engine/forecast/ceiling_check.h"
@@ -57,10 +58,7 @@ int Engine::threads() const {
 
 void Engine::check(const Chain& chain, std::optional<Shape> input, const std::stop_token& stop) {
     validateChain(chain);
-    forEachEnabledStep(chain.root, [](const Step& step) {
-        if (step.schema->requireLibraries != nullptr)
-            step.schema->requireLibraries(step);
-    });
+    requireLibraries(chain);
     forEachSoundParameter(chain.root, [&](const Step& step, const Parameter& paths) {
         if (const std::shared_ptr<const SoundBank> bank = bankOf(chain, step, paths, m_state->sounds))
             requireEnoughSpeakers(step, *bank);

@@ -13,7 +13,7 @@ import soundfile
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "build/python"))
-import sonoloom  # noqa: E402
+import sonoloom
 
 pytestmark = pytest.mark.filterwarnings("ignore::sonoloom.SonoloomWarning")
 NETWORK = {"loss_rate": 0.15, "burst_packets": 2}
@@ -89,7 +89,6 @@ def test_g726_is_as_noisy_as_phonesim(kilobits):
     """FFmpeg's arithmetic is not SpanDSP's, and ADPCM makes other noise of a difference in the last bit."""
     theirs, _ = phonesim_backend("g726").encode_decode(speech(8000), 8000, "g726", f"{kilobits}k")
     ours = run(speech(8000), 8000, type="Codec", codec="g726", bitrate=kilobits)
-    print(agreement_db(speech(8000), ours), agreement_db(speech(8000), theirs), agreement_db(ours, theirs))
     assert agreement_db(speech(8000), ours) == pytest.approx(agreement_db(speech(8000), theirs), abs=1)
 
 
@@ -112,13 +111,16 @@ def test_appendix_i_in_wide_band_equals_phonesim_to_the_end_of_the_first_loss():
 
 
 @pytest.mark.parametrize("fec", [False, True])
-def test_opus_under_loss_is_as_close_as_phonesim(fec):
-    """phonesim's encoder is set up for VoIP, whose filter shifts the phase, so each is held against itself unharmed."""
+def test_opus_under_loss_equals_phonesim(fec, monkeypatch):
+    """phonesim's encoder is set up as ours is. Its output has 16 bits, as Opus's speech mode has."""
     backend = pytest.importorskip("phonesim.opus_backend")
-    theirs = [backend.encode_decode(speech(16000), 16000, 24000, e, 20, fec, 15)[0] for e in (None, lost_packets())]
+    application_audio, automatic = 2049, -1000
+    monkeypatch.setattr(backend, "OPUS_APPLICATION_VOIP", application_audio)
+    if not fec:
+        monkeypatch.setattr(backend, "OPUS_SIGNAL_VOICE", automatic)
+    theirs, _ = backend.encode_decode(speech(16000), 16000, 24000, lost_packets(), 20, fec, 15 if fec else 0)
     ours = run(speech(16000), 16000, type="Codec", bitrate=24, fec=fec, **NETWORK)
-    print(agreement_db(speech(16000), ours), agreement_db(*theirs))
-    assert agreement_db(speech(16000), ours) == pytest.approx(agreement_db(*theirs), abs=2)
+    assert agreement_db(ours, theirs) == np.inf
 
 
 @pytest.mark.parametrize(("rate", "kilobits", "delay"), [(8000, 8, 80), (8000, 15, 80), (16000, 20.6, 223)])

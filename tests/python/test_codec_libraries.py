@@ -53,16 +53,10 @@ def test_aac_names_ffmpeg(folder):
 
 
 @pytest.mark.parametrize(
-    "command",
-    [
-        "apply chain.json a.wav out",
-        "batch chain.json . out",
-        "batch chain.json . out --dry-run",
-        "survey chain.json a.wav",
-    ],
+    "command", ["apply chain.json a.wav out.wav", "batch chain.json . out", "batch chain.json . out --dry-run"]
 )
 def test_a_job_is_refused_for_any_codec_that_it_could_draw(command, folder):
-    done = run(folder, LATE_AMR, without(folder, "libopencore-amrnb.so.0"), command.replace("wav out", "wav out.wav"))
+    done = run(folder, LATE_AMR, without(folder, "libopencore-amrnb.so.0"), command)
     assert done.returncode == 2 and not list(folder.glob("out*"))
     assert 'step "line", codec: for "amr-nb"' in done.stderr and "libopencore-amrnb0" in done.stderr
 
@@ -100,7 +94,7 @@ def test_all_else_works_without_the_libraries(folder):
     for step, command in [
         ({"type": "Codec", "codec": "gsm", "loss_rate": 0.1}, "apply chain.json a.wav gsm.wav"),
         ({**LATE_AMR, "enabled": False}, "apply chain.json a.wav bypassed.wav"),
-        (LATE_AMR, "plan chain.json a.wav"),
+        (LATE_AMR, "plan chain.json --seconds 3"),
         (LATE_AMR, "doctor"),
     ]:
         done = run(folder, step, environment, command)

@@ -1,5 +1,5 @@
 sonoloom_test(active_snr DEPENDS sonoloom_cuda_emulated)
-sonoloom_test(alignment SOURCES variants.cpp LIBRARIES sonoloom_test_files)
+sonoloom_test(alignment SOURCES codec_rig.cpp variants.cpp LIBRARIES sonoloom_test_files)
 sonoloom_test(codecs SOURCES codec_rig.cpp LIBRARIES PkgConfig::codecs)
 sonoloom_test(codec_losses SOURCES codec_rig.cpp)
 sonoloom_test(call_presets)

@@ -7,12 +7,14 @@
 #include "tests/support/files.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
+#include "tests/transforms/codec_rig.h"
 #include "tests/transforms/variants.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <random>
 #include <set>
@@ -181,6 +183,13 @@ Verdict judge(const Audio& audio, const TimeMap& map, Frames click, const Allowa
             loudestPlace < asLoud * loudest && !allowed.masked ? fault("it is louder elsewhere") : ""};
 }
 
+// A click may lie in a lost packet, and a CELP codec makes a faint burst of one out of silence. Noise times those.
+bool codecMayDropAClick(const Variant& variant) {
+    return variant.name.starts_with("Codec") &&
+           std::ranges::any_of(std::array{"loss_rate=", "=amr", "=g729", "=speex"},
+                               [&](const char* part) { return variant.name.find(part) != std::string::npos; });
+}
+
 bool movesAudio(const Schema& schema) {
     return (schema.category == Category::Time && schema.type != "TimeMask") || schema.category == Category::Room ||
            schema.type == "Mp3Compression";
@@ -308,9 +317,25 @@ private slots:
         QTest::addColumn<Chain>("chain");
         for (const Schema* schema : catalogue().transforms)
             for (const Variant& variant : combinedVariants(*schema, {.allUpTo = 72, .rangeEnds = true}))
-                QTest::newRow(variant.name.c_str()) << variant.chain;
+                if (!codecMayDropAClick(variant))
+                    QTest::newRow(variant.name.c_str()) << variant.chain;
     }
     void everyStep() { verifyAligned(3); }
+
+    void noiseThroughEveryCodec_data() {
+        QTest::addColumn<Chain>("chain");
+        for (const Variant& variant : combinedVariants(*catalogue().find("Codec"), {.allUpTo = 72, .rangeEnds = true}))
+            if (stepOf(variant).setting("loss_rate") != Setting::fixed(1.0))
+                QTest::newRow(variant.name.c_str()) << variant.chain;
+    }
+    void noiseThroughEveryCodec() {
+        QFETCH(Chain, chain);
+        const Audio noise = whiteNoise({1, clipRate / 2, clipRate}, 1, 0.3);
+        const Rendered result = render(cpuEngine(), chain, noise);
+        QCOMPARE(result.audio.shape(), noise.shape());
+        VERIFY_NEAR(result.timeMap.toOutput(0.25).value_or(0), 0.25 + double(lagOf(noise, result.audio, 30)) / clipRate,
+                    1e-9);
+    }
 
     // Those that would pad the clip to minutes are left to the forecast's tests.
     void everyTimingStepAtItsLimits_data() {

@@ -304,6 +304,9 @@ private slots:
                 continue;
             if (!parameter->onlyWhen.empty())
                 step.setting(parameter->onlyWhen) = Setting::fixed(std::string(parameter->onlyWhenValue));
+            // Codec draws its bursts only if it can lose packets.
+            if (parameter->name == "burst_packets")
+                step.setting("loss_rate") = Setting::fixed(0.1);
             // Some parameters are drawn only now and then, such as a pause within a burst.
             std::vector<double>& values = drawn[std::string(parameter->name)];
             for (const int lastCopy = copy + 30 * wanted; values.size() < wanted && copy < lastCopy; ++copy) {

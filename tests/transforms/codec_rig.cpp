@@ -22,7 +22,8 @@ Frames lagOf(const Audio& early, const Audio& late, Frames reach) {
     return std::ranges::max_element(sums) - sums.begin() - reach;
 }
 
-Audio inPieces(const CodecSettings& settings, const Audio& input, Frames pieceFrames, const std::function<void()>& beforePull) {
+Audio inPieces(const CodecSettings& settings, const Audio& input, Frames pieceFrames,
+               const std::function<void()>& beforePull) {
     const HostOp op = atOtherRate(roundTrip(settings), settings.rate, input.shape());
     const std::unique_ptr<HostStream> stream = op.open();
     Audio output(input.shape());

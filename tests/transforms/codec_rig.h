@@ -17,7 +17,8 @@ inline constexpr std::array codecNames{"mp3",    "opus", "vorbis", "gsm",  "mula
 Frames lagOf(const Audio& early, const Audio& late, Frames reach);
 
 // Gives the stream no more than the engine promises, in pieces of that length. `beforePull` sees it at its fullest.
-Audio inPieces(const CodecSettings& settings, const Audio& input, Frames pieceFrames,
-               const std::function<void()>& beforePull = [] {});
+Audio inPieces(
+    const CodecSettings& settings, const Audio& input, Frames pieceFrames,
+    const std::function<void()>& beforePull = [] {});
 
 } // namespace sonoloom::test

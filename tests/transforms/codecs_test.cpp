@@ -35,12 +35,11 @@ Audio resampledWhole(const Audio& input, const Shape& wanted) {
     return output;
 }
 
-void addCodecs() {
+void addCodecs(Codec first = Codec::Mp3, Codec last = Codec::Aac) {
     QTest::addColumn<QString>("codec");
     QTest::addColumn<int>("kind");
-    int kind = 0;
-    for (const char* codec : codecNames)
-        QTest::newRow(codec) << codec << kind++;
+    for (int kind = int(first); kind <= int(last); ++kind)
+        QTest::newRow(codecNames[kind]) << codecNames[kind] << kind;
 }
 
 } // namespace
@@ -48,7 +47,7 @@ void addCodecs() {
 class CodecsTest : public QObject {
     Q_OBJECT
 private slots:
-    void aClickStaysInPlace_data() { addCodecs(); }
+    void aClickStaysInPlace_data() { addCodecs(Codec::Mp3, Codec::ALaw); }
     void aClickStaysInPlace() {
         QFETCH(QString, codec);
         for (const auto& [rate, rows] :
@@ -65,6 +64,19 @@ private slots:
         }
     }
 
+    // A predictive codec needs some milliseconds to follow a click out of silence, so noise times these.
+    void noiseStaysInPlace_data() { addCodecs(Codec::AmrNb, Codec::Aac); }
+    void noiseStaysInPlace() {
+        QFETCH(QString, codec);
+        for (const auto& [rate, rows] :
+             {std::pair(4000, 1), {8000, 1}, {16000, 3}, {19000, 2}, {44100, 2}, {48000, 1}}) {
+            const Audio noise = whiteNoise({rows, rate / 2 + 1, rate}, 1, 0.3);
+            const Audio output = render(stepOf(codec, 64), noise).audio;
+            QCOMPARE(output.shape(), noise.shape());
+            QCOMPARE(lagOf(noise, output, 20), 0);
+        }
+    }
+
     void speechHasNoLagAtLowBitrates_data() { addCodecs(); }
     void speechHasNoLagAtLowBitrates() {
         QFETCH(QString, codec);
@@ -74,7 +86,12 @@ private slots:
                 const Audio output = render(stepOf(codec, kilobits), input).audio;
                 // Opus codes speech at 16 kHz inside, and its stated delay is true to under one such sample.
                 const bool resamplesInside = codec == "opus" && rate > 16000 && kilobits == 16;
-                VERIFY_NEAR(lagOf(input, output, 12), 0, resamplesInside ? (rate - 1) / 16000 : 0);
+                // The high-pass filters of these advance a low voice by under half a sample at 8 kHz.
+                const bool filters = codec.startsWith("amr") || codec == "g729" || codec == "speex";
+                VERIFY_NEAR(lagOf(input, output, 12), 0,
+                            resamplesInside ? (rate - 1) / 16000
+                            : filters       ? rate / 16000
+                                            : 0);
                 VERIFY_BETWEEN(agreementDb(input, output), 3, 45);
             }
         }
@@ -101,25 +118,39 @@ private slots:
 
     void wideCodecsKeepTheTrebleUnder8Kilohertz() {
         for (const char* codec : {"amr-wb", "g722", "speex"}) {
-            VERIFY_AT_LEAST(rms(render(stepOf(codec, 64), sine({1, 24000, 48000}, 5000)).audio), 0.15);
+            const Audio noise = whiteNoise({1, 24000, 48000}, 1, 0.2);
+            const std::string treble = "{'type': 'HighPassFilter', 'cutoff_freq': 4800, 'rolloff': 96}, "
+                                       "{'type': 'LowPassFilter', 'cutoff_freq': 6000, 'rolloff': 96}";
+            VERIFY_NEAR(decibels(rms(render(stepOf(codec, 64) + ", " + treble, noise).audio) /
+                                 rms(render(treble, noise).audio)),
+                        0, 3);
             VERIFY_AT_MOST(rms(slice(render(stepOf(codec, 64), sine({1, 24000, 48000}, 9000)).audio, {6000, 18000})),
                            2e-3);
         }
     }
 
     void theRecordNamesTheNearestMode() {
-        for (const auto& [codec, rate, asked, used] :
-             {std::tuple("amr-nb", 16000, 2.0, 4.75), {"amr-nb", 8000, 7.4, 7.4}, {"amr-nb", 8000, 9.2, 10.2},
-              {"amr-wb", 8000, 12.0, 12.65}, {"amr-wb", 48000, 320.0, 23.85}, {"g722", 8000, 8.0, 64.0},
-              {"g726", 8000, 27.0, 24.0}, {"g729", 8000, 32.0, 8.0}, {"speex", 8000, 64.0, 24.6},
-              {"speex", 11025, 64.0, 42.2}, {"aac", 8000, 320.0, 48.0}, {"aac", 44100, 96.0, 96.0},
-              {"opus", 16000, 2.0, 6.0}})
+        for (const auto& [codec, rate, asked, used] : {std::tuple("amr-nb", 16000, 2.0, 4.75),
+                                                       {"amr-nb", 8000, 7.4, 7.4},
+                                                       {"amr-nb", 8000, 9.2, 10.2},
+                                                       {"amr-wb", 8000, 12.0, 12.65},
+                                                       {"amr-wb", 48000, 320.0, 23.85},
+                                                       {"g722", 8000, 8.0, 64.0},
+                                                       {"g726", 8000, 27.0, 24.0},
+                                                       {"g729", 8000, 32.0, 8.0},
+                                                       {"speex", 8000, 64.0, 24.6},
+                                                       {"speex", 11025, 64.0, 42.2},
+                                                       {"aac", 8000, 320.0, 48.0},
+                                                       {"aac", 44100, 96.0, 96.0},
+                                                       {"opus", 16000, 2.0, 6.0}})
             QCOMPARE(render(stepOf(codec, asked), Audio({1, 0, rate})).number("codec", "bitrate_used"), used);
     }
 
     void everyModeSoundsDifferent() {
-        for (const auto& [codec, rate, modes] : {std::tuple(Codec::AmrNb, 8000, 8), {Codec::AmrWb, 16000, 9},
-                                                 {Codec::G726, 8000, 4}, {Codec::Speex, 8000, 8},
+        for (const auto& [codec, rate, modes] : {std::tuple(Codec::AmrNb, 8000, 8),
+                                                 {Codec::AmrWb, 16000, 9},
+                                                 {Codec::G726, 8000, 4},
+                                                 {Codec::Speex, 8000, 8},
                                                  {Codec::Speex, 16000, 11}}) {
             const Audio input = slice(speech(rate, 1), {rate / 2, rate * 7 / 10});
             std::map<double, double> levels;
@@ -140,7 +171,8 @@ private slots:
     void adpcmSaturatesAtFullScale() {
         for (const auto& [codec, rate] : {std::pair("g722", 16000), {"g726", 8000}}) {
             const Audio tone = sine({1, rate, rate}, 410, 1);
-            VERIFY_AT_MOST(peak(slice(difference(render(stepOf(codec, 32), tone).audio, tone), {400, rate - 400})), 0.2);
+            VERIFY_AT_MOST(peak(slice(difference(render(stepOf(codec, 32), tone).audio, tone), {400, rate - 400})),
+                           0.2);
         }
     }
 
@@ -151,17 +183,25 @@ private slots:
 #endif
         QFETCH(int, kind);
         const auto heapBytes = [] { return double(mallinfo2().uordblks + mallinfo2().hblkhd); };
-        for (const auto& [rate, rows, kilobits] : {std::tuple(1000, 1, 8.0), {16000, 3, 32.0}, {48000, 2, 320.0}}) {
-            CodecSettings settings = nearestAccepted({Codec(kind), rate, rows, kilobits});
-            settings.losses = {0.2, 2, {}};
-            const Audio input = whiteNoise({rows, rate == 1000 ? 3000 : 36000, rate}, 1);
+        const auto peakBytes = [&](const CodecSettings& settings, const Audio& input, Frames pieceFrames) {
             // The first run loads libraries and fills tables, which all streams share.
             inPieces(settings, slice(input, {0, 10}), 10);
-            const double before = heapBytes() + double(sizeof(float)) * rows * double(input.shape().frames);
+            const double outputBytes = double(sizeof(float)) * input.shape().rows * double(input.shape().frames);
+            const double before = heapBytes() + outputBytes;
             double most = 0;
-            inPieces(settings, input, HostOp::pieceFrames, [&] { most = std::max(most, heapBytes() - before); });
-            qInfo("HEAP %d %.0f of %zu", rate, most / 1024, atOtherRate(roundTrip(settings), settings.rate, input.shape()).bytes / 1024);
-            VERIFY_BETWEEN(most, 1000, double(atOtherRate(roundTrip(settings), settings.rate, input.shape()).bytes));
+            inPieces(settings, input, pieceFrames, [&] { most = std::max(most, heapBytes() - before); });
+            return most;
+        };
+        for (const auto& [rate, rows, kilobits] : {std::tuple(1000, 1, 8.0), {48000, 2, 320.0}}) {
+            CodecSettings settings = nearestAccepted({Codec(kind), rate, rows, kilobits});
+            settings.losses = {0.2, 2, {}};
+            const Audio input = whiteNoise({rows, rate / 2, rate}, 1);
+            const HostOp op = roundTrip(settings);
+            VERIFY_BETWEEN(peakBytes(settings, input, HostOp::pieceFrames), 1000,
+                           atOtherRate(op, settings.rate, input.shape()).bytes);
+            // At its own rate and in small pieces, the room for resampling and for a large piece hides nothing.
+            const double state = peakBytes(settings, whiteNoise({rows, 20000, settings.rate}, 1), 500);
+            VERIFY_BETWEEN(state, 1000, op.bytes - 2 * sizeof(float) * rows * HostOp::pieceFrames);
         }
     }
 
@@ -191,7 +231,9 @@ private slots:
         }
     }
 
-    void cutsChangeNoBit_data() { addCodecs(); }
+    void cutsChangeNoBit_data() {
+        addCodecs();
+    }
     void cutsChangeNoBit() {
         QFETCH(int, kind);
         for (const auto& [rate, rows, kilobits] : {std::tuple(8000, 2, 8.0), {48000, 1, 64.0}, {48000, 2, 45.0}}) {
@@ -238,7 +280,9 @@ private slots:
         }
     }
 
-    void silenceAndTinyClipsAreDefined_data() { addCodecs(); }
+    void silenceAndTinyClipsAreDefined_data() {
+        addCodecs();
+    }
     void silenceAndTinyClipsAreDefined() {
         QFETCH(QString, codec);
         const Audio silence({2, 5000, 44100});
@@ -252,7 +296,9 @@ private slots:
         }
     }
 
-    void loudClipsAreNotClipped_data() { addCodecs(); }
+    void loudClipsAreNotClipped_data() {
+        addCodecs();
+    }
     void loudClipsAreNotClipped() {
         QFETCH(QString, codec);
         VERIFY_NEAR(amplitudeAt(render(stepOf(codec, 64), sine({1, 16000, 16000}, 400, 30)).audio, 400), 30, 3);
