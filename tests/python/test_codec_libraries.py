@@ -94,7 +94,7 @@ def test_all_else_works_without_the_libraries(folder):
     for step, command in [
         ({"type": "Codec", "codec": "gsm", "loss_rate": 0.1}, "apply chain.json a.wav gsm.wav"),
         ({**LATE_AMR, "enabled": False}, "apply chain.json a.wav bypassed.wav"),
-        (LATE_AMR, "plan chain.json --seconds 3"),
+        (LATE_AMR, "plan chain.json --seconds 3 --rate 8000"),
         (LATE_AMR, "doctor"),
     ]:
         done = run(folder, step, environment, command)
