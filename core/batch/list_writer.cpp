@@ -1,8 +1,14 @@
 #include "core/batch/list_writer.h"
 
+#include "core/batch/source_entries.h"
+#include "core/chain/step_walk.h"
 #include "core/datasets/file_names.h"
+#include "core/datasets/lhotse_manifests.h"
+#include "core/datasets/list_file.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace sonoloom {
 namespace {
@@ -37,7 +43,7 @@ ListedOutput listedOutputOf(const JobContext& context, OutputIndex index, const 
         const Excerpt& part = item.excerpt;
         output.sourceShape = {part.channels.empty() ? file->rows : int(part.channels.size()),
                               part.framesIn(*file, item.file).size(), file->rate};
-    } else {
+    } else if (!row.record.listsSources) {
         output.changes = context.possibleChanges;
         output.changes.timing = output.changes.timing || output.sourcePart.seconds;
         output.changes.words = isSegment;
@@ -49,6 +55,52 @@ ListedOutput listedOutputOf(const JobContext& context, OutputIndex index, const 
     for (const std::string& name : row.labelFiles)
         output.labelFiles.push_back(folder / name);
     return output;
+}
+
+// With the plain names, or with the names for when those are taken.
+std::vector<fs::path> lhotseManifestsOf(const BatchJob& job, bool isRenamed) {
+    std::vector<fs::path> files;
+    for (const char* stem : {"recordings", "supervisions"})
+        files.push_back(job.outputFolder /
+                        fmt::format("{}{}{}.jsonl.gz", stem, isRenamed ? ".augmented" : "", shardSuffixOf(job)));
+    return files;
+}
+
+ListRewrite rewriteOf(const JobContext& context, const Manifest& manifest, const SourceEntries& sources,
+                      const fs::path& destination, ListReport& report) {
+    const BatchJob& job = context.job;
+    const auto forEachOutput = [&, folder = fs::canonical(job.outputFolder),
+                                listFolder =
+                                    (destination.parent_path() / "").lexically_relative(job.outputFolder / "")](
+                                   const std::function<void(const ListedOutput&)>& visit) {
+        manifest.forEachRow([&](OutputIndex index, const ManifestRow& row) {
+            if (row.status != ManifestRow::Status::Ok)
+                return;
+            ListedOutput output = listedOutputOf(context, index, row, folder, listFolder);
+            sources.addTo(output, row, context.work.items[std::size_t(index.item)]);
+            visit(output);
+        });
+    };
+    return {.destination = destination,
+            .outputFolder = job.outputFolder,
+            .shardSuffix = shardSuffixOf(job),
+            .takesPartners = takesPartners(job.chain),
+            .hasResults =
+                [&](int shard) {
+                    return isFile(job.outputFolder / manifestName({shard, job.shard.count}));
+                },
+            .writable = [&](const fs::path& file) { return context.guard.writable(file); },
+            .remove = [&](const fs::path& file) { context.guard.remove(file); },
+            .forEachOutput = forEachOutput,
+            .report = report};
+}
+
+// Those of an earlier job would describe audio that is gone.
+void removeOtherLhotseManifests(const JobContext& context, const std::vector<fs::path>& written, const fs::path& list) {
+    for (const bool isRenamed : {false, true})
+        for (const fs::path& file : lhotseManifestsOf(context.job, isRenamed))
+            if (file != list && std::ranges::count(written, file) == 0 && isMarkedAsOptional(file))
+                context.guard.remove(file);
 }
 
 } // namespace
@@ -74,30 +126,53 @@ fs::path listDestination(const JobContext& context) {
     return folder / (taken ? stem + ".augmented" + shard + extension : plain);
 }
 
-fs::path writeList(const JobContext& context, const Manifest& manifest, ListReport& report) {
+std::vector<fs::path> conversationListsOf(const JobContext& context) {
     const BatchJob& job = context.job;
+    const WorkList& work = context.work;
+    bool makesConversations = false;
+    forEachEnabledStep(job.chain.root, [&](const Step& step) {
+        makesConversations = makesConversations || step.schema->type == "Conversation";
+    });
+    // A lhotse recording is a file of audio, and not an array or a member of a tar shard.
+    if (!makesConversations || !job.labels || !job.writesList || work.isReplay || work.reading.hasSupervisions ||
+        job.chain.makesFeatures() || !work.shards.empty())
+        return {};
+    const std::vector<fs::path> plain = lhotseManifestsOf(job, false);
+    const bool isTaken = plain.back() == listDestination(context) ||
+                         std::ranges::any_of(plain, [&](const fs::path& file) { return context.guard.isInput(file); });
+    return lhotseManifestsOf(job, isTaken);
+}
+
+fs::path writeList(const JobContext& context, const Manifest& manifest, ListReport& report) {
     fs::path destination = listDestination(context);
-    if (destination.empty())
-        return destination;
-    const fs::path folder = fs::canonical(job.outputFolder);
-    const fs::path listFolder = (destination.parent_path() / "").lexically_relative(job.outputFolder / "");
-    const auto forEachOutput = [&](const std::function<void(const ListedOutput&)>& visit) {
+    const std::vector<fs::path> conversationLists = conversationListsOf(context);
+    if (context.job.writesList)
+        removeOtherLhotseManifests(context, conversationLists, destination);
+    PartnerLists lists;
+    SourceEntries sources(context, lists);
+    if (report.hasPartners = takesPartners(context.job.chain);
+        report.hasPartners && !(destination.empty() && conversationLists.empty())) {
         manifest.forEachRow([&](OutputIndex index, const ManifestRow& row) {
-            if (row.status == ManifestRow::Status::Ok)
-                visit(listedOutputOf(context, index, row, folder, listFolder));
+            sources.wantPartnersOf(row);
+            if (!conversationLists.empty() && row.status == ManifestRow::Status::Ok)
+                sources.wantOwn(context.work.items[std::size_t(index.item)]);
         });
-    };
-    context.work.reading.write({.destination = destination,
-                                .outputFolder = job.outputFolder,
-                                .shardSuffix = shardSuffixOf(job),
-                                .hasResults =
-                                    [&](int shard) {
-                                        return isFile(job.outputFolder / manifestName({shard, job.shard.count}));
-                                    },
-                                .writable = [&](const fs::path& file) { return context.guard.writable(file); },
-                                .remove = [&](const fs::path& file) { context.guard.remove(file); },
-                                .forEachOutput = forEachOutput,
-                                .report = report});
+        sources.read(report);
+    }
+    if (!destination.empty())
+        context.work.reading.write(rewriteOf(context, manifest, sources, destination, report));
+    if (conversationLists.empty())
+        return destination;
+    // The job's own list has reported the same losses.
+    ListReport unreported;
+    if (conversationLists.front() != destination) {
+        writeLhotseRecordings(rewriteOf(context, manifest, sources, conversationLists.front(), unreported));
+        markAsOptional(conversationLists.front());
+    }
+    writeLhotseSupervisions(
+        ListInput(context.job.input, context.job.list),
+        rewriteOf(context, manifest, sources, conversationLists.back(), destination.empty() ? report : unreported));
+    markAsOptional(conversationLists.back());
     return destination;
 }
 

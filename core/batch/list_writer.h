@@ -9,7 +9,11 @@ namespace sonoloom {
 // usual one is an input's.
 std::filesystem::path listDestination(const JobContext& context);
 
-// It is made from the sorted manifest, so a resumed job's list is complete. Returns listDestination().
+// lhotse's manifests of recordings and of supervisions, if the job makes labelled conversations; else empty.
+std::vector<std::filesystem::path> conversationListsOf(const JobContext& context);
+
+// It is made from the sorted manifest, so a resumed job's list is complete. It writes conversationListsOf() too.
+// Returns listDestination().
 std::filesystem::path writeList(const JobContext& context, const Manifest& manifest, ListReport& report);
 
 } // namespace sonoloom

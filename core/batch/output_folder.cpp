@@ -110,6 +110,9 @@ std::string findUnlistedOutput(const JobContext& context) {
     const BatchJob& job = context.job;
     if (const fs::path list = listDestination(context); !list.empty() && existsOrIsLink(list))
         return list.filename().string();
+    for (const fs::path& list : conversationListsOf(context))
+        if (existsOrIsLink(list))
+            return list.filename().string();
     for (const OutputShard& shard : context.work.shards)
         if (existsOrIsLink(job.outputFolder / shard.name))
             return shard.name;
@@ -165,6 +168,8 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     const bool sameChain = holdsSameChain(folder, job.chain);
     // These two are written later, but a refusal must come before anything is removed or made.
     guard.writable(listDestination(context));
+    for (const fs::path& list : conversationListsOf(context))
+        guard.writable(list);
     if (!sameChain)
         guard.writable(folder / "chain.json");
     const std::string chainText = chainToJson(job.chain, folder);

@@ -43,10 +43,17 @@ StoredFile openIfPossible(const std::string& file) {
 // Goes through the members of one shard, to compare them with those of the earlier shard or to write them.
 class ShardPacker::Assembly {
 public:
-    Assembly(const JobContext& context, const OutputShard& target, const OpenShard& shard, std::stop_token stop)
+    Assembly(const JobContext& context, const OutputShard& target, const OpenShard& shard, PartnerLists& lists,
+             std::stop_token stop)
         : m_context(context), m_target(target), m_shard(shard), m_stop(std::move(stop)),
           m_file(context.job.outputFolder / target.name),
-          m_input(target.input ? openIfPossible(target.input->file()) : StoredFile{.descriptor = Descriptor()}) {
+          m_input(target.input ? openIfPossible(target.input->file()) : StoredFile{.descriptor = Descriptor()}),
+          m_sources(context, lists) {
+        if (target.input && takesPartners(context.job.chain)) {
+            for (const Entry& entry : shard.entries)
+                m_sources.wantPartnersOf(readRow(fromJsonText(lineOf(entry))));
+            m_sources.read(m_sourcesReport);
+        }
         if (std::ranges::all_of(shard.entries, &Entry::isNew))
             return;
         m_earlier = openIfPossible(m_file);
@@ -80,8 +87,11 @@ public:
         forEachExample([&](const Entry&, const Example& example) {
             for (const std::string& name : example.made)
                 compare(name, {});
-            for (const ShardFields::Field& field : example.carried)
+            for (const ShardFields::Field& field : example.carried) {
                 compare(example.nameOf(field), field.content ? std::ssize(*field.content) : field.source->size);
+                // No row's digest covers what a partner's list says.
+                isSame = isSame && (!field.content || isEarlierContent(members[place - 1], *field.content));
+            }
         });
         return isSame && place == members.size();
     }
@@ -132,6 +142,13 @@ private:
         }
     };
 
+    bool isEarlierContent(const TarIndex::Member& member, const std::string& content) const {
+        std::string earlier(content.size(), '\0');
+        return pread(m_earlier.descriptor.get(), earlier.data(), earlier.size(), member.offset) ==
+                   std::ssize(content) &&
+               earlier == content;
+    }
+
     FileRange earlierMember(const std::string& name) const {
         const TarIndex::Member* member = m_earlierIndex ? m_earlierIndex->find(name) : nullptr;
         if (member == nullptr)
@@ -140,7 +157,7 @@ private:
     }
 
     void forEachExample(const std::function<void(const Entry&, const Example&)>& visit) {
-        m_report = {};
+        m_report = m_sourcesReport;
         std::optional<ShardFields> fields;
         if (m_target.input)
             fields.emplace(*m_target.input, m_context.job.list, m_shard.changes, m_report);
@@ -151,18 +168,20 @@ private:
             const ManifestRow row = readRow(fromJsonText(lineOf(entry)));
             const WorkItem& item = m_context.work.items[std::size_t(entry.index.item)];
             Example example{.made = row.members()};
-            if (fields)
-                example.carried = fields->of({.entry = &item,
-                                              .entryIndex = item.listIndex,
-                                              .copy = entry.index.copy,
-                                              .isSegment = entry.index.segment >= 0,
-                                              .relativePath = example.made.front(),
-                                              .absolutePath = m_file.native() + '/' + example.made.front(),
-                                              .shape = row.record.output,
-                                              .sourcePart = row.sources.front().part,
-                                              .sourceShape = row.sourceShape.value_or(Shape()),
-                                              .changes = row.changed},
-                                             example.made, row.labelFiles.size());
+            if (fields) {
+                ListedOutput output{.entry = &item,
+                                    .entryIndex = item.listIndex,
+                                    .copy = entry.index.copy,
+                                    .isSegment = entry.index.segment >= 0,
+                                    .relativePath = example.made.front(),
+                                    .absolutePath = m_file.native() + '/' + example.made.front(),
+                                    .shape = row.record.output,
+                                    .sourcePart = row.sources.front().part,
+                                    .sourceShape = row.sourceShape.value_or(Shape()),
+                                    .changes = row.changed};
+                m_sources.addTo(output, row, item);
+                example.carried = fields->of(std::move(output), example.made, row.labelFiles.size());
+            }
             if (firstFields.empty())
                 firstFields = example.fields();
             m_fieldsDiffer = m_fieldsDiffer || example.fields() != firstFields;
@@ -176,6 +195,8 @@ private:
     std::stop_token m_stop;
     std::filesystem::path m_file;
     StoredFile m_input;
+    SourceEntries m_sources;
+    ListReport m_sourcesReport;
     StoredFile m_earlier;
     std::shared_ptr<const TarIndex> m_earlierIndex; // Null unless members are kept.
     ListReport m_report;
@@ -187,6 +208,7 @@ ShardPacker::ShardPacker(const JobContext& context, Manifest& manifest, Progress
     : m_context(context), m_manifest(manifest), m_progress(progress), m_shards(context.work.shards.size()) {
     if (!m_shards.empty())
         m_report.subject = "data set";
+    m_report.hasPartners = takesPartners(context.job.chain);
     for (const WorkItem& item : context.work.items)
         if (item.shard >= 0)
             ++m_shards[std::size_t(item.shard)].itemsLeft;
@@ -224,7 +246,7 @@ void ShardPacker::add(OutputIndex index, const ManifestRow& row, std::span<const
             shard.spool = openSpoolBeside(file);
         entry.offset = std::exchange(shard.spoolBytes, shard.spoolBytes + entry.memberBytes + entry.rowBytes);
         shard.entries.push_back(entry);
-        shard.changes = {.timing = shard.changes.timing || row.changed.timing,
+        shard.changes = {.timing = shard.changes.timing || row.changed.timing || hasPartners(row.record),
                          .pitch = shard.changes.pitch || row.changed.pitch,
                          .words = shard.changes.words || row.changed.words};
         TarWriter writer(shard.spool.get(), entry.offset, file, stop);
@@ -248,7 +270,7 @@ void ShardPacker::add(OutputIndex index, const ManifestRow& row, std::span<const
 void ShardPacker::pack(const OutputShard& target, OpenShard shard, const std::stop_token& stop) {
     const TimedScope scope(Stage::Encoding);
     std::ranges::sort(shard.entries, {}, &Entry::index);
-    Assembly assembly(m_context, target, shard, stop);
+    Assembly assembly(m_context, target, shard, m_partnerLists, stop);
     if (!assembly.inputHasChanged() && !assembly.isThereAlready())
         assembly.write();
     std::int64_t newOutputs = 0;

@@ -9,6 +9,7 @@
 #include "core/batch/job_context.h"
 #include "core/batch/manifest.h"
 #include "core/batch/progress_counter.h"
+#include "core/batch/source_entries.h"
 
 #include <mutex>
 #include <span>
@@ -70,6 +71,7 @@ private:
     mutable std::mutex m_mutex;
     std::vector<OpenShard> m_shards; // One for each of WorkList::shards.
     std::int64_t m_unfinishedOutputs = 0;
+    PartnerLists m_partnerLists;
     ListReport m_report;
 };
 

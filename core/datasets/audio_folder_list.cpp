@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <unordered_map>
+#include <utility>
 
 namespace sonoloom {
 
@@ -107,7 +108,7 @@ void shareChangesAmongSplits(const std::vector<Metadata>& all, OutputsByFile& by
                 .timing = shared.timing, .pitch = shared.pitch, .words = shared.words || output.changes.words};
 }
 
-void writeAudioFolder(const std::vector<Metadata>& all, const ListRewrite& rewrite) {
+void writeSplits(const std::vector<Metadata>& all, const ListRewrite& rewrite) {
     OutputsByFile byFile;
     rewrite.forEachOutput([&](const ListedOutput& output) { byFile[output.entry->id].push_back(output); });
     if (all.size() > 1)
@@ -145,6 +146,18 @@ void writeAudioFolder(const std::vector<Metadata>& all, const ListRewrite& rewri
             {.message =
                  fmt::format("The metadata has no row for {} of the audio files, so their outputs have none either",
                              byFile.size() - listed.size())});
+}
+
+// Which fields partners cost a split is known only once it is written. If there are any, all splits are written again.
+void writeAudioFolder(const std::vector<Metadata>& all, const ListRewrite& rewrite) {
+    const ListReport before = rewrite.report;
+    writeSplits(all, rewrite);
+    if (!rewrite.takesPartners || all.size() < 2 || rewrite.report.leftOutFields.empty())
+        return;
+    const std::set<std::string> lost = std::exchange(rewrite.report, before).leftOutFields;
+    rewrite.report.leftOutFields = rewrite.report.leftOutEverywhere = lost;
+    writeSplits(all, rewrite);
+    rewrite.report.leftOutEverywhere.clear();
 }
 
 // Metadata that cannot be read does not stop the job, since the folder's audio can still be.

@@ -57,6 +57,10 @@ const ListLayout* recogniseJsonList(const ListInput& input) {
     throw FileError(failure);
 }
 
+std::string reportedName(std::string_view field) {
+    return '"' + printable(field.substr(0, 80)) + '"';
+}
+
 } // namespace
 
 void ListedClip::requireUsable() const {
@@ -66,7 +70,11 @@ void ListedClip::requireUsable() const {
 
 void ListReport::leaveOut(std::string_view field) {
     constexpr std::size_t mostNamed = 40;
-    leftOutFields.insert(leftOutFields.size() < mostNamed ? '"' + printable(field.substr(0, 80)) + '"' : "and others");
+    leftOutFields.insert(leftOutFields.size() < mostNamed ? reportedName(field) : "and others");
+}
+
+bool ListReport::leavesOutEverywhere(std::string_view field) const {
+    return !leftOutEverywhere.empty() && leftOutEverywhere.contains(reportedName(field));
 }
 
 std::vector<Diagnostic> ListReport::notes() const {
@@ -75,9 +83,10 @@ std::vector<Diagnostic> ListReport::notes() const {
         all.push_back({.message = fmt::format("Left out of the new {}, as no longer sure to be true of the audio: {}",
                                               subject, fmt::join(leftOutFields, ", "))});
     if (leftOutTranscripts > 0)
-        all.push_back({.message = fmt::format("The new {} has no text for {} of its transcripts, since their speech "
-                                              "was cut, repeated or reordered",
-                                              subject, leftOutTranscripts)});
+        all.push_back(
+            {.message = fmt::format("The new {} has no text for {} of its transcripts, since their speech "
+                                    "was cut, repeated or reordered{}",
+                                    subject, leftOutTranscripts, hasPartners ? ", or a partner has none" : "")});
     return all;
 }
 

@@ -51,6 +51,9 @@ struct ListedSource {
     TimeMap map;                  // From its own time to the output's.
     bool keepsWords = true;
     std::shared_ptr<const ListedClip> entry; // With its fields. Null if no list describes it, and mostly if it isOwn.
+
+    // Where in the output it is heard: in one place if it keeps its words.
+    std::vector<Span> places() const;
 };
 
 // New audio that was made from one entry of a list.
@@ -73,8 +76,14 @@ struct ListedOutput {
 
     bool takesPartners = false; // The chain does, even if this draw took none.
     bool isConversation = false;
-    std::vector<ListedSource> clips; // In the order in which they are first heard. Empty unless a partner is heard.
+    std::vector<ListedSource> clips; // In the order in which they are first heard. Empty unless it takesPartners.
     std::vector<ListedSource> events;
+
+    bool hasPartners() const;
+    std::size_t speakerCount() const; // A clip with no speaker has its own.
+
+    // As if only that partner were heard, or with null only the clip itself.
+    ListedOutput withOnly(const ListedSource* partner) const;
 };
 
 // What the writing of a list has to tell the user.
@@ -82,10 +91,14 @@ struct ListReport {
     LabelCounts labels;                  // Of the time labels that the list itself holds.
     std::set<std::string> leftOutFields; // They describe the audio, and could not be kept true.
     std::int64_t leftOutTranscripts = 0;
+    bool hasPartners = false; // The job's chain takes some.
     std::vector<Diagnostic> otherNotes;
     std::string_view subject = "list"; // What the notes call that which was written.
 
+    std::set<std::string> leftOutEverywhere; // Those of leftOutFields that no entry may keep.
+
     void leaveOut(std::string_view field);
+    bool leavesOutEverywhere(std::string_view field) const;
     std::vector<Diagnostic> notes() const;
 };
 
@@ -93,7 +106,8 @@ struct ListReport {
 struct ListRewrite {
     std::filesystem::path destination;
     std::filesystem::path outputFolder;
-    std::string shardSuffix; // ".2-of-8" in a shard of a job; else empty.
+    std::string shardSuffix;    // ".2-of-8" in a shard of a job; else empty.
+    bool takesPartners = false; // As each output does.
     // Whether the folder holds that shard of this job, counted from 1.
     std::function<bool(int)> hasResults;
     // Gives a path back, or throws Error if the job must not write there.
@@ -123,6 +137,8 @@ struct ListReading {
     // Copies each output's entry, but for the fields that depend on the audio. Those get new values, or are left out
     // and reported. Throws Error.
     std::function<void(const ListRewrite&)> write;
+
+    bool hasSupervisions = false; // Its entries are lhotse cuts.
 
     // Of a list that describes a folder: the file to write, from the output folder.
     std::filesystem::path mainFile;

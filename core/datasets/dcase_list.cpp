@@ -75,42 +75,147 @@ struct FileEvents {
     std::vector<Span> spans; // One for each of those.
 };
 
-void writeEvents(const ListInput& input, const Columns& columns, const EventColumns& times,
-                 const std::vector<FileEvents>& files, const ListRewrite& rewrite) {
-    const CsvTable table(input);
-    RowWriter writer(input, columns, rewrite.report);
-    ListFile list(rewrite);
-    if (!table.header().values.empty())
-        list.write(table.lineOf(table.header()));
-    SpanIndex index;
-    std::int64_t indexed = -1;
-    rewrite.forEachOutput([&](const ListedOutput& output) {
-        const FileEvents& events = files[std::size_t(output.entryIndex)];
-        if (std::exchange(indexed, output.entryIndex) != output.entryIndex)
-            index = SpanIndex(events.spans);
+class EventWriter {
+public:
+    EventWriter(const ListInput& input, const Columns& columns, const EventColumns& times, const ListRewrite& rewrite)
+        : m_columns(columns), m_times(times), m_table(input), m_rows(input, columns, rewrite.report), m_list(rewrite),
+          m_report(rewrite.report) {
+        if (!m_table.header().values.empty())
+            m_list.write(m_table.lineOf(m_table.header()));
+    }
+
+    // `index` is of the spans of `own`.
+    void write(const ListedOutput& output, const FileEvents& own, const SpanIndex& index) {
+        m_lines.clear();
+        m_scene = sceneOf(output, own);
+        m_losesScene = m_scene.empty() && output.hasPartners();
+        addOwnEvents(output.withOnly(nullptr), own, index);
+        const std::size_t ownCount = m_lines.size();
+        for (const ListedSource& clip : output.clips)
+            if (!clip.isOwn)
+                addEventsOfPartner(output, clip);
+        for (const ListedSource& event : output.events)
+            for (const Span place : event.places())
+                if (canAdd(event.label))
+                    add({}, withLabel(emptyRow(output), event.label), place, output);
+        if (m_lines.size() > ownCount)
+            std::ranges::stable_sort(m_lines, {}, &Line::first);
+        for (const auto& [onset, line] : m_lines)
+            m_list.write(line);
+        if (m_lines.empty())
+            m_list.write(m_table.lineOf({}, emptyRow(output)));
+    }
+
+    void commit() {
+        if (m_lacksEvents)
+            m_report.otherNotes.push_back(
+                {.message = "Some partners or added sounds have no rows in the new list, since no table of events "
+                            "gives their times and labels, or the list has no column of labels"});
+        m_list.commit();
+    }
+
+private:
+    using Values = std::vector<std::optional<std::string>>;
+    using Line = std::pair<double, std::string>; // With its onset.
+
+    // Empty unless all the output's clips are of one scene.
+    std::string sceneOf(const ListedOutput& output, const FileEvents& own) {
+        const std::string_view scene = m_times.scene.in(own.firstRow.values);
+        const auto agrees = [&](const ListedSource& clip) {
+            return clip.isOwn ||
+                   (clip.entry && clip.entry->fields && textAt(clip.entry->fields->values, "scene_label") == scene);
+        };
+        if (scene.empty() || std::ranges::all_of(output.clips, agrees))
+            return std::string(scene);
+        m_report.leaveOut(m_columns.nameOf(m_times.scene));
+        return {};
+    }
+
+    Values emptyRow(const ListedOutput& output) const {
+        Values values(m_columns.names.size(), "");
+        values[std::size_t(m_columns.path.index)] = pathCell(output.relativePath);
+        if (m_times.scene)
+            values[std::size_t(m_times.scene.index)] = m_scene;
+        return values;
+    }
+
+    bool canAdd(const std::string& label) {
+        const bool can = m_times.label && m_times.label.index < std::ssize(m_columns.names) && !label.empty();
+        m_lacksEvents = m_lacksEvents || !can;
+        return can;
+    }
+
+    Values withLabel(Values values, const std::string& label) const {
+        values[std::size_t(m_times.label.index)] = label;
+        return values;
+    }
+
+    void add(const CsvTable::Row& row, Values values, Span span, const ListedOutput& output) {
+        values[std::size_t(m_times.onset.index)] = formatSeconds(span.begin);
+        values[std::size_t(m_times.offset.index)] = formatSeconds(std::min(span.end, output.shape.seconds()));
+        if (m_times.scene && m_losesScene)
+            values[std::size_t(m_times.scene.index)] = "";
+        m_lines.emplace_back(span.begin, m_table.lineOf(row, values));
+    }
+
+    void addOwnEvents(const ListedOutput& output, const FileEvents& events, const SpanIndex& index) {
         const double begin = output.sourcePart.startSeconds;
         // An event past the end of a whole file belongs to no other clip, so it must count as dropped here.
         const Span clip{begin, output.isSegment ? begin + output.sourcePart.seconds.value_or(1e300) : 1e300};
         LabelTrack track;
         for (const std::size_t event : index.touching(clip))
             track.labels.push_back({.span = events.spans[event], .text = std::to_string(event)});
-        const std::vector<Label> moved = moveTrack(track, clip, output.timeMap, rewrite.report.labels).labels;
-        for (const Label& label : moved) {
+        for (const Label& label : moveTrack(track, clip, output.timeMap, m_report.labels).labels) {
             const CsvTable::Row& row = events.rows[std::stoul(label.text)];
-            std::vector<std::optional<std::string>> values = writer.newValues(row.values, output);
-            values[std::size_t(times.onset.index)] = formatSeconds(label.span.begin);
-            values[std::size_t(times.offset.index)] = formatSeconds(std::min(label.span.end, output.shape.seconds()));
-            list.write(table.lineOf(row, values));
+            add(row, m_rows.newValues(row.values, output), label.span, output);
         }
-        if (moved.empty()) {
-            std::vector<std::optional<std::string>> values(columns.names.size(), "");
-            values[std::size_t(columns.path.index)] = pathCell(output.relativePath);
-            if (times.scene)
-                values[std::size_t(times.scene.index)].reset();
-            list.write(table.lineOf(events.firstRow, values));
+    }
+
+    // A class of the whole clip does not say when it is heard, so only a table of events gives rows.
+    void addEventsOfPartner(const ListedOutput& output, const ListedSource& partner) {
+        const EntryFields* fields = partner.entry ? partner.entry->fields.get() : nullptr;
+        if (fields == nullptr || !fields->events) {
+            m_lacksEvents = true;
+            return;
         }
+        const ListedOutput alone = output.withOnly(&partner);
+        for (const EntryFields::Event& event : *fields->events) {
+            CsvTable::Row row;
+            for (const std::string& name : m_columns.names)
+                row.values.push_back(textAt(event.values, name));
+            Values values = m_rows.newValues(row.values, alone);
+            for (std::size_t column = 0; column < values.size(); ++column)
+                values[column] = values[column].value_or(row.values[column]);
+            for (const Span place : moveSpan(partner.map, event.span, m_report.labels))
+                if (canAdd(event.label))
+                    add(row, withLabel(values, event.label), place, alone);
+        }
+    }
+
+    const Columns& m_columns;
+    const EventColumns& m_times;
+    CsvTable m_table;
+    RowWriter m_rows;
+    ListFile m_list;
+    ListReport& m_report;
+    std::vector<Line> m_lines; // These three are of the output that is being written.
+    std::string m_scene;
+    bool m_losesScene = false;
+    bool m_lacksEvents = false;
+};
+
+void writeEvents(const ListInput& input, const Columns& columns, const EventColumns& times,
+                 const std::vector<FileEvents>& files, const ListRewrite& rewrite) {
+    EventWriter writer(input, columns, times, rewrite);
+    SpanIndex index;
+    std::int64_t indexed = -1;
+    rewrite.forEachOutput([&](const ListedOutput& output) {
+        const FileEvents& events = files[std::size_t(output.entryIndex)];
+        if (std::exchange(indexed, output.entryIndex) != output.entryIndex)
+            index = SpanIndex(events.spans);
+        writer.write(output, events, index);
     });
-    list.commit();
+    writer.commit();
 }
 
 // Times in another unit would all lie past the end, and each file would go out as having no events.

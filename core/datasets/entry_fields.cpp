@@ -1,10 +1,9 @@
 #include "core/datasets/entry_fields.h"
 
 #include "core/base/text_file.h"
+#include "core/datasets/class_lists.h"
 #include "core/datasets/columns.h"
 #include "core/datasets/field_values.h"
-
-#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -24,25 +23,18 @@ std::vector<std::string> usualFieldsIn(const Json& values, const std::vector<std
     return names;
 }
 
-// Several classes stand between commas. Empty for a value that is a path, or holds times.
-std::string classNameIn(const Json& value) {
-    if (looksTimed(value) || !extensionOfDependentFile(value).empty())
-        return {};
-    if (!value.is_array())
-        return scalarText(value);
-    std::vector<std::string> names;
-    for (const Json& item : value)
-        if (item.is_string())
-            names.push_back(item.get<std::string>());
-    return fmt::to_string(fmt::join(names, ","));
+// Several classes stand between commas. Empty for a value that names none, such as a path or a one-hot vector.
+std::string classNameIn(const Json& value, const std::string& name) {
+    const std::optional<std::vector<Json>> items = classItemsIn(value, namesSeveralClasses(name));
+    return items && !isClassVector(*items) ? ClassStyle().textOf(*items) : "";
 }
 
 } // namespace
 
-const Json& EntryFields::at(const std::string& name) const {
+const Json& memberOf(const Json& object, std::string_view name) {
     static const Json none;
-    const auto found = values.find(name);
-    return found != values.end() ? *found : none;
+    const auto found = object.find(name);
+    return found != object.end() ? *found : none;
 }
 
 std::string scalarText(const Json& value) {
@@ -58,8 +50,7 @@ ClipDescriber::ClipDescriber(const ListOptions& options)
 }
 
 void ClipDescriber::describe(ListedClip& clip, EntryFields fields, const std::string& otherSpeakerField) const {
-    static const std::vector<std::string_view> usualSpeakers =
-        wordsOf("speaker speakerid spkid spk clientid speakername spkname readerid talker talkerid");
+    static const std::vector<std::string_view> usualSpeakers = wordsOf(speakerNames);
     static const std::vector<std::string_view> usualClasses =
         wordsOf("category class classname primarylabel label labelname eventlabel labels eventlabels classes "
                 "categories tags scenelabel genre species target classid labelid cls");
@@ -76,10 +67,10 @@ void ClipDescriber::describe(ListedClip& clip, EntryFields fields, const std::st
         speakers.push_back(otherSpeakerField);
     for (const std::string& name : speakers)
         if (clip.speaker.empty())
-            clip.speaker = scalarText(fields.at(name));
+            clip.speaker = scalarText(memberOf(fields.values, name));
     // A class's name is better than its number.
     for (const std::string& name : candidates(m_classes, usualClasses, m_speakers))
-        if (std::string own = classNameIn(fields.at(name));
+        if (std::string own = classNameIn(memberOf(fields.values, name), name);
             !own.empty() && (clip.className.empty() || (parseNumber(clip.className) && !parseNumber(own)))) {
             clip.className = std::move(own);
             fields.classField = name;
@@ -87,9 +78,9 @@ void ClipDescriber::describe(ListedClip& clip, EntryFields fields, const std::st
     if (!m_keepsFields)
         return;
     for (const std::string& name : candidates(m_texts, usualTexts, {}))
-        if (const Json& text = fields.at(name); fields.text.empty() && text.is_string() && holdsWords(text) &&
-                                                !looksTimed(text) &&
-                                                (looksLikeSentence(text, 2) || extensionOfDependentFile(text).empty()))
+        if (const Json& text = memberOf(fields.values, name);
+            fields.text.empty() && text.is_string() && holdsWords(text) && !looksTimed(text) &&
+            (looksLikeSentence(text, 2) || extensionOfDependentFile(text).empty()))
             fields.text = text.get<std::string>();
     clip.fields = std::make_shared<const EntryFields>(std::move(fields));
 }

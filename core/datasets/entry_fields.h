@@ -22,10 +22,10 @@ struct EntryFields {
     std::string classField;       // The name of the value that ListedClip::className comes from.
     std::optional<std::vector<Event>> events;
     Json supervisions; // Of a lhotse cut.
-
-    // Null if there is no such value.
-    const Json& at(const std::string& name) const;
 };
+
+// Null if there is no such member.
+const Json& memberOf(const Json& object, std::string_view name);
 
 // Text as it is, and a number as JSON writes it. Empty for any other value.
 std::string scalarText(const Json& value);

@@ -73,6 +73,8 @@ constexpr std::array<std::pair<Kind, std::string_view>, 3> timeWords{{
     {Kind::Duration, "duration dur length len"},
 }};
 
+constexpr std::string_view severalClassesWords = "labels classes categories tags targets mids genres";
+
 FieldMeaning timeMeaningOf(NameWords words) {
     FieldMeaning meaning;
     const bool isCount = words.has("num n total samples nsamples frames nframes seconds secs");
@@ -109,8 +111,7 @@ FieldMeaning meaningOf(std::string_view name) {
     const NameWords unnumbered(name.substr(0, name.find_last_not_of("0123456789") + 1));
     if (unnumbered.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phoneme "
                        "phonemes phonetic orthographic char chars tokens translation lyrics verbatim ipa") ||
-        unnumbered.hasOnly("answer content normalized normalised") ||
-        (words.has("num n") && words.has("speakers spk"))) {
+        unnumbered.hasOnly("answer content normalized normalised") || namesSpeakerCount(name)) {
         if (words.endsWith("source no number index quality name author"))
             return {};
         return {.kind = words.has("timestamps times ts start starts end ends durations") ? Kind::Time : Kind::Text,
@@ -139,6 +140,28 @@ FieldMeaning meaningOf(std::string_view name) {
         (words.has("bit bits") && words.has("depth rate sample")))
         return {.kind = Kind::Measure};
     return timeMeaningOf(std::move(words));
+}
+
+bool namesClass(std::string_view name) {
+    NameWords words(name);
+    const bool hasClassWord = words.take(severalClassesWords);
+    return (words.take("label class classid category tag target cls genre species") || hasClassWord) &&
+           (words.empty() || words.hasOnly("primary secondary event sound audio scene weak positive human name names "
+                                           "id ids idx index"));
+}
+
+bool namesSeveralClasses(std::string_view name) {
+    const NameWords words(name);
+    return words.has(severalClassesWords) || words.has("names ids");
+}
+
+bool mayHoldAnyClassName(std::string_view name) {
+    return !NameWords(name).has("id ids idx index classid mids scene genre genres");
+}
+
+bool namesSpeakerCount(std::string_view name) {
+    const NameWords words(name);
+    return words.has("num n") && words.has("speakers spk");
 }
 
 std::string squashedName(std::string_view name) {

@@ -38,6 +38,20 @@ FieldMeaning meaningOf(std::string_view name);
 // The squashed names of plain transcripts, the best first. Phones, tokens and translations are not among them.
 inline constexpr std::string_view transcriptNames = "text transcript transcription sentence txt wrd words";
 
+// The same for speakers.
+inline constexpr std::string_view speakerNames =
+    "speaker speakerid spkid spk clientid speakername spkname readerid talker talkerid";
+
+// "label", "classID", "event_labels" and the like; and whether such a name is a plural.
+bool namesClass(std::string_view name);
+bool namesSeveralClasses(std::string_view name);
+
+// False for such a field that holds numbers or ids, or classes of one sort only, such as scenes.
+bool mayHoldAnyClassName(std::string_view name);
+
+// "num_speakers" and the like.
+bool namesSpeakerCount(std::string_view name);
+
 // In lower case and without punctuation, to compare with a known name.
 std::string squashedName(std::string_view name);
 

@@ -1,9 +1,11 @@
 #include "core/datasets/field_rewriter.h"
 
 #include "core/audio/audio_folder.h"
+#include "core/base/text_file.h"
 #include "core/datasets/columns.h"
 #include "core/datasets/field_values.h"
 #include "core/datasets/file_names.h"
+#include "core/datasets/kaldi_tables.h"
 #include "core/datasets/list_readers.h"
 
 #include <fmt/core.h>
@@ -87,12 +89,22 @@ std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const Li
 
 } // namespace
 
-FieldRewriter::FieldRewriter(ListInput input, ListReport& report) : m_input(std::move(input)), m_report(report) {
+FieldRewriter::FieldRewriter(ListInput input, ListReport& report, ClassForm form)
+    : m_input(std::move(input)), m_report(report), m_classForm(form) {
     const GivenColumns given(m_input.options().columns);
     for (const std::string& name : given.texts())
-        define(name, Kind::Text);
+        m_roles.emplace(name, Role{.meaning = {.kind = Kind::Text}, .isTranscript = true});
     for (const std::string& name : given.kept())
-        define(name, Kind::Origin);
+        m_roles.emplace(name, Role{.meaning = {.kind = Kind::Origin}, .isKept = true});
+    for (const std::string& name : given.speakers())
+        m_roles.emplace(name, Role{.isSpeaker = true});
+    for (const std::string& name : given.classes())
+        m_roles.emplace(name, Role{.isClass = true});
+}
+
+void FieldRewriter::define(const std::string& name, Kind kind) {
+    // A table with no header calls its columns so.
+    m_roles.emplace(name, Role{.meaning = {.kind = kind}, .isTranscript = name.starts_with("column ")});
 }
 
 // Only the user knows whether such a field holds the words.
@@ -106,18 +118,28 @@ void FieldRewriter::noteSentence(const std::string& name) {
         m_report.otherNotes.push_back(note);
 }
 
-FieldMeaning FieldRewriter::cachedMeaningOf(const std::string& name) {
+FieldRewriter::Role FieldRewriter::roleOf(const std::string& name) {
     constexpr std::size_t mostKept = 10000;
-    if (const auto known = m_meanings.find(name); known != m_meanings.end())
+    if (const auto known = m_roles.find(name); known != m_roles.end())
         return known->second;
-    const FieldMeaning meaning = meaningOf(name);
-    if (m_meanings.size() < mostKept)
-        m_meanings[name] = meaning;
-    return meaning;
+    const std::string field = fieldOfKaldiTable(name);
+    const FieldMeaning meaning = meaningOf(field);
+    const auto isAmong = [squashed = squashedName(field)](std::string_view names) {
+        return std::ranges::count(wordsOf(names), squashed) > 0;
+    };
+    const Role role{.meaning = field == name ? meaning : FieldMeaning{.kind = meaning.kind},
+                    .isTranscript = isAmong(transcriptNames) || isAmong("utterance"),
+                    .isCount = meaning.kind == Kind::Text && !meaning.isOfClip,
+                    .countsSpeakers = namesSpeakerCount(field),
+                    .isSpeaker = isAmong(speakerNames),
+                    .isClass = meaning.kind == Kind::Other && namesClass(field)};
+    if (m_roles.size() < mostKept)
+        m_roles[name] = role;
+    return role;
 }
 
 void FieldRewriter::countTranscriptOf(const ListedOutput& output) {
-    if (std::exchange(m_lastCounted, output.absolutePath) != output.absolutePath)
+    if (const std::string name = output.absolutePath + output.id; std::exchange(m_lastCounted, name) != name)
         ++m_report.leftOutTranscripts;
 }
 
@@ -148,15 +170,26 @@ std::optional<Json> FieldRewriter::newPath(const std::string& path, const Listed
 std::optional<Json> FieldRewriter::newList(const std::string& name, const Json& before, const ListedOutput& output) {
     ListReport unreported;
     FieldRewriter items(m_input, unreported);
-    items.m_meanings.emplace(name, cachedMeaningOf(name));
+    items.m_roles.emplace(name, roleOf(name));
+    const ListedOutput alone = output.withOnly(nullptr);
     return leftOutIf(std::ranges::any_of(before, [&](const Json& item) {
-        return (item.is_structured() || item.is_string()) && items.newValue(name, item, output).value_or(item) != item;
+        return (item.is_structured() || item.is_string()) && items.newValue(name, item, alone).value_or(item) != item;
     }));
 }
 
 std::optional<Json> FieldRewriter::newValue(const std::string& name, const Json& before, const ListedOutput& output) {
-    FieldMeaning meaning = cachedMeaningOf(name);
-    if (meaning.kind == Kind::Other && output.changes.words && looksLikeSentence(before, 2)) {
+    if (m_report.leavesOutEverywhere(name))
+        return Json();
+    if ((output.takesPartners || !output.events.empty()) && isClass(name))
+        if (std::optional<Classes> classes = newClasses({{name, before}}, name, output))
+            return classes->value != before ? std::optional(std::move(classes->value)) : std::nullopt;
+    return output.hasPartners() ? newValueWithPartners(name, before, output) : newValueOfClip(name, before, output);
+}
+
+std::optional<Json> FieldRewriter::newValueOfClip(const std::string& name, const Json& before,
+                                                  const ListedOutput& output) {
+    FieldMeaning meaning = roleOf(name).meaning;
+    if (meaning.kind == Kind::Other && output.changes.words && !output.hasPartners() && looksLikeSentence(before, 2)) {
         // An utterance may be an id as well as the words.
         if (squashedName(name) == "utterance")
             meaning.kind = Kind::Text;
@@ -179,7 +212,9 @@ std::optional<Json> FieldRewriter::newValue(const std::string& name, const Json&
     } else if (after = newScalar(meaning, before, output); !after && before.is_array()) {
         after = newList(name, before, output);
     } else if (!after && before.is_object()) {
+        m_parents.push_back(name);
         rewrite(after.emplace(before), output);
+        m_parents.pop_back();
     }
     if (after && after->is_null())
         m_report.leaveOut(name);
@@ -191,7 +226,22 @@ void FieldRewriter::rewrite(Json& object, const ListedOutput& output, std::span<
         return;
     Json::object_t members;
     members.reserve(object.size());
+    std::map<std::string, Classes> united; // By the names of their weights.
+    for (const auto& [name, value] : object.get_ref<const Json::object_t&>())
+        if (std::optional<Classes> classes =
+                std::ranges::count(known, name) > 0 ? std::nullopt : newClasses(object, name, output))
+            united.emplace(weightsFieldOf(name), std::move(*classes));
     for (auto& [name, value] : object.get_ref<Json::object_t&>()) {
+        if (const auto classes = united.empty() ? united.end() : united.find(weightsFieldOf(name));
+            classes != united.end()) {
+            if (!classes->second.value.is_null())
+                members.emplace_back(name, std::move(classes->second.value));
+            if (!classes->second.weights.is_null())
+                members.emplace_back(classes->first, std::move(classes->second.weights));
+            continue;
+        }
+        if (united.contains(name))
+            continue;
         std::optional<Json> after = std::ranges::count(known, name) > 0 ? std::nullopt : newValue(name, value, output);
         if (!after || !after->is_null())
             members.emplace_back(name, after ? std::move(*after) : std::move(value));

@@ -131,10 +131,9 @@ ListReading readKaldiFolder(const ListInput& input, const ClipVisitor& visitDesc
             .idStyle = {.copyComesLast = input.options().keepSpeakers,
                         .separator = separatorFor(readKaldiTable(folder, "utt2spk"), std::move(ids))},
             .write = [folder, others](const ListRewrite& rewrite) {
-                writeKaldiFolder(folder, rewrite);
+                const std::set<std::string> written = writeKaldiFolder(folder, rewrite);
                 for (const std::string& name : others)
-                    if (rewrite.destination.filename() == "wav.scp" ||
-                        (name != "utt2num_frames" && name != "feats.scp"))
+                    if (!written.contains(name))
                         rewrite.report.leaveOut(name);
             }};
 }

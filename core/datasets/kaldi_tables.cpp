@@ -1,6 +1,7 @@
 #include "core/datasets/kaldi_tables.h"
 
 #include "core/datasets/field_rewriter.h"
+#include "core/datasets/kaldi_utterances.h"
 #include "core/datasets/list_file.h"
 
 #include <fmt/core.h>
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <array>
-#include <sys/xattr.h>
 
 namespace sonoloom {
 namespace {
@@ -18,54 +18,30 @@ namespace fs = std::filesystem;
 // These depend on the audio or on the new ids, and are never copied.
 constexpr std::array kaldiAudioFields{"utt2dur", "utt2num_frames", "utt2num_samples", "utt2spk", "spk2utt", "utt2uniq"};
 
-// An extended attribute tells a table that only some jobs write from one that the user added. Where the file system has
-// none, all count as the user's.
-constexpr const char* copiedAttribute = "user.sonoloom.copied";
-
 std::string lookUp(const KaldiTable& table, const std::string& key, const std::string& otherwise) {
     const auto found = table.find(key);
     return found != table.end() ? found->second : otherwise;
 }
 
-struct Utterance : ListedOutput {
-    std::string speaker;
-    std::string formerSpeaker;
-};
-
 class KaldiWriter {
 public:
-    // An utterance and its speaker get the same prefix, or none, since Kaldi needs the two to sort alike.
-    KaldiWriter(const ListInput& folder, const ListRewrite& rewrite) : m_folder(folder), m_rewrite(rewrite) {
-        const KaldiTable speakers = readKaldiTable(folder, "utt2spk");
-        bool keepsAVoice = false;
-        rewrite.forEachOutput([&](const ListedOutput& output) {
-            const std::string former = lookUp(speakers, output.entry->id, output.entry->id);
-            m_utterances.push_back(
-                {output, folder.options().keepSpeakers ? former : fmt::format("aug{}-{}", output.copy, former),
-                 former});
-            keepsAVoice = keepsAVoice || (!output.changes.pitch && former != output.entry->id);
-        });
-        std::ranges::sort(m_utterances, {}, &Utterance::id);
-        for (const Utterance& utterance : m_utterances)
+    KaldiWriter(const ListInput& folder, const ListRewrite& rewrite)
+        : m_folder(folder), m_rewrite(rewrite), m_utterances(kaldiUtterancesOf(folder, rewrite)) {
+        for (const Utterance& utterance : m_utterances) {
             m_bySpeaker[utterance.speaker].push_back(&utterance);
-        std::vector<Diagnostic>& notes = rewrite.report.otherNotes;
-        if (keepsAVoice && !folder.options().keepSpeakers)
-            notes.push_back({.code = Diagnostic::Code::SpeakersRenamed,
-                             .message = "Each copy has speakers of its own, such as aug0-NAME, though the chain keeps "
-                                        "the pitch of their voices"});
-        if (!std::ranges::is_sorted(m_utterances, {}, &Utterance::speaker))
-            notes.push_back(
-                {.message =
-                     "The ids of the utterances do not sort as their speakers do, which Kaldi's own programs need; "
-                     "start each with its speaker's id"});
+            m_byRecording[utterance.recording].push_back(&utterance);
+        }
     }
 
-    void write() {
+    std::set<std::string> write() {
         for (const fs::path& file : m_folder.files())
             if (isCopiedKaldiTable(file.filename()))
                 copyTable(file.filename());
         const KaldiTable origins = readKaldiTable(m_folder, "utt2uniq");
-        writeTable("utt2uniq", [&](const Utterance& one) { return lookUp(origins, one.entry->id, one.entry->id); });
+        writeTable("utt2uniq", [&](const Utterance& one) {
+            return one.partner ? one.valueOfPartner("utt2uniq").value_or(asKaldiId(one.partner->key))
+                               : lookUp(origins, one.entry->id, one.entry->id);
+        });
         writeTable("utt2spk", &Utterance::speaker);
         writeTable("spk2utt", [&](const Utterance& first) {
             std::string ids;
@@ -73,13 +49,16 @@ public:
                 ids += (ids.empty() ? "" : " ") + utterance->id;
             return ids;
         });
-        const auto secondsOf = [](const Utterance& one) { return formatSeconds(one.shape.seconds()); };
-        writeTable("utt2dur", secondsOf);
+        writeTable("utt2dur", [](const Utterance& one) { return formatSeconds(one.span.seconds()); });
         if (m_rewrite.destination.filename() == "wav.scp") {
-            writeTable("reco2dur", secondsOf);
-            // Each utterance is a whole recording, but lhotse takes empty transcripts only where there are segments.
-            writeTable("segments",
-                       [&](const Utterance& one) { return fmt::format("{} 0 {}", one.id, secondsOf(one)); });
+            writeTable("reco2dur", [](const Utterance& one) { return formatSeconds(one.recordingSeconds); });
+            // Most utterances are whole recordings, but lhotse takes empty transcripts only where there are segments.
+            writeTable("segments", [&](const Utterance& one) {
+                return fmt::format("{} {} {}", one.recording, formatSeconds(one.span.begin),
+                                   formatSeconds(one.span.end));
+            });
+            if (m_rewrite.takesPartners)
+                writeSpeakersOfRecordings();
         } else {
             writeTable("utt2num_frames",
                        [](const Utterance& one) { return std::to_string(one.features.value_or(Shape()).frames); });
@@ -87,14 +66,17 @@ public:
         }
         removeEarlierTables();
         writeTable(m_rewrite.destination.filename(), &Utterance::absolutePath);
+        return m_written;
     }
 
 private:
+    using Groups = std::map<std::string_view, std::vector<const Utterance*>>;
+
     void writeTable(const std::string& name, const std::function<std::string(const Utterance&)>& valueOf) {
         ListFile file(m_rewrite, name);
-        if (name.starts_with("spk2"))
-            for (const auto& [speaker, own] : m_bySpeaker)
-                file.write(fmt::format("{} {}\n", speaker, valueOf(*own.front())));
+        if (name.starts_with("spk2") || name.starts_with("reco2") || name == "wav.scp")
+            for (const auto& [key, own] : name.starts_with("spk2") ? m_bySpeaker : m_byRecording)
+                file.write(fmt::format("{} {}\n", key, valueOf(*own.front())));
         else
             for (const Utterance& utterance : m_utterances)
                 file.write(fmt::format("{} {}\n", utterance.id, valueOf(utterance)));
@@ -102,20 +84,44 @@ private:
         m_written.insert(name);
     }
 
-    void mark(const std::string& name) const {
-        lsetxattr((m_rewrite.destination.parent_path() / name).c_str(), copiedAttribute, "", 0, 0);
+    void mark(const std::string& name) const { markAsOptional(m_rewrite.destination.parent_path() / name); }
+
+    // What the diarization recipes read.
+    void writeSpeakersOfRecordings() {
+        writeTable("reco2num_spk", [&](const Utterance& first) {
+            std::set<std::string_view> speakers;
+            for (const Utterance* utterance : m_byRecording[first.recording])
+                speakers.insert(utterance->speaker);
+            return std::to_string(speakers.size());
+        });
+        mark("reco2num_spk");
+        ListFile file(m_rewrite, "rttm");
+        for (auto& [recording, turns] : m_byRecording) {
+            std::ranges::stable_sort(turns, {}, [](const Utterance* turn) { return turn->span.begin; });
+            for (const Utterance* turn : turns)
+                file.write(fmt::format("SPEAKER {} 1 {} {} <NA> <NA> {} <NA> <NA>\n", recording,
+                                       formatSeconds(turn->span.begin), formatSeconds(turn->span.seconds()),
+                                       turn->speaker));
+        }
+        file.commit();
+        m_written.insert("rttm");
+        mark("rttm");
     }
 
     // A table is left out whole if any of its values is, since Kaldi needs a line for each utterance.
     void copyTable(const std::string& name) {
         const KaldiTable table = readKaldiTable(m_folder, name);
         ListReport report;
-        FieldRewriter fields(m_folder, report);
-        fields.define(name, meaningOf(fieldOfKaldiTable(name)).kind);
+        FieldRewriter fields(m_folder, report, ClassForm::Cell);
         std::unordered_map<const Utterance*, std::string> values;
         for (const Utterance& one : m_utterances) {
-            const std::string before = lookUp(table, name.starts_with("spk2") ? one.formerSpeaker : one.entry->id, "");
-            const Json after = fields.newValue(name, before, one).value_or(before);
+            const std::optional<std::string> before =
+                one.partner ? one.valueOfPartner(name)
+                            : lookUp(table, name.starts_with("spk2") ? one.formerSpeaker : one.entry->id, "");
+            report.leftOutTranscripts += !before && name == "text" ? 1 : 0;
+            const Json after = before           ? fields.newValue(name, *before, one).value_or(*before)
+                               : name == "text" ? Json("")
+                                                : Json();
             if (after.is_null())
                 return m_rewrite.report.leaveOut(name);
             values[&one] = after.is_string() ? after.get<std::string>() : after.dump();
@@ -127,18 +133,20 @@ private:
     }
 
     void removeEarlierTables() const {
+        constexpr std::array optional{"utt2num_frames", "reco2num_spk", "rttm"};
         std::error_code unknown;
         for (const fs::directory_entry& entry : fs::directory_iterator(m_rewrite.destination.parent_path(), unknown))
             if (const std::string name = entry.path().filename();
-                (isCopiedKaldiTable(name) || name == "utt2num_frames") && !m_written.contains(name) &&
-                lgetxattr(entry.path().c_str(), copiedAttribute, nullptr, 0) >= 0)
+                (isCopiedKaldiTable(name) || std::ranges::count(optional, name) > 0) && !m_written.contains(name) &&
+                isMarkedAsOptional(entry.path()))
                 m_rewrite.remove(entry.path());
     }
 
     const ListInput& m_folder;
     const ListRewrite& m_rewrite;
     std::vector<Utterance> m_utterances;
-    std::map<std::string_view, std::vector<const Utterance*>> m_bySpeaker;
+    Groups m_bySpeaker;
+    Groups m_byRecording;
     std::set<std::string> m_written;
 };
 
@@ -168,11 +176,13 @@ bool isCopiedKaldiTable(const std::string& name) {
 }
 
 std::string fieldOfKaldiTable(const std::string& name) {
-    return name.starts_with("utt2") || name.starts_with("spk2") ? name.substr(name.find('2') + 1) : name;
+    // A column "spk2_text" is of a second speaker.
+    const bool isTable = (name.starts_with("utt2") || name.starts_with("spk2")) && name.find('_') != 4;
+    return isTable ? name.substr(4) : name;
 }
 
-void writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite) {
-    KaldiWriter(folder, rewrite).write();
+std::set<std::string> writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite) {
+    return KaldiWriter(folder, rewrite).write();
 }
 
 } // namespace sonoloom

@@ -22,7 +22,8 @@ bool isCopiedKaldiTable(const std::string& name);
 // "lang" for "utt2lang", and "text" for "text".
 std::string fieldOfKaldiTable(const std::string& name);
 
-// Writes the data folder of the outputs. All the tables of `folder` that it needs have been kept.
-void writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite);
+// Writes the data folder of the outputs, and returns the names of its tables. All those of `folder` that it needs have
+// been kept.
+std::set<std::string> writeKaldiFolder(const ListInput& folder, const ListRewrite& rewrite);
 
 } // namespace sonoloom

@@ -4,13 +4,13 @@
 #include "core/datasets/field_values.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
+#include "core/datasets/lhotse_manifests.h"
 #include "core/datasets/lhotse_supervisions.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace sonoloom {
@@ -21,12 +21,6 @@ constexpr const char* targetKey = "target_recording";
 bool isLhotseList(const ListInput& /*input*/, const ListStart& start) {
     const Json& entry = start.entry;
     return entry.contains("sources") || entry.contains("recording") || textAt(entry, "type").ends_with("Cut");
-}
-
-// Null if there is no such member.
-const Json& memberOf(const Json& object, const char* key) {
-    static const Json none;
-    return object.contains(key) ? object[key] : none;
 }
 
 // Of a padded cut: its one track that is not silence. Throws BadEntry for any other mix.
@@ -159,7 +153,7 @@ EntryFields fieldsOfCut(const Json& cut) {
         if (std::exchange(isFirst, false))
             fields.values = own;
         for (auto&& [name, value] : fields.values.items())
-            if (memberOf(own, name.c_str()) != value)
+            if (memberOf(own, name) != value)
                 value = nullptr;
         const double start = quantityIn(memberOf(supervision, "start")).value_or(0);
         const double end = start + quantityIn(memberOf(supervision, "duration")).value_or(0);
@@ -174,25 +168,14 @@ EntryFields fieldsOfCut(const Json& cut) {
     return fields;
 }
 
-Json recordingOf(const std::string& id, const std::string& file, const Shape& shape) {
-    std::vector<int> channels(std::size_t(shape.rows));
-    std::iota(channels.begin(), channels.end(), 0);
-    return {{"id", id},
-            {"sources", Json::array({{{"type", "file"}, {"channels", channels}, {"source", file}}})},
-            {"sampling_rate", shape.rate},
-            {"num_samples", shape.frames},
-            {"duration", shape.seconds()},
-            {"channel_ids", channels}};
-}
-
 class LhotseWriter {
 public:
     LhotseWriter(const ListInput& input, const ListRewrite& rewrite)
-        : m_rewrite(rewrite), m_fields(input, rewrite.report) {}
+        : m_rewrite(rewrite), m_fields(input, rewrite.report, ClassForm::ListIfSeveral) {}
 
     // The fields that depend on the audio: all of a recording, and those of a cut that are set here.
     Json entryFor(const Json& former, const ListedOutput& output) {
-        Json recording = recordingOf(output.id, output.absolutePath, output.shape);
+        Json recording = lhotseRecordingOf(output.id, output.absolutePath, output.shape);
         const bool isCut = !former.contains("sources");
         if (!isCut && !output.features)
             return recording;
@@ -201,11 +184,13 @@ public:
             m_supervisions.emplace(std::exchange(m_cut["supervisions"], nullptr), output.entry->excerpt);
         }
         Json entry = m_cut;
-        const Json channel = output.shape.rows == 1 ? Json(0) : recording["channel_ids"];
+        const Json channel = lhotseChannelsOf(output.shape);
         if (entry.erase("features") > 0)
             m_rewrite.report.leaveOut("features");
-        entry["supervisions"] =
-            m_supervisions->movedTo(output, entry.value("channel", channel), channel, m_fields, m_rewrite.report);
+        entry["supervisions"] = m_supervisions->movedTo(output.withOnly(nullptr), entry.value("channel", channel),
+                                                        channel, m_fields, m_rewrite.report);
+        if (output.takesPartners)
+            entry["supervisions"] = supervisionsOfClips(output, entry["supervisions"], m_fields, m_rewrite.report);
         entry["id"] = output.id;
         entry["start"] = 0;
         entry["duration"] = output.shape.seconds();
@@ -229,7 +214,7 @@ private:
             if (name == targetKey && !output.entry->pairFile.empty() && output.taps.contains("pair")) {
                 const std::filesystem::path file =
                     std::filesystem::canonical(m_rewrite.destination.parent_path()) / output.taps.at("pair");
-                custom[name] = recordingOf(output.id + "-target", file, output.shape);
+                custom[name] = lhotseRecordingOf(output.id + "-target", file, output.shape);
             } else if (isAudio ? output.changes.timing || output.changes.pitch ||
                                      output.shape.rate != output.sourceShape.rate
                                : value.contains("storage_type") || value.contains("array")) {
@@ -263,6 +248,7 @@ ListReading readLhotse(const ListInput& input, const ClipVisitor& visit) {
     ListReading reading{.layout = "a lhotse manifest of cuts", .path = quotedName("sources")};
     const ClipDescriber describer(input.options());
     readJsonList(input, visit, [&](const Json& entry, ListedClip& clip, std::string& path) {
+        reading.hasSupervisions = !entry.contains("sources");
         if (entry.contains("sources"))
             reading.layout = "a lhotse manifest of recordings";
         readLhotseEntry(entry, input, clip, path);

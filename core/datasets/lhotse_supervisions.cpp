@@ -1,5 +1,8 @@
 #include "core/datasets/lhotse_supervisions.h"
 
+#include "core/datasets/entry_fields.h"
+#include "core/datasets/lhotse_manifests.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -65,6 +68,42 @@ std::string textOfWords(const Json& words, const std::string& formerText) {
         if (const std::string word = fieldOf(item, 0, "symbol"); std::ranges::count(pauses, word) == 0)
             text += (text.empty() || formerText.find(' ') == std::string::npos ? "" : " ") + word;
     return text;
+}
+
+// For a clip that has no supervisions of its own.
+Json supervisionsOfWhole(const ListedSource& clip, const ListedOutput& output, ListReport& report) {
+    const EntryFields* fields = clip.entry ? clip.entry->fields.get() : nullptr;
+    const bool hasText = fields != nullptr && !fields->text.empty();
+    report.leftOutTranscripts += hasText && !clip.keepsWords ? 1 : 0;
+    Json all = Json::array();
+    for (const Span place : clip.places()) {
+        Json entry{{"id", ""}, {"recording_id", output.id}, {"start", 0}, {"duration", 0}};
+        setTimes(place, output.shape, entry["start"], entry["duration"]);
+        entry["channel"] = lhotseChannelsOf(output.shape);
+        if (hasText && clip.keepsWords)
+            entry["text"] = fields->text;
+        for (const char* key : {"language", "gender"})
+            if (fields != nullptr && !textAt(fields->values, key).empty())
+                entry[key] = fields->values[key];
+        if (!clip.speaker.empty())
+            entry["speaker"] = clip.speaker;
+        if (entry["duration"] > 0)
+            all.push_back(std::move(entry));
+    }
+    return all;
+}
+
+// Nothing unless the partner is a cut with supervisions as lhotse writes them.
+std::optional<Json> supervisionsOfCut(const ListedSource& partner, const ListedOutput& output, FieldRewriter& fields,
+                                      ListReport& report) try {
+    if (!partner.entry || !partner.entry->fields || partner.entry->fields->supervisions.empty())
+        return std::nullopt;
+    const Json channel = lhotseChannelsOf(output.shape);
+    return CutSupervisions(partner.entry->fields->supervisions, partner.entry->excerpt)
+        .movedTo(output.withOnly(&partner), channel, channel, fields, report);
+} catch (const Json::exception&) {
+    report.leaveOut("supervisions");
+    return std::nullopt;
 }
 
 } // namespace
@@ -166,6 +205,26 @@ Json CutSupervisions::movedTo(const ListedOutput& output, const Json& formerChan
         }
     }
     return moved;
+}
+
+Json supervisionsOfClips(const ListedOutput& output, const Json& own, FieldRewriter& fields, ListReport& report) {
+    if (!output.hasPartners() && !output.isConversation && !own.empty())
+        return own;
+    std::vector<Json> all;
+    for (const ListedSource& clip : output.clips) {
+        std::optional<Json> moved = !clip.isOwn ? supervisionsOfCut(clip, output, fields, report)
+                                    : own.is_null() || (own.empty() && output.isConversation) ? std::nullopt
+                                                                                              : std::optional(own);
+        for (Json& entry : moved ? *moved : moved.emplace(supervisionsOfWhole(clip, output, report))) {
+            if (output.isConversation && memberOf(entry, "speaker").is_null())
+                entry["speaker"] = clip.speaker;
+            all.push_back(std::move(entry));
+        }
+    }
+    std::ranges::stable_sort(all, {}, [](const Json& entry) { return entry["start"].get<double>(); });
+    for (std::size_t index = 0; index < all.size(); ++index)
+        all[index]["id"] = fmt::format("{}-{}", output.id, index);
+    return all;
 }
 
 } // namespace sonoloom

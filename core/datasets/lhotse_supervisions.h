@@ -42,4 +42,8 @@ private:
     Span m_cut;
 };
 
+// The supervisions of all the output's clips, in the order heard. `own` are those of the clip itself, already moved, or
+// null if it is no cut. A clip that is no cut gets one for each place in which it is heard.
+Json supervisionsOfClips(const ListedOutput& output, const Json& own, FieldRewriter& fields, ListReport& report);
+
 } // namespace sonoloom

@@ -3,9 +3,15 @@
 #include "core/base/file_error.h"
 
 #include <fcntl.h>
+#include <sys/xattr.h>
 #include <zlib.h>
 
 namespace sonoloom {
+namespace {
+
+constexpr const char* optionalAttribute = "user.sonoloom.copied";
+
+} // namespace
 
 // zlib closes the descriptor that it is given, so it gets a copy. In the mode "T" it buffers without compressing.
 ListFile::ListFile(const ListRewrite& rewrite, const std::string& name)
@@ -26,6 +32,14 @@ void ListFile::commit() {
     if (gzclose(m_stream.release()) != Z_OK)
         throw writeError(m_path);
     m_file.commit();
+}
+
+void markAsOptional(const std::filesystem::path& file) {
+    lsetxattr(file.c_str(), optionalAttribute, "", 0, 0);
+}
+
+bool isMarkedAsOptional(const std::filesystem::path& file) {
+    return lgetxattr(file.c_str(), optionalAttribute, nullptr, 0) >= 0;
 }
 
 } // namespace sonoloom

@@ -24,4 +24,9 @@ private:
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> m_stream;
 };
 
+// An extended attribute tells a file that only some jobs write from one that the user added, so that a later job can
+// remove it. Where the file system has none, all count as the user's.
+void markAsOptional(const std::filesystem::path& file);
+bool isMarkedAsOptional(const std::filesystem::path& file);
+
 } // namespace sonoloom

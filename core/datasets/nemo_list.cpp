@@ -1,6 +1,7 @@
 // NeMo's manifests: a JSON object for each clip, with its path in "audio_filepath" or "audio_filename".
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/field_rewriter.h"
+#include "core/datasets/field_values.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/json_lists.h"
 
@@ -26,7 +27,13 @@ bool mayNameSpeaker(const std::string& label) {
 Json withNemoAudioFields(Json entry, const ListedOutput& output, FieldRewriter& others) {
     constexpr std::array<std::string_view, 6> known{"audio_filepath", "audio_filename",   "offset",
                                                     "duration",       "channel_selector", "id"};
+    const bool hasOneSpeaker = quantityIn(memberOf(entry, "num_speakers")) <= 1.0;
     others.rewrite(entry, output, known);
+    if (output.isConversation && hasOneSpeaker)
+        entry["num_speakers"] = output.speakerCount();
+    for (const std::string& file : output.labelFiles)
+        if (output.isConversation && extensionOf(file) == ".rttm")
+            entry["rttm_filepath"] = file;
     if (output.features)
         entry.erase(nemoPathKey(entry));
     entry[output.features ? "feature_file" : nemoPathKey(entry)] = output.absolutePath;
@@ -68,7 +75,7 @@ ListReading readNemo(const ListInput& input, const ClipVisitor& visit) {
                     : hasDurations ? R"("duration", in seconds)"
                                    : "";
     reading.write = [input](const ListRewrite& rewrite) {
-        FieldRewriter others(input, rewrite.report);
+        FieldRewriter others(input, rewrite.report, ClassForm::ListIfSeveral);
         writeJsonList(input, rewrite, [&](const Json& entry, const ListedOutput& output) {
             return withNemoAudioFields(entry, output, others);
         });

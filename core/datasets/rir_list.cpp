@@ -56,7 +56,7 @@ bool isRirList(const ListInput& input, const ListStart& /*start*/) {
 }
 
 void writeRirList(const ListInput& input, const std::vector<RirLine>& lines, const ListRewrite& rewrite) {
-    FieldRewriter others(input, rewrite.report);
+    FieldRewriter others(input, rewrite.report, ClassForm::Cell);
     ListFile file(rewrite);
     rewrite.forEachOutput([&](const ListedOutput& output) {
         std::ostringstream line;

@@ -33,6 +33,9 @@ struct FieldParts {
 
 constexpr std::string_view textFieldExtensions = "txt text transcript lab";
 constexpr std::string_view arrayFieldExtensions = "ark h5 hdf5 npy npz pt pth safetensors ten tenbin tb";
+constexpr std::string_view numberFieldExtensions = "cls cls2 id index inx";
+constexpr std::string_view imageFieldExtensions = "bmp gif jpeg jpg pbm pgm png ppm tif tiff webp";
+constexpr std::int64_t longestNameBytes = 256; // Of a member of an unknown kind that may name a speaker or a class.
 // What these hold is not looked into, and may be times.
 constexpr std::string_view opaqueFieldExtensions =
     "ass cbor csv eaf gz jams jsonl lrc mid midi mp msg msgpack pickle pkl pyd sbv ssa stm tsv ttml uem xml yaml yml";
@@ -74,7 +77,6 @@ std::string nameOfTextMember(const std::string& field) {
 } // namespace
 
 EntryFields fieldsOfExample(const TarShard& shard, std::int64_t place, bool withTranscripts) {
-    constexpr std::int64_t longestNameBytes = 256;
     EntryFields fields;
     for (const TarShard::Member* member : shard.example(place).others) {
         const std::string field = usualFieldName(shard.fieldOf(*member));
@@ -121,6 +123,8 @@ std::vector<ShardFields::Field> ShardFields::of(ListedOutput output, std::span<c
         const auto isSame = [name = lowerCase(field.name)](std::string_view other) { return lowerCase(other) == name; };
         if (std::ranges::any_of(made.last(labelCount), isSame, fieldOfMember))
             continue;
+        if (member->problem == TarShard::Member::Problem::None && addClasses(field, output, fields))
+            continue;
         if (member->problem == TarShard::Member::Problem::None && std::ranges::none_of(made, isSame, fieldOfMember) &&
             std::ranges::none_of(fields, isSame, &Field::name) && keepTrue(field, output))
             fields.push_back(std::move(field));
@@ -129,6 +133,32 @@ std::vector<ShardFields::Field> ShardFields::of(ListedOutput output, std::span<c
     }
     std::ranges::sort(fields, {}, &Field::name);
     return fields;
+}
+
+bool ShardFields::addClasses(const Field& field, const ListedOutput& output, std::vector<Field>& fields) {
+    if (!output.takesPartners && output.events.empty())
+        return false;
+    const FieldParts parts(field.name);
+    const bool isJson = parts.extension == "json";
+    const std::string name = isJson ? parts.prefix : nameOfTextMember(field.name);
+    const std::string suffix = weightsFieldOf("");
+    const std::string owner = name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name;
+    if ((!output.takesPartners && !isJson) || !m_rewriter.isClass(owner))
+        return false;
+    Json entry = fieldsOfExample(m_shard, output.entryIndex, false).values;
+    if (const Json number = fromJsonText(textAt(entry, owner)); !isJson && number.is_number_integer())
+        entry[owner] = number;
+    const std::optional<FieldRewriter::Classes> classes = m_rewriter.newClasses(entry, owner, output);
+    if (!classes || name != owner)
+        return classes.has_value();
+    const auto add = [&](const std::string& stem, const Json& value) {
+        if (std::ranges::count(fields, stem + ".json", &Field::name) == 0)
+            fields.push_back({.name = stem + ".json", .source = field.source, .content = toJsonText(value)});
+    };
+    add(name, classes->value);
+    if (output.takesPartners || !classes->weights.is_null())
+        add(weightsFieldOf(name), classes->weights);
+    return true;
 }
 
 bool ShardFields::keepTrue(Field& field, const ListedOutput& output) {
@@ -184,13 +214,23 @@ bool ShardFields::keepTextTrue(Field& field, const ListedOutput& output) {
     const bool isText = parts.hasExtension(textFieldExtensions);
     std::string name = isText && !parts.prefix.empty() ? parts.prefix : field.name;
     const FieldMeaning::Kind kind = meaningOf(name).kind;
-    if (!isText && kind == FieldMeaning::Kind::Other)
+    if (!isText && kind == FieldMeaning::Kind::Other && !output.takesPartners)
         return true;
+    // Only short text is compared with the partners'. WebDataset cannot decode a number's member that is empty.
+    if (!isText && kind == FieldMeaning::Kind::Other &&
+        (field.source->size > longestNameBytes || parts.hasExtension(numberFieldExtensions) ||
+         parts.hasExtension(imageFieldExtensions)))
+        return false;
     const std::string before(trimmed(readTextFile(m_shard.pathOf(*field.source), 64 * mebibyte, "a text")));
     // "original.txt" and "en.txt" are transcripts, and "speaker.txt" is not.
     const bool tellsNothing = kind == FieldMeaning::Kind::Other || kind == FieldMeaning::Kind::Origin;
-    if (isText && tellsNothing && (parts.prefix.empty() || wordsOf(before).size() > 1))
-        name = "text";
+    if (isText && tellsNothing && (parts.prefix.empty() || wordsOf(before).size() > 1)) {
+        // A partner's text must be in the same language, so it is looked for under the member's own name.
+        if (!output.hasPartners() || parts.prefix.empty())
+            name = "text";
+        else if (!m_rewriter.isSpeaker(name))
+            m_rewriter.define(name, FieldMeaning::Kind::Text);
+    }
     if (const std::optional<Json> after = m_rewriter.newValue(name, before, output))
         field.content = after->is_string() ? after->get<std::string>() : after->is_null() ? "" : toJsonText(*after);
     return true;

@@ -30,6 +30,9 @@ public:
     std::vector<Field> of(ListedOutput output, std::span<const std::string> made, std::size_t labelCount);
 
 private:
+    // Where the chain takes partners, a member of classes becomes a JSON list, with another for their weights.
+    bool addClasses(const Field& field, const ListedOutput& output, std::vector<Field>& fields);
+
     // Each is false if the field is left out.
     bool keepTrue(Field& field, const ListedOutput& output);
     bool keepJsonTrue(Field& field, const ListedOutput& output);

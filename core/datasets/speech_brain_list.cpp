@@ -117,7 +117,7 @@ void readSpeechBrainEntry(const Json& audio, const ListInput& input, FileShapes&
 void writeSpeechBrainJson(const ListInput& input, const ListRewrite& rewrite) {
     const GivenColumns given(input.options().columns);
     JsonRecords records = input.records();
-    FieldRewriter others(input, rewrite.report);
+    FieldRewriter others(input, rewrite.report, ClassForm::ListIfSeveral);
     others.define("duration", FieldMeaning::Kind::OutputSeconds);
     ListFile file(rewrite);
     Json member;

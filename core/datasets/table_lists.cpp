@@ -6,6 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <iterator>
+
 namespace sonoloom {
 namespace {
 
@@ -22,6 +25,9 @@ void writeTable(const ListInput& input, const TableLayout& layout, const ListRew
     RowWriter writer(input, columns, rewrite.report, layout.keepsAbsolute);
     ListFile file(rewrite);
     std::vector<std::optional<std::string>> header(table.header().values.size());
+    // Without a header, nothing would say what a new column holds.
+    if (rewrite.takesPartners && !header.empty())
+        std::ranges::copy(writer.addWeightColumns(), std::back_inserter(header));
     std::map<std::string, std::size_t> tapColumns;
     if (columns.nameOf(columns.path) == "file_name")
         for (const std::string& tap : tapNamesOf(rewrite)) {
@@ -52,14 +58,56 @@ void writeTable(const ListInput& input, const TableLayout& layout, const ListRew
 } // namespace
 
 RowWriter::RowWriter(const ListInput& input, Columns columns, ListReport& report, bool keepsAbsolute)
-    : m_columns(std::move(columns)), m_fields(input, report), m_keepsAbsolute(keepsAbsolute) {
+    : m_columns(std::move(columns)),
+      m_fields(input, report, m_columns.nameOf(m_columns.path) == "file_name" ? ClassForm::TypedCell : ClassForm::Cell),
+      m_keepsAbsolute(keepsAbsolute) {
     for (const auto& [index, kind] : m_columns.others)
         m_fields.define(m_columns.nameOf({.index = index}), kind);
+    const std::vector<std::string>& names = m_columns.names;
+    for (Column column{.index = 0}; column.index < std::ssize(names); ++column.index)
+        if (column.index != m_columns.path.index && column.index != m_columns.id.index &&
+            m_fields.isClass(m_columns.nameOf(column))) {
+            const auto weights = std::ranges::find(names, weightsFieldOf(m_columns.nameOf(column)));
+            m_classColumns[std::size_t(column.index)] =
+                weights != names.end() ? std::optional(std::size_t(weights - names.begin())) : std::nullopt;
+        }
+    if (!m_classColumns.empty())
+        for (const Cells& row : CsvTable(input).sample().rows)
+            for (const auto& [column, weights] : m_classColumns)
+                m_fields.learnClassStyle(names[column], Column{.index = int(column)}.in(row));
+}
+
+std::vector<std::string> RowWriter::addWeightColumns() {
+    std::vector<std::string> names;
+    for (auto& [column, weights] : m_classColumns)
+        if (!weights) {
+            weights = m_columns.names.size() + m_addedColumns++;
+            names.push_back(weightsFieldOf(m_columns.names[column]));
+        }
+    return names;
+}
+
+void RowWriter::uniteClasses(const Cells& row, const ListedOutput& output,
+                             std::vector<std::optional<std::string>>& values) {
+    if (m_classColumns.empty() || (!output.takesPartners && output.events.empty()))
+        return;
+    const Json entry = m_columns.fieldsOf(row).values;
+    for (const auto& [column, weights] : m_classColumns)
+        if (const auto classes = m_fields.newClasses(entry, m_columns.names[column], output)) {
+            values[column] = cellOf(classes->value);
+            if (weights)
+                values[*weights] = cellOf(classes->weights);
+        }
 }
 
 std::vector<std::optional<std::string>> RowWriter::newValues(const Cells& row, const ListedOutput& output) {
     std::vector<std::optional<std::string>> values(m_columns.names.size());
-    for (Column column{.index = 0}; std::optional<std::string> & value : values) {
+    values.resize(values.size() + m_addedColumns, "");
+    uniteClasses(row, output, values);
+    for (Column column{.index = 0}; column.index < std::ssize(m_columns.names); ++column.index) {
+        std::optional<std::string>& value = values[std::size_t(column.index)];
+        if (value)
+            continue;
         const std::string before(column.in(row));
         if (column.index == m_columns.path.index)
             value = m_keepsAbsolute && (before.starts_with('/') || startsWithPlaceholder(before))
@@ -69,7 +117,6 @@ std::vector<std::optional<std::string>> RowWriter::newValues(const Cells& row, c
             value = cellOf(*own);
         else if (const std::optional<Json> other = m_fields.newValue(m_columns.nameOf(column), before, output))
             value = cellOf(*other);
-        ++column.index;
     }
     return values;
 }

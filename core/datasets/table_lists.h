@@ -15,10 +15,17 @@ public:
     // For CsvTable::lineOf(): a value for each cell that does not stay as it was written.
     std::vector<std::optional<std::string>> newValues(const Cells& row, const ListedOutput& output);
 
+    // Gives each column of classes one for its weights, and returns the names of those that follow the table's own.
+    std::vector<std::string> addWeightColumns();
+
 private:
+    void uniteClasses(const Cells& row, const ListedOutput& output, std::vector<std::optional<std::string>>& values);
+
     Columns m_columns;
     FieldRewriter m_fields;
     bool m_keepsAbsolute;
+    std::map<std::size_t, std::optional<std::size_t>> m_classColumns; // With those of their weights.
+    std::size_t m_addedColumns = 0;
 };
 
 // From the list's folder. DCASE's sets keep the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.

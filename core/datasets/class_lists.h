@@ -1,0 +1,34 @@
+// Reads and writes a field that holds classes: one, a JSON list, or text such as "Guitar,Music" or "['a', 'b']".
+#pragma once
+
+#include "core/base/json_text.h"
+
+#include <optional>
+#include <vector>
+
+namespace sonoloom {
+
+// How text holds several classes.
+struct ClassStyle {
+    std::string separator; // Empty if no value has shown one.
+    bool hasBrackets = false;
+    char quote = '\'';
+
+    // Takes what `value` shows of its style, unless that is known already.
+    void learnFrom(const Json& value, bool isPlural);
+
+    // Names that hold the separator are parted by semicolons.
+    std::string textOf(const std::vector<Json>& items) const;
+};
+
+// Names and numbers. `isPlural` says that the field's name is, as "tags" is, so that any comma parts two classes; else
+// "male speech, man speaking" is one. Nothing for a value that is no such list, such as a path, times or a score.
+std::optional<std::vector<Json>> classItemsIn(const Json& value, bool isPlural);
+
+// A value from 0 to 1 for each class, as a one-hot vector has, and not the numbers of classes.
+bool isClassVector(const std::vector<Json>& items);
+
+// False for a number, and for an id of AudioSet's, such as "/m/09x0r".
+bool isClassName(const Json& item);
+
+} // namespace sonoloom
