@@ -7,7 +7,7 @@
 namespace sonoloom {
 
 std::vector<Span> ListedSource::places() const {
-    if (keepsWords)
+    if (keepsWords && label.empty())
         return {map.heard()};
     Span all{std::numeric_limits<double>::infinity(), 0};
     for (const TimeMap::Segment& segment : map.segments)

@@ -35,6 +35,21 @@ struct WeightedClasses {
             add(other.items[place], other.weights[place] * share);
     }
 
+    void keep(std::size_t begin, std::size_t end) {
+        const auto cut = [&](auto& all) {
+            all.resize(std::min(end, all.size()));
+            all.erase(all.begin(), all.begin() + std::ptrdiff_t(std::min(begin, all.size())));
+        };
+        cut(items);
+        cut(weights);
+    }
+
+    void convert(bool toNumbers) {
+        for (Json& item : items)
+            if (const Json number = fromJsonText(scalarText(item)); number.is_number())
+                item = toNumbers ? number : Json(scalarText(item));
+    }
+
     // Both are vectors of one length.
     void addVector(const WeightedClasses& other, double share) {
         items.resize(other.items.size(), 0);
@@ -143,6 +158,24 @@ std::optional<WeightedClasses> unitedClassesOf(const WeightedClasses& own, const
     return united;
 }
 
+FieldRewriter::Classes written(const WeightedClasses& classes, const Json& before, const std::string& name,
+                               ClassStyle style, ClassForm form, bool takesPartners) {
+    const std::vector<Json>& items = classes.items;
+    const std::vector<Json> weights(classes.weights.begin(), classes.weights.end());
+    const bool isUnchanged = items == classItemsIn(before, namesSeveralClasses(name));
+    if (form == ClassForm::List || form == ClassForm::ListIfSeveral) {
+        if (isUnchanged && (!takesPartners || (form == ClassForm::ListIfSeveral && items.size() == 1)))
+            return {before, weights};
+        return {before.is_string() && !takesPartners ? Json(style.textOf(items)) : Json(items), weights};
+    }
+    ClassStyle weightStyle = style;
+    if (form == ClassForm::TypedCell && takesPartners) {
+        weightStyle.hasBrackets = true;
+        style.hasBrackets = style.hasBrackets || std::ranges::any_of(items, &Json::is_number);
+    }
+    return {isUnchanged ? before : Json(style.textOf(items)), weightStyle.textOf(weights)};
+}
+
 } // namespace
 
 std::string weightsFieldOf(const std::string& name) {
@@ -194,32 +227,19 @@ std::optional<FieldRewriter::Classes> FieldRewriter::newClasses(const Json& entr
             for (const Json& label : *labels)
                 if (isClassName(label))
                     united->add(label, 1);
-    const std::ptrdiff_t primaries = isPaired ? std::min<std::ptrdiff_t>(std::ssize(united->items), 1) : 0;
-    const std::ptrdiff_t begin = isPrimary ? 0 : primaries;
-    const std::ptrdiff_t end = isPrimary ? primaries : std::ssize(united->items);
-    const std::vector<Json> items(united->items.begin() + begin, united->items.begin() + end);
-    const std::vector<Json> weights(united->weights.begin() + begin, united->weights.begin() + end);
-
-    const bool isCell = m_classForm == ClassForm::Cell || m_classForm == ClassForm::TypedCell;
-    ClassStyle weightStyle = style;
-    if (m_classForm == ClassForm::TypedCell && output.takesPartners) {
-        weightStyle.hasBrackets = true;
-        style.hasBrackets = style.hasBrackets || (!isPrimary && !std::ranges::all_of(items, isClassName));
-    }
-    const bool staysAsWritten =
-        items == classItemsIn(before, namesSeveralClasses(name)) &&
-        (isCell ? m_classForm == ClassForm::Cell : m_classForm == ClassForm::ListIfSeveral && items.size() == 1);
-    Classes classes;
-    if (staysAsWritten)
-        classes.value = before;
-    else if (isPrimary && items.size() == 1)
-        classes.value = items.front();
-    else if (isCell || (before.is_string() && !output.takesPartners))
-        classes.value = style.textOf(items);
-    else
-        classes.value = items;
-    if (output.takesPartners || entry.contains(weightsFieldOf(name)))
-        classes.weights = isCell ? Json(weightStyle.textOf(weights)) : Json(weights);
+    // A table has text where JSON has a number.
+    const auto isNumber = [&](const Json& item) {
+        return item.is_number() || (m_classForm == ClassForm::TypedCell && !style.hasBrackets && !isClassName(item));
+    };
+    if (!own->items.empty())
+        united->convert(!isPaired && std::ranges::all_of(own->items, isNumber));
+    if (isPaired)
+        united->keep(isPrimary ? 0 : 1, isPrimary ? 1 : united->items.size());
+    Classes classes = written(*united, before, name, style, m_classForm, output.takesPartners);
+    if (isPrimary && !united->items.empty())
+        classes.value = scalarText(united->items.front()) == scalarText(before) ? before : united->items.front();
+    if (!output.takesPartners && !entry.contains(weightsFieldOf(name)))
+        classes.weights = nullptr;
     return classes;
 }
 

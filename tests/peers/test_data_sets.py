@@ -140,3 +140,73 @@ def test_datasets_loads_an_audiofolder_with_its_splits_and_taps(tmp_path, name, 
         for row in rows:
             assert row["audio"]["path"] == str(out / split / f"clips/{row['text'][-1]}.aug0.wav")
             assert soundfile.info(row["audio"]["path"]).frames == soundfile.info(row["clean"]["path"]).frames == 32000
+
+
+MIX = {"type": "Mix", "clips_path": "input:", "p": 0.6}
+TALK = {"type": "Conversation", "clips_path": "input:", "duration": 20, "speakers": 2}
+
+
+@pytest.fixture
+def voices(tmp_path):
+    """Two files in a folder for each of two speakers."""
+    return [write_sweep(tmp_path / "in" / name / f"{take}.wav") for name in ("ann", "bob") for take in (1, 2)]
+
+
+@pytest.mark.parametrize("step", [MIX, TALK, {"type": "Join", "clips_path": "input:", "duration": 10}])
+def test_lhotse_validates_cuts_of_several_clips(cut, tmp_path, step):
+    other = lhotse.fastcopy(cut, id="d", recording=lhotse.Recording.from_file(write_sweep(tmp_path / "b.wav")))
+    other = other.map_supervisions(lambda one: lhotse.fastcopy(one, recording_id="b", speaker="bob"))
+    lhotse.CutSet([cut, other.pad(4, direction="left")]).to_file(tmp_path / "cuts.jsonl")
+
+    out = batch(tmp_path / "cuts.jsonl", tmp_path / "out", [step, *STEPS[1:]], "--copies", "3")
+
+    cuts = lhotse.load_manifest(out / "cuts.jsonl")
+    lhotse.validate(cuts, read_data=True)
+    assert {"ann", "bob"} in [{one.speaker for one in made.supervisions} for made in cuts]
+    for one in (one for made in cuts for one in made.supervisions if one.text == "one two"):
+        assert [word.start - one.start for word in one.alignment["word"]] == pytest.approx([0, 1.2 / 1.25], abs=1e-3)
+
+
+def test_lhotse_reads_conversations_made_of_a_folder(voices, tmp_path):
+    out = batch(tmp_path / "in", tmp_path / "out", [TALK], "--labels")
+
+    recordings, supervisions = (lhotse.load_manifest(out / f"{name}.jsonl.gz") for name in ("recordings", "supervisions"))
+    lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
+    cuts = lhotse.CutSet.from_manifests(recordings, supervisions)
+    assert len(cuts) == len(voices)
+    for made in cuts:
+        turns = lhotse.SupervisionSet.from_rttm(Path(made.recording.sources[0].source).with_suffix(".rttm"))
+        assert [(one.speaker, one.start, one.end) for one in made.supervisions] == [
+            pytest.approx((one.speaker, one.start, one.end), abs=1e-3) for one in turns
+        ]
+
+
+def test_lhotse_reads_a_kaldi_folder_of_conversations(voices, tmp_path):
+    for name, valueof in {"wav.scp": str, "utt2spk": lambda file: file.parent.name, "text": lambda _: "one"}.items():
+        (tmp_path / "in" / name).write_text("".join(f"{f.parent.name}-{f.stem} {valueof(f)}\n" for f in voices))
+
+    out = batch(tmp_path / "in", tmp_path / "out", [TALK], "--keep-speakers")
+
+    recordings, supervisions, _ = load_kaldi_data_dir(out, RATE)
+    lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
+    assert len(recordings) == 4 and {(one.speaker, one.text) for one in supervisions} == {("ann", "one"), ("bob", "one")}
+    assert len(lhotse.SupervisionSet.from_rttm(out / "rttm")) == len(supervisions) >= 8
+
+
+@pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
+def test_datasets_loads_splits_of_mixed_clips(tmp_path, name):
+    for split, count in (("train", 6), ("test", 1)):
+        rows = [{"file_name": f"{n}.wav", "text": "one", "label": n, "speaker": split + str(n)} for n in range(count)]
+        for row in rows:
+            write_sweep(tmp_path / "in" / split / row["file_name"])
+        table = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
+        (tmp_path / "in" / split / name).write_text("\n".join(map(json.dumps, rows) if name.endswith("l") else table))
+
+    out = batch(tmp_path / "in", tmp_path / "out", [MIX | {"p": 0.3}])
+
+    loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache", streaming=True)
+    rows = [row for split in loaded.values() for table in split.with_format("arrow").iter(9) for row in table.to_pylist()]
+    assert len(rows) == 7 and {row["text"] for row in rows} == {"one", "one one"}
+    for row in rows:
+        weights = json.loads(row["label_weights"]) if name.endswith("csv") else row["label_weights"]
+        assert sum(weights) == pytest.approx(1, abs=1e-5) and not row.get("speaker")

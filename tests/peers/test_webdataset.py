@@ -95,6 +95,26 @@ def test_datasets_reads_the_outputs(tmp_path, monkeypatch, features):
             assert len(decoded(example["flac"])) == 8000
 
 
+def test_both_read_mixed_examples(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import datasets
+
+    write_shards(tmp_path / "in", 2, 6)
+    subprocess.run(command_for(tmp_path, [{"type": "Mix", "clips_path": "input:", "p": 0.6}], "in"), check=True)
+
+    examples = list(webdataset.WebDataset(str(tmp_path / "out/shard-{000000..000001}.tar"), shardshuffle=False).decode())
+    assert {len(example["cls.json"]) for example in examples} == {1, 2}
+    for example in examples:
+        parts = list(zip(example["cls.json"], example["cls_weights.json"], strict=True))
+        assert np.allclose(decoded(example["flac"]), sum(weight * samples_of(n) for n, weight in parts), atol=1)
+        assert example["txt"] == " ".join(["a b"] * len(parts)) and ("speaker" in example["json"]) == (len(parts) == 1)
+    where = {"data_files": {"train": str(tmp_path / "out/*.tar")}, "cache_dir": str(tmp_path / "cache")}
+    columns = datasets.load_dataset("webdataset", streaming=True, **where)["train"].features
+    columns["flac"] = datasets.Value("binary")
+    rows = datasets.load_dataset("webdataset", features=columns, **where)["train"].data.to_pylist()
+    assert [row["cls_weights.json"] for row in rows] == [example["cls_weights.json"] for example in examples]
+
+
 @pytest.mark.parametrize("dialect", ["gnu", "oldgnu", "pax", "ustar", "v7"])
 def test_gnu_tar_packs_a_folder(tmp_path, dialect):
     deep = "short" if dialect == "v7" else "é" * 30 + "/" + "d" * 70
