@@ -54,7 +54,7 @@ public:
             writeTable("reco2dur", [](const Utterance& one) { return formatSeconds(one.recordingSeconds); });
             // Most utterances are whole recordings, but lhotse takes empty transcripts only where there are segments.
             writeTable("segments", [&](const Utterance& one) {
-                return fmt::format("{} {} {}", one.recording, formatSeconds(one.span.begin),
+                return fmt::format("{} {} {}", one.recording, one.span.begin > 0 ? formatSeconds(one.span.begin) : "0",
                                    formatSeconds(one.span.end));
             });
             if (m_rewrite.takesPartners)

@@ -167,6 +167,20 @@ private slots:
         QCOMPARE(speakersAndClassesOf(box / "hf"), "/ ann/cat");
     }
 
+    void aPartnersListThatChangesGivesNoClipAnothersFields() {
+        BatchRig rig;
+        rig.addClips(3);
+        rig.job.input = rig.write("own.csv", "path,label\nin/000.wav,dog\n");
+        const std::string others = rig.write("others.csv", "path,label\nin/001.wav,cat\n");
+        rig.job.chain = chainOf(fmt::format("{{'type': 'Mix', 'clips_path': '{}', 'level': 'snr'}}", others));
+        const auto change = [&](const BatchRow&) {
+            rig.write("others.csv", "path,label\nin/002.wav,owl\nin/001.wav,cat\n");
+        };
+        const BatchProgress progress = rig.run({.finished = change});
+        QCOMPARE(bytesOf(progress.list), "path,label,label_weights\n000.aug0.wav,,\n");
+        VERIFY_CONTAINS(progress.notes.at(0).message, "it changed while the job ran");
+    }
+
     void aSpeakerKeepsTheirChannel() {
         BatchRig rig(faster);
         rig.write("a.wav", sine({3, 8000, 8000}, 440));

@@ -170,7 +170,9 @@ def test_lhotse_validates_cuts_of_several_clips(cut, tmp_path, step):
 def test_lhotse_reads_conversations_made_of_a_folder(voices, tmp_path):
     out = batch(tmp_path / "in", tmp_path / "out", [TALK], "--labels")
 
-    recordings, supervisions = (lhotse.load_manifest(out / f"{name}.jsonl.gz") for name in ("recordings", "supervisions"))
+    recordings, supervisions = (
+        lhotse.load_manifest(out / f"{name}.jsonl.gz") for name in ("recordings", "supervisions")
+    )
     lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
     cuts = lhotse.CutSet.from_manifests(recordings, supervisions)
     assert len(cuts) == len(voices)
@@ -189,7 +191,10 @@ def test_lhotse_reads_a_kaldi_folder_of_conversations(voices, tmp_path):
 
     recordings, supervisions, _ = load_kaldi_data_dir(out, RATE)
     lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
-    assert len(recordings) == 4 and {(one.speaker, one.text) for one in supervisions} == {("ann", "one"), ("bob", "one")}
+    assert len(recordings) == 4 and {(one.speaker, one.text) for one in supervisions} == {
+        ("ann", "one"),
+        ("bob", "one"),
+    }
     assert len(lhotse.SupervisionSet.from_rttm(out / "rttm")) == len(supervisions) >= 8
 
 
@@ -205,7 +210,9 @@ def test_datasets_loads_splits_of_mixed_clips(tmp_path, name):
     out = batch(tmp_path / "in", tmp_path / "out", [MIX | {"p": 0.3}])
 
     loaded = datasets.load_dataset("audiofolder", data_dir=out, cache_dir=tmp_path / "cache", streaming=True)
-    rows = [row for split in loaded.values() for table in split.with_format("arrow").iter(9) for row in table.to_pylist()]
+    rows = [
+        row for split in loaded.values() for table in split.with_format("arrow").iter(9) for row in table.to_pylist()
+    ]
     assert len(rows) == 7 and {row["text"] for row in rows} == {"one", "one one"}
     for row in rows:
         weights = json.loads(row["label_weights"]) if name.endswith("csv") else row["label_weights"]

@@ -102,7 +102,9 @@ def test_both_read_mixed_examples(tmp_path, monkeypatch):
     write_shards(tmp_path / "in", 2, 6)
     subprocess.run(command_for(tmp_path, [{"type": "Mix", "clips_path": "input:", "p": 0.6}], "in"), check=True)
 
-    examples = list(webdataset.WebDataset(str(tmp_path / "out/shard-{000000..000001}.tar"), shardshuffle=False).decode())
+    examples = list(
+        webdataset.WebDataset(str(tmp_path / "out/shard-{000000..000001}.tar"), shardshuffle=False).decode()
+    )
     assert {len(example["cls.json"]) for example in examples} == {1, 2}
     for example in examples:
         parts = list(zip(example["cls.json"], example["cls_weights.json"], strict=True))

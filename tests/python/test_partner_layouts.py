@@ -240,7 +240,13 @@ def test_nested_and_named_fields(tmp_path):
     def entry(file, clip):
         facts = {"room": "r1", "take": clip.take, "label": clip.sound}
         words = {"said": clip.word, "tokens": [clip.word, "."], "num_words": 1, "speech_start": 0.1}
-        return {"wav": str(file), "info": facts, "one_hot": [int(clip is one) for one in CLIPS], **words, "n": clip.take}
+        return {
+            "wav": str(file),
+            "info": facts,
+            "one_hot": [int(clip is one) for one in CLIPS],
+            **words,
+            "n": clip.take,
+        }
 
     source = write_lines(tmp_path / "l.jsonl", *map(entry, write_clips(tmp_path)[:2], CLIPS))
     columns = "text=said,class=one_hot,keep=n"
