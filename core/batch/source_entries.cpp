@@ -7,6 +7,8 @@
 #include "core/datasets/shard_fields.h"
 
 #include <algorithm>
+#include <optional>
+#include <stdexcept>
 
 namespace sonoloom {
 namespace {
@@ -149,6 +151,7 @@ void SourceEntries::addTo(ListedOutput& output, const ManifestRow& row, const Wo
     const Record& record = row.record;
     output.takesPartners = record.listsSources;
     output.isConversation = record.isConversation;
+    const bool hasTurns = record.isConversation || hasPartners(record);
     if (record.listsSources)
         output.timeMap = record.sources.front().map;
     for (const SourceRecord& source : record.sources) {
@@ -162,6 +165,11 @@ void SourceEntries::addTo(ListedOutput& output, const ManifestRow& row, const Wo
                             .weight = source.weight,
                             .map = source.map,
                             .keepsWords = isOwn ? !output.changes.words : source.keepsWords};
+        // If its silence has gone round the end, it is not known which of its parts holds the words.
+        if (source.role != Role::Event && hasTurns && listed.places().size() > 1) {
+            listed.keepsWords = false;
+            output.changes.words = output.changes.words || isOwn;
+        }
         if (isOwn && !m_own.empty())
             listed.entry = m_own.at(placeOfOwn(m_context.work, item)).entry;
         else if (source.role == Role::Partner)

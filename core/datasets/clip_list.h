@@ -52,7 +52,7 @@ struct ListedSource {
     bool keepsWords = true;
     std::shared_ptr<const ListedClip> entry; // With its fields. Null if no list describes it, and mostly if it isOwn.
 
-    // Where in the output it is heard: in one place if it keeps its words.
+    // Where in the output it is heard, in order.
     std::vector<Span> places() const;
 };
 

@@ -102,6 +102,10 @@ bool mayCountSamples(const Json& value, TimeUnit unit) {
     return false;
 }
 
+bool isEmptyText(const Json& value) {
+    return value.is_string() && textIn(value).empty();
+}
+
 bool holdsWords(const Json& value) {
     return !value.is_string() || value.get_ref<const std::string&>().find_first_not_of("-_ ") != std::string::npos;
 }

@@ -25,6 +25,9 @@ bool looksTimed(const Json& value);
 // Whether times are large enough to count samples, and so to change with the rate.
 bool mayCountSamples(const Json& value, TimeUnit unit);
 
+// Json::empty() is false for any text.
+bool isEmptyText(const Json& value);
+
 // False for text that stands for no transcript, as "-" and "_" do.
 bool holdsWords(const Json& value);
 

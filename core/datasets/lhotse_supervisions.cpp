@@ -74,13 +74,15 @@ std::string textOfWords(const Json& words, const std::string& formerText) {
 Json supervisionsOfWhole(const ListedSource& clip, const ListedOutput& output, ListReport& report) {
     const EntryFields* fields = clip.entry ? clip.entry->fields.get() : nullptr;
     const bool hasText = fields != nullptr && !fields->text.empty();
-    report.leftOutTranscripts += hasText && !clip.keepsWords ? 1 : 0;
+    const std::vector<Span> places = clip.places();
+    const bool isWhole = clip.keepsWords && places.size() == 1;
+    report.leftOutTranscripts += hasText && !isWhole ? 1 : 0;
     Json all = Json::array();
-    for (const Span place : clip.places()) {
+    for (const Span place : places) {
         Json entry{{"id", ""}, {"recording_id", output.id}, {"start", 0}, {"duration", 0}};
         setTimes(place, output.shape, entry["start"], entry["duration"]);
         entry["channel"] = lhotseChannelsOf(output.shape);
-        if (hasText && clip.keepsWords)
+        if (hasText && isWhole)
             entry["text"] = fields->text;
         for (const char* key : {"language", "gender"})
             if (fields != nullptr && !textAt(fields->values, key).empty())

@@ -7,8 +7,6 @@
 namespace sonoloom {
 
 std::vector<Span> ListedSource::places() const {
-    if (keepsWords && label.empty())
-        return {map.heard()};
     Span all{std::numeric_limits<double>::infinity(), 0};
     for (const TimeMap::Segment& segment : map.segments)
         all = {std::min(all.begin, segment.input().begin), std::max(all.end, segment.input().end)};

@@ -22,9 +22,10 @@ bool appendTranscript(Json& joined, const Json& part) {
         return false;
     if (part.is_string()) {
         auto& text = joined.get_ref<std::string&>();
-        text += (text.empty() ? "" : " ") + part.get<std::string>();
-        return part.get_ref<const std::string&>().front() != '[' ||
-               part.get_ref<const std::string&>().find_first_of("'\"") != 1;
+        const auto& words = part.get_ref<const std::string&>();
+        text += (text.empty() ? "" : " ") + words;
+        // Two lists that are written into cells would not make one.
+        return !words.starts_with("['") && !words.starts_with("[\"");
     }
     joined.insert(joined.end(), part.begin(), part.end());
     return std::ranges::all_of(part, &Json::is_string);
@@ -77,13 +78,15 @@ std::optional<Json> FieldRewriter::newValueWithPartners(const std::string& name,
     const Role role = roleOf(name);
     const bool isSentence = looksLikeSentence(before, 2);
     const bool isPath = !isSentence && !extensionOfDependentFile(before).empty();
-    std::optional<Json> after;
-    if (role.isKept || before.is_null() || before == "")
+    const bool isText =
+        role.meaning.kind == FieldMeaning::Kind::Text || (isSentence && squashedName(name) == "utterance");
+    if (role.isKept || before.is_null() || isEmptyText(before))
         return std::nullopt;
-    if (role.countsSpeakers) {
-        after = output.isConversation && quantityIn(before) <= 1.0 ? Json(output.speakerCount()) : Json();
-    } else if (!isPath && !role.isCount &&
-               (role.meaning.kind == FieldMeaning::Kind::Text || (isSentence && squashedName(name) == "utterance"))) {
+    std::optional<Json> after;
+    if (role.isCount) {
+        const bool isKnown = role.countsSpeakers && output.isConversation && quantityIn(before) <= 1.0;
+        after = isKnown ? Json(output.speakerCount()) : Json();
+    } else if (isText && !isPath) {
         if (!holdsWords(before))
             return std::nullopt;
         after = joinedTranscript(name, before, output).value_or(Json());
@@ -91,8 +94,6 @@ std::optional<Json> FieldRewriter::newValueWithPartners(const std::string& name,
             countTranscriptOf(output);
             return "";
         }
-    } else if (role.isCount) {
-        after = Json();
     } else if (after = newValueOfClip(name, before, output); !after && !isTrueOfPartners(name, before, output)) {
         after = Json();
     }

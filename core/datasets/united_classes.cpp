@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace sonoloom {
 namespace {
@@ -66,13 +67,14 @@ struct WeightedClasses {
 std::optional<WeightedClasses> classesOfField(const Json& entry, const std::string& name) {
     const bool isPlural = namesSeveralClasses(name);
     std::optional<std::vector<Json>> items = classItemsIn(memberOf(entry, name), isPlural);
-    if (!items || (items->empty() && !isPlural && memberOf(entry, name) == ""))
+    if (!items || (!isPlural && isEmptyText(memberOf(entry, name))))
         return std::nullopt;
     const bool isVector = isClassVector(*items);
     const auto isScore = [](const Json& item) {
         const double number = parseNumber(scalarText(item)).value_or(0);
         return number != std::floor(number);
     };
+    // Such a pair could be a one-hot vector, or the classes 0 and 1.
     const auto isFlag = [](const Json& item) { return item == 0 || item == 1; };
     if (!isVector &&
         (std::ranges::any_of(*items, isScore) ||

@@ -172,6 +172,17 @@ def test_a_conversation_gets_lhotse_manifests(has_list, tmp_path):
     assert not list(out.glob("*.gz"))
 
 
+@pytest.mark.parametrize("layout", [layouts.Table, layouts.Kaldi, layouts.Lhotse])
+def test_a_clip_whose_silence_goes_round_the_end_does_not_span_the_others(layout, tmp_path):
+    shift = {"type": "Shift", "shift": 0.08, "shift_unit": "seconds"}
+
+    batch(layout().make(tmp_path / "in"), tmp_path / "out", JOIN, shift)
+
+    for said in layout().read(tmp_path / "out"):
+        assert said.text in (None, "", " ".join(clip.word for clip, *_ in clips_heard(said.path)))
+        assert all(end - start < 1.01 for _, _, start, end in said.turns) and (said.turns or said.text is not None)
+
+
 def test_nemo_gets_the_speakers_of_a_conversation(tmp_path):
     batch(layouts.Nemo().make(tmp_path / "in"), tmp_path / "out", TALK, labels=True)
 
