@@ -1,7 +1,9 @@
 // Estimates a job's outputs and disk space from a sample of its inputs.
 #include "core/base/error.h"
+#include "core/batch/job_partners.h"
 #include "core/batch/work_item.h"
 #include "core/chain/libraries.h"
+#include "core/chain/step_walk.h"
 #include "core/engine/forecast/forecast.h"
 #include "core/engine/lower/builder.h"
 #include "core/sounds/sound_library.h"
@@ -31,6 +33,16 @@ double featureBytes(const Chain& chain, const Shape& audio) {
     return double(features.rows * features.frames) * sizeof(float);
 }
 
+// How long a step that appends clips may make each output; 0 if there is none.
+double joinedSecondsOf(const Chain& chain) {
+    double seconds = 0;
+    forEachEnabledStep(chain.root, [&](const Step& step) {
+        if (step.schema->appendsClips)
+            seconds = std::max(seconds, std::get<double>(std::ranges::max(step.setting("duration").values)));
+    });
+    return seconds;
+}
+
 // The folder may not exist yet, so the nearest one above it that does is asked.
 std::optional<std::uint64_t> freeBytesAt(const std::filesystem::path& folder) {
     std::error_code missing;
@@ -45,7 +57,13 @@ std::optional<std::uint64_t> freeBytesAt(const std::filesystem::path& folder) {
 
 BatchEstimate estimateBatch(const BatchJob& job, const std::stop_token& stop) {
     requireLibraries(job.chain);
-    return estimateWork(job, listWork(job, stop), stop);
+    const BatchJob bound = withPartners(job);
+    const WorkList work = listWork(bound, stop);
+    if (takesPartners(job.chain)) {
+        Engine engine({.device = "cpu", .threads = 1});
+        checkPartners(engine, bound, work);
+    }
+    return estimateWork(bound, work, stop);
 }
 
 BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std::stop_token& stop) {
@@ -64,6 +82,7 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
         Diagnostic& note = estimate.notes.emplace_back(*bad->failure);
         note.message += fmt::format(" (inputs that cannot be used: {})", std::ranges::count_if(work.items, isBad));
     }
+    const double joinedSeconds = joinedSecondsOf(job.chain);
     double outputs = 0;
     double bytes = 0;
     for (std::size_t index = 0; index < opened; ++index) {
@@ -84,9 +103,11 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
                                                        job.segments.framesOf(frames, shape.rate, segments - 1).size();
             estimate.longest.add({int(rows), first.size(), shape.rate});
             estimate.inputSeconds += double(frames.size()) / shape.rate;
+            const Frames made =
+                std::max(written, Frames(joinedSeconds * shape.rate) * std::max<std::int64_t>(segments, 1));
             bytes += job.chain.makesFeatures()
-                         ? featureBytes(job.chain, {1, written, shape.rate})
-                         : rows * double(written) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
+                         ? featureBytes(job.chain, {1, made, shape.rate})
+                         : rows * double(made) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
             if (estimate.firstInput.empty()) {
                 estimate.firstInput = item.id;
                 estimate.firstOutput =

@@ -62,7 +62,8 @@ bool isOnlyDelay(const TimeMap& map) {
 
 Json jsonOf(const SourceRecord& source) {
     const Span heard = source.map.heard();
-    Json json{{"key", source.key}, {"start", heard.begin}, {"duration", heard.seconds()}};
+    const auto rounded = [](double seconds) { return std::round(seconds * 1e9) / 1e9; };
+    Json json{{"key", source.key}, {"start", rounded(heard.begin)}, {"duration", rounded(heard.seconds())}};
     if (!source.label.empty())
         json["label"] = source.label;
     if (!source.speaker.empty())

@@ -128,6 +128,18 @@ Signal lowerMany(Builder& build, Signal input, Draw& draw) {
     return grows ? build.window(build.window(input, {0, 20 * input.shape.frames}), {1, input.shape.frames}) : input;
 }
 
+// Such a draw makes no output, so it has no memory to check. Any other failure is thrown.
+bool isTooLongForAConversation(const std::function<void()>& draw) {
+    try {
+        draw();
+    } catch (const Rejected& rejection) {
+        if (rejection.diagnostic().parameter != "duration")
+            throw;
+        return true;
+    }
+    return false;
+}
+
 std::size_t offeredBy(const std::function<void()>& action) {
     try {
         action();
@@ -193,8 +205,11 @@ private slots:
         const auto planFor = [&](const Budget& budget) { return boundMemory(chain, shape, 0, budget, m_sounds, {}); };
         const Budget ample = Budget::of(DeviceKind::Cpu, 1024 * gibibyte, 1);
         // Another chain takes the place of one that would be slow to try, or whose bands do not fit the rate.
-        for (std::size_t bytes = 0;
-             !errorOf([&] { bytes = planFor(ample).forecast.peakBytes; }).empty() || bytes > 64 * mebibyte;)
+        for (std::size_t bytes = 0; !errorOf([&] {
+                                         validateChain(chain);
+                                         bytes = planFor(ample).forecast.peakBytes;
+                                     }).empty() ||
+                                    bytes > 64 * mebibyte;)
             chain = maker.chain();
         std::string place;
         const auto showCase = qScopeGuard([&] {
@@ -217,9 +232,13 @@ private slots:
             ClipState clip;
             Builder builder({chain, m_sounds}, clip.record);
             const DrawContext context{DrawContext::keyOf(0, "clip", copy), copy};
-            const Signal audio = builder.apply(chain.root, builder.addSource(shapeOnly(shape, copy % 2 == 0)), context);
-            builder.addRests(audio, SampleStorage::Pcm16);
-            clip.program = builder.finish(builder.applyFeatures(audio, context));
+            if (isTooLongForAConversation([&] {
+                    const Signal audio =
+                        builder.apply(chain.root, builder.addSource(shapeOnly(shape, copy % 2 == 0)), context);
+                    builder.addRests(audio, SampleStorage::Pcm16);
+                    clip.program = builder.finish(builder.applyFeatures(audio, context));
+                }))
+                continue;
             for (const auto& [budget, bound] : plans) {
                 place = std::string(budget.device->memoryName) + " " + formatSize(budget.shareBytes) + ", copy " +
                         std::to_string(copy);
@@ -239,7 +258,9 @@ private slots:
         input = slice(input, {-shape.frames / 3, shape.frames - shape.frames / 3});
         static Engine crowded(ceiling(4 * gibibyte, 8192));
         Engine& engine = seed % 2 == 0 ? cpuEngine() : crowded;
-        verifyWithin(render(engine, chain, input).record, engine.plan(chain, shape, DeviceKind::Cpu));
+        Record record;
+        if (!isTooLongForAConversation([&] { record = render(engine, chain, input).record; }))
+            verifyWithin(record, engine.plan(chain, shape, DeviceKind::Cpu));
     }
 
     void aShuffleIsBoundedInItsLongestOrder() {

@@ -252,7 +252,11 @@ class AlignmentTest : public QObject {
     std::string faultsOf(Chain chain, int copies) {
         Step steps = std::exchange(chain.root, Chain().root);
         chain.root.children = {tapNamed("first"), std::move(steps)};
+        bool takesPair = true;
         forEachStep(chain.root, [&](Step& step, int) {
+            takesPair = takesPair && !step.schema->appendsClips;
+            if (step.schema->clipsParameter() != nullptr)
+                step.setting("clips_path") = Setting::fixed((m_box / "partners").string());
             if (step.schema->type == "ApplyImpulseResponse")
                 step.setting("ir_path") = Setting::fixed(m_response);
         });
@@ -269,14 +273,17 @@ class AlignmentTest : public QObject {
                 return std::make_shared<MemorySource>(std::make_shared<Audio>(clickAt(centre, 1 + copy % 2)));
             };
             std::map<std::string, MemorySink> sinks;
-            const ClipResult result = cpuEngine().run(
-                chain,
-                {.identity = {.key = QTest::currentDataTag(), .copy = copy},
-                 .sources = {{sourceWith(click)}, {sourceWith(pairClick), SourceRecord::Role::Pair}},
-                 .sink = &sinks["output"],
-                 // The click cancels in a rest.
-                 .tapSink = [&](const std::string& name) { return name == "rest" ? nullptr : &sinks[name]; }},
-                {.mapsTime = true});
+            Clip clip{.identity = {.key = QTest::currentDataTag(), .copy = copy},
+                      .sources = {{sourceWith(click)}},
+                      .sink = &sinks["output"],
+                      .tapSink = [&](const std::string& name) {
+                          const bool isAnothersVoice = name.starts_with("speaker") && name != "speaker1";
+                          // The click cancels in a rest.
+                          return isAnothersVoice || name == "rest" ? nullptr : &sinks[name];
+                      }};
+            if (takesPair)
+                clip.sources.push_back({sourceWith(pairClick), SourceRecord::Role::Pair});
+            const ClipResult result = cpuEngine().run(chain, clip, {.mapsTime = true});
             for (const auto& [name, sink] : sinks) {
                 const Allowance allowed = allowanceFor(chain, result.record, name == "first" || name == "pair");
                 Verdict verdict = judge(sink.audio, result.timeMap, name == "pair" ? pairClick : click, allowed);
@@ -302,7 +309,12 @@ class AlignmentTest : public QObject {
     }
 
 private slots:
-    void initTestCase() { m_response = m_box.write("response.wav", lateResponse(), Encoding::Float).string(); }
+    void initTestCase() {
+        m_response = m_box.write("response.wav", lateResponse(), Encoding::Float).string();
+        // Other clips that cannot hide the click.
+        for (unsigned speaker = 0; speaker < 4; ++speaker)
+            m_box.write(fmt::format("partners/{}/a.wav", speaker), whiteNoise({1, 30000, clipRate}, speaker, 0.001));
+    }
 
     void aWrongMapIsNoticed() {
         const Audio audio = clickAt(8000, 1);

@@ -79,7 +79,8 @@ std::optional<double> lengthFactor(const Chain& chain, const Record& record) {
         else if (run.type == "TimeStretch" && isSet("leave_length_unchanged", false))
             factor /= drawn("rate");
         else if (std::set<std::string>{"AdjustDuration", "RepeatPart", "SpliceOut", "Trim"}.contains(run.type) ||
-                 isSet("leave_length_unchanged", false) || isSet("preserve_delay", false) || isSet("keep_rate", true))
+                 step.schema->appendsClips || isSet("leave_length_unchanged", false) ||
+                 isSet("preserve_delay", false) || isSet("keep_rate", true))
             return std::nullopt;
     }
     return factor;
@@ -125,8 +126,14 @@ private slots:
         QFETCH(Chain, chain);
         // A day of padding is allowed, but not worth making here; its forecast must still be sound.
         const Audio input = speech(8000, 0.6);
+        const std::map<std::string_view, const char*> refusals{{"Conversation duration=0.1", "do not fit"},
+                                                               {"Conversation speakers=16", "the clips have 9"}};
+        if (const auto refusal = refusals.find(QTest::currentDataTag()); refusal != refusals.end()) {
+            VERIFY_CONTAINS(errorOf([&] { render(cpuEngine(), chain, input); }), refusal->second);
+            return;
+        }
         if (const Forecast plan = cpuEngine().plan(chain, input.shape(), DeviceKind::Cpu);
-            plan.longestOutput.seconds() > 1000) {
+            plan.longestOutput.seconds() > 1000 && !chain.root.children[0].schema->appendsClips) {
             QVERIFY(plan.tiled);
             return;
         }
@@ -137,8 +144,9 @@ private slots:
     void takesSilenceAndTinyClips() {
         QFETCH(Chain, chain);
         const Rendered silent = render(cpuEngine(), chain, Audio({1, 8000, 16000}));
+        const Schema& schema = *chain.root.children[0].schema;
         const bool addsItsOwnLevel =
-            chain.root.children[0].schema->category == Category::Noise || chain.root.children[0].schema->runsOnHost;
+            schema.category == Category::Noise || schema.category == Category::Combine || schema.runsOnHost;
         VERIFY_AT_MOST(peak(silent.audio), addsItsOwnLevel ? 2 : 0);
         for (const Frames frames : {0, 1, 2, 10, 4480}) {
             const Rendered tiny = render(cpuEngine(), chain, whiteNoise({2, frames, 16000}, 1));
@@ -167,6 +175,8 @@ private slots:
                              .threads = 4096,
                              .memoryBytes = 256 * mebibyte,
                              .scratchFolder = m_scratch.path().toStdString()});
+        if (Step& step = chain.root.children[0]; step.schema->appendsClips)
+            step.setting("duration") = Setting::fixed(45.0);
         const Rendered whole = render(cpuEngine(), chain, m_long);
         const Rendered tiled = render(small, chain, m_long);
         QVERIFY(tiled.record.peakBytes < whole.record.peakBytes || whole.audio.shape().frames == 0);

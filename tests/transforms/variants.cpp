@@ -2,6 +2,7 @@
 
 #include "core/chain/chain_file.h"
 #include "core/chain/chain_rules.h"
+#include "core/chain/step_walk.h"
 #include "core/check/comparison.h"
 #include "core/transforms/catalogue.h"
 #include "tests/support/render.h"
@@ -14,6 +15,7 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <utility>
 
 namespace sonoloom::test {
 namespace {
@@ -181,6 +183,10 @@ Step randomStep(std::mt19937& random, int depth) {
 Variant usualVariant(const Schema& schema) {
     Variant variant{std::string(schema.type), probeChain(schema)};
     variant.chain.root.children[0].children.clear();
+    // Room for a few of the demo's sentences, since minutes of them would make every test slow.
+    if (schema.appendsClips)
+        variant.chain.root.children[0].setting("duration") =
+            Setting::fixed(schema.speakersNeeded != nullptr ? 18.0 : 7.0);
     if (schema.holds == Schema::Holds::Steps)
         variant.chain.root.children[0].children = {makeStep(*catalogue().find("Speed")),
                                                    makeStep(*catalogue().find("LowPassFilter"))};
@@ -223,6 +229,12 @@ Chain randomChain(unsigned seed) {
     Chain chain;
     for (auto count = 2 + random() % 4; count > 0; --count)
         chain.root.children.push_back(randomStep(random, 0));
+    // A conversation rejects a clip that leaves no room for others, as the output of another one does.
+    bool hasConversation = false;
+    forEachStep(chain.root, [&](Step& step, int) {
+        if (step.schema->speakersNeeded != nullptr)
+            step.enabled = !std::exchange(hasConversation, true);
+    });
     assignIds(chain);
     return chain;
 }
