@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", TQDM_DISABLE="1")
 
 import lhotse
 import numpy as np
@@ -45,16 +45,21 @@ def write_corpus(folder, speech):
 
 
 def speed_of_lhotse(cuts, out):
-    """Seconds of audio for each second of CPU time. Its start-up and its reading of the files' headers do not count."""
+    """Seconds of audio for each second of CPU time: for the whole job, and for rendering alone.
+
+    Its start-up and its reading of the files' headers do not count.
+    """
     out.mkdir()
     begin = time.process_time()
     meetings = ConversationalMeetingSimulator().simulate(
         cuts, num_meetings=MEETINGS, num_speakers_per_meeting=[2, 3, 4], max_duration_per_speaker=25
     )
+    simulated = time.process_time()
     for meeting in meetings:
         soundfile.write(out / f"{meeting.id}.wav", meeting.load_audio()[0], RATE, "PCM_16")
     meetings.to_file(out / "cuts.jsonl")
-    return sum(meeting.duration for meeting in meetings) / (time.process_time() - begin)
+    seconds, end = sum(meeting.duration for meeting in meetings), time.process_time()
+    return seconds / (end - begin), seconds / (end - simulated)
 
 
 def speed_of_sonoloom(folder, out):
@@ -77,12 +82,12 @@ def main():
         (folder / "chain.json").write_text(json.dumps(chain))
         speeds = []
         for _ in range(ROUNDS):
-            speeds.append((speed_of_lhotse(cuts, folder / "theirs"), speed_of_sonoloom(folder, folder / "ours")))
+            speeds.append((*speed_of_lhotse(cuts, folder / "theirs"), speed_of_sonoloom(folder, folder / "ours")))
             for out in ("theirs", "ours"):
                 shutil.rmtree(folder / out)
-    theirs, ours = map(statistics.median, zip(*speeds, strict=True))
-    ratios = [second / first for first, second in speeds]
-    print(f"lhotse {lhotse.__version__}: {theirs:.0f} times real time. Sonoloom: {ours:.0f}.")
+    theirs, rendering, ours = map(statistics.median, zip(*speeds, strict=True))
+    ratios = [second / first for first, _, second in speeds]
+    print(f"lhotse {lhotse.__version__}: {theirs:.0f} times real time, {rendering:.0f} to render. Sonoloom: {ours:.0f}.")
     print(f"Ratio {statistics.median(ratios):.1f}, from {min(ratios):.1f} to {max(ratios):.1f} (target: {TARGET})")
     return statistics.median(ratios) < TARGET
 

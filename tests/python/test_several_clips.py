@@ -197,7 +197,7 @@ def test_an_hour_of_conversation_is_the_same_under_a_small_ceiling(tmp_path):
     step = {"type": "Conversation", "clips_path": tmp_path, "duration": 3600, "speaker_transform": {"type": "Gain"}}
     whole, small = chain_of(step), chain_of(step).using(memory="8MiB")
     out = small(tmp_path / "s0/0.wav", seed=0)
-    assert out.report["tiled"] and out.report["peak_bytes"] <= small.plan(6, RATE)["peak_bytes"] <= 8 << 20
+    assert out.report["tiled"] and out.report["peak_bytes"] <= small.plan(6, RATE)["forecast_bytes"] <= 8 << 20
     assert len(out.samples) > 3550 * RATE and np.array_equal(out.samples, whole(tmp_path / "s0/0.wav", seed=0).samples)
 
 

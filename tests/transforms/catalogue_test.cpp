@@ -80,7 +80,7 @@ std::optional<double> lengthFactor(const Chain& chain, const Record& record) {
             factor /= drawn("rate");
         else if (std::set<std::string>{"AdjustDuration", "RepeatPart", "SpliceOut", "Trim"}.contains(run.type) ||
                  step.schema->appendsClips || isSet("leave_length_unchanged", false) ||
-                 isSet("preserve_delay", false) || isSet("keep_rate", true))
+                 isSet("preserve_delay", true) || isSet("keep_rate", true))
             return std::nullopt;
     }
     return factor;
