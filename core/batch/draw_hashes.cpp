@@ -1,6 +1,7 @@
 #include "core/batch/draw_hashes.h"
 
 #include "core/base/hash.h"
+#include "core/engine/record_json.h"
 
 #include <algorithm>
 #include <cmath>
@@ -34,7 +35,7 @@ DrawHashes::DrawHashes(const Record& record) {
     for (const SourceRecord& source : record.sources)
         if (const auto step = std::ranges::find(steps, source.step, &StepRecord::id); step != steps.end())
             m_entries.push_back({std::uint32_t(step - steps.begin()),
-                                 std::uint32_t(hashOfLiteral(source.map.heard().begin, source.entry))});
+                                 std::uint32_t(hashOfLiteral(roundedSeconds(source.map.heard().begin), source.entry))});
     std::ranges::sort(m_entries);
     m_entries.shrink_to_fit();
 }

@@ -84,6 +84,7 @@ std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow
         return std::nullopt;
     row.inputsStamp = stamp;
     row.jobInput = context.work.jobInput;
+    row.inputOptions = context.work.inputOptions;
     row.soundsHash = context.sounds.hashOfNamesAndSizes();
     return row;
 }

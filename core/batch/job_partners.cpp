@@ -14,9 +14,12 @@ BatchJob withPartners(BatchJob job) {
     job.list.describesClips = takesPartners(job.chain);
     if (!takesPartnersFromInput(job.chain) || job.chain.inputClips)
         return job;
-    const std::filesystem::path input = std::filesystem::absolute(job.input);
+    std::error_code unknown;
+    const bool isFolder = std::filesystem::is_directory(job.input, unknown);
+    // A folder's name may stand for a speaker, so it is taken as a replay will find it: with links resolved.
+    const std::filesystem::path input =
+        isFolder ? std::filesystem::canonical(job.input, unknown) : std::filesystem::absolute(job.input, unknown);
     // The job's own outputs and pairs may lie in its input folder, and are not its clips.
-    const bool isFolder = std::filesystem::is_directory(input);
     const bool holdsOutputs = isFolder && liesWithin(input, job.outputFolder);
     const bool holdsPairs = isFolder && liesWithin(job.pair, input) && !liesWithin(input, job.pair);
     BankBuilder bank(BankBuilder::Kind::Partners);

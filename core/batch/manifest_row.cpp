@@ -54,6 +54,19 @@ void writeUnlessEmpty(Json& object, const char* key, const std::string& text) {
         object[key] = text;
 }
 
+constexpr std::array<std::pair<const char*, std::string InputOptions::*>, 3> inputOptionKeys{
+    {{"job_columns", &InputOptions::columns},
+     {"job_audio_root", &InputOptions::audioRoot},
+     {"job_pair", &InputOptions::pair}}};
+
+void writeInputOptions(const InputOptions& options, Json& json) {
+    for (const auto& [key, member] : inputOptionKeys)
+        if ((options.*member).empty())
+            json.erase(key);
+        else
+            json[key] = options.*member;
+}
+
 std::string textOfOptions(const Json& options) {
     return options.empty() ? "" : toJsonText(options);
 }
@@ -170,6 +183,7 @@ Json writeRow(const ManifestRow& row, bool costs) {
     if (!row.soundsUsed.empty())
         json["sounds_used"] = row.soundsUsed;
     writeUnlessEmpty(json, "job_input", row.jobInput);
+    writeInputOptions(row.inputOptions, json);
     writeUnlessEmpty(json, "inputs_stamp", row.inputsStamp);
     writeUnlessEmpty(json, "inputs_hash", row.inputsHash);
     if (!row.options.empty())
@@ -216,6 +230,7 @@ std::string withNewPlaces(std::string_view line, const ManifestRow& row) {
         json[sourceKeys.at(std::size_t(source.role)).first] = source.file;
     writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
     json["job_input"] = row.jobInput;
+    writeInputOptions(row.inputOptions, json);
     json["inputs_stamp"] = row.inputsStamp;
     return toJsonText(json) + '\n';
 }
@@ -257,6 +272,8 @@ ManifestRow readRow(const Json& json) {
     row.options = textOfOptions(fields["options"].json());
     row.labelsHash = textAt(json, "labels_hash");
     row.jobInput = textAt(json, "job_input");
+    for (const auto& [key, member] : inputOptionKeys)
+        row.inputOptions.*member = textAt(json, key);
     row.inputsStamp = textAt(json, "inputs_stamp");
     row.inputsHash = textAt(json, "inputs_hash");
     try {

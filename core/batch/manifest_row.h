@@ -24,6 +24,13 @@ struct SourceFile {
     FileStamp stamp = FileStamp::Unknown; // It is written only as a part of ManifestRow::inputsStamp.
 };
 
+// How a job read its input, which a replay needs if partners came from there. The paths are absolute.
+struct InputOptions {
+    std::string columns;
+    std::string audioRoot;
+    std::string pair; // Its files are no partners, if they lie in the input folder.
+};
+
 struct ManifestRow {
     enum class Status { Ok, Failed, Rejected };
 
@@ -53,6 +60,7 @@ struct ManifestRow {
 
     // For a rerun to judge the output by. They are empty in a report, in a failed row and in one of the first release.
     std::string jobInput;        // The folder, list or file that the job was given.
+    InputOptions inputOptions;   // Only if the chain has "input:".
     std::vector<int> soundsUsed; // Places in JobSounds::files().
     std::string inputsStamp;     // InputDigest's two hashes, or unknownDigest.
     std::string inputsHash;

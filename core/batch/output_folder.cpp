@@ -102,7 +102,7 @@ void requireSomeInput(const JobContext& context) {
     if (!items.empty() && (!hasClip || std::ranges::none_of(items, hasOtherSources)))
         throw badFile(context.job.input,
                       fmt::format("none of {} can be found, so the earlier outputs are left as they are",
-                                  hasClip ? "its clips' partners" : "the files that it lists"));
+                                  hasClip ? "its clips' pairs" : "the files that it lists"));
 }
 
 // For a folder with no manifest: the name of a file there that the job would replace; else empty.

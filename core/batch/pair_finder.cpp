@@ -44,7 +44,7 @@ std::filesystem::path PairFinder::find(const WorkItem& item) const {
     const auto found = m_byName.find(bareName(item.file));
     if (found == m_byName.end() || found->second == nullptr ||
         (mirrored && found->second->find('/') != std::string::npos))
-        throw badFile(item.file, "it has no single partner in " + printable(m_path.string()));
+        throw badFile(item.file, "it has no single pair in " + printable(m_path.string()));
     return m_path / *found->second;
 }
 

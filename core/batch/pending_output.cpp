@@ -107,7 +107,7 @@ Source PendingOutput::openOtherSource(const SourceFile& source, InputOpener& ope
     const Shape own = m_input.fileShape;
     const Shape other = input.fileShape;
     if (other.frames != own.frames || other.rate != own.rate)
-        throw badFile(m_item.file, fmt::format("it has {} frames at {} Hz, and its partner has {} at {} Hz", own.frames,
+        throw badFile(m_item.file, fmt::format("it has {} frames at {} Hz, and its pair has {} at {} Hz", own.frames,
                                                own.rate, other.frames, other.rate));
     // The clip's choice of channels applies only to a file with as many: one clean channel may go with any of several.
     excerpt.channels = m_item.excerpt.channels;
@@ -282,6 +282,7 @@ void PendingOutput::writeDigests(const Record& record) {
     const std::optional<std::uint64_t> content =
         sounds ? digest.contentHash(m_context.contentHashes, m_stop) : std::nullopt;
     m_row.jobInput = m_context.work.jobInput;
+    m_row.inputOptions = m_context.work.inputOptions;
     m_row.inputsStamp = content ? hashToHex(digest.stamp()) : unknownDigest;
     m_row.inputsHash = content ? hashToHex(*content) : unknownDigest;
     if (!content)
@@ -379,13 +380,12 @@ void PendingOutput::compareWithEarlier(const EarlierOutput& earlier) {
         const SourceFile& source = m_row.sources[index];
         if (source.hash == earlier.sources[index].hash)
             continue;
-        changes.push_back(
-            fmt::format("The {} {} has changed.", index == 0 ? "input" : "partner", printable(source.file)));
+        changes.push_back(fmt::format("The {} {} has changed.", index == 0 ? "input" : "pair", printable(source.file)));
         // The checksum covers the output, which comes from the clip, but not the taps of the other sources.
         m_row.differs = m_row.differs || !comparable || index > 0;
     }
     if (soundsChanged && m_row.differs)
-        changes.emplace_back("The chain's noises or responses have changed.");
+        changes.emplace_back("The chain's noises, responses or other clips have changed.");
     if (const std::optional<std::size_t> step = earlier.draws.firstChangedStep(m_row.record)) {
         const std::vector<StepRecord>& steps = m_row.record.steps;
         changes.push_back(*step < steps.size()

@@ -2,6 +2,7 @@
 #include "core/audio/audio_writer.h"
 #include "core/audio/npy_writer.h"
 #include "core/base/file_error.h"
+#include "core/batch/job_partners.h"
 #include "core/batch/manifest.h"
 #include "core/batch/work_item.h"
 #include "core/chain/chain_file.h"
@@ -21,6 +22,8 @@ WorkItem itemOf(const ManifestRow& row) {
     WorkItem item{{.id = row.input, .file = clip.file, .excerpt = clip.part},
                   row.shard.empty() ? row.output.substr(0, row.output.rfind(".aug"))
                                     : row.output.substr(0, keyOfMember(row.output).rfind("_aug"))};
+    if (row.record.listsSources)
+        item.speaker = row.record.sources.front().speaker;
     // A manifest can be edited, and no name in it may lead out of the output folder.
     const std::filesystem::path stem = item.stem;
     if (stem.is_absolute() || std::ranges::count(stem, "..") > 0 || item.stem.find('\0') != std::string::npos)
@@ -69,6 +72,7 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
             if (work.items.empty()) {
                 adoptOptions(row, job);
                 work.jobInput = row.jobInput;
+                work.inputOptions = row.inputOptions;
             }
             if (row.record.identity.seed != job.seed)
                 throw badFile(job.input, "its rows have different seeds, so they are not one job's");
@@ -99,6 +103,13 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
     job.chain = loadChain(catalogue(), job.chainFile);
     engine.rescanSounds();
     engine.check(job.chain);
+    const InputOptions& read = work.inputOptions;
+    job.chain = withPartners({.chain = job.chain,
+                              .input = work.jobInput,
+                              .list = {.columns = read.columns, .audioRoot = read.audioRoot},
+                              .outputFolder = job.input.parent_path(),
+                              .pair = read.pair})
+                    .chain;
     return runWork(engine, job, work, observer, stop);
 } catch (const Cancelled&) {
     return {.cancelled = true};

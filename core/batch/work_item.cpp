@@ -220,6 +220,13 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     if (problem && shardsNamedBy(job.input).empty() && !StoredFile::openIfMember(job.input))
         throw readError(job.input, problem.value());
     WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
+    if (takesPartnersFromInput(job.chain)) {
+        const auto absolute = [](const std::filesystem::path& path) {
+            return path.empty() ? path : std::filesystem::absolute(path);
+        };
+        work.inputOptions = {
+            .columns = job.list.columns, .audioRoot = absolute(job.list.audioRoot), .pair = absolute(job.pair)};
+    }
     const ListInput list(job.input, job.list);
     work.layout = listLayoutOf(list);
     if (work.layout == nullptr ? !job.list.columns.empty()

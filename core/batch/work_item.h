@@ -52,6 +52,7 @@ struct WorkList {
     bool singleInput = false;                     // All items, of all shards, are of one file.
     bool isReplay = false;
     std::string jobInput;                        // As ManifestRow::jobInput. A replay keeps that of its manifest.
+    InputOptions inputOptions;                   // The same.
     std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.
     std::vector<OutputShard> shards;
 

@@ -62,8 +62,8 @@ bool isOnlyDelay(const TimeMap& map) {
 
 Json jsonOf(const SourceRecord& source) {
     const Span heard = source.map.heard();
-    const auto rounded = [](double seconds) { return std::round(seconds * 1e9) / 1e9; };
-    Json json{{"key", source.key}, {"start", rounded(heard.begin)}, {"duration", rounded(heard.seconds())}};
+    Json json{
+        {"key", source.key}, {"start", roundedSeconds(heard.begin)}, {"duration", roundedSeconds(heard.seconds())}};
     if (!source.label.empty())
         json["label"] = source.label;
     if (!source.speaker.empty())
@@ -149,6 +149,10 @@ void readCosts(const JsonField& row, Record& record) {
 }
 
 } // namespace
+
+double roundedSeconds(double seconds) {
+    return std::round(seconds * 1e9) / 1e9;
+}
 
 void writeRecord(const Record& record, bool costs, Json& row) {
     row["seed"] = record.identity.seed;

@@ -17,4 +17,7 @@ Record readRecord(const Json& json);
 // Only the seed, the copy, the device and the output's shape, where the row has them. It is quick for any chain.
 Record readRecordSummary(const Json& json);
 
+// Rounded as a source's times are written.
+double roundedSeconds(double seconds);
+
 } // namespace sonoloom

@@ -271,8 +271,8 @@ private slots:
         QCOMPARE(rig.run().total, 3);
         QVERIFY(readAudio(rig / "out/x/a.aug0.pair.wav") ==
                 render("{'type': 'Speed'}, {'type': 'Shift'}", clean, {0, "x/a.wav", 0}).audio);
-        VERIFY_CONTAINS(textAt(rig.rows()[1], "error"), "no single partner");
-        VERIFY_CONTAINS(textAt(rig.rows()[2], "error"), "its partner has 3999");
+        VERIFY_CONTAINS(textAt(rig.rows()[1], "error"), "no single pair");
+        VERIFY_CONTAINS(textAt(rig.rows()[2], "error"), "its pair has 3999");
         std::string changes;
         replay(rig, "again", changes);
         QVERIFY(bytesOf(rig / "again/x/a.aug0.pair.wav") == bytesOf(rig / "out/x/a.aug0.pair.wav"));

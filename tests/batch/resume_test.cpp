@@ -164,7 +164,7 @@ private slots:
         std::filesystem::rename(rig / "disk", rig / "unmounted");
         QCOMPARE(rig.run().others, 1);
         rig.job.pair = rig / "empty";
-        VERIFY_CONTAINS(rig.failure(), "none of its clips' partners can be found");
+        VERIFY_CONTAINS(rig.failure(), "none of its clips' pairs can be found");
         QVERIFY(contentsOf(rig / "out") == before);
     }
 

@@ -129,11 +129,11 @@ Signal lowerMany(Builder& build, Signal input, Draw& draw) {
 }
 
 // Such a draw makes no output, so it has no memory to check. Any other failure is thrown.
-bool isTooLongForAConversation(const std::function<void()>& draw) {
+bool isRejectedByAConversation(const std::function<void()>& draw) {
     try {
         draw();
     } catch (const Rejected& rejection) {
-        if (rejection.diagnostic().parameter != "duration")
+        if (!rejection.diagnostic().step.starts_with("conversation"))
             throw;
         return true;
     }
@@ -232,7 +232,7 @@ private slots:
             ClipState clip;
             Builder builder({chain, m_sounds}, clip.record);
             const DrawContext context{DrawContext::keyOf(0, "clip", copy), copy};
-            if (isTooLongForAConversation([&] {
+            if (isRejectedByAConversation([&] {
                     const Signal audio =
                         builder.apply(chain.root, builder.addSource(shapeOnly(shape, copy % 2 == 0)), context);
                     builder.addRests(audio, SampleStorage::Pcm16);
@@ -259,7 +259,7 @@ private slots:
         static Engine crowded(ceiling(4 * gibibyte, 8192));
         Engine& engine = seed % 2 == 0 ? cpuEngine() : crowded;
         Record record;
-        if (!isTooLongForAConversation([&] { record = render(engine, chain, input).record; }))
+        if (!isRejectedByAConversation([&] { record = render(engine, chain, input).record; }))
             verifyWithin(record, engine.plan(chain, shape, DeviceKind::Cpu));
     }
 

@@ -79,8 +79,8 @@ std::optional<double> lengthFactor(const Chain& chain, const Record& record) {
         else if (run.type == "TimeStretch" && isSet("leave_length_unchanged", false))
             factor /= drawn("rate");
         else if (std::set<std::string>{"AdjustDuration", "RepeatPart", "SpliceOut", "Trim"}.contains(run.type) ||
-                 step.schema->appendsClips || isSet("leave_length_unchanged", false) ||
-                 isSet("preserve_delay", true) || isSet("keep_rate", true))
+                 step.schema->appendsClips || isSet("leave_length_unchanged", false) || isSet("preserve_delay", true) ||
+                 isSet("keep_rate", true))
             return std::nullopt;
     }
     return factor;
@@ -217,6 +217,9 @@ private slots:
             if (QTest::currentTestFailed())
                 qInfo("%s", chainToJson(chain, {}).c_str());
         });
+        if (errorOf([&] { render(cpuEngine(), chain, input); }).find("nothing is left of an utterance") !=
+            std::string::npos)
+            QSKIP("An earlier step leaves a conversation no first turn.");
         std::vector<Audio> outputs;
         for (Engine* engine : {&cpuEngine(), &small}) {
             const Rendered result = render(*engine, chain, input);

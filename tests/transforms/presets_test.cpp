@@ -26,7 +26,9 @@ class PresetsTest : public QObject {
     const Audio m_speech = speech(16000, 4);
 
     static Chain preset(const std::string& name) {
-        return loadChain(catalogue(), resourceFolder() / "presets" / (name + ".json"));
+        Chain chain = loadChain(catalogue(), resourceFolder() / "presets" / (name + ".json"));
+        chain.inputClips = cpuEngine().clipsIn(resourceFolder() / "demo/speech", {});
+        return chain;
     }
 
     Rendered renderPreset(const std::string& name, const ClipIdentity& identity) const {
@@ -37,7 +39,7 @@ class PresetsTest : public QObject {
     static double highestPeak(const Audio& input, int draws) {
         double highest = 0;
         for (const auto& file : std::filesystem::directory_iterator(resourceFolder() / "presets")) {
-            Chain chain = loadChain(catalogue(), file);
+            Chain chain = preset(file.path().stem());
             chain.features.reset();
             for (int copy = 0; copy < draws; ++copy) {
                 const Rendered result =
@@ -56,7 +58,7 @@ private slots:
     void everyPresetGivesUsableSound() {
         int presets = 0;
         for (const auto& file : std::filesystem::directory_iterator(resourceFolder() / "presets")) {
-            Chain chain = loadChain(catalogue(), file);
+            Chain chain = preset(file.path().stem());
             chain.features.reset();
             QVERIFY(!chain.name.empty() && !chain.description.empty());
             const Forecast plan = cpuEngine().plan(chain, m_speech.shape(), DeviceKind::Cpu);
@@ -67,7 +69,7 @@ private slots:
             }
             ++presets;
         }
-        QCOMPARE(presets, 15);
+        QCOMPARE(presets, 17);
     }
 
     void noPresetClips() {
