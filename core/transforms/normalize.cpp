@@ -17,10 +17,29 @@ constexpr Parameter measure = optionOf(measures, "measure", "Measure",
                                        "The largest sample of any channel, or the mean of the channels' RMS levels.");
 constexpr Parameter scope =
     optionOf(scopes, "apply_to", "Apply to", "Every clip, or only those that are over the level.");
+constexpr Parameter withTaps{.kind = Kind::Flag,
+                             .name = "with_taps",
+                             .label = "With taps",
+                             .help =
+                                 "Takes the highest peak of the clip, the taps that follow its level, and their rests.",
+                             .onlyWhen = "measure",
+                             .onlyWhenValue = "peak"};
+
+Scalar highestPeak(Builder& build, const Signal& input, const Draw& draw) {
+    Scalar highest = build.peak(input);
+    for (const Builder::Tap& tap : build.taps()) {
+        if (!draw.flag(withTaps) || !tap.followsLevel)
+            continue;
+        highest = atLeast(highest, build.peak(tap.signal));
+        if (!tap.rest.empty())
+            highest = atLeast(highest, build.peak(build.mix(input, tap.signal, -1)));
+    }
+    return highest;
+}
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const bool byPeak = draw.option(measure) == "peak";
-    const Scalar level = byPeak ? build.peak(input) : build.rms(input);
+    const Scalar level = byPeak ? highestPeak(build, input, draw) : build.rms(input);
     const double wanted = fromDecibels(draw[levelDb]);
     if (draw.option(scope) != "all")
         return build.applyGain(input, atMost(gainTo(wanted, level, 1), 1));
@@ -36,7 +55,7 @@ extern const Schema schema{.type = "Normalize",
                            .label = "Normalize",
                            .category = Category::Level,
                            .summary = "Scales the clip so that its peak, or its RMS level, is a set value.",
-                           .parameters = parameterList<levelDb, measure, scope>,
+                           .parameters = parameterList<levelDb, measure, scope, withTaps>,
                            .lower = lower};
 
 } // namespace sonoloom::normalize

@@ -188,7 +188,7 @@ private slots:
             VERIFY_AT_LEAST(double(activeSamples(clean).size()) / (30 * 16000), 0.6);
             VERIFY_NEAR(activeLevelDb(clean) - activeLevelDb(noise), drawn("noise", "snr_db"), 0.05);
 
-            const double highest = std::max(peak(noisy), peak(clean));
+            const double highest = std::max({peak(noisy), peak(clean), peak(noise)});
             const bool isLowered = decibels(rms(noisy)) < drawn("level", "level_db") - 0.001;
             lowered += isLowered ? 1 : 0;
             VERIFY_BETWEEN(highest, isLowered ? 0.9899 : 0, 0.9901);
@@ -210,6 +210,16 @@ private slots:
         Audio sparse({1, 30 * 16000, 16000});
         std::copy_n(m_speech.row(0), m_speech.shape().frames, sparse.row(0));
         VERIFY_CONTAINS(errorOf([&] { render(cpuEngine(), job.chain, sparse); }), "active_percent");
+    }
+
+    void aPeakCanBeSetForTheOutputTheTapAndTheRestTogether() {
+        const Rendered result =
+            render("{'type': 'Tap', 'rest': 'rest'}, {'type': 'Clip', 'a_min': 0.01, 'a_max': 0.02}, "
+                   "{'type': 'Normalize', 'level_db': -6, 'with_taps': true}",
+                   sine({1, 8000, 8000}, 100));
+        // Where the sine is lowest, the clipped output lies above it by more than its own peak.
+        VERIFY_NEAR(decibels(peak(result.taps.at("rest"))), -6, 1e-4);
+        VERIFY_AT_MOST(decibels(peak(result.taps.at("clean"))), -6.05);
     }
 
     void noiseSuppressionKeepsTheNoiseExact() {

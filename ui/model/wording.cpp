@@ -188,6 +188,8 @@ QString drawnText(const Schema& schema, const StepRecord& record) {
         const QString value = valueText(parameter, drawn.value);
         parts << (speaksForItself ? value : drawnLabel(schema, drawn.name).toLower() + ' ' + value);
     }
+    // A speaker's transform draws the same for each of their turns.
+    parts.removeDuplicates();
     return parts.join(" · ");
 }
 
