@@ -1,6 +1,7 @@
 #include "core/base/stored_file.h"
 
 #include "core/base/file_error.h"
+#include "core/base/hash.h"
 #include "core/base/tar_index.h"
 
 #include <cerrno>
@@ -70,6 +71,19 @@ StoredFile StoredFile::open(const std::string& path) {
 bool StoredFile::isUnchanged() const {
     struct stat now {};
     return fstat(descriptor.get(), &now) == 0 && stampOf(now) == stampOf(status);
+}
+
+std::optional<std::uint64_t> fileIdentityOf(const std::string& path) try {
+    StoredFile file;
+    if (stat(path.c_str(), &file.status) != 0) {
+        std::optional<StoredFile> member = StoredFile::openIfMember(path);
+        if (!member)
+            return std::nullopt;
+        file = std::move(*member);
+    }
+    return hashOfValues<std::uint64_t>({file.status.st_dev, file.status.st_ino, std::uint64_t(file.offset)});
+} catch (const FileError&) {
+    return std::nullopt;
 }
 
 std::optional<std::int64_t> storedSizeOf(const std::string& path) {

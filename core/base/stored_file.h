@@ -32,6 +32,9 @@ struct StoredFile {
 // The regular file that a path leads into, as if that were a folder; else empty.
 std::string archiveOf(const std::string& path);
 
+// Tells a file or a member under any name, also after it is touched or written to. Nothing if it cannot be found.
+std::optional<std::uint64_t> fileIdentityOf(const std::string& path);
+
 // Nothing if there is no such regular file or member.
 std::optional<std::int64_t> storedSizeOf(const std::string& path);
 

@@ -35,8 +35,15 @@ std::vector<Label> labelsOver(const SourceRecord& source, const Label& like) {
     return labels;
 }
 
-MovedLabels turnsOf(const SourceRecord& source) {
-    const std::string speaker = withControlsAs(source.speaker.empty() ? source.key : source.speaker, '_', ' ');
+// RTTM has no spaces in a name. `owners` has the speaker of each name so far, so that no two share one.
+std::string rttmNameOf(const std::string& speaker, std::map<std::string, std::string>& owners) {
+    std::string name = withControlsAs(speaker, '_', ' ');
+    while (owners.try_emplace(name, speaker).first->second != speaker)
+        name += '~';
+    return name;
+}
+
+MovedLabels turnsOf(const SourceRecord& source, const std::string& speaker) {
     const Label turn{.text = fmt::format("<NA> <NA> {} <NA> <NA>", speaker), .channel = "1", .type = "SPEAKER"};
     return {.suffix = ".rttm",
             .labels = LabelFile{.layout = &rttmLayout, .tracks = {{.labels = labelsOver(source, turn)}}}};
@@ -88,7 +95,14 @@ public:
         : m_isConversation(isConversation), m_target(target), m_warnings(warnings) {}
 
     // `expected` sources would each have such a file if none were missing. Nothing if no file can be true.
-    std::optional<std::string> unite(std::span<const Contribution> parts, std::size_t expected) {
+    std::optional<std::string> unite(std::vector<Contribution> parts, std::size_t expected) {
+        // An empty file is how a clip without events is labelled, in any layout.
+        if (std::ranges::any_of(parts, [](const Contribution& part) { return part.file->labels.has_value(); }))
+            expected -= std::min(expected, std::erase_if(parts, [](const Contribution& part) {
+                                     return !part.file->labels &&
+                                            LineReader(part.file->transcript).rest().find_first_not_of(" \t\r\n") ==
+                                                std::string::npos;
+                                 }));
         const MovedLabels& first = *parts.front().file;
         m_suffix = printable(first.suffix);
         const bool areAlike = std::ranges::all_of(parts, [&](const Contribution& part) {
@@ -169,6 +183,7 @@ std::vector<Sidecar> uniteLabels(std::vector<SourceLabels> sources, bool isConve
                                  std::vector<std::string>& warnings) {
     std::ranges::stable_sort(sources, {}, [](const SourceLabels& one) { return one.source->map.heard().begin; });
     std::size_t clips = 0;
+    std::map<std::string, std::string> owners;
     std::vector<std::string> suffixes; // In lower case, and in the order in which they first come.
     std::map<std::string, std::vector<Contribution>> parts;
     for (SourceLabels& one : sources) {
@@ -178,7 +193,7 @@ std::vector<Sidecar> uniteLabels(std::vector<SourceLabels> sources, bool isConve
             one.files = {eventsOf(one)};
         } else if (isConversation) {
             std::erase_if(one.files, [](const MovedLabels& file) { return lowerCase(file.suffix) == ".rttm"; });
-            one.files.push_back(turnsOf(*one.source));
+            one.files.push_back(turnsOf(*one.source, rttmNameOf(one.source->speaker, owners)));
         }
         for (MovedLabels& file : one.files) {
             std::vector<Contribution>& same = parts[lowerCase(file.suffix)];

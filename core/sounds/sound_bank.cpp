@@ -2,6 +2,7 @@
 
 #include "core/base/file_error.h"
 #include "core/base/hash.h"
+#include "core/base/stored_file.h"
 
 #include <algorithm>
 #include <numeric>
@@ -51,6 +52,16 @@ void nameSpeakersApart(std::vector<BankClips::Speaker>& speakers) {
             hasRenamed = true;
         }
     }
+}
+
+void finishIndexes(BankClips& clips) {
+    for (std::size_t place = 0; place < clips.speakers.size(); ++place) {
+        clips.speakersByName.emplace_back(stableHash(clips.speakers[place].name), place);
+        clips.speakersByFolder.emplace_back(stableHash(clips.speakers[place].folder.native()), place);
+    }
+    for (BankClips::Index* index :
+         {&clips.entriesByFile, &clips.entriesByKey, &clips.speakersByName, &clips.speakersByFolder})
+        std::ranges::sort(*index);
 }
 
 } // namespace
@@ -123,8 +134,9 @@ void BankBuilder::describeLast(ListedClip&& clip, std::shared_ptr<SampleSource> 
     if (isNew)
         clips.speakers.push_back(std::move(speaker));
     clips.speakers[place->second].entries.push_back(clips.entries.size());
-    if (!samples)
-        clips.stamps.emplace_back(stampOf(clip.file), clips.entries.size());
+    if (const std::optional<std::uint64_t> file = samples ? std::nullopt : fileIdentityOf(clip.file))
+        clips.entriesByFile.emplace_back(*file, clips.entries.size());
+    clips.entriesByKey.emplace_back(stableHash(clip.id), clips.entries.size());
     clips.entries.push_back({.key = std::move(clip.id),
                              .recording = std::move(clip.recording),
                              .labelFiles = std::move(clip.labelFiles),
@@ -136,8 +148,8 @@ void BankBuilder::describeLast(ListedClip&& clip, std::shared_ptr<SampleSource> 
 SoundBank BankBuilder::finish() && {
     sumWeights(m_bank);
     if (m_bank.clips) {
-        std::ranges::sort(m_bank.clips->stamps);
         nameSpeakersApart(m_bank.clips->speakers);
+        finishIndexes(*m_bank.clips);
     }
     m_bank.listingHash = hashOfListing(m_bank);
     return std::move(m_bank);

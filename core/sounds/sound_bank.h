@@ -3,7 +3,6 @@
 
 #include "core/audio/excerpt.h"
 #include "core/base/diagnostic.h"
-#include "core/base/file_stamp.h"
 #include "core/datasets/clip_list.h"
 
 #include <filesystem>
@@ -40,7 +39,13 @@ struct BankClips {
     std::vector<List> lists;
     std::vector<Entry> entries; // One for each of the bank's files.
     std::vector<Speaker> speakers;
-    std::vector<std::pair<FileStamp, std::size_t>> stamps; // Of each entry's file, sorted. They tell it under any name.
+
+    // Hashes, each with a place in one of the lists above, and sorted.
+    using Index = std::vector<std::pair<std::uint64_t, std::size_t>>;
+    Index entriesByFile; // By fileIdentityOf().
+    Index entriesByKey;  // These three by stableHash().
+    Index speakersByName;
+    Index speakersByFolder;
 };
 
 // A folder's files are sorted by the bytes of their names; a list's entries and the paths themselves keep their order.

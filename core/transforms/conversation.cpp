@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
+#include <set>
 
 namespace sonoloom::conversation {
 
@@ -80,6 +80,12 @@ public:
           m_allowance(m_limit, lengthsHeld(draw)), m_sourcesBefore(build.sources().size()) {}
 
     Signal make() {
+        const std::span<const SourceRecord> earlier = m_build.sources();
+        if (std::ranges::any_of(earlier, [&](const SourceRecord& source) {
+                return source.role == SourceRecord::Role::Partner && source.speaker != earlier.front().speaker;
+            }))
+            throw UsageError(m_build.diagnose(
+                "its first turn must be one speaker's, so it cannot follow a step that adds other speakers' clips"));
         if (m_input.shape.frames > m_limit.frames)
             rejectAsTooLong();
         m_speakers.push_back(m_partners.speakerOfClip());
@@ -89,7 +95,9 @@ public:
             addSpeaker(others);
         for (int misses = 0, attempt = 0; misses < mostMisses; ++attempt)
             misses = tryAnotherTurn(m_draw.key("speaker").with(std::uint64_t(attempt))) ? 0 : misses + 1;
-        return place(timesWithinLimit());
+        const TurnTimes times = withOverlapMet(timesWithinLimit());
+        forgetUnplaced();
+        return place(times);
     }
 
 private:
@@ -177,8 +185,12 @@ private:
 
     bool tryAnotherTurn(const RandomKey& key) {
         std::size_t speaker = m_turns.back().speaker;
-        if (m_speakerCount > 1 && key.with("same").fraction() >= sameSpeakerChance)
-            speaker = (speaker + 1 + std::size_t(key.fraction() * double(m_speakerCount - 1))) % m_speakerCount;
+        std::vector<std::size_t> others;
+        for (std::size_t other = 0; other < m_speakerCount; ++other)
+            if (other != speaker && !m_haveNoMore.contains(other))
+                others.push_back(other);
+        if (!others.empty() && (m_haveNoMore.contains(speaker) || key.with("same").fraction() >= sameSpeakerChance))
+            speaker = others[std::size_t(key.fraction() * double(others.size()))];
         const Turn turn = nextTurn(speaker);
         const auto fits = [&](Frames speech, Frames held) {
             const Frames pauses = m_pauseFrames + (turn.interrupts ? 0 : turn.pause);
@@ -186,6 +198,8 @@ private:
                    double(m_speechFrames + speech) / (1 + m_overlap) <= double(room() - pauses);
         };
         const std::optional<Partner> partner = m_partners.next(m_speakers[speaker]);
+        if (!partner)
+            m_haveNoMore.insert(speaker);
         if (!partner || partner->frames > m_limit.frames || !fits(partner->frames, partner->frames))
             return false;
         Utterance utterance = load(*partner, speaker);
@@ -218,10 +232,26 @@ private:
             }
             times = timeTurns(m_turns, m_overlap);
         }
-        forgetUnplaced();
-        if (const double share = double(times.overlapped) / double(times.spoken); share < m_overlap - 0.01)
-            m_build.warn(fmt::format("these turns can overlap by only {:.0f}%, and {:.0f}% was asked for", 100 * share,
-                                     100 * m_overlap));
+        return times;
+    }
+
+    // If one speaker is left with all the last turns, the overlap comes before the length.
+    TurnTimes withOverlapMet(TurnTimes times) {
+        const auto shareOf = [](const TurnTimes& some) { return double(some.overlapped) / double(some.spoken); };
+        const auto isMet = [&](const TurnTimes& some) { return shareOf(some) >= m_overlap - 0.002; };
+        for (std::size_t count = m_turns.size(); !isMet(times) && count > m_speakerCount;) {
+            count = std::max(count * 9 / 10, m_speakerCount);
+            if (TurnTimes fewer = timeTurns(std::span(m_turns).first(count), m_overlap);
+                isMet(fewer) && fewer.end <= room()) {
+                times = std::move(fewer);
+                m_turns.resize(count);
+            }
+        }
+        if (!isMet(times))
+            m_build.warn(fmt::format("these turns can overlap by only {:.1f}%, and {:.1f}% was asked for",
+                                     100 * shareOf(times), 100 * m_overlap));
+        if (!m_haveNoMore.empty() && times.end < room() * 2 / 3)
+            m_build.warn("the speakers have too few clips, so the conversation is short");
         return times;
     }
 
@@ -266,6 +296,7 @@ private:
     std::size_t m_sourcesBefore;
 
     std::vector<std::size_t> m_speakers; // Their numbers in the list. A turn's speaker is an index into this.
+    std::set<std::size_t> m_haveNoMore;  // Those of them with no clip left.
     std::vector<Turn> m_turns;
     std::vector<Utterance> m_utterances; // One for each turn.
     Frames m_speechFrames = 0;
@@ -273,7 +304,7 @@ private:
 };
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    refusePair(build);
+    requireAppendable(build);
     return input.shape.frames == 0 ? input : Planner(build, input, draw).make();
 }
 

@@ -18,7 +18,7 @@ constexpr Parameter sameSpeaker = flagOff("same_speaker", "Same speaker", "Adds 
 constexpr int mostMisses = 16;
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    refusePair(build);
+    requireAppendable(build);
     const Shape& shape = input.shape;
     const Frames limit = draw.whole(duration, shape.rate, Draw::Rounding::Down);
     PartnerChoice partners(build, draw, shape, {.repeats = !draw.flag(distinctClips)});

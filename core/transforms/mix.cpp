@@ -116,7 +116,8 @@ Signal mixIn(Builder& build, const Signal& input, std::span<const Signal> partne
 }
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
-    PartnerChoice choice(build, draw, input.shape, {.namesSpeakers = false});
+    // After a conversation, a partner's speech is a turn like any other.
+    PartnerChoice choice(build, draw, input.shape, {.namesSpeakers = !build.sources().front().speaker.empty()});
     std::vector<Signal> partners;
     for (int index = 0, wanted = int(draw[count]); index < wanted && input.shape.frames > 0; ++index) {
         const std::optional<Partner> partner = choice.next();

@@ -34,7 +34,10 @@ Signal sumWithTaps(Builder& build, const Shape& shape, std::span<const PlacedCli
     return build.replaceTaps(sums);
 }
 
-void refusePair(const Builder& build) {
+void requireAppendable(Builder& build) {
+    if (build.sources().size() > 1 && std::ranges::count(build.taps(), "speaker1", &Builder::Tap::name) > 0)
+        throw UsageError(
+            build.diagnose("clips cannot follow a conversation that has speaker tracks; make that longer"));
     if (build.hasPair())
         throw UsageError(build.diagnose(std::string(pairCannotBeJoined)));
 }

@@ -45,8 +45,8 @@ inline constexpr std::string_view pairCannotBeJoined =
     "a clip with a pair cannot be followed by clips that have none. Start from the clean clips, and make the noisy "
     "version after a Tap";
 
-// For a step that puts other clips after this one. Throws UsageError if the clip has a pair.
-void refusePair(const Builder& build);
+// For a step that puts other clips after this one. Throws UsageError if a pair or a speaker's track could not follow.
+void requireAppendable(Builder& build);
 
 // All clips are in memory until they are summed. This limits them, so that a forecast need not know their lengths.
 class ClipAllowance {

@@ -37,6 +37,7 @@ def transform_documents(bench: Bench) -> dict[str, Json]:
         "AddBackgroundNoise": {"sounds_path": bench.bank_folder("noises")},
         "AddShortNoises": {"sounds_path": "demo:events"},
         "ApplyImpulseResponse": {"ir_path": bench.bank_folder("responses"), "align": False, "level": "peak"},
+        **{name: {"clips_path": "demo:speakers.csv"} for name in ("Mix", "Join", "Conversation")},
         "Resample": {"sample_rate": 24000},
     }
     left_out = {"Compose", "OneOf", "SomeOf", "Tap", "Require", *FILTERBANKS}

@@ -152,6 +152,7 @@ DENSE: dict[str, Step] = {
     "AddShortNoises, dense": DENSE_NOISES,
     "AddShortNoises, dense, relative, ducking": DENSE_NOISES
     | {"noise_rms": "relative", "signal_gain_db_during_noise": -6, "include_silence_in_noise_rms_estimation": False},
+    "AddShortNoises, labelled": SHORT_NOISES | {"label_events": True},
     "AddShortNoises of Trim": SHORT_NOISES | {"time_between_sounds": 0, "noise_transform": {"type": "Trim"}},
     "AddShortNoises of RepeatPart of Gain": SHORT_NOISES
     | {"noise_transform": {"type": "RepeatPart", "part_duration": 0.1, "part_transform": {"type": "Gain"}}},
@@ -200,6 +201,8 @@ def planning(name: str, step: Step) -> Case:
 def transform_cases(cli: Path) -> list[Case]:
     catalogue = json.loads(subprocess.run([cli, "transforms", "--json"], check=True, capture_output=True).stdout)
     steps = {entry["type"]: usual_step(entry) for entry in catalogue} | DENSE
+    # It takes no clip longer than its duration, so its work cannot grow with the clip.
+    del steps["Conversation"]
     return [
         *(applying(name, [step]) for name, step in steps.items()),
         *(applying(name, [], {"type": name, "transforms": FEATURE_STEPS}) for name in ("KaldiFbank", "LibrosaMel")),

@@ -9,6 +9,7 @@
 #include "tests/support/checks.h"
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
+#include "tests/transforms/variants.h"
 
 #include <QScopeGuard>
 #include <QTemporaryDir>
@@ -33,6 +34,7 @@ public:
             chain.features = validStep(pick(catalogue().withRole(Schema::Role::Filterbank)), 0);
             chain.features->children = {validStep(pick(catalogue().withRole(Schema::Role::FeatureTransform)), 0)};
         }
+        bypassStepsThatClash(chain);
         assignIds(chain);
         return chain;
     }

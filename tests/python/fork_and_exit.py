@@ -91,7 +91,9 @@ def documents():
             continue
         step = {"type": name}
         for key in set(definition["required"]) - {"type"}:
-            step[key] = [{"type": "Gain"}] if key == "transforms" else "demo:rooms/booth.flac"
+            step[key] = {"transforms": [{"type": "Gain"}], "clips_path": "demo:speakers.csv"}.get(
+                key, "demo:rooms/booth.flac"
+            )
         if f'/{name}"' in json.dumps(definitions["filterbank"]):
             yield name, {"transforms": [], "features": step}
         elif f'/{name}"' in json.dumps(definitions["feature_step"]):

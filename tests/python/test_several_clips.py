@@ -1,6 +1,7 @@
 """Mix, Join and Conversation, judged by the audio that they make."""
 
 import pickle
+import shutil
 
 import numpy as np
 import pytest
@@ -85,6 +86,13 @@ def test_a_clip_is_not_its_own_partner_under_another_name_or_as_a_part(tmp_path,
     assert {partners_of(out)[0] for out in parts} == {"late"}
     alone = by_parts(tmp_path / "a/3.wav", seed=0)
     assert np.array_equal(alone.samples, clips["a/3.wav"]) and "no other clip" in alone.record["warnings"][0]
+
+
+def test_a_clip_is_not_its_own_partner_after_its_file_is_touched_or_replaced(tmp_path, clips):
+    chain, file = chain_of({"type": "Mix", "clips_path": tmp_path / "b"}), tmp_path / "b/1.wav"
+    for change in (lambda: None, lambda: file.chmod(0o600), lambda: shutil.copy(file, tmp_path / "new").replace(file)):
+        change()
+        assert {partners_of(chain(file, seed=seed))[0] for seed in range(12)} == {"2.wav"}
 
 
 def test_a_join_places_whole_clips_with_their_gaps_within_the_limit(tmp_path, clips):
@@ -211,6 +219,29 @@ def test_too_few_speakers_and_too_little_room_are_refused(tmp_path):
     assert {source["speaker"] for source in three} == {"guest", "s0", "s1"}
     with pytest.raises(sonoloom.Rejected, match="3 speakers do not fit in 4 s"):
         chain_of({**step, "speakers": 3, "duration": 4, "overlap": 0})(outsider)
+
+
+def test_a_speaker_with_one_clip_ends_a_conversation_only_if_the_overlap_needs_it(tmp_path):
+    write_voices(tmp_path, speakers=3, each=1, seconds=(1, 1))
+    step = {"type": "Conversation", "clips_path": tmp_path, "overlap": 0.1}
+    full, short = (chain_of({**step, "speakers": count})(tmp_path / "s0/0.wav", seed=0) for count in (3, 2))
+    assert len(full.samples) > 57 * RATE and not full.record["warnings"]
+    assert 3 * RATE < len(short.samples) < 20 * RATE and "too few clips" in short.record["warnings"][0]
+    for out in (full, short):
+        voices = voices_in(np.rint(out.samples * 32768).astype(int)).sum(axis=0)
+        assert np.sum(voices == 2) / np.sum(voices > 0) == pytest.approx(0.1, abs=0.002)
+
+
+def test_a_conversation_goes_with_other_steps_only_where_its_labels_stay_true(tmp_path):
+    file = write_voices(tmp_path, seconds=(1, 2)) / "s0/0.wav"
+    join, talk, mix = ({"type": kind, "clips_path": tmp_path} for kind in ("Join", "Conversation", "Mix"))
+    with pytest.raises(sonoloom.UsageError, match="first turn must be one speaker's"):
+        chain_of(join, talk)(file, seed=0)
+    with pytest.raises(sonoloom.UsageError, match="cannot follow a conversation that has speaker tracks"):
+        chain_of({**talk, "speaker_tracks": True}, join)(file, seed=0)
+    out = chain_of({**join, "same_speaker": True, "duration": 10}, {**talk, "distinct": True}, mix)(file, seed=0)
+    assert len(set(partners_of(out))) == len(partners_of(out)) > 20
+    assert all(source["speaker"] == source["key"][:2] for source in out.record["sources"][1:])
 
 
 def test_folders_of_one_name_are_different_speakers(tmp_path):

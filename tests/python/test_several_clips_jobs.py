@@ -80,6 +80,26 @@ def test_a_transcript_is_left_out_if_a_partner_has_none_or_loses_words(tmp_path)
         )
 
 
+def test_an_empty_label_file_says_that_its_clip_has_no_events(tmp_path):
+    write_noises(tmp_path / "in", {"a.wav": 1, "b.wav": 1})
+    (tmp_path / "in/a.txt").write_text("0.1\t0.5\tdog\n")
+    (tmp_path / "in/b.txt").touch()
+    done = sonoloom.batch(
+        chain_of({"type": "Mix", "clips_path": "input:"}), tmp_path / "in", tmp_path / "out", labels=True
+    )
+    assert [audacity_labels(tmp_path / f"out/{name}.aug0.txt") for name in "ab"] == [[(0.1, 0.5, "dog")]] * 2
+    assert not done.warnings
+
+
+def test_speakers_stay_apart_in_an_rttm_file(tmp_path):
+    write_noises(tmp_path / "in", {"ann b/1.wav": 1, "ann_b/1.wav": 1})
+    sonoloom.batch(chain_of({**MEETING, "speakers": 2}), tmp_path / "in", tmp_path / "out", labels=True)
+    assert [line.split()[7] for line in (tmp_path / "out/ann b/1.aug0.rttm").read_text().splitlines()] == [
+        "ann_b",
+        "ann_b~",
+    ]
+
+
 def test_labels_that_overlap_get_tiers_or_numbers_of_their_own(tmp_path):
     write_noises(tmp_path / "in", {"a/1.wav": 1, "b/1.wav": 1})
     for name in "ab":

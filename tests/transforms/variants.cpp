@@ -15,7 +15,6 @@
 #include <optional>
 #include <random>
 #include <set>
-#include <utility>
 
 namespace sonoloom::test {
 namespace {
@@ -224,17 +223,24 @@ Step stepOf(const Variant& variant) {
     return step;
 }
 
+void bypassStepsThatClash(Chain& chain) {
+    const Step* first = nullptr;
+    forEachStep(chain.root, [&](Step& step, int) {
+        if (step.schema->clipsParameter() == nullptr)
+            return;
+        if (first == nullptr)
+            first = &step;
+        else if (first->schema->speakersNeeded != nullptr || step.schema->speakersNeeded != nullptr)
+            step.enabled = false;
+    });
+}
+
 Chain randomChain(unsigned seed) {
     std::mt19937 random(seed);
     Chain chain;
     for (auto count = 2 + random() % 4; count > 0; --count)
         chain.root.children.push_back(randomStep(random, 0));
-    // A conversation rejects a clip that leaves no room for others, as the output of another one does.
-    bool hasConversation = false;
-    forEachStep(chain.root, [&](Step& step, int) {
-        if (step.schema->speakersNeeded != nullptr)
-            step.enabled = !std::exchange(hasConversation, true);
-    });
+    bypassStepsThatClash(chain);
     assignIds(chain);
     return chain;
 }

@@ -32,4 +32,7 @@ Step stepOf(const Variant& variant);
 // A few of the combined variants, in random groups, some of which only run now and then.
 Chain randomChain(unsigned seed);
 
+// Most orders of a conversation and another step that takes partners are refused, so only the first of them stays.
+void bypassStepsThatClash(Chain& chain);
+
 } // namespace sonoloom::test

@@ -1,5 +1,7 @@
 #include "core/engine/lower/clip_in_bank.h"
 
+#include "core/base/hash.h"
+#include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/chain/chain_rules.h"
 
@@ -32,12 +34,15 @@ double likenessOf(const Excerpt& one, const Excerpt& other) {
     return shared > roundingOfTimes ? shared / (a.seconds() + b.seconds() - shared) : 0;
 }
 
+auto placesAt(const BankClips::Index& index, std::uint64_t hash) {
+    return std::ranges::equal_range(index, hash, {}, &BankClips::Index::value_type::first);
+}
+
 // The likest comes first.
-std::vector<std::size_t> entriesOfFile(const SoundBank& bank, const BankClips& clips, FileStamp stamp,
-                                       const Excerpt& part) {
+std::vector<std::size_t> entriesOfFile(const SoundBank& bank, const BankClips& clips, const ClipIdentity& clip) {
+    const Excerpt& part = clip.origin.part;
     std::vector<std::size_t> entries;
-    for (const auto& [same, entry] :
-         std::ranges::equal_range(clips.stamps, stamp, {}, &std::pair<FileStamp, std::size_t>::first))
+    for (const auto& [file, entry] : placesAt(clips.entriesByFile, fileIdentityOf(clip.origin.file).value_or(0)))
         if (likenessOf(part, bank.excerptAt(entry)) > 0)
             entries.push_back(entry);
     std::ranges::stable_sort(entries, std::greater(),
@@ -48,35 +53,37 @@ std::vector<std::size_t> entriesOfFile(const SoundBank& bank, const BankClips& c
 // Samples in memory are the call's own clip, or else the file that their key names.
 std::vector<std::size_t> entriesOfSamples(const BankClips& clips, std::string_view key, const SampleSource* samples) {
     std::vector<std::size_t> entries;
-    for (std::size_t index = 0; index < clips.entries.size(); ++index)
-        if (const BankClips::Entry& entry = clips.entries[index];
-            entry.samples ? entry.samples.get() == samples : entry.key == key)
+    for (const auto& [hash, index] : placesAt(clips.entriesByKey, stableHash(key)))
+        if (const BankClips::Entry& entry = clips.entries[index]; !entry.samples || entry.samples.get() == samples)
             entries.push_back(index);
     return entries;
 }
 
 } // namespace
 
+bool holdsClip(const SoundBank& bank, std::size_t entry, const ClipOrigin& clip) {
+    return !clip.file.empty() && likenessOf(clip.part, bank.excerptAt(entry)) > 0 &&
+           fileIdentityOf(bank.files[entry]).value_or(0) == fileIdentityOf(clip.file).value_or(1);
+}
+
 ClipInBank findInBank(const SoundBank& bank, const ClipIdentity& clip, const SampleSource* samples) {
     const BankClips& clips = bank.clips.value();
     const ClipOrigin& origin = clip.origin;
-    const FileStamp stamp = !origin.file.empty() ? stampOf(origin.file) : samples->stamp();
-    ClipInBank found{.entries = stamp != FileStamp::Unknown ? entriesOfFile(bank, clips, stamp, origin.part)
-                                                            : entriesOfSamples(clips, clip.key, samples),
+    ClipInBank found{.entries = origin.file.empty() ? entriesOfSamples(clips, clip.key, samples)
+                                                    : entriesOfFile(bank, clips, clip),
                      .speakerName = origin.speaker,
                      .speakerIsNamed = !origin.speaker.empty()};
-    const auto findSpeaker = [&](const auto& value, auto member) {
-        const auto speaker = std::ranges::find(clips.speakers, value, member);
-        if (!found.speaker && speaker != clips.speakers.end())
-            found.speaker = std::size_t(speaker - clips.speakers.begin());
+    const auto findSpeaker = [&](const std::string& text, const BankClips::Index& index) {
+        if (const auto places = placesAt(index, stableHash(text)); !found.speaker && !places.empty())
+            found.speaker = places.front().second;
     };
     if (found.speakerIsNamed)
-        findSpeaker(origin.speaker, &BankClips::Speaker::name);
+        findSpeaker(origin.speaker, clips.speakersByName);
     if (!found.speaker && !found.entries.empty())
         found.speaker = clips.entries[found.entries.front()].speaker;
     if (!found.speaker && !origin.file.empty()) {
         const std::filesystem::path folder = std::filesystem::absolute(origin.file).lexically_normal().parent_path();
-        findSpeaker(folder, &BankClips::Speaker::folder);
+        findSpeaker(folder, clips.speakersByFolder);
         if (!found.speakerIsNamed)
             found.speakerName = folder.filename();
     }
@@ -84,7 +91,7 @@ ClipInBank findInBank(const SoundBank& bank, const ClipIdentity& clip, const Sam
         found.speakerName = clip.key;
     // Two speakers of one name would be one in the labels.
     if (!found.speaker)
-        findSpeaker(found.speakerName, &BankClips::Speaker::name);
+        findSpeaker(found.speakerName, clips.speakersByName);
     if (found.speaker) {
         found.speakerName = clips.speakers[*found.speaker].name;
         found.speakerIsNamed = clips.speakers[*found.speaker].isNamed;

@@ -33,6 +33,12 @@ PartnerChoice::PartnerChoice(Builder& build, const Draw& draw, const Shape& shap
     requireEnoughSpeakers(m_step, *m_bank, &m_clip);
     warnOfLeftOutSounds(build, *m_bank);
     m_unusable.insert(m_clip.entries.begin(), m_clip.entries.end());
+    // An earlier step may have drawn from the same list.
+    const std::vector<BankClips::Entry>& entries = m_bank->clips.value().entries;
+    for (const SourceRecord& earlier : build.sources())
+        if (earlier.role == SourceRecord::Role::Partner && earlier.entry < entries.size() &&
+            entries[earlier.entry].key == earlier.key)
+            m_loaded.insert(earlier.entry);
     if (rules.namesSpeakers || m_clip.speakerIsNamed)
         build.sources().front().speaker = m_clip.speakerName;
 }
@@ -65,6 +71,8 @@ std::optional<Partner> PartnerChoice::open(std::size_t entry) {
     const BankClips& clips = m_bank->clips.value();
     Partner partner{.entry = entry, .speaker = clips.entries[entry].speaker, .samples = clips.entries[entry].samples};
     const std::filesystem::path& file = m_bank->files[entry];
+    if (holdsClip(*m_bank, entry, m_build.identity().origin))
+        return std::nullopt;
     if (!partner.samples)
         m_build.recordSound(file);
     try {
