@@ -72,11 +72,16 @@ private:
     }
 
     // The decoders do not saturate: a sample just past full scale wraps to the other end, which is a loud click. It is
-    // then over half the range away from the sample that was sent.
-    void saturate(std::span<std::int16_t> decoded) const {
+    // then over half the range away from the sample that was sent. So is a decoder that lags behind a steep edge, but
+    // that one neither leaps away nor lies near full scale.
+    void saturate(std::span<std::int16_t> decoded) {
         for (std::size_t index = 0; index < decoded.size(); ++index) {
             const int error = decoded[index] - m_sent[index];
-            decoded[index] = std::int16_t(error > 32768 ? -32768 : error < -32768 ? 32767 : decoded[index]);
+            const bool leaps = std::abs(decoded[index] - m_lastDecoded) > 32768;
+            const bool areBothLoud = std::abs(decoded[index]) > 24576 && std::abs(m_sent[index]) > 16384;
+            if (std::abs(error) > 32768 && (leaps || areBothLoud))
+                decoded[index] = std::int16_t(error > 0 ? -32768 : 32767);
+            m_lastDecoded = decoded[index];
         }
     }
 
@@ -84,6 +89,7 @@ private:
     State m_encoder;
     State m_decoder;
     Frames m_delay;
+    std::int16_t m_lastDecoded = 0;
     std::array<std::int16_t, 2 * mostFrames> m_sent{}; // The input, as late as the output is.
 };
 

@@ -29,6 +29,9 @@ public:
         return m_lostLast;
     }
 
+    // All later packets arrive, or are lost, as the last one did.
+    void keepLastFate() { m_recovers = m_fails = 0; }
+
 private:
     double m_rate = 0;
     double m_recovers = 1;

@@ -89,13 +89,13 @@ public:
         m_pushed = input.range.end;
     }
 
-    // Feeds silence until the coder has given back the frames that it was holding. Packets of that silence alone are
-    // no part of the signal, and are never lost.
+    // Feeds silence until the coder has given back the frames that it was holding. Those packets carry the signal's
+    // delayed end, and share the fate of its last packet.
     void flush() override {
         for (Stream& stream : m_streams) {
             if (stream.filled > 0)
                 code(stream);
-            stream.losses = {};
+            stream.losses.keepLastFate();
             for (Frames fed = 0; decodedEnd(stream) < m_pushed && fed < 2 * m_lookahead; fed += m_packetFrames)
                 code(stream);
         }

@@ -121,6 +121,8 @@ Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<
     };
     build.followRoom(kept, [&](const Signal& tap, double earlyMs) {
         const std::vector<Frames> onsets = draw.search() != nullptr ? latestOnsets(response.shape) : onsetsOf(*sound);
+        if (double(arrival - std::ranges::max(onsets)) > earlyMs * input.shape.rate / 1000)
+            build.warn("a response's loudest sample, which labels follow, comes after the part that a tap gets");
         return blend(build.convolve(tap, earlyPartOf(build, response, onsets, earlyMs), kept), tap);
     });
     return blend(output, input);

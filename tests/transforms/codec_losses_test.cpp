@@ -138,6 +138,14 @@ private slots:
         }
     }
 
+    void aBurstLastsToTheEndOfTheClip() {
+        const Audio noise = whiteNoise({1, 16000, 16000}, 1);
+        for (const std::string codec : {"opus", "vorbis", "aac", "speex", "amr-nb", "amr-wb", "g722", "g729"}) {
+            const Audio lost = render("{'type': 'Codec', 'loss_rate': 1, 'codec': '" + codec + "'}", noise).audio;
+            QVERIFY2(peak(slice(lost, {8000, 16000})) < 0.05 * peak(noise), codec.c_str());
+        }
+    }
+
     void vorbisAndAacGoSilentWithoutAClick() {
         for (const Codec codec : {Codec::Vorbis, Codec::Aac}) {
             const Burst burst(codec, 2, 4);

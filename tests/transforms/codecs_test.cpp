@@ -176,6 +176,14 @@ private slots:
         }
     }
 
+    // The decoder lags each edge by more than half the range, and nothing wraps.
+    void aSteepEdgeIsNotTakenForAWrap() {
+        Audio square({1, 8000, 8000});
+        for (Frames frame = 0; frame < 8000; ++frame)
+            square.row(0)[frame] = frame / 40 % 2 == 0 ? 0.55F : -0.55F;
+        VERIFY_AT_MOST(peak(render(stepOf("g726", 32), square).audio), 0.7);
+    }
+
     void aStreamStaysWithinItsBytes_data() { addCodecs(); }
     void aStreamStaysWithinItsBytes() {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)

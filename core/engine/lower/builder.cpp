@@ -85,6 +85,9 @@ Signal Builder::applyToSound(const Step& child, const Signal& sound, const Draw&
 std::vector<Signal> Builder::applyToPart(const Step& child, std::span<const Signal> part, const Draw& parent) {
     std::vector<Tap> clipTaps = m_taps;
     m_taps.resize(part.size() - 1);
+    // A rest is of the whole output.
+    for (Tap& tap : m_taps)
+        tap.rest.clear();
     const Signal input = replaceTaps(part);
     const bool wasOnSideSignal = std::exchange(m_onSideSignal, true);
     std::vector<Signal> output =
