@@ -1,5 +1,5 @@
 // Time labels follow their audio through a batch.
-#include "core/batch/label_finder.h"
+#include "core/batch/label_union.h"
 #include "core/datasets/label_file.h"
 #include "tests/batch/batch_rig.h"
 
@@ -49,18 +49,20 @@ struct LabelRig : Sandbox {
         counts = {};
         std::vector<std::string> all;
         std::map<std::string, std::string> texts;
-        for (Sidecar& sidecar : finder.sidecarsOf({.item = item,
+        const Shape output{1, Frames(map.segments.back().outputEnd * outputRate), outputRate};
+        const LabelledClip clip{.item = item,
                                 .sources = sources,
                                 .fileRate = 16000,
                                 .span = span,
                                 .wholeFile = span.seconds() == 5,
                                 .keepsWords = keepsWords,
                                 .map = map,
-                                .output = {1, Frames(map.segments.back().outputEnd * outputRate), outputRate},
-                                .outputId = "new",
-                                .outputFileName = "new.flac",
-                                .fileFrames = 80000},
-                                                  counts, all))
+                                .output = output,
+                                .fileFrames = 80000};
+        const LabelTarget target{
+            .seconds = output.seconds(), .rate = outputRate, .recording = "new", .fileName = "new.flac"};
+        const SourceRecord source;
+        for (Sidecar& sidecar : uniteLabels({{&source, finder.labelsOf(clip, counts, all)}}, false, target, all))
             texts[sidecar.suffix] = std::move(sidecar.text);
         warnings = fmt::format("{}", fmt::join(all, "\n"));
         return texts;

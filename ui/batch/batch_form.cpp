@@ -36,9 +36,10 @@ BatchForm::BatchForm(ChainDocument& document)
       m_shard(spinBox(tr("Shard"), tr("Which part of the job to make here."), 1, 1, 1)),
       m_shards(spinBox(tr("Shards"), tr("Into how many parts the job is split, for several machines."), 1, 10'000, 1)),
       m_replay(new QCheckBox(tr("Replay"))),
-      m_columns(pathField(tr("Columns"),
-                          tr("Which column is the path, id, start, end, duration, channel, weight or text, as in "
-                             "path=wav,start=onset. Add unit=ms or unit=samples if the times are not seconds."))),
+      m_columns(pathField(
+          tr("Columns"),
+          tr("Which column is the path, id, start, end, duration, channel, weight, text, speaker or class, as in "
+             "path=wav,start=onset. Add unit=ms or unit=samples if the times are not seconds."))),
       m_audioRoot(pathField(tr("Audio root"), tr("The folder where the list's relative paths and $data_root start."))),
       m_keepSpeakers(new QCheckBox(tr("Keep speakers"))), m_rows(new QFormLayout(this)) {
     setNameAndHelp(m_keepSpeakers, tr("Keep speakers"),
