@@ -115,6 +115,20 @@ class TrafficTest : public QObject {
         return firstBytes - count(chain, clips).uploadedBytes;
     }
 
+    // Minutes of audio would fill the transfer buffers, which costs waits for each megabyte and not for each clip. A
+    // speaker's transform is launched for each turn.
+    static void makeAsShortAsOtherSteps(Chain& chain, const Clips& partners) {
+        std::vector<Clip> clips;
+        for (const auto& audio : partners)
+            clips.push_back({.identity = {.key = "partner " + std::to_string(clips.size())},
+                             .sources = {{std::make_shared<MemorySource>(audio)}}});
+        chain.inputClips = clipsOfCall(clips);
+        Step& step = chain.root.children[0];
+        step.setting("clips_path") = Setting::fixed(std::string(inputPath));
+        step.setting("duration") = Setting::fixed(0.6);
+        step.children.clear();
+    }
+
 private slots:
     void initTestCase() {
         if (!emulator::canTracePages)
@@ -215,8 +229,11 @@ private slots:
         for (const Schema* schema : catalogue().transforms) {
             if (schema->runsOnHost)
                 continue;
-            const emulator::Counters less = count(probeChain(*schema), few);
-            const emulator::Counters more = count(probeChain(*schema), many);
+            Chain chain = probeChain(*schema);
+            if (schema->appendsClips)
+                makeAsShortAsOtherSteps(chain, many);
+            const emulator::Counters less = count(chain, few);
+            const emulator::Counters more = count(chain, many);
             QVERIFY2(more.launches <= less.launches + 7 && more.synchronises == less.synchronises,
                      std::string(schema->type).c_str());
         }

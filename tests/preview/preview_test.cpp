@@ -240,8 +240,10 @@ private slots:
                 chain.root.children[edited].p = 0.999;
                 const PreviewCache::Result partial = cache.render(engine, chain, input, {}, {});
                 const RenderedClip whole = renderClip(engine, chain, input, {});
-                QCOMPARE(partial.skippedSteps, edited);
+                // No prefix ends before a step that takes partners.
+                QCOMPARE(partial.skippedSteps, edited == 1 && schema->clipsParameter() != nullptr ? 0 : edited);
                 QVERIFY2(*partial.output.audio == *whole.audio, schema->type.data());
+                QCOMPARE(partial.output.record.sources.size(), whole.record.sources.size());
                 for (std::size_t index = 0; index < whole.record.steps.size(); ++index)
                     QVERIFY(partial.output.record.steps[index].values == whole.record.steps[index].values);
             }

@@ -7,7 +7,7 @@ import pytest
 from sonoloom._schemas import SCHEMAS
 from support import RATE, chain_of, noise, python
 
-SOUNDS = {"sounds_path": "demo:noise", "ir_path": "demo:rooms"}
+SOUNDS = {"sounds_path": "demo:noise", "ir_path": "demo:rooms", "clips_path": "demo:speakers.csv"}
 TAP, GAIN = {"type": "Tap"}, {"type": "Gain"}
 STEPS = [
     {"type": name} | {key: path for key, path in SOUNDS.items() if key in schema.parameters}

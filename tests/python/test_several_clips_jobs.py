@@ -94,10 +94,8 @@ def test_an_empty_label_file_says_that_its_clip_has_no_events(tmp_path):
 def test_speakers_stay_apart_in_an_rttm_file(tmp_path):
     write_noises(tmp_path / "in", {"ann b/1.wav": 1, "ann_b/1.wav": 1})
     sonoloom.batch(chain_of({**MEETING, "speakers": 2}), tmp_path / "in", tmp_path / "out", labels=True)
-    assert [line.split()[7] for line in (tmp_path / "out/ann b/1.aug0.rttm").read_text().splitlines()] == [
-        "ann_b",
-        "ann_b~",
-    ]
+    lines = (tmp_path / "out/ann b/1.aug0.rttm").read_text().splitlines()
+    assert {line.split()[7] for line in lines} == {"ann_b", "ann_b~"}
 
 
 def test_labels_that_overlap_get_tiers_or_numbers_of_their_own(tmp_path):

@@ -239,7 +239,7 @@ private slots:
 
     void randomChainsHaveThePredictedLengthAndReplay() {
         int predicted = 0;
-        for (unsigned seed = 100; seed < 130; ++seed) {
+        for (unsigned seed = 100; seed < 136; ++seed) {
             const Sandbox box;
             const Shape shape{1 + int(seed % 2), 7000 + 97 * seed, seed % 3 == 0 ? 22050 : 16000};
             const BatchJob job{.chain = randomChain(seed),
