@@ -65,7 +65,7 @@ void printTransform(const Schema& schema) {
         if (const std::string_view unit = symbolOf(parameter->unit); isNumeric(*parameter))
             fmt::print(" From {} to {}{}{}{}.", parameter->limits.low, parameter->limits.high, unit.empty() ? "" : " ",
                        unit, parameter->multipleOf > 0 ? fmt::format(", in steps of {}", parameter->multipleOf) : "");
-        if (!parameter->options.empty())
+        if (parameter->kind == Kind::Option)
             fmt::print(" One of: {}.", fmt::join(parameter->options, ", "));
         if (!parameter->onlyWhen.empty())
             fmt::print(" Only when {} is \"{}\".", parameter->onlyWhen, parameter->onlyWhenValue);

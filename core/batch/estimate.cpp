@@ -43,6 +43,19 @@ double joinedSecondsOf(const Chain& chain) {
     return seconds;
 }
 
+// How many taps an output may have, apart from its pair.
+double tapCountOf(const Chain& chain) {
+    double taps = 0;
+    forEachEnabledStep(chain.root, [&](const Step& step) {
+        const auto first = [&](std::string_view name) { return step.setting(name).values.front(); };
+        if (step.schema->find("rest") != nullptr)
+            taps += std::get<std::string>(first("rest")).empty() ? 1 : 2;
+        if (step.schema->speakersNeeded != nullptr && std::get<bool>(first("speaker_tracks")))
+            taps += step.schema->speakersNeeded(step);
+    });
+    return taps;
+}
+
 // The folder may not exist yet, so the nearest one above it that does is asked.
 std::optional<std::uint64_t> freeBytesAt(const std::filesystem::path& folder) {
     std::error_code missing;
@@ -59,11 +72,14 @@ BatchEstimate estimateBatch(const BatchJob& job, const std::stop_token& stop) {
     requireLibraries(job.chain);
     const BatchJob bound = withPartners(job);
     const WorkList work = listWork(bound, stop);
+    std::vector<Diagnostic> notes;
     if (takesPartners(job.chain)) {
         Engine engine({.device = "cpu", .threads = 1});
-        checkPartners(engine, bound, work);
+        notes = checkPartners(engine, bound, work);
     }
-    return estimateWork(bound, work, stop);
+    BatchEstimate estimate = estimateWork(bound, work, stop);
+    estimate.notes.insert(estimate.notes.end(), notes.begin(), notes.end());
+    return estimate;
 }
 
 BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std::stop_token& stop) {
@@ -126,9 +142,9 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
     const double scale = opened > 0 ? double(work.items.size()) / double(opened) : 0;
     estimate.inputSeconds *= scale;
     estimate.outputs = std::llround(outputs * scale) * job.copies;
-    // Each other source comes out as a tap of about the same size.
-    estimate.diskBytes =
-        std::uint64_t((bytes * double(1 + otherSourcesOf(job).size()) + outputs * bytesPerOutput) * scale * job.copies);
+    // A tap is taken to be as large as the output, and a pair comes out as one.
+    const double files = 1 + tapCountOf(job.chain) + double(otherSourcesOf(job).size());
+    estimate.diskBytes = std::uint64_t((bytes * files + outputs * bytesPerOutput) * scale * job.copies);
     return estimate;
 }
 

@@ -49,7 +49,8 @@ JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList&
     : job(batchJob), work(workList), options(optionsOf(job)), sounds(engine, job.chain, stop),
       labels(job.labels ? std::make_unique<LabelFinder>(job.labelPath, work.singleInput, engine.threads()) : nullptr),
       guard(job, work, sounds, labels.get()), possibleChanges(possibleChangesOf(job.chain)) {
-    checkPartners(engine, job, work);
+    notes = work.reading.notes;
+    std::ranges::move(checkPartners(engine, job, work), std::back_inserter(notes));
     for (const SourceFile& source : otherSourcesOf(job))
         sourceFinders.emplace_back(source, job.outputFolder, work.singleInput);
 }

@@ -30,6 +30,7 @@ struct JobContext {
     InputGuard guard;
     AudioChanges possibleChanges;         // By the chain's steps, for rows of the first release, which do not say.
     std::deque<PairFinder> sourceFinders; // One for each source besides the clip.
+    std::vector<Diagnostic> notes;        // For the user, from before the job starts.
     mutable ContentHashes contentHashes;
     std::filesystem::path fixedOutput; // The name of the only output, where the user gave one.
 

@@ -9,6 +9,20 @@
 #include <fmt/core.h>
 
 namespace sonoloom {
+namespace {
+
+// A list that is one speaker short does if the job's clips are all of other speakers.
+void requireSpeakersForAll(const Step& step, const SoundBank& bank, const WorkList& work) {
+    if (std::ssize(bank.clips.value().speakers) >= step.schema->speakersNeeded(step))
+        return;
+    for (const WorkItem& item : work.items)
+        if (!item.failure) {
+            const ClipInBank clip = findInBank(bank, {.key = item.id, .origin = originOf(item, item.excerpt)}, nullptr);
+            requireEnoughSpeakers(step, bank, &clip);
+        }
+}
+
+} // namespace
 
 BatchJob withPartners(BatchJob job) {
     job.list.describesClips = takesPartners(job.chain);
@@ -55,26 +69,39 @@ bool isHeardAddition(const SourceRecord& source) {
            !source.map.segments.empty();
 }
 
-void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {
+std::vector<Diagnostic> checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {
+    // No partner could be read, and this says why.
+    for (const Diagnostic& note : work.reading.notes)
+        if (note.code == Diagnostic::Code::AudioNotFound && takesPartnersFromInput(job.chain))
+            throw UsageError(note);
+    std::vector<Diagnostic> notes;
     forEachEnabledStep(job.chain.root, [&](const Step& step) {
         if (step.schema->clipsParameter() == nullptr)
             return;
+        const std::string place = fmt::format("step {}", inQuotes(step.id));
         if (!job.pair.empty() && step.schema->appendsClips)
-            failAsBadChain({.place = fmt::format("step {}", inQuotes(step.id)),
-                            .step = step.id,
-                            .message = std::string(pairCannotBeJoined)});
+            failAsBadChain({.place = place, .step = step.id, .message = std::string(pairCannotBeJoined)});
         const std::shared_ptr<const SoundBank> bank = engine.soundBankOf(job.chain, step.id);
-        // A list that is one speaker short does if the job's clips are all of other speakers.
-        if (!bank || step.schema->speakersNeeded == nullptr ||
-            std::ssize(bank->clips.value().speakers) >= step.schema->speakersNeeded(step))
+        if (!bank)
             return;
-        for (const WorkItem& item : work.items)
-            if (!item.failure) {
-                const ClipInBank clip =
-                    findInBank(*bank, {.key = item.id, .origin = originOf(item, item.excerpt)}, nullptr);
-                requireEnoughSpeakers(step, *bank, &clip);
-            }
+        const std::filesystem::path demo = resolvePath({}, "demo:");
+        if (liesWithin(bank->files.front(), demo) && !liesWithin(work.jobInput, demo))
+            notes.push_back(
+                {.place = place,
+                 .step = step.id,
+                 .message = fmt::format(R"(the other clips are the demo's; set clips_path to your own, or to "{}")",
+                                        inputPath)});
+        if (step.schema->speakersNeeded == nullptr)
+            return;
+        requireSpeakersForAll(step, *bank, work);
+        const auto folders = std::ranges::count(bank->clips.value().speakers, false, &BankClips::Speaker::isNamed);
+        if (folders > 0)
+            notes.push_back({.place = place,
+                             .step = step.id,
+                             .message = fmt::format(
+                                 "each of {} folders is taken to be one speaker, since no list names them", folders)});
     });
+    return notes;
 }
 
 } // namespace sonoloom

@@ -20,6 +20,7 @@ WorkItem itemOfSource(const JobSounds& sounds, const SourceRecord& source);
 bool isHeardAddition(const SourceRecord& source);
 
 // Throws UsageError if a conversation would lack speakers for some item, or if clips that have pairs would be joined.
-void checkPartners(Engine& engine, const BatchJob& job, const WorkList& work);
+// Gives notes on partners that the user may not have meant.
+std::vector<Diagnostic> checkPartners(Engine& engine, const BatchJob& job, const WorkList& work);
 
 } // namespace sonoloom

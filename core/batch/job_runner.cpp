@@ -37,7 +37,7 @@ public:
                                 .skipped = context.work.skipped,
                                 .manifest = m_manifest->path(),
                                 .listReading = context.work.layout != nullptr ? context.work.reading.description() : "",
-                                .notes = context.work.reading.notes}),
+                                .notes = context.notes}),
           m_queue(std::ssize(context.work.items), engine.threads()) {}
 
     BatchProgress run(const std::stop_token& stop) {

@@ -20,6 +20,11 @@ struct Contribution {
     MovedLabels* file = nullptr;
 };
 
+bool isBlank(const Contribution& part) {
+    return !part.file->labels &&
+           LineReader(part.file->transcript).rest().find_first_not_of(" \t\r\n") == std::string::npos;
+}
+
 std::string withControlsAs(std::string text, char replacement, char lastReplaced) {
     std::ranges::replace_if(
         text, [&](char letter) { return letter >= 0 && letter <= lastReplaced; }, replacement);
@@ -96,13 +101,11 @@ public:
 
     // `expected` sources would each have such a file if none were missing. Nothing if no file can be true.
     std::optional<std::string> unite(std::vector<Contribution> parts, std::size_t expected) {
-        // An empty file is how a clip without events is labelled, in any layout.
-        if (std::ranges::any_of(parts, [](const Contribution& part) { return part.file->labels.has_value(); }))
-            expected -= std::min(expected, std::erase_if(parts, [](const Contribution& part) {
-                                     return !part.file->labels &&
-                                            LineReader(part.file->transcript).rest().find_first_not_of(" \t\r\n") ==
-                                                std::string::npos;
-                                 }));
+        // An empty file is how a clip without events is labelled, in any layout. An empty transcript says nothing.
+        if (parts.size() > 1 && !std::ranges::all_of(parts, isBlank)) {
+            const std::size_t blanks = std::erase_if(parts, isBlank);
+            expected -= parts.front().file->labels ? std::min(expected, blanks) : 0;
+        }
         const MovedLabels& first = *parts.front().file;
         m_suffix = printable(first.suffix);
         const bool areAlike = std::ranges::all_of(parts, [&](const Contribution& part) {

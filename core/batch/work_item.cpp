@@ -89,6 +89,13 @@ void setApartFromSegments(std::deque<WorkItem>& items) {
         *stem += '~';
 }
 
+bool namesRepeat(const std::deque<WorkItem>& items) {
+    std::unordered_set<std::string_view> names(items.size());
+    return !std::ranges::all_of(items, [&](const WorkItem& item) {
+        return names.insert(std::string_view(item.stem).substr(item.stem.rfind('/') + 1)).second;
+    });
+}
+
 void listFolder(const BatchJob& job, const std::stop_token& stop, WorkList& work) {
     FolderListing listing = scanFolder(job.input, liesWithin(job.input, job.outputFolder), stop);
     const std::string root = (std::filesystem::canonical(job.input) / "").string();
@@ -268,6 +275,7 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
         std::ranges::all_of(work.items, [&](const WorkItem& item) { return item.file == work.items[0].file; });
     if (hasShards)
         return work;
+    work.idsAreRelativePaths = takesPartners(job.chain) && namesRepeat(work.items);
     for (const WorkItem& item : work.items)
         if (!job.shard.holds(item.id))
             work.otherShardsStems.push_back(stableHash(item.stem));
@@ -289,7 +297,8 @@ std::string outputName(const WorkItem& item, std::int64_t segment, std::int64_t 
 
 std::string outputId(const WorkList& work, const WorkItem& item, std::int64_t segment, std::int64_t copy) {
     if (!item.hasOwnId)
-        return std::filesystem::path(outputName(item, segment, copy)).filename().string();
+        return work.idsAreRelativePaths ? outputName(item, segment, copy)
+                                        : std::filesystem::path(outputName(item, segment, copy)).filename().string();
     const auto [copyComesLast, separator] = work.reading.idStyle;
     const std::string id = segment < 0 ? item.id : fmt::format("{}{}seg{:04}", item.id, separator, segment);
     return copyComesLast ? fmt::format("{}{}aug{}", id, separator, copy) : fmt::format("aug{}-{}", copy, id);

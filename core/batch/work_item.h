@@ -51,6 +51,7 @@ struct WorkList {
     std::int64_t skipped = 0;                     // Files that are not audio.
     bool singleInput = false;                     // All items, of all shards, are of one file.
     bool isReplay = false;
+    bool idsAreRelativePaths = false;            // Of outputs of several clips, if files in two folders have one name.
     std::string jobInput;                        // As ManifestRow::jobInput. A replay keeps that of its manifest.
     InputOptions inputOptions;                   // The same.
     std::vector<std::uint64_t> otherShardsStems; // Their hashes, sorted.

@@ -8,14 +8,6 @@
 #include <numeric>
 
 namespace sonoloom {
-namespace {
-
-// Files of one name in two folders need two ids.
-std::string recordingIdOf(const ListedOutput& output) {
-    return output.entry->hasOwnId ? output.id : std::filesystem::path(output.relativePath).replace_extension().string();
-}
-
-} // namespace
 
 Json lhotseRecordingOf(const std::string& id, const std::string& file, const Shape& shape) {
     std::vector<int> channels(std::size_t(shape.rows));
@@ -35,7 +27,7 @@ Json lhotseChannelsOf(const Shape& shape) {
 void writeLhotseRecordings(const ListRewrite& rewrite) {
     ListFile file(rewrite);
     rewrite.forEachOutput([&](const ListedOutput& output) {
-        file.write(toJsonText(lhotseRecordingOf(recordingIdOf(output), output.absolutePath, output.shape)) + '\n');
+        file.write(toJsonText(lhotseRecordingOf(output.id, output.absolutePath, output.shape)) + '\n');
     });
     file.commit();
 }
@@ -43,8 +35,7 @@ void writeLhotseRecordings(const ListRewrite& rewrite) {
 void writeLhotseSupervisions(const ListInput& input, const ListRewrite& rewrite) {
     FieldRewriter fields(input, rewrite.report);
     ListFile file(rewrite);
-    rewrite.forEachOutput([&](ListedOutput output) {
-        output.id = recordingIdOf(output);
+    rewrite.forEachOutput([&](const ListedOutput& output) {
         for (const Json& supervision : supervisionsOfClips(output, Json(), fields, rewrite.report))
             file.write(toJsonText(supervision) + '\n');
     });

@@ -123,7 +123,8 @@ std::vector<std::optional<std::string>> RowWriter::newValues(const Cells& row, c
 
 std::vector<std::filesystem::path> audioFoldersBesideMetadata(const std::filesystem::path& list) {
     const std::filesystem::path folder = std::filesystem::absolute(list).lexically_normal().parent_path();
-    std::vector<std::filesystem::path> folders{"audio", list.stem()};
+    const std::string stem = list.stem();
+    std::vector<std::filesystem::path> folders{"audio", stem, stem.substr(0, stem.find('_')) + "_audio"};
     for (std::filesystem::path above = folder; above.has_relative_path(); above = above.parent_path())
         if (above.filename() == "metadata" || above.filename() == "meta") {
             const std::filesystem::path audio =

@@ -28,7 +28,8 @@ private:
     std::size_t m_addedColumns = 0;
 };
 
-// From the list's folder. DCASE's sets keep the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/.
+// From the list's folder. DCASE's sets keep the audio of metadata/SET/NAME.tsv in audio/SET/NAME/ or audio/SET/,
+// and BirdCLEF that of train_metadata.csv in train_audio/.
 std::vector<std::filesystem::path> audioFoldersBesideMetadata(const std::filesystem::path& list);
 
 // A relative path as a cell. A spreadsheet would take some first letters for a formula.

@@ -1,9 +1,9 @@
 // Scatters short sounds over the clip, with pauses between them and now and then a burst.
 #include "core/engine/lower/sections.h"
 #include "core/engine/lower/sound_choice.h"
-#include "core/sounds/sound_origin.h"
 #include "core/transforms/noise_level.h"
 #include "core/transforms/short_noise_curves.h"
+#include "core/transforms/short_noise_events.h"
 
 #include <utility>
 
@@ -202,7 +202,7 @@ private:
         if (heard.empty())
             return;
         if (m_events)
-            noteEvent(sound, start, heard);
+            noteEvent(m_build.timeMapOf(sound), *source, sound.shape.rate, start, heard, *m_events);
 
         const Scalar wholeLevel = heard.size() < length ? m_build.rms(sound) : 0;
         sound = m_build.window(sound, {heard.begin - start, heard.end - start});
@@ -220,28 +220,6 @@ private:
             wait(sumUpTo(m_end), {m_begin, m_end});
             m_waitingFrames = 0;
         }
-    }
-
-    static SourceRecord eventOf(const SampleSource& sound) {
-        const SoundOrigin& origin = *sound.origin();
-        const std::filesystem::path& file = origin.bank->files[origin.index];
-        const std::string listed = origin.bank->classNames.empty() ? "" : origin.bank->classNames[origin.index];
-        return {.shape = sound.shape(),
-                .key = file,
-                .label = listed.empty() ? file.parent_path().filename().string() : listed,
-                .entry = origin.index};
-    }
-
-    void noteEvent(const Signal& sound, Frames start, FrameRange heard) {
-        const double rate = m_input.shape.rate;
-        const double ownRate = sound.shape.rate;
-        TimeMap placed;
-        placed.compose(m_build.timeMapOf(sound), {{{.inputBegin = double(heard.begin - start) / ownRate,
-                                                    .inputEnd = double(heard.end - start) / ownRate,
-                                                    .outputBegin = double(heard.begin) / rate,
-                                                    .outputEnd = double(heard.end) / rate,
-                                                    .pitchFactor = rate / ownRate}}});
-        std::ranges::copy(placed.segments, std::back_inserter(m_events.value().segments));
     }
 
     Signal inputUnder(FrameRange range) {

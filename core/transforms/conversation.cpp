@@ -84,8 +84,9 @@ public:
         if (std::ranges::any_of(earlier, [&](const SourceRecord& source) {
                 return source.role == SourceRecord::Role::Partner && source.speaker != earlier.front().speaker;
             }))
-            throw UsageError(m_build.diagnose(
-                "its first turn must be one speaker's, so it cannot follow a step that adds other speakers' clips"));
+            refuseOrder(
+                m_build,
+                "its first turn must be one speaker's, so it cannot follow a step that adds other speakers' clips");
         if (m_input.shape.frames > m_limit.frames)
             rejectAsTooLong();
         m_speakers.push_back(m_partners.speakerOfClip());

@@ -82,6 +82,9 @@ Signal prepared(Builder& build, Signal partner, const Shape& shape, const Draw& 
 
 // The partners are the last of the run's sources.
 Signal mixByWeight(Builder& build, const Signal& input, std::span<const Signal> partners, Draw& draw) {
+    if (draw.setting(level).form == Setting::Form::Fixed &&
+        draw.setting(snrDb) != Setting::between(snrDb.initial.low, snrDb.initial.high))
+        build.warn(R"(snr_db has no effect unless level is "snr")");
     const std::vector<double> shares = drawShares(partners.size() + 1, draw);
     std::vector<PlacedClip> placed{{{build.applyGain(input, shares.front())}}};
     for (const Signal& partner : partners)

@@ -1,5 +1,7 @@
 #include "core/transforms/placement.h"
 
+#include "core/chain/chain_rules.h"
+
 namespace sonoloom {
 namespace {
 
@@ -34,12 +36,15 @@ Signal sumWithTaps(Builder& build, const Shape& shape, std::span<const PlacedCli
     return build.replaceTaps(sums);
 }
 
+void refuseOrder(const Builder& build, std::string_view cause) {
+    failAsBadChain(build.diagnose(std::string(cause)));
+}
+
 void requireAppendable(Builder& build) {
     if (build.sources().size() > 1 && std::ranges::count(build.taps(), "speaker1", &Builder::Tap::name) > 0)
-        throw UsageError(
-            build.diagnose("clips cannot follow a conversation that has speaker tracks; make that longer"));
+        refuseOrder(build, "clips cannot follow a conversation that has speaker tracks; make that longer");
     if (build.hasPair())
-        throw UsageError(build.diagnose(std::string(pairCannotBeJoined)));
+        refuseOrder(build, pairCannotBeJoined);
 }
 
 ClipAllowance::ClipAllowance(const Shape& output, double lengths)

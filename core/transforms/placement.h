@@ -45,6 +45,9 @@ inline constexpr std::string_view pairCannotBeJoined =
     "a clip with a pair cannot be followed by clips that have none. Start from the clean clips, and make the noisy "
     "version after a Tap";
 
+// Throws the UsageError for steps that cannot go together.
+[[noreturn]] void refuseOrder(const Builder& build, std::string_view cause);
+
 // For a step that puts other clips after this one. Throws UsageError if a pair or a speaker's track could not follow.
 void requireAppendable(Builder& build);
 

@@ -6,7 +6,10 @@
 namespace sonoloom {
 namespace {
 
-// A turn that overlaps comes in `scale` times its earliness before the end, but no earlier than the moment from which
+// Of what is left of a turn, so that two never start together.
+constexpr double mostInterrupted = 0.95;
+
+// A turn that overlaps comes in `scale` times its earliness before the end, but after the moment from which
 // one voice is heard alone. If it ends first it is a backchannel, and the other speaker goes on.
 TurnTimes timesAtScale(std::span<const Turn> turns, double scale, bool allInterrupt) {
     TurnTimes times;
@@ -16,7 +19,8 @@ TurnTimes timesAtScale(std::span<const Turn> turns, double scale, bool allInterr
     for (const Turn& turn : turns) {
         Frames start = lastToEnd == nullptr ? 0 : times.end + turn.pause;
         if (lastToEnd != nullptr && lastToEnd->speaker != turn.speaker && (turn.interrupts || allInterrupt))
-            start = times.end - Frames(std::min(scale * turn.earliness, double(times.end - aloneFrom)));
+            start =
+                times.end - Frames(std::min(scale * turn.earliness, mostInterrupted * double(times.end - aloneFrom)));
         const Frames end = start + turn.frames;
         const Frames shared = std::max<Frames>(std::min(end, times.end) - start, 0);
         times.starts.push_back(start);

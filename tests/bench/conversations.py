@@ -87,7 +87,9 @@ def main():
                 shutil.rmtree(folder / out)
     theirs, rendering, ours = map(statistics.median, zip(*speeds, strict=True))
     ratios = [second / first for first, _, second in speeds]
-    print(f"lhotse {lhotse.__version__}: {theirs:.0f} times real time, {rendering:.0f} to render. Sonoloom: {ours:.0f}.")
+    print(
+        f"lhotse {lhotse.__version__}: {theirs:.0f} times real time, {rendering:.0f} to render. Sonoloom: {ours:.0f}."
+    )
     print(f"Ratio {statistics.median(ratios):.1f}, from {min(ratios):.1f} to {max(ratios):.1f} (target: {TARGET})")
     return statistics.median(ratios) < TARGET
 

@@ -59,6 +59,13 @@ def test_a_mix_at_an_snr_leaves_the_clip_and_counts_only_what_is_added(tmp_path,
         assert "weight" not in partner
 
 
+def test_an_snr_that_has_no_effect_is_warned_of(tmp_path, clips):
+    (warning,) = chain_of({"type": "Mix", "clips_path": tmp_path, "snr_db": 10})(tmp_path / "a/1.wav").record[
+        "warnings"
+    ]
+    assert 'unless level is "snr"' in warning
+
+
 def test_a_random_span_of_a_partner_is_where_its_time_map_says(tmp_path, clips):
     chain = chain_of({"type": "Mix", "clips_path": tmp_path / "a/3.wav", "offset": "random"})
     firsts = set()

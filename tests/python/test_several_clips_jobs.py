@@ -38,7 +38,9 @@ def test_the_rttm_says_who_is_heard_when_after_later_steps(tmp_path, voices):
         output = tmp_path / "out" / row["output"]
         heard = voices_in(read_whole_numbers(output), 4)
         lines = [line.split() for line in output.with_suffix(".rttm").read_text().splitlines()]
-        assert {(line[0], line[1], len(line)) for line in lines} == {("SPEAKER", output.stem, 10)}
+        assert {(line[0], line[1], len(line)) for line in lines} == {
+            ("SPEAKER", row["output"].removesuffix(".wav"), 10)
+        }
         for speaker, expected in enumerate(heard):
             spans = [(float(line[3]), float(line[3]) + float(line[4])) for line in lines if line[7] == f"s{speaker}"]
             assert np.array_equal(mask_of(spans, len(expected)), expected)
@@ -66,10 +68,11 @@ def test_time_labels_and_transcripts_are_united(tmp_path):
 
 
 def test_a_transcript_is_left_out_if_a_partner_has_none_or_loses_words(tmp_path):
-    write_noises(tmp_path, {"in/a.wav": 2, "bare/b.wav": 1, "long/c.wav": 3, "short/d.wav": 1})
+    write_noises(tmp_path, {"in/a.wav": 2, "bare/b.wav": 1, "long/c.wav": 3, "short/d.wav": 1, "blank/e.wav": 1})
+    (tmp_path / "blank/e.txt").touch()
     for name in ("in/a", "long/c", "short/d"):
         (tmp_path / f"{name}.txt").write_text(f"said by {name[-1]}")
-    for partners, text in [("bare", None), ("long", None), ("short", "said by a said by d\n")]:
+    for partners, text in [("bare", None), ("blank", None), ("long", None), ("short", "said by a said by d\n")]:
         out = tmp_path / f"out-{partners}"
         done = sonoloom.batch(
             chain_of({"type": "Mix", "clips_path": tmp_path / partners}), tmp_path / "in", out, labels=True
@@ -125,7 +128,7 @@ def test_added_events_are_labelled_by_their_folder_their_list_or_their_own_label
     write_wav(tmp_path / "in/a.wav", np.zeros(seconds * RATE))
     lengths = {"dog": 100, "siren": 200, "knock": 300}
     write_wav(tmp_path / "dog/1.wav", np.full(100, 900))
-    write_wav(tmp_path / "esc/2.wav", np.full(200, 900))
+    write_wav(tmp_path / "esc/2.wav", np.r_[np.zeros(50), np.full(200, 900), np.zeros(400)])
     write_wav(tmp_path / "other/3.wav", np.r_[np.zeros(200), np.full(300, 900)]).with_suffix(".txt").write_text(
         "0.1\t0.25\tknock\n"
     )
@@ -198,6 +201,19 @@ def test_a_list_with_too_few_speakers_is_refused_before_anything_is_written(
     assert not (tmp_path / "out").exists()
 
 
+def test_a_job_notes_partners_that_may_not_be_meant_and_forecasts_its_taps(tmp_path, voices):
+    chain = chain_of({**MEETING, "speakers": 3, "speaker_tracks": True})
+    (note,) = sonoloom.batch(chain, voices, tmp_path / "out").notes
+    assert "each of 4 folders is taken to be one speaker" in note
+    chain.save(tmp_path / "chain.json")
+    forecast = re.search(
+        r"about ([\d.]+) MiB", cli("batch", tmp_path / "chain.json", voices, tmp_path / "o", "--dry-run")
+    )
+    assert float(forecast[1]) * 2**20 == pytest.approx(sum(map(len, contents_of(tmp_path / "out").values())), rel=0.1)
+    (note,) = sonoloom.batch(chain_of({"type": "Mix", "clips_path": "demo:speech"}), voices, tmp_path / "demo").notes
+    assert "the other clips are the demo's" in note
+
+
 def test_the_meeting_preset_is_a_conversation_of_rooms_with_its_tracks(tmp_path):
     demo = sonoloom._native.resource_folder + "/demo/speakers.csv"
     done = sonoloom.batch(sonoloom.Chain.preset("meeting"), demo, tmp_path, labels=True, format="wav")
@@ -218,9 +234,17 @@ def test_the_meeting_preset_is_a_conversation_of_rooms_with_its_tracks(tmp_path)
 def test_the_bird_preset_mixes_two_normalised_crops_and_unites_their_species(tmp_path):
     species = {"wren": (1000, 7, 3000), "owl": (400, 12, 300), "tit": (1700, 2, 20000)}
     for name, (hertz, seconds, peak) in species.items():
-        write_wav(tmp_path / f"{name}.wav", peak * np.sin(2 * np.pi * hertz * np.arange(seconds * 8000) / 8000), 8000)
-    (tmp_path / "birds.csv").write_text("filename,label\n" + "".join(f"{name}.wav,{name}\n" for name in species))
-    done = sonoloom.batch(sonoloom.Chain.preset("bird-mixup"), tmp_path / "birds.csv", tmp_path / "out", copies=4)
+        write_wav(
+            tmp_path / f"train_audio/{name}.wav",
+            peak * np.sin(2 * np.pi * hertz * np.arange(seconds * 8000) / 8000),
+            8000,
+        )
+    (tmp_path / "train_metadata.csv").write_text(
+        "filename,label\n" + "".join(f"{name}.wav,{name}\n" for name in species)
+    )
+    done = sonoloom.batch(
+        sonoloom.Chain.preset("bird-mixup"), tmp_path / "train_metadata.csv", tmp_path / "out", copies=4
+    )
     listed = done.data_set.read_text().splitlines()[1:]
     for row, line in zip(done.rows(), listed, strict=True):
         samples = read_whole_numbers(tmp_path / "out" / row["output"]) / 32768

@@ -2,6 +2,7 @@
 #include "core/base/places.h"
 #include "core/chain/chain_file.h"
 #include "core/transforms/catalogue.h"
+#include "tests/support/checks.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
 #include "tests/ui/virtual_speaker.h"
@@ -154,6 +155,28 @@ private slots:
             const Shape heard = rig.augmented().shape();
             QVERIFY2(readAudio(rig.folder() / "out.wav").shape() == heard, qPrintable(preset.name));
         }
+    }
+
+    void theOpenFolderIsTheInputThatPartnersComeFrom() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Mix", "clips_path": "input:"}])");
+        rig.addStep("amr");
+        QCOMPARE(outline(rig.chain().root), "mix codec");
+        const Audio heard = rig.augmented();
+        BatchRow row;
+        const auto keepWelcome = [&](const BatchRow& made) { row = made.input == "welcome.flac" ? made : row; };
+        runBatch(*rig.bench().engines.engine(),
+                 {.chain = rig.chain(),
+                  .input = welcome().parent_path(),
+                  .outputFolder = rig.folder() / "out",
+                  .seed = rig.bench().document.seed(),
+                  .format = Container::Wav,
+                  .encoding = Encoding::Float},
+                 {keepWelcome});
+        QVERIFY(readAudio(rig.folder() / "out" / row.output) == heard);
+        const auto* card = rig.find<ui::ChainTree>("Steps")->cardOf("mix");
+        VERIFY_CONTAINS(card->data(0, ui::StepCard::Detail).toString().toStdString(),
+                        row.record.sources.at(1).key + " at ");
     }
 
     void listensToPartsOfTheChain() {

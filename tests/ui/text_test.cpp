@@ -242,6 +242,7 @@ private slots:
         constexpr Parameter frequency{.unit = Unit::Hertz};
         QVERIFY(!ui::parseNumber("16,000 Hz", frequency));
         QCOMPARE(ui::parseNumber("0,125", frequency).value(), 0.125);
+        QCOMPARE(ui::parseNumber("5%", {.limits = {0, 1}}).value(), 0.05);
         QCOMPARE(ui::parseNumber("1,25k", frequency).value(), 1250);
     }
 };

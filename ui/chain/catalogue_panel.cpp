@@ -28,10 +28,13 @@ protected:
 };
 
 // How well a type of step matches the search, lowest first: a name that starts with it as a whole word, one that starts
-// with it, any other name, and last a match in the summary or category. Nothing if a word is found nowhere.
+// with it, any other name, and last a match in the summary, category or codecs. Nothing if a word is found nowhere.
 std::optional<int> rankOf(const Schema& schema, const QString& search) {
     const QString name = text(schema.label) + ' ' + text(schema.type);
-    const QString all = name + ' ' + text(schema.summary) + ' ' + text(nameOf(schema.category));
+    QString all = name + ' ' + text(schema.summary) + ' ' + text(nameOf(schema.category));
+    if (const Parameter* codecs = schema.find("codec"))
+        for (const std::string_view codec : codecs->options)
+            all += ' ' + text(codec);
     int rank = name.startsWith(search + ' ', Qt::CaseInsensitive) ? 0
                : name.startsWith(search, Qt::CaseInsensitive)     ? 1
                                                                   : 2;

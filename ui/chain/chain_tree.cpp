@@ -113,6 +113,8 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     const StepRecord* record = m_preview.recordOf(step.id);
     Status status = Status::Applied;
     QString detail = record != nullptr ? drawnText(*step.schema, *record) : QString();
+    if (const QString partners = partnersText(m_preview.result().output.record, step.id); !partners.isEmpty())
+        detail += (detail.isEmpty() ? "" : " · ") + partners;
     const Diagnostic* fault = m_preview.faultOf(step.id);
     if (fault != nullptr) {
         status = Status::Faulty;

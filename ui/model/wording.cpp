@@ -193,6 +193,18 @@ QString drawnText(const Schema& schema, const StepRecord& record) {
     return parts.join(" · ");
 }
 
+QString partnersText(const Record& record, const std::string& stepId) {
+    std::vector<const SourceRecord*> partners;
+    for (const SourceRecord& source : record.sources)
+        if (source.role == SourceRecord::Role::Partner && source.step == stepId)
+            partners.push_back(&source);
+    if (partners.size() != 1)
+        return partners.empty() ? QString() : QObject::tr("%1 other clips").arg(partners.size());
+    const std::optional<double> weight = partners.front()->weight;
+    return text(partners.front()->key).section('/', -1) +
+           (weight ? QObject::tr(" at %1%").arg(qRound(100 * *weight)) : "");
+}
+
 std::optional<double> parseNumber(QString typed, const Parameter& parameter) {
     static const QRegularExpression pattern(R"(^\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(\S*)\s*$)");
     static const QRegularExpression grouped(R"(^\s*\D?[1-9]\d{0,2},\d{3}(?!\d))");
@@ -209,6 +221,8 @@ std::optional<double> parseNumber(QString typed, const Parameter& parameter) {
         return value;
     if (unit == "k" || unit == 'k' + symbol)
         return value * 1000;
+    if (unit == "%" && parameter.unit == Unit::None && parameter.limits.high <= 1)
+        return value / 100;
     if (unit == "ms" && parameter.unit == Unit::Seconds)
         return value / 1000;
     return std::nullopt;

@@ -74,6 +74,9 @@ QString valueText(const Parameter* parameter, const Literal& value);
 // What a step drew, on one line.
 QString drawnText(const Schema& schema, const StepRecord& record);
 
+// "kettle.flac at 46%" or "7 other clips"; empty if the step drew no partner.
+QString partnersText(const Record& record, const std::string& stepId);
+
 // Takes a decimal comma, the unit, and "k" or "ms" to scale it. Refuses "16,000", which has two readings.
 std::optional<double> parseNumber(QString typed, const Parameter& parameter);
 
