@@ -320,7 +320,7 @@ class Chain:
             )
         entries = [
             (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(pair), key, speaker)
-            for clip, pair, key, speaker in zip(clips, pairs, keys, speakers or [None] * len(keys), strict=True)
+            for clip, pair, key, speaker in zip(clips, pairs, keys, speakers or [""] * len(keys), strict=True)
         ]
         outputs = self._engine(None).run(self._native, entries, **settings)
         results = [output if isinstance(output, Exception) else Result(*output) for output in outputs]

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 version: str
@@ -40,7 +41,7 @@ class Engine:
     def run(
         self,
         chain: Chain,
-        clips: list[tuple[Any, Any, str, str | None]],
+        clips: Sequence[tuple[Any, Any, str, str | None]],
         rate: int,
         seed: int,
         copy: int,
