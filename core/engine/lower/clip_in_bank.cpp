@@ -34,8 +34,10 @@ double likenessOf(const Excerpt& one, const Excerpt& other) {
     return shared > roundingOfTimes ? shared / (a.seconds() + b.seconds() - shared) : 0;
 }
 
-auto placesAt(const BankClips::Index& index, std::uint64_t hash) {
-    return std::ranges::equal_range(index, hash, {}, &BankClips::Index::value_type::first);
+std::span<const BankClips::Index::value_type> placesAt(const BankClips::Index& index, std::uint64_t hash) {
+    constexpr auto hashOfPlace = &BankClips::Index::value_type::first;
+    return {std::ranges::lower_bound(index, hash, {}, hashOfPlace),
+            std::ranges::upper_bound(index, hash, {}, hashOfPlace)};
 }
 
 // The likest comes first.
