@@ -39,7 +39,7 @@ BAD_STEPS = [
     {"type": "LowPassFilter", "rolloff": 13},
     {"type": "LowPassFilter", "zero_phase": 1},
     {"type": "Shift", "fade_duration": [0, 1]},
-    {"type": "Codec", "codec": "aac"},
+    {"type": "Codec", "codec": "evs"},
     {"type": "Codec", "codec": ["gsm", "opus"]},
     {"type": "Tap", "name": "../up"},
     {"type": "Require", "duration": 1},

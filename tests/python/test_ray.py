@@ -94,6 +94,14 @@ def test_a_manifest_replaces_an_earlier_job(cluster, tmp_path):
     assert (done.written, done.data_set) == (expected.written, expected.data_set)
 
 
+def test_partners_come_from_the_whole_input_on_every_worker(cluster, tmp_path):
+    chain = chain_of({"type": "Conversation", "clips_path": "input:", "duration": 20})
+    clips, output = sonoloom.demo_path("speakers.csv"), tmp_path / "out"
+    _, files = single_machine_run(chain, clips, output, labels=True)
+    cluster.batch(chain, clips, output, labels=True, shards=4)
+    assert contents_of(output) == files and "supervisions.jsonl.gz" in files
+
+
 def test_each_tar_shard_has_one_writer(cluster, tmp_path):
     chain, shards, output = chain_of(*NOISY), tmp_path / "shards", tmp_path / "out"
     shards.mkdir()

@@ -25,6 +25,7 @@ CLASS_NAMES = _CLASS_LIST.split()
 _ARGUMENT_ORDERS = {
     "AddBackgroundNoise": "sounds_path snr_db noise_rms absolute_rms_db noise_transform p lru_cache_size=null",
     "AddColorNoise": "snr_db f_decay p_apply_a_weighting p n_fft=128",
+    "AddGaussianSNR": "snr_db p",
     "AddShortNoises": "sounds_path snr_db time_between_sounds noise_rms absolute_noise_rms_db "
     "add_all_noises_with_same_level include_silence_in_noise_rms_estimation burst_probability "
     "pause_factor_during_burst fade_in_time fade_out_time signal_gain_in_db_during_noise=null "
