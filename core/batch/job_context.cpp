@@ -82,7 +82,7 @@ InputDigest JobContext::digestOf(const OutputInputs& inputs) const {
         digest.addSetting(stableHash(item.speaker.empty() ? folderNameOf(item) : item.speaker));
     std::set<std::pair<std::string_view, std::size_t>> seen;
     for (const SourceRecord& source : inputs.heard) {
-        if (!isHeardAddition(source) || !seen.emplace(source.step, source.entry).second)
+        if (!isHeardPartnerOrEvent(source) || !seen.emplace(source.step, source.entry).second)
             continue;
         const WorkItem other = itemOfSource(sounds, source);
         if (source.role == SourceRecord::Role::Event)

@@ -64,9 +64,12 @@ WorkItem itemOfSource(const JobSounds& sounds, const SourceRecord& source) {
     return item;
 }
 
-bool isHeardAddition(const SourceRecord& source) {
-    return (source.role == SourceRecord::Role::Partner || source.role == SourceRecord::Role::Event) &&
-           !source.map.segments.empty();
+bool isHeardPartner(const SourceRecord& source) {
+    return source.role == SourceRecord::Role::Partner && !source.map.segments.empty();
+}
+
+bool isHeardPartnerOrEvent(const SourceRecord& source) {
+    return isHeardPartner(source) || (source.role == SourceRecord::Role::Event && !source.map.segments.empty());
 }
 
 std::vector<Diagnostic> checkPartners(Engine& engine, const BatchJob& job, const WorkList& work) {

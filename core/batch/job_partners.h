@@ -16,8 +16,9 @@ ClipOrigin originOf(const WorkItem& item, const Excerpt& part);
 // A partner or an event as an item, by which its audio and its labels are found. Throws std::out_of_range.
 WorkItem itemOfSource(const JobSounds& sounds, const SourceRecord& source);
 
-// Whether it is a partner or an event, and some of it is in the output.
-bool isHeardAddition(const SourceRecord& source);
+// A source is heard if some of it is in the output.
+bool isHeardPartner(const SourceRecord& source);
+bool isHeardPartnerOrEvent(const SourceRecord& source);
 
 // Throws UsageError if a conversation would lack speakers for some item, or if clips that have pairs would be joined.
 // Gives notes on partners that the user may not have meant.

@@ -131,7 +131,7 @@ std::vector<fs::path> conversationListsOf(const JobContext& context) {
     const WorkList& work = context.work;
     bool makesConversations = false;
     forEachEnabledStep(job.chain.root, [&](const Step& step) {
-        makesConversations = makesConversations || step.schema->type == "Conversation";
+        makesConversations = makesConversations || step.schema->speakersNeeded != nullptr;
     });
     // A lhotse recording is a file of audio, and not an array or a member of a tar shard.
     if (!makesConversations || !job.labels || !job.writesList || work.isReplay || work.reading.hasSupervisions ||

@@ -30,8 +30,7 @@ void PendingOutput::judgeChanges(const TimeMap& map) {
 
 void PendingOutput::judgePartnersWords() {
     for (SourceRecord& source : m_row.record.sources) {
-        if (source.role != SourceRecord::Role::Partner || !isHeardAddition(source) ||
-            isHeardInOrder(source.map, {0, source.shape.seconds()}))
+        if (!isHeardPartner(source) || isHeardInOrder(source.map, {0, source.shape.seconds()}))
             continue;
         const WorkItem item = itemOfSource(m_context.sounds, source);
         source.keepsWords =
@@ -67,7 +66,7 @@ std::vector<Sidecar> PendingOutput::moveLabels(const TimeMap& map) {
     std::vector<SourceLabels> sources{
         {&record.sources.front(), labelsOf(m_item, m_labelSources, m_input, map, !m_row.changed.words)}};
     for (const SourceRecord& source : record.sources) {
-        if (!isHeardAddition(source))
+        if (!isHeardPartnerOrEvent(source))
             continue;
         const WorkItem item = itemOfSource(m_context.sounds, source);
         const std::vector<LabelSource> files = finder.sourcesOf(item);

@@ -2,6 +2,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/stored_file.h"
+#include "core/batch/job_partners.h"
 #include "core/datasets/audio_folder_list.h"
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/shard_fields.h"
@@ -12,10 +13,6 @@
 
 namespace sonoloom {
 namespace {
-
-bool isHeardPartner(const SourceRecord& source) {
-    return source.role == SourceRecord::Role::Partner && !source.map.segments.empty();
-}
 
 ListOptions withAllFields(ListOptions options) {
     options.describesClips = options.keepsFields = true;
