@@ -45,6 +45,13 @@ struct Interval {
     double high = 0;
 };
 
+// The words for one value of an Option, where its spelling in a chain file would not do.
+struct OptionLabel {
+    std::string_view value;    // "mulaw"
+    std::string_view label;    // "G.711 µ-law"
+    std::string_view keywords; // Its other names, with commas between them.
+};
+
 struct Parameter {
     enum class Kind {
         Range,  // A number that is drawn anew for each clip.
@@ -76,6 +83,11 @@ struct Parameter {
     // The parameter has an effect only while that Option has that value.
     std::string_view onlyWhen;
     std::string_view onlyWhenValue;
+
+    // These change only how a value is shown and typed.
+    std::span<const OptionLabel> optionLabels;
+    bool isShare = false;        // A fraction, which people read as a percentage.
+    std::string_view bandCentre; // It is a band's width, as a multiple of that parameter. The two give the edges.
 };
 
 // A Flag that is off, or on, unless the user says otherwise.
@@ -88,8 +100,13 @@ constexpr Parameter flagOn(std::string_view name, std::string_view label, std::s
 }
 
 constexpr Parameter optionOf(std::span<const std::string_view> options, std::string_view name, std::string_view label,
-                             std::string_view help) {
-    return {.kind = Parameter::Kind::Option, .name = name, .label = label, .help = help, .options = options};
+                             std::string_view help, std::span<const OptionLabel> optionLabels = {}) {
+    return {.kind = Parameter::Kind::Option,
+            .name = name,
+            .label = label,
+            .help = help,
+            .options = options,
+            .optionLabels = optionLabels};
 }
 
 struct Schema {
@@ -107,6 +124,8 @@ struct Schema {
     std::string_view label; // "Low-pass filter"
     Category category = Category::Level;
     std::string_view summary;
+    std::string_view phrase;   // What a draw did, as in "Above {cutoff_freq}". phrase.h has the notation.
+    std::string_view keywords; // What else people call it, with commas between them and the most fitting first.
     std::span<const Parameter* const> parameters;
     Holds holds = Holds::Nothing;
     std::string_view childrenKey; // "transforms" or "noise_transform".

@@ -112,9 +112,7 @@ void ChainTree::showSelection() {
 void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     const StepRecord* record = m_preview.recordOf(step.id);
     Status status = Status::Applied;
-    QString detail = record != nullptr ? drawnText(*step.schema, *record) : QString();
-    if (const QString partners = partnersText(m_preview.result().output.record, step.id); !partners.isEmpty())
-        detail += (detail.isEmpty() ? "" : " · ") + partners;
+    QString detail = drawnText(step, m_preview.result().output.record);
     const Diagnostic* fault = m_preview.faultOf(step.id);
     if (fault != nullptr) {
         status = Status::Faulty;

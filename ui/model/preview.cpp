@@ -12,14 +12,14 @@ namespace {
 constexpr int idleMs = 120;
 constexpr int quickRenderMs = 60;
 
-Variation variationOf(const RenderedClip& output, int rate) {
+Variation variationOf(const Chain& chain, const RenderedClip& output, int rate) {
     MemorySource source(output.audio);
     const PictureRequest wanted{source.shape().range(), 128, 48, {FrequencyAxis::Scale::Mel, rate / 2.0}};
     QStringList lines;
-    for (const StepRecord& step : output.record.steps) {
-        if (const Schema* schema = schemaOfType(step.type);
-            step.applied && schema != nullptr && schema->holds != Schema::Holds::Steps)
-            lines << (text(schema->label) + "  " + drawnText(*schema, step)).trimmed();
+    for (const StepRecord& record : output.record.steps) {
+        if (const Step* step = findStep(chain, record.id);
+            record.applied && step != nullptr && step->schema->holds != Schema::Holds::Steps)
+            lines << text(step->schema->label) + ": " + drawnText(*step, output.record);
     }
     return {pictureOf(source, nullptr, wanted), lines.join('\n'), output.record};
 }
@@ -283,7 +283,7 @@ void Preview::runForecastsAndVariations(const Request& request, const Worker::Co
     const Variation failure{.caption = tr("This copy failed. Choose it to see why."), .failed = true};
     for (int copy = 0; copy < variationCount; ++copy) {
         const auto output = run(request.written, copy);
-        context.post([this, copy, variation = output ? variationOf(*output, shape.rate) : failure] {
+        context.post([this, copy, variation = output ? variationOf(request.written, *output, shape.rate) : failure] {
             emit variationRendered(copy, variation);
         });
     }

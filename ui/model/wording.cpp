@@ -21,6 +21,18 @@ QString capitalised(const QString& words) {
     return words.left(1).toUpper() + words.mid(1);
 }
 
+QString partnersText(const Record& record, const std::string& stepId) {
+    std::vector<const SourceRecord*> partners;
+    for (const SourceRecord& source : record.sources)
+        if (source.role == SourceRecord::Role::Partner && source.step == stepId)
+            partners.push_back(&source);
+    if (partners.size() != 1)
+        return partners.empty() ? QString() : QObject::tr("%1 other clips").arg(partners.size());
+    const std::optional<double> weight = partners.front()->weight;
+    return text(partners.front()->key).section('/', -1) +
+           (weight ? QObject::tr(" at %1%").arg(qRound(100 * *weight)) : "");
+}
+
 } // namespace
 
 QString text(std::string_view utf8) {
@@ -174,9 +186,13 @@ QString valueText(const Parameter* parameter, const Literal& value) {
            (!symbol.isEmpty() && (symbol.size() > 1 || symbol[0].isLetter()) && symbol != "x" ? " " : "") + symbol;
 }
 
-QString drawnText(const Schema& schema, const StepRecord& record) {
+QString drawnText(const Step& step, const Record& record) {
+    const Schema& schema = *step.schema;
+    const auto own = std::ranges::find(record.steps, step.id, &StepRecord::id);
+    if (own == record.steps.end())
+        return {};
     QStringList parts;
-    for (const DrawnValue& drawn : record.values) {
+    for (const DrawnValue& drawn : own->values) {
         const Parameter* parameter = schema.find(drawn.name);
         const double* number = std::get_if<double>(&drawn.value);
         // A card has room only for what a user would ask about: no offsets, and no values that were left alone.
@@ -190,19 +206,9 @@ QString drawnText(const Schema& schema, const StepRecord& record) {
     }
     // A speaker's transform draws the same for each of their turns.
     parts.removeDuplicates();
+    if (const QString partners = partnersText(record, step.id); !partners.isEmpty())
+        parts << partners;
     return parts.join(" · ");
-}
-
-QString partnersText(const Record& record, const std::string& stepId) {
-    std::vector<const SourceRecord*> partners;
-    for (const SourceRecord& source : record.sources)
-        if (source.role == SourceRecord::Role::Partner && source.step == stepId)
-            partners.push_back(&source);
-    if (partners.size() != 1)
-        return partners.empty() ? QString() : QObject::tr("%1 other clips").arg(partners.size());
-    const std::optional<double> weight = partners.front()->weight;
-    return text(partners.front()->key).section('/', -1) +
-           (weight ? QObject::tr(" at %1%").arg(qRound(100 * *weight)) : "");
 }
 
 std::optional<double> parseNumber(QString typed, const Parameter& parameter) {

@@ -71,11 +71,8 @@ QString drawnLabel(const Schema& schema, std::string_view name);
 // With the unit, if `parameter` is not null. A path shows as its file's name.
 QString valueText(const Parameter* parameter, const Literal& value);
 
-// What a step drew, on one line.
-QString drawnText(const Schema& schema, const StepRecord& record);
-
-// "kettle.flac at 46%" or "7 other clips"; empty if the step drew no partner.
-QString partnersText(const Record& record, const std::string& stepId);
+// What a step did in a run, as a phrase. If it did not run there, the phrase has its ranges.
+QString drawnText(const Step& step, const Record& record);
 
 // Takes a decimal comma, the unit, and "k" or "ms" to scale it. Refuses "16,000", which has two readings.
 std::optional<double> parseNumber(QString typed, const Parameter& parameter);
