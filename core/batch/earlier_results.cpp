@@ -57,38 +57,6 @@ void requireNoOtherInput(const JobContext& context, const ManifestRow& row, cons
         throw otherInputsError(context, earlier.file);
 }
 
-// The row with the inputs' places and stamps as they are now; nothing if their contents have changed.
-std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow row, OutputIndex index,
-                                          InputOpener& opener) {
-    const WorkItem& item = itemAt(context, index);
-    const std::vector<SourceFile> others = context.otherSourcesFor(item);
-    if (others.size() + 1 != row.sources.size())
-        return std::nullopt;
-    for (std::size_t place = 0; SourceFile & source : row.sources) {
-        source.file = place == 0 ? item.file : others[place - 1].file;
-        source.stamp = settledStampOf(source.file);
-        ++place;
-    }
-    const std::vector<LabelSource> labels = context.labelSourcesOf(item);
-    const InputDigest digest = context.digestOf({.index = index,
-                                                 .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item),
-                                                 .sources = row.sources,
-                                                 .labels = labels,
-                                                 .sounds = row.soundsUsed,
-                                                 .heard = row.record.sources});
-    const std::string stamp = hashToHex(digest.stamp());
-    if (stamp == row.inputsStamp)
-        return row;
-    const std::optional<std::uint64_t> content = digest.contentHash(context.contentHashes, opener.stopToken());
-    if (!content || hashToHex(*content) != row.inputsHash)
-        return std::nullopt;
-    row.inputsStamp = stamp;
-    row.jobInput = context.work.jobInput;
-    row.inputOptions = context.work.inputOptions;
-    row.soundsHash = context.sounds.hashOfNamesAndSizes();
-    return row;
-}
-
 // The next three judge a row of the first release, which has only fingerprints of its inputs.
 
 bool hasSameFingerprints(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
@@ -135,6 +103,38 @@ bool liesBehindDeadLink(const std::filesystem::path& file) {
 }
 
 } // namespace
+
+std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow row, OutputIndex index,
+                                          InputOpener& opener) {
+    const WorkItem& item = itemAt(context, index);
+    const std::vector<SourceFile> others = context.otherSourcesFor(item);
+    if (others.size() + 1 != row.sources.size())
+        return std::nullopt;
+    for (std::size_t place = 0; SourceFile & source : row.sources) {
+        source.file = place == 0 ? item.file : others[place - 1].file;
+        source.stamp = settledStampOf(source.file);
+        ++place;
+    }
+    const std::vector<LabelSource> labels = context.labelSourcesOf(item);
+    const InputDigest digest = context.digestOf({.index = index,
+                                                 .fileShape = index.segment < 0 ? Shape() : opener.shapeOf(item),
+                                                 .sources = row.sources,
+                                                 .labels = labels,
+                                                 .sounds = row.soundsUsed,
+                                                 .heard = row.record.sources});
+    const std::string stamp = hashToHex(digest.stamp());
+    if (stamp == row.inputsStamp)
+        return row;
+    const std::optional<std::uint64_t> content = digest.contentHash(context.contentHashes, opener.stopToken());
+    if (!content || hashToHex(*content) != row.inputsHash)
+        return std::nullopt;
+    row.inputsStamp = stamp;
+    row.jobInput = context.work.jobInput;
+    row.inputOptions = context.work.inputOptions;
+    row.soundsHash = context.sounds.hashOfNamesAndSizes();
+    row.soundFiles = context.sounds.filesByStep(row.soundsUsed);
+    return row;
+}
 
 std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, OutputIndex index,
                                                     InputOpener& opener) const {

@@ -9,6 +9,11 @@
 
 namespace sonoloom {
 
+// The row with the inputs' places and stamps as they are now; nothing if their contents have changed. It is not for a
+// row of the first release. Throws Error, Cancelled and std::out_of_range.
+std::optional<ManifestRow> withSameInputs(const JobContext& context, ManifestRow row, OutputIndex index,
+                                          InputOpener& opener);
+
 class EarlierResults {
 public:
     struct Counts {

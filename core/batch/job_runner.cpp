@@ -31,8 +31,9 @@ std::size_t groupSize(const Engine& engine, const JobContext& context) {
 // Runs a worker on each of the engine's threads. The calling thread reports progress and asks about pauses.
 class JobRunner {
 public:
-    JobRunner(Engine& engine, const JobContext& context, const BatchObserver& observer)
-        : m_engine(engine), m_tracer(observer.tracer), m_context(context), m_manifest(claimOutputFolder(m_context)),
+    JobRunner(Engine& engine, const JobContext& context, const BatchObserver& observer, const std::stop_token& stop)
+        : m_engine(engine), m_tracer(observer.tracer), m_context(context),
+          m_manifest(claimOutputFolder(m_context, stop)),
           m_progress(observer, {.total = std::ssize(context.work.items) * context.job.copies,
                                 .skipped = context.work.skipped,
                                 .manifest = m_manifest->path(),
@@ -219,7 +220,7 @@ BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work,
     const JobContext context(engine, job, work, stop);
     engine.checkJob(
         job.chain, [&] { return estimateWork(job, work, stop).longest; }, stop);
-    return JobRunner(engine, context, observer).run(stop);
+    return JobRunner(engine, context, observer, stop).run(stop);
 }
 
 BatchProgress runBatch(Engine& engine, const BatchJob& given, const BatchObserver& observer,

@@ -37,6 +37,15 @@ JobSounds::JobSounds(Engine& engine, const Chain& chain, const std::stop_token& 
             m_stamps.push_back(settledStampOf(file));
             hash = stableHash(file.filename().native(), hash + std::uint64_t(storedSizeOf(file).value_or(-1)));
         }
+    for (const auto& [step, bank] : m_stepBanks) {
+        const auto [entry, isNew] = m_bankPlaces.try_emplace(bank.get());
+        if (!isNew)
+            continue;
+        for (const std::filesystem::path& file : bank->files)
+            if (const auto place = m_places.find(file.native()); place != m_places.end())
+                entry->second.push_back(place->second);
+        std::ranges::sort(entry->second);
+    }
     if (!m_banks.empty())
         m_namesAndSizes = hashToHex(hash);
 }
@@ -64,6 +73,15 @@ std::optional<std::vector<int>> JobSounds::placesOfDrawn(const Record& record) c
     }
     std::ranges::sort(places);
     return places;
+}
+
+std::multimap<std::string, std::string> JobSounds::filesByStep(std::span<const int> places) const {
+    std::multimap<std::string, std::string> files;
+    for (const auto& [step, bank] : m_stepBanks)
+        for (const int place : places)
+            if (std::ranges::binary_search(m_bankPlaces.at(bank.get()), place))
+                files.emplace(step, *m_files.at(std::size_t(place)));
+    return files;
 }
 
 void JobSounds::addTo(InputDigest& digest, std::span<const int> places) const {

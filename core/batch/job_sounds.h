@@ -29,6 +29,9 @@ public:
     // version of one of them, or drawn from another listing.
     std::optional<std::vector<int>> placesOfDrawn(const Record& record) const;
 
+    // As ManifestRow::soundFiles. Throws std::out_of_range.
+    std::multimap<std::string, std::string> filesByStep(std::span<const int> places) const;
+
     // Adds the listings, and the files at those places. Throws std::out_of_range.
     void addTo(InputDigest& digest, std::span<const int> places) const;
 
@@ -40,6 +43,7 @@ private:
     std::vector<const std::filesystem::path*> m_files;
     std::vector<FileStamp> m_stamps; // One for each file.
     std::unordered_map<std::string_view, int> m_places;
+    std::map<const SoundBank*, std::vector<int>> m_bankPlaces; // Of the files of each step's bank, sorted.
     std::uint64_t m_listingHash = 0;
     std::string m_namesAndSizes;
 };

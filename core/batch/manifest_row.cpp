@@ -134,6 +134,26 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
     }
 }
 
+// A drawn file keeps its name when its bank moves. Of several with that name, it is the one whose folders end alike.
+void followMovedSounds(Json& values, const std::string& stepId, const ManifestRow& row) {
+    const auto [first, end] = row.soundFiles.equal_range(stepId);
+    for (Json& value : values) {
+        if (!value.is_string() || !value.get_ref<const std::string&>().starts_with('/'))
+            continue;
+        const std::string old = value;
+        auto longest = std::ptrdiff_t(old.size() - old.rfind('/')) - 1;
+        for (auto drawn = first; drawn != end; ++drawn) {
+            const std::string& file = drawn->second;
+            const auto shared =
+                std::mismatch(old.rbegin(), old.rend(), file.rbegin(), file.rend()).first - old.rbegin();
+            if (shared > longest) {
+                longest = shared;
+                value = file;
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::vector<std::string> ManifestRow::files() const {
@@ -228,6 +248,10 @@ std::string withNewPlaces(std::string_view line, const ManifestRow& row) {
     Json json = fromJsonText(line);
     for (const SourceFile& source : row.sources)
         json[sourceKeys.at(std::size_t(source.role)).first] = source.file;
+    if (json.contains("steps") && json["steps"].is_array())
+        for (Json& step : json["steps"])
+            if (step.contains("values"))
+                followMovedSounds(step["values"], textAt(step, "id"), row);
     writeUnlessEmpty(json, "sounds_hash", row.soundsHash);
     json["job_input"] = row.jobInput;
     writeInputOptions(row.inputOptions, json);

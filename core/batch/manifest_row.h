@@ -65,6 +65,9 @@ struct ManifestRow {
     std::string inputsStamp;     // InputDigest's two hashes, or unknownDigest.
     std::string inputsHash;
 
+    // For withNewPlaces(): where the files of soundsUsed lie now, by the id of each step that may have drawn them.
+    std::multimap<std::string, std::string> soundFiles;
+
     // In a row that was read: which number or list is wrong, if one is. Other numbers and lists may then be unset.
     std::string defect;
 

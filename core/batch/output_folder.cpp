@@ -5,6 +5,7 @@
 #include "core/base/tar_index.h"
 #include "core/base/text.h"
 #include "core/batch/list_writer.h"
+#include "core/batch/moved_sounds.h"
 #include "core/chain/chain_file.h"
 #include "core/transforms/catalogue.h"
 
@@ -24,15 +25,25 @@ bool existsOrIsLink(const fs::path& path) {
     return fs::exists(fs::symlink_status(path, unknown));
 }
 
-bool holdsSameChain(const fs::path& folder, const Chain& chain) {
+enum class StoredChain { Same, SoundsMoved, OtherSounds, Other };
+
+StoredChain compareStoredChain(const JobContext& context, const std::stop_token& stop) {
+    const fs::path& folder = context.job.outputFolder;
+    const Chain& chain = context.job.chain;
     try {
         Chain stored = loadChain(catalogue(), folder / "chain.json");
         stored.name = chain.name;
         stored.description = chain.description;
-        return chainToJson(stored, stored.folder) == chainToJson(chain, folder) ||
-               chainToJson(stored, "/") == chainToJson(chain, "/");
+        if (chainToJson(stored, stored.folder) == chainToJson(chain, folder) ||
+            chainToJson(stored, "/") == chainToJson(chain, "/"))
+            return StoredChain::Same;
+        if (textWithoutSoundPaths(stored) != textWithoutSoundPaths(chain))
+            return StoredChain::Other;
+        // A job that overwrites keeps nothing, so it need not read the sounds.
+        return !context.job.overwrite && hasSameSounds(context, stored, stop) ? StoredChain::SoundsMoved
+                                                                              : StoredChain::OtherSounds;
     } catch (const Error&) {
-        return false;
+        return StoredChain::Other;
     }
 }
 
@@ -138,7 +149,7 @@ bool removeOutputFile(const std::string& name, const fs::path& folder, const Inp
     return true;
 }
 
-std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
+std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context, const std::stop_token& stop) {
     const BatchJob& job = context.job;
     const InputGuard& guard = context.guard;
     const fs::path& folder = job.outputFolder;
@@ -165,12 +176,13 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
     Descriptor folderLock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     folderLock.lock(LOCK_EX);
     const fs::path ownPath = guard.writable(folder / manifestName(job.shard));
-    const bool sameChain = holdsSameChain(folder, job.chain);
+    const StoredChain stored = compareStoredChain(context, stop);
+    const bool sameChain = stored == StoredChain::Same || stored == StoredChain::SoundsMoved;
     // These two are written later, but a refusal must come before anything is removed or made.
     guard.writable(listDestination(context));
     for (const fs::path& list : conversationListsOf(context))
         guard.writable(list);
-    if (!sameChain)
+    if (stored != StoredChain::Same)
         guard.writable(folder / "chain.json");
     const std::string chainText = chainToJson(job.chain, folder);
 
@@ -184,8 +196,10 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
         hasManifest = true;
         // A job that was killed as it began leaves an empty manifest and no chain.
         const bool started = existsOrIsLink(folder / "chain.json") || entry.file_size(problem) > 0;
-        const std::string reason =
-            sameChain || !started ? differenceOf(entry.path(), *shard, job) : "another chain's results";
+        const std::string reason = sameChain || !started ? differenceOf(entry.path(), *shard, job)
+                                   : stored == StoredChain::OtherSounds
+                                       ? "results made with other noises, responses or partners"
+                                       : "another chain's results";
         if (!reason.empty())
             difference = reason;
         if (!reason.empty() && *shard != job.shard)
@@ -212,7 +226,7 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context) {
         if (manifest->hasEarlierRows())
             requireSomeInput(context);
     }
-    if (!sameChain)
+    if (stored != StoredChain::Same)
         guard.write(folder / "chain.json", chainText);
     return manifest;
 }

@@ -24,6 +24,21 @@ std::int64_t resume(BatchRig& rig) {
     return contentsOf(rig / "out") == contentsOf(rig / "fresh") ? written : -1;
 }
 
+// Two steps whose banks have files of the same names and sizes.
+Chain chainWithBanks(const BatchRig& rig, const char* first, const char* second) {
+    return chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}},"
+                               "{{'type': 'AddShortNoises', 'sounds_path': '{}'}}",
+                               (rig / first).string(), (rig / second).string()));
+}
+
+void runWithBanks(BatchRig& rig) {
+    rig.addClips(8);
+    for (unsigned seed = 0; const char* name : {"hum/0.wav", "hum/a/0.wav", "bangs/0.wav", "bangs/a/0.wav"})
+        rig.write(name, noise(++seed));
+    rig.job.chain = chainWithBanks(rig, "hum", "bangs");
+    rig.run();
+}
+
 } // namespace
 
 class ResumeTest : public QObject {
@@ -112,6 +127,43 @@ private slots:
             std::filesystem::remove_all(rig / "original");
         }
         std::filesystem::rename(rig / "in", rig.job.input = rig / "moved");
+        QCOMPARE(resume(rig), 0);
+    }
+
+    void banksThatHaveOnlyMovedAreTheSameJob() {
+        BatchRig rig;
+        runWithBanks(rig);
+        std::filesystem::rename(rig / "hum", rig / "first");
+        rig.job.chain = chainWithBanks(rig, "first", "bangs");
+        QCOMPARE(resume(rig), 0);
+
+        std::filesystem::copy(rig / "bangs", rig / "second", std::filesystem::copy_options::recursive);
+        rig.job.chain = chainWithBanks(rig, "first", "second");
+        rig.write("in/000.wav", noise(20));
+        std::filesystem::remove(rig / "out/003.aug0.wav");
+        QCOMPARE(resume(rig), 2);
+    }
+
+    void aBankElsewhereWithOtherContentsIsAnotherJob() {
+        BatchRig rig;
+        runWithBanks(rig);
+        const auto before = contentsOf(rig / "out");
+        rig.job.chain = chainWithBanks(rig, "bangs", "hum");
+        VERIFY_CONTAINS(rig.failure(), "made with other noises");
+
+        std::filesystem::rename(rig / "hum", rig / "moved");
+        rig.job.chain = chainWithBanks(rig, "moved", "bangs");
+        rig.write("moved/1.wav", noise(9));
+        VERIFY_CONTAINS(rig.failure(), "made with other noises");
+        std::filesystem::remove(rig / "moved/1.wav");
+        rig.write("moved/a/0.wav", noise(9));
+        VERIFY_CONTAINS(rig.failure(), "made with other noises");
+
+        rig.write("moved/a/0.wav", noise(2));
+        rig.job.chain.root.children[0].p = 0.5;
+        VERIFY_CONTAINS(rig.failure(), "another chain");
+        QVERIFY(contentsOf(rig / "out") == before);
+        rig.job.chain.root.children[0].p = 1;
         QCOMPARE(resume(rig), 0);
     }
 

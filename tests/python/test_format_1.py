@@ -134,6 +134,26 @@ def test_a_stopped_job_resumes(name, job):
 
 
 @pytest.mark.parametrize("name", JOBS)
+def test_a_job_resumes_with_the_same_noises_in_another_place(name, job):
+    outputs = [job / Path(name).parent / row["output"] for row in rows_of(job / name) if row["status"] == "ok"]
+    times = [output.stat().st_mtime_ns for output in outputs]
+    shutil.copytree(job / "noise", job / "moved")
+    chain = (job / "chain.json").read_text()
+    (job / "chain.json").write_text(chain.replace('"sounds_path": "noise"', '"sounds_path": "moved"'))
+    fan = (job / "noise/fan.wav").read_bytes()
+
+    for other in (fan + b"\0\0", fan[:-1] + bytes([fan[-1] ^ 1])):
+        (job / "moved/fan.wav").write_bytes(other)
+        assert "made with other noises" in run(job, f"batch chain.json {JOBS[name]}").stderr
+
+    (job / "moved/fan.wav").write_bytes(fan)
+    shutil.rmtree(job / "noise")
+    assert "Done: 0 outputs written" in run(job, f"batch chain.json {JOBS[name]}").stderr
+    assert times == [output.stat().st_mtime_ns for output in outputs]
+    assert run(job, f"replay {name} again").returncode == 0
+
+
+@pytest.mark.parametrize("name", JOBS)
 def test_a_manifest_replays(name, job):
     rows = [row for row in rows_of(job / name) if row["status"] == "ok"]
 
