@@ -41,8 +41,8 @@ std::string describeCause(const BatchProgress::Cause& cause) {
     std::string text = describeWithFlags(cause.diagnostic);
     if (text.ends_with('.'))
         text.pop_back();
-    return fmt::format("  {} {}: {}", cause.count, cause.status == BatchRow::Status::Failed ? "failed" : "rejected",
-                       text);
+    return fmt::format("  {} {}{}: {}", cause.count, cause.status == BatchRow::Status::Failed ? "failed" : "rejected",
+                       cause.varies ? ", such as " + cause.input : "", text);
 }
 
 std::string describeWarning(const WarningCount& warning) {
@@ -103,6 +103,9 @@ void printSummary(const BatchProgress& progress, const Options& options, Termina
     if (progress.clipped > 0)
         terminal.say(fmt::format("Clipped: {}; lower the gain, or write WAV with --encoding float.",
                                  counted(progress.clipped, "output")));
+    if (progress.rates.areMixed())
+        terminal.say(fmt::format("The outputs have {}. For one rate, end the chain with a step such as {}.",
+                                 progress.rates.description(), R"({"type": "Resample", "sample_rate": 16000})"));
     if (progress.removed > 0)
         terminal.sayProblem(fmt::format("Removed: {} of an earlier run that this job no longer makes.",
                                         counted(progress.removed, "output")));
@@ -157,8 +160,18 @@ ExitStatus printEstimate(const BatchJob& job, const std::stop_token& stop) {
         fmt::print("Read as: {}\n", estimate.listReading);
     fmt::print("Inputs:  {}, {}{} of audio; {} skipped\n", estimate.inputs, about,
                formatDuration(estimate.inputSeconds), counted(estimate.skipped, "other file"));
-    fmt::print("Outputs: {}{}, such as {}\n", job.segments.seconds > 0 ? about : "", estimate.outputs,
-               printable((job.outputFolder / estimate.firstOutput).string()));
+    if (estimate.firstOutput.empty())
+        fmt::print("Outputs: none{}\n", estimate.inputs == 0 ? ""
+                                        : estimate.sampled ? " from the inputs that were tried, which cannot be opened"
+                                                           : ", since no input can be opened");
+    else
+        fmt::print("Outputs: {}{}, such as {}\n", job.segments.seconds > 0 ? about : "", estimate.outputs,
+                   printable((job.outputFolder / estimate.firstOutput).string()));
+    if (estimate.tapsPerOutput > 0 && !estimate.firstOutput.empty())
+        fmt::print("Taps:    up to {} beside each output\n", counted(estimate.tapsPerOutput, "more file"));
+    if (estimate.inputRates > 1)
+        fmt::print("Rates:   {}{}, as the inputs have; a last Resample step gives one\n",
+                   estimate.sampled ? "at least " : "", estimate.inputRates);
     fmt::print("Disk:    about {}{}\n", formatSize(estimate.diskBytes),
                estimate.freeDiskBytes ? fmt::format(", of {} free", formatSize(*estimate.freeDiskBytes)) : "");
     for (const Diagnostic& note : estimate.notes)

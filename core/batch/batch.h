@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/warning_counts.h"
 #include "core/batch/manifest_row.h"
+#include "core/batch/output_rate.h"
 #include "core/batch/segmenting.h"
 #include "core/datasets/list_input.h"
 #include "core/engine/engine.h"
@@ -55,10 +56,12 @@ struct BatchProgress {
     // Failures that differ only in their files and numbers.
     struct Cause {
         BatchRow::Status status = BatchRow::Status::Failed;
-        // With no file or line, and with N for each number that may differ from clip to clip. Of several shortfalls it
-        // has the largest.
+        std::string kind; // kindOfMessage().
+        // With no file or line. It is that of `input`, but of several shortfalls it has the largest.
         Diagnostic diagnostic;
         std::int64_t count = 0;
+        std::string input;   // The clip key that sorts first.
+        bool varies = false; // The others do not all have that message.
     };
     struct LongOutput {
         std::string output;
@@ -84,6 +87,7 @@ struct BatchProgress {
     double encodeMs = 0;
     bool cancelled = false;
     LabelCounts labels;
+    RateCounts rates;                   // Of the outputs that were written or kept.
     std::vector<Cause> causes;          // The first few; the rest count as "other causes".
     std::vector<WarningCount> warnings; // Of the outputs that were written or kept.
     std::vector<LongOutput> longest;    // A few, the longest first.
@@ -122,6 +126,8 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& job, const BatchObser
 struct BatchEstimate {
     std::int64_t inputs = 0;
     std::int64_t outputs = 0;
+    int tapsPerOutput = 0; // At most, with rests, speakers' tracks and the pair.
+    int inputRates = 0;    // How many rates the outputs would take over from the inputs; 0 if the chain resamples.
     std::int64_t skipped = 0;
     double inputSeconds = 0;
     LongestClips longest; // Of those that were opened.
@@ -129,7 +135,7 @@ struct BatchEstimate {
     std::optional<std::uint64_t> freeDiskBytes;
     bool sampled = false;    // Outputs, seconds and bytes are scaled up from a few hundred of the inputs.
     std::string firstInput;  // The clip key of the first input that could be opened.
-    std::string firstOutput; // The name of its first output.
+    std::string firstOutput; // The name of its first output. Both are empty if there is none.
     std::string listReading; // These two are as BatchProgress's.
     std::vector<Diagnostic> notes;
 };

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace sonoloom {
 namespace {
@@ -44,14 +45,14 @@ double joinedSecondsOf(const Chain& chain) {
 }
 
 // How many taps an output may have, apart from its pair.
-double tapCountOf(const Chain& chain) {
-    double taps = 0;
+int tapCountOf(const Chain& chain) {
+    int taps = 0;
     forEachEnabledStep(chain.root, [&](const Step& step) {
         const auto first = [&](std::string_view name) { return step.setting(name).values.front(); };
         if (step.schema->find("rest") != nullptr)
             taps += std::get<std::string>(first("rest")).empty() ? 1 : 2;
         if (step.schema->speakersNeeded != nullptr && std::get<bool>(first("speaker_tracks")))
-            taps += step.schema->speakersNeeded(step);
+            taps += int(step.schema->speakersNeeded(step));
     });
     return taps;
 }
@@ -99,6 +100,8 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
         note.message += fmt::format(" (inputs that cannot be used: {})", std::ranges::count_if(work.items, isBad));
     }
     const double joinedSeconds = joinedSecondsOf(job.chain);
+    const std::optional<int> fixedRate = fixedOutputRate(job.chain);
+    std::set<int> rates;
     double outputs = 0;
     double bytes = 0;
     for (std::size_t index = 0; index < opened; ++index) {
@@ -119,10 +122,12 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
                                                        job.segments.framesOf(frames, shape.rate, segments - 1).size();
             estimate.longest.add({int(rows), first.size(), shape.rate});
             estimate.inputSeconds += double(frames.size()) / shape.rate;
-            const Frames made =
-                std::max(written, Frames(joinedSeconds * shape.rate) * std::max<std::int64_t>(segments, 1));
+            rates.insert(shape.rate);
+            const int rate = fixedRate.value_or(shape.rate);
+            const Frames made = std::max(Frames(double(written) * rate / shape.rate),
+                                         Frames(joinedSeconds * rate) * std::max<std::int64_t>(segments, 1));
             bytes += job.chain.makesFeatures()
-                         ? featureBytes(job.chain, {1, made, shape.rate})
+                         ? featureBytes(job.chain, {1, made, rate})
                          : rows * double(made) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
             if (estimate.firstInput.empty()) {
                 estimate.firstInput = item.id;
@@ -142,8 +147,10 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
     const double scale = opened > 0 ? double(work.items.size()) / double(opened) : 0;
     estimate.inputSeconds *= scale;
     estimate.outputs = std::llround(outputs * scale) * job.copies;
+    estimate.inputRates = lastRateChange(job.chain) == nullptr ? int(rates.size()) : 0;
     // A tap is taken to be as large as the output, and a pair comes out as one.
-    const double files = 1 + tapCountOf(job.chain) + double(otherSourcesOf(job).size());
+    estimate.tapsPerOutput = tapCountOf(job.chain) + (estimate.longest.havePairs ? 1 : 0);
+    const double files = 1 + estimate.tapsPerOutput;
     estimate.diskBytes = std::uint64_t((bytes * files + outputs * bytesPerOutput) * scale * job.copies);
     return estimate;
 }

@@ -212,7 +212,9 @@ void PendingOutput::finishFiles() {
     }
     if (m_row.clippedSamples > 0)
         record.warnings.push_back(
-            fmt::format("{} samples were over full scale and were clipped.", m_row.clippedSamples));
+            m_row.clippedSamples == 1
+                ? "1 sample was over full scale and was clipped."
+                : fmt::format("{} samples were over full scale and were clipped.", m_row.clippedSamples));
     const Shape stored = m_features ? record.output : m_writers.at("").storedShape();
     if (stored.rate != record.output.rate)
         record.warnings.push_back(fmt::format("The format has no rate of {} Hz, so the output was resampled to {} Hz.",

@@ -6,13 +6,16 @@
 namespace sonoloom {
 namespace {
 
-// What failures of the same kind have in common. The place is joined to the message, as it is in a row that an earlier
-// run wrote. The numbers in a shortfall's message are the job's and not the clip's, so they stay.
-Diagnostic causeOf(const Diagnostic& failure) {
-    if (failure.shortfall)
-        return {.code = failure.code, .message = failure.message, .shortfall = failure.shortfall};
-    return {.code = failure.code,
-            .message = kindOfMessage(describe({.place = failure.place, .message = failure.message}))};
+// The place is joined to the message, as it is in a row that an earlier run wrote. The numbers in a shortfall's message
+// are the job's and not the clip's, so they belong to its kind.
+BatchProgress::Cause causeOf(const ManifestRow& row) {
+    const Diagnostic& failure = row.diagnostic;
+    const std::string message =
+        failure.shortfall ? failure.message : describe({.place = failure.place, .message = failure.message});
+    return {.status = row.status,
+            .kind = failure.shortfall ? message : kindOfMessage(message),
+            .diagnostic = {.code = failure.code, .message = message, .shortfall = failure.shortfall},
+            .input = row.input};
 }
 
 } // namespace
@@ -21,19 +24,25 @@ void ProgressCounter::countCause(const ManifestRow& row) {
     constexpr std::size_t mostCauses = 12;
     ++(row.status == BatchRow::Status::Failed ? m_progress.failed : m_progress.rejected);
     std::vector<BatchProgress::Cause>& causes = m_progress.causes;
-    Diagnostic cause = causeOf(row.diagnostic);
+    BatchProgress::Cause cause = causeOf(row);
     const auto isSame = [&](const BatchProgress::Cause& other) {
-        return other.status == row.status && other.diagnostic.message == cause.message;
+        return other.status == row.status && other.kind == cause.kind;
     };
     if (causes.size() >= mostCauses && std::ranges::none_of(causes, isSame))
-        cause = {.message = "other causes"};
+        cause = {.status = row.status, .diagnostic = {.message = "other causes"}};
     auto found = std::ranges::find_if(causes, isSame);
     if (found == causes.end())
-        found = causes.insert(found, {.status = row.status, .diagnostic = cause});
+        found = causes.insert(found, cause);
     ++found->count;
+    found->varies = found->varies || found->diagnostic.message != cause.diagnostic.message;
+    if (cause.input < found->input) {
+        found->input = cause.input;
+        found->diagnostic.message = cause.diagnostic.message;
+    }
+    const std::optional<Shortfall>& shortfall = cause.diagnostic.shortfall;
     std::optional<Shortfall>& largest = found->diagnostic.shortfall;
-    if (cause.shortfall && largest && cause.shortfall->neededBytes > largest->neededBytes)
-        largest = cause.shortfall;
+    if (shortfall && largest && shortfall->neededBytes > largest->neededBytes)
+        largest = shortfall;
 }
 
 void ProgressCounter::add(const BatchRow& row, double transformMs) {
@@ -43,6 +52,7 @@ void ProgressCounter::add(const BatchRow& row, double transformMs) {
     if (row.status == BatchRow::Status::Ok) {
         const double seconds = row.record.output.seconds();
         ++m_progress.written;
+        m_progress.rates.add(row.record.output.rate);
         m_progress.clipped += row.clippedSamples > 0 ? 1 : 0;
         m_progress.warned += row.record.warnings.empty() ? 0 : 1;
         // A replay's changes end the list. They are counted as `differing`.
@@ -76,6 +86,7 @@ void ProgressCounter::addEarlier(const ManifestRow& row) {
     if (row.status != BatchRow::Status::Ok)
         return countCause(row);
     ++m_progress.kept;
+    m_progress.rates.add(row.record.output.rate);
     countWarnings(m_progress.warnings, row.record.warnings, row.output);
 }
 

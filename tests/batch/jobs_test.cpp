@@ -93,6 +93,54 @@ private slots:
         QCOMPARE(describe(causes[0].diagnostic), "it is empty.");
     }
 
+    void aCauseKeepsTheNumbersOfItsFirstInput() {
+        BatchRig rig("{'type': 'Require', 'duration': [1, 9]}");
+        rig.write("in/a.wav", whiteNoise({1, 2000, 8000}, 1));
+        rig.write("in/b.wav", whiteNoise({1, 4000, 8000}, 1));
+        for (int run = 0; run < 2; ++run) {
+            const std::vector<BatchProgress::Cause> causes = rig.run().causes;
+            QVERIFY(causes.size() == 1 && causes[0].count == 2 && causes[0].varies && causes[0].input == "a.wav");
+            VERIFY_CONTAINS(describe(causes[0].diagnostic), "0.25");
+        }
+    }
+
+    void oneClippedSampleAndSeveralAreOneKindOfWarning() {
+        BatchRig rig("{'type': 'Gain', 'gain_db': 6}");
+        Audio spikes({1, 800, 8000});
+        for (int index = 0; const char* name : {"in/a.wav", "in/b.wav"}) {
+            spikes.row(0)[index++] = 0.9F;
+            rig.write(name, spikes);
+        }
+        rig.job.encoding = Encoding::Pcm16;
+        const std::vector<WarningCount> warnings = rig.run().warnings;
+        QVERIFY(warnings.size() == 1 && warnings[0].count == 2);
+        QCOMPARE(warnings[0].example, "1 sample was over full scale and was clipped.");
+    }
+
+    void theRatesOfWrittenAndKeptOutputsAreCounted() {
+        BatchRig rig;
+        rig.addClips(2);
+        QVERIFY(!rig.run().rates.areMixed());
+        rig.write("in/x.wav", whiteNoise({1, 800, 44100}, 1));
+        QCOMPARE(rig.run().rates.description(), "2 sample rates: 2 at 8 kHz and 1 at 44.1 kHz");
+        for (int rate = 9000; rate < 20000; rate += 1000)
+            rig.write(fmt::format("in/x{}.wav", rate), whiteNoise({1, 800, rate}, 1));
+        QCOMPARE(rig.run().rates.description(), "more than 6 sample rates, from 8 to 44.1 kHz");
+    }
+
+    void anEstimateCountsTapsAtTheRateOfTheOutputs() {
+        BatchRig rig("{'type': 'Tap', 'rest': 'noise'}, {'type': 'AddGaussianNoise'},"
+                     "{'type': 'Resample', 'sample_rate': 8000}");
+        rig.write("in/a.wav", whiteNoise({1, 480'000, 48000}, 1, 0.1));
+        const BatchEstimate estimate = estimateBatch(rig.job);
+        rig.run();
+        double bytes = 0;
+        for (const auto& [name, content] : contentsOf(rig / "out"))
+            bytes += double(content.size());
+        QCOMPARE(estimate.tapsPerOutput, std::ssize(rig.rows()[0]["taps"]));
+        QVERIFY(std::abs(double(estimate.diskBytes) / bytes - 1) < 0.02);
+    }
+
     void aStoppedJobGoesOnWhereItWas() {
         BatchRig rig;
         rig.addClips(30);

@@ -151,6 +151,22 @@ private slots:
         QVERIFY(contentsOf(cli / "out") == contentsOf(cli / "again"));
     }
 
+    void summariesNameMixedRatesAndCausesWithTheirNumbers() {
+        const CommandRig cli;
+        cli.write("tap.json", R"({"sonoloom": 1, "transforms": [{"type": "Require", "duration": [1, 9]},)"
+                              R"({"type": "Tap"}]})");
+        cli.write("in/broken.wav", "not audio");
+        VERIFY_CONTAINS(cli("batch tap.json in out --dry-run").output, "Outputs: none, since no input can be opened");
+        cli.write("in/a.wav", whiteNoise({1, 2000, 8000}, 1));
+        cli.write("in/b.wav", whiteNoise({1, 4000, 8000}, 1));
+        cli.write("in/c.wav", whiteNoise({1, 16000, 8000}, 1));
+        cli.write("in/d.wav", whiteNoise({1, 32000, 16000}, 1));
+        VERIFY_CONTAINS(cli("batch tap.json in out --dry-run").output, "up to 1 more file beside each output");
+        const std::string summary = cli("batch tap.json in out").messages;
+        VERIFY_CONTAINS(summary, "2 rejected, such as a.wav: ");
+        VERIFY_CONTAINS(summary, "2 sample rates: 1 at 8 kHz and 1 at 16 kHz. For one rate");
+    }
+
     void labelsTakeAnOptionalFile() {
         const CommandRig cli;
         cli.write("a.wav", speech(8000, 1));
