@@ -30,6 +30,7 @@ target_sources(sonoloom_ui PRIVATE
     chain/response_view.cpp
     chain/step_card.cpp
     chain/step_form.cpp
+    clips/clip_table.cpp
     clips/clips_panel.cpp
     code/code_panel.cpp
     commands/commands.cpp

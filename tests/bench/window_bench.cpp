@@ -201,6 +201,16 @@ void measureDataSets(Rig& rig, const Path& folder) {
         rig.bench().open({folder / "large"});
         runUntil([&] { return rig.bench().clips.total() == 100'000; });
     });
+    for (const auto& [what, column] : {std::pair{"sorting 100,000 clips by length", ui::ClipList::Length},
+                                       {"sorting 100,000 clips by name", ui::ClipList::Name}}) {
+        bool sorted = false;
+        const QObject scope;
+        QObject::connect(&rig.bench().clips, &ui::ClipList::sorted, &scope, [&] { sorted = true; });
+        reportStalls(rig, what, [&, by = column] {
+            rig.bench().clips.sort(by, Qt::DescendingOrder);
+            runUntil([&] { return sorted; });
+        });
+    }
 }
 
 void measureLongTrace(const Path& folder) {

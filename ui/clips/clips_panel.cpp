@@ -1,9 +1,9 @@
 #include "ui/clips/clips_panel.h"
 
+#include "ui/clips/clip_table.h"
 #include "ui/commands/commands.h"
 #include "ui/look/controls.h"
 
-#include <QHeaderView>
 #include <QItemSelectionModel>
 #include <QLineEdit>
 #include <QPushButton>
@@ -15,11 +15,8 @@
 namespace sonoloom::ui {
 
 ClipsPanel::ClipsPanel(ClipList& clips, OpenClip& clip, Player& player, Commands& commands)
-    : m_clips(clips), m_clip(clip), m_title(new ElidedLabel), m_reading(new ElidedLabel), m_table(new QTableView) {
-    setUpTable(m_table, tr("Clips"));
-    m_table->setModel(&clips);
-    m_table->horizontalHeader()->hide();
-    m_table->setTextElideMode(Qt::ElideMiddle);
+    : m_clips(clips), m_clip(clip), m_title(new ElidedLabel), m_reading(new ElidedLabel),
+      m_table(makeClipTable(clips)) {
     m_reading->setAccessibleName(tr("How the list was read"));
     m_reading->hide();
     QLineEdit* filter = searchField(tr("Filter by name"));
@@ -30,9 +27,13 @@ ClipsPanel::ClipsPanel(ClipList& clips, OpenClip& clip, Player& player, Commands
     connect(filter, &QLineEdit::textChanged, &clips, &ClipList::setFilter);
     connect(filter, &QLineEdit::returnPressed, m_table, qOverload<>(&QWidget::setFocus));
     connect(&clips, &ClipList::listing, this, [this] { m_title->setText(tr("listing…")); });
+    connect(&clips, &ClipList::sorting, this,
+            [this](int percent) { m_title->setText(tr("sorting… %1%").arg(percent)); });
     connect(&clips, &ClipList::failed, this, &ClipsPanel::showCurrent);
     connect(&clips, &ClipList::opened, filter, &QLineEdit::clear);
     connect(&clips, &ClipList::modelReset, this, &ClipsPanel::showCurrent);
+    // Whoever sorts wants to see the shortest or the longest, and not the open clip.
+    connect(&clips, &ClipList::sorted, m_table, &QTableView::scrollToTop);
     connect(&clip, &OpenClip::opening, this, &ClipsPanel::showCurrent);
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this,
             [this](const QItemSelection& chosen) {
@@ -54,7 +55,7 @@ void ClipsPanel::showCurrent() {
                          : tr("%1 of %2").arg(countText(m_clips.rowCount()), total));
     m_reading->setText(m_clips.reading());
     m_reading->setVisible(!m_clips.reading().isEmpty());
-    m_table->setCurrentIndex(m_clips.index(m_clips.rowOf(m_clip.ref())));
+    m_table->setCurrentIndex(m_clips.index(m_clips.rowOf(m_clip.ref()), ClipList::Name));
 }
 
 } // namespace sonoloom::ui

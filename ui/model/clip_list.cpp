@@ -4,12 +4,56 @@
 #include "core/base/error.h"
 #include "core/base/places.h"
 #include "core/base/stored_file.h"
+#include "core/base/text.h"
 #include "core/batch/work_item.h"
 #include "core/datasets/shard_paths.h"
 
-namespace sonoloom::ui {
+#include <algorithm>
+#include <numeric>
+#include <span>
 
-ClipList::ClipList(QObject* parent) : QAbstractListModel(parent) {
+namespace sonoloom::ui {
+namespace {
+
+std::vector<std::uint32_t> listedOrder(std::size_t count) {
+    std::vector<std::uint32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+// The columns are narrow: "0.25 s", "8.5 s", "3:10" and "1:02:03".
+QString briefLengthText(double seconds) {
+    return seconds < 59.95 ? QObject::tr("%1 s").arg(seconds, 0, 'f', seconds < 0.995 ? 2 : 1) : clockText(seconds, 0);
+}
+
+} // namespace
+
+// A list's entries are often parts of one file, so the last file's shape is kept.
+class ClipList::HeaderReader {
+public:
+    Header read(const ClipRef& clip, const std::stop_token& stop) {
+        if (stop.stop_requested())
+            throw Cancelled();
+        try {
+            if (clip.file != m_file || clip.part.conversion != m_conversion) {
+                m_shape = openConverted(clip.file, clip.part.conversion, stop)->shape();
+                m_file = clip.file;
+                m_conversion = clip.part.conversion;
+            }
+            return {double(clip.part.framesIn(m_shape, clip.file).size()) / m_shape.rate, m_shape.rate};
+        } catch (const Error&) {
+            return {.rate = Header::unreadable};
+        }
+    }
+
+private:
+    Path m_file;
+    Conversion m_conversion;
+    Shape m_shape;
+};
+
+ClipList::ClipList(QObject* parent) : QAbstractTableModel(parent) {
+    connect(&m_sortWorker, &Worker::failed, this, &ClipList::failed);
     connect(&m_worker, &Worker::failed, this, &ClipList::failed);
 }
 
@@ -33,10 +77,9 @@ void ClipList::open(const std::vector<Path>& roots, const std::string& preferred
             std::size_t(std::ranges::find(entries, preferred, &Entry::key) - entries.begin()) % entries.size();
         context.post([this, roots, found, first] {
             m_roots = roots;
-            m_entries = std::move(found->entries);
             m_reading = found->readings.join('\n');
-            setFilter({});
-            emit opened(clipOf(m_entries[first]));
+            setEntries(std::move(found->entries));
+            emit opened(clipOf((*m_entries)[first], m_roots));
             if (!found->notes.empty())
                 emit informed(found->notes.join('\n'));
         });
@@ -81,33 +124,120 @@ void ClipList::clear() {
     m_worker.cancel();
     m_roots.clear();
     m_reading.clear();
-    m_entries.clear();
-    setFilter({});
+    setEntries({});
     emit opened({});
 }
 
+void ClipList::setEntries(std::vector<Entry> entries) {
+    m_headerWorker.cancel();
+    m_sortWorker.cancel();
+    beginResetModel();
+    m_entries = std::make_shared<std::vector<Entry>>(std::move(entries));
+    m_headers.assign(total(), {});
+    m_matches.assign(total(), true);
+    m_shown = m_order = listedOrder(total());
+    endResetModel();
+    if (m_sortColumn >= 0)
+        sort(m_sortColumn, m_sortOrder);
+}
+
 void ClipList::setFilter(const QString& filter) {
+    for (std::size_t index = 0; index < total(); ++index)
+        m_matches[index] = filter.isEmpty() || text((*m_entries)[index].key).contains(filter, Qt::CaseInsensitive);
+    showMatches();
+}
+
+void ClipList::showMatches() {
     beginResetModel();
     m_shown.clear();
-    for (std::uint32_t index = 0; index < m_entries.size(); ++index) {
-        if (filter.isEmpty() || text(m_entries[index].key).contains(filter, Qt::CaseInsensitive))
+    for (const std::uint32_t index : m_order) {
+        if (m_matches[index])
             m_shown.push_back(index);
     }
     endResetModel();
 }
 
-ClipRef ClipList::clipOf(const Entry& entry) const {
-    const Path& root = m_roots[entry.root];
+// A view repaints only the rows in sight.
+void ClipList::showHeaders() {
+    if (rowCount() > 0)
+        emit dataChanged(index(0, Length), index(rowCount() - 1, Rate), {Qt::DisplayRole});
+}
+
+void ClipList::readHeaders(int firstRow, int lastRow) {
+    std::vector<std::pair<std::uint32_t, ClipRef>> wanted;
+    for (int row = std::max(firstRow, 0); row <= std::min(lastRow, rowCount() - 1); ++row) {
+        if (const std::uint32_t entry = m_shown[std::size_t(row)]; m_headers[entry].rate == Header::unread)
+            wanted.emplace_back(entry, clipAt(row));
+    }
+    if (wanted.empty())
+        return;
+    m_headerWorker.replace([this, wanted = std::move(wanted)](const Worker::Context& context) {
+        HeaderReader reader;
+        for (const auto& [place, clip] : wanted)
+            context.post([this, entry = place, header = reader.read(clip, context.stop)] {
+                m_headers[entry] = header;
+                showHeaders();
+            });
+    });
+}
+
+void ClipList::sort(int column, Qt::SortOrder order) {
+    m_sortColumn = column;
+    m_sortOrder = order;
+    m_sortWorker.replace([this, column, descending = order == Qt::DescendingOrder, entries = m_entries, roots = m_roots,
+                          headers = m_headers](const Worker::Context& context) mutable {
+        std::vector<std::uint32_t> places = listedOrder(entries->size());
+        const auto sortBy = [&](const auto& keyOf) {
+            if (descending)
+                std::ranges::stable_sort(places, std::greater(), keyOf);
+            else
+                std::ranges::stable_sort(places, std::less(), keyOf);
+        };
+        if (column == Name) {
+            std::vector<std::string> names;
+            for (const Entry& entry : *entries)
+                names.push_back(lowerCase(entry.key));
+            sortBy([&](std::uint32_t entry) { return std::string_view(names[entry]); });
+        } else if (column > Name) {
+            // The headers are handed over in parts, so that a sort in the other direction need not read them again.
+            const std::size_t partSize = std::max<std::size_t>(headers.size() / 100, 20);
+            HeaderReader reader;
+            for (std::size_t first = 0; first < headers.size(); first += partSize) {
+                const std::span part = std::span(headers).subspan(first, std::min(partSize, headers.size() - first));
+                for (std::size_t entry = first; Header & header : part) {
+                    if (header.rate == Header::unread)
+                        header = reader.read(clipOf((*entries)[entry], roots), context.stop);
+                    ++entry;
+                }
+                context.post([this, first, read = std::vector(part.begin(), part.end())] {
+                    std::ranges::copy(read, m_headers.begin() + std::ptrdiff_t(first));
+                    emit sorting(int(100 * (first + read.size()) / total()));
+                });
+            }
+            sortBy([&](std::uint32_t entry) { return column == Rate ? headers[entry].rate : headers[entry].seconds; });
+            std::ranges::stable_partition(places, [&](std::uint32_t entry) { return headers[entry].rate > 0; });
+        }
+        context.post([this, places = std::move(places)] {
+            m_order = places;
+            showMatches();
+            emit sorted();
+        });
+    });
+}
+
+ClipRef ClipList::clipOf(const Entry& entry, const std::vector<Path>& roots) {
+    const Path& root = roots[entry.root];
     return entry.named ? *entry.named : ClipRef{root / entry.key, entry.key, root};
 }
 
 ClipRef ClipList::clipAt(int row) const {
-    return clipOf(m_entries[m_shown[std::size_t(row)]]);
+    return clipOf((*m_entries)[m_shown[std::size_t(row)]], m_roots);
 }
 
 int ClipList::rowOf(const ClipRef& clip) const {
     const auto found = std::ranges::find_if(m_shown, [&](std::uint32_t index) {
-        return m_entries[index].key == clip.key && m_roots[m_entries[index].root] == clip.root;
+        const Entry& entry = (*m_entries)[index];
+        return entry.key == clip.key && m_roots[entry.root] == clip.root;
     });
     return found == m_shown.end() ? -1 : int(found - m_shown.begin());
 }
@@ -119,10 +249,32 @@ int ClipList::rowCount(const QModelIndex& parent) const {
 QVariant ClipList::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
-    if (role == Qt::DisplayRole)
-        return text(m_entries[m_shown[std::size_t(index.row())]].key);
-    if (role == Qt::ToolTipRole)
+    const std::uint32_t entry = m_shown[std::size_t(index.row())];
+    const Header& header = m_headers[entry];
+    if (index.column() == Name && role == Qt::DisplayRole)
+        return text((*m_entries)[entry].key);
+    if (index.column() == Name && role == Qt::ToolTipRole)
         return plainTip(shortPathText(clipAt(index.row()).file));
+    if (index.column() == Name || header.rate == Header::unread)
+        return {};
+    const bool readable = header.rate != Header::unreadable;
+    if (role == Qt::ToolTipRole)
+        return readable ? tr("%1 at %2 Hz").arg(durationText(header.seconds)).arg(header.rate)
+                        : tr("It cannot be opened. Choose it to see why.");
+    if (role != Qt::DisplayRole)
+        return {};
+    if (!readable)
+        return QString("?");
+    return index.column() == Length ? briefLengthText(header.seconds) : QString::number(header.rate / 1000.0, 'g', 3);
+}
+
+QVariant ClipList::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (orientation != Qt::Horizontal)
+        return {};
+    if (role == Qt::DisplayRole)
+        return QStringList{tr("Name"), tr("Length"), tr("kHz")}.value(section);
+    if (role == Qt::ToolTipRole)
+        return QStringList{tr("Sort by name"), tr("Sort by length"), tr("Sort by sample rate")}.value(section);
     return {};
 }
 

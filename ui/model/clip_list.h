@@ -5,16 +5,18 @@
 #include "ui/model/wording.h"
 #include "ui/model/worker.h"
 
-#include <QAbstractListModel>
+#include <QAbstractTableModel>
 #include <QString>
 #include <QStringList>
 #include <QVariant>
 
 namespace sonoloom::ui {
 
-class ClipList : public QAbstractListModel {
+class ClipList : public QAbstractTableModel {
     Q_OBJECT
 public:
+    enum Column { Name, Length, Rate, ColumnCount };
+
     explicit ClipList(QObject* parent = nullptr);
 
     // Replaces the list, unless there is no audio in `roots`. `preferred` is the key to choose, if it is there.
@@ -25,24 +27,35 @@ public:
     // Keeps the rows whose key holds that text, in any case.
     void setFilter(const QString& filter);
 
+    // Opens those rows' files in the background. A row has no length or rate until this or a sort has asked for them.
+    void readHeaders(int firstRow, int lastRow);
+
+    // In the background, and again for each list that is opened. Column -1 is the order in which the clips were listed.
+    // Clips that cannot be opened come last by length or rate.
+    void sort(int column, Qt::SortOrder order) override;
+
     const std::vector<Path>& roots() const { return m_roots; }
     // How the lists among them were read; empty if there are none.
     const QString& reading() const { return m_reading; }
 
-    std::size_t total() const { return m_entries.size(); }
+    std::size_t total() const { return m_entries->size(); }
     ClipRef clipAt(int row) const;
 
     // -1 if it is not shown.
     int rowOf(const ClipRef& clip) const;
 
     int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : ColumnCount; }
     QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 signals:
     void listing();
     void opened(const sonoloom::ClipRef& first);
     void failed(const sonoloom::Diagnostic& diagnostic);
     void informed(const QString& notes);
+    void sorting(int percent); // While a sort reads headers.
+    void sorted();
 
 private:
     struct Entry {
@@ -57,14 +70,32 @@ private:
         QStringList notes;
     };
 
+    struct Header {
+        static constexpr int unread = 0;
+        static constexpr int unreadable = -1;
+        double seconds = 0;
+        int rate = unread;
+    };
+    class HeaderReader;
+
     static void list(const Path& root, std::uint32_t index, const ListOptions& options, Listing& listing,
                      const std::stop_token& stop);
-    ClipRef clipOf(const Entry& entry) const;
+    static ClipRef clipOf(const Entry& entry, const std::vector<Path>& roots);
+    void setEntries(std::vector<Entry> entries);
+    void showMatches();
+    void showHeaders();
 
     std::vector<Path> m_roots;
     QString m_reading;
-    std::vector<Entry> m_entries;
+    std::shared_ptr<const std::vector<Entry>> m_entries = std::make_shared<std::vector<Entry>>();
+    std::vector<Header> m_headers;      // One for each entry.
+    std::vector<bool> m_matches;        // Of the filter; one for each entry.
+    std::vector<std::uint32_t> m_order; // All entries, sorted.
     std::vector<std::uint32_t> m_shown;
+    int m_sortColumn = -1;
+    Qt::SortOrder m_sortOrder = Qt::AscendingOrder;
+    Worker m_headerWorker{this, Worker::Priority::Low};
+    Worker m_sortWorker{this, Worker::Priority::Low};
     Worker m_worker{this};
 };
 
