@@ -21,6 +21,7 @@ target_sources(sonoloom_ui PRIVATE
     batch/batch_form.cpp
     batch/batch_panel.cpp
     batch/batch_progress.cpp
+    batch/rate_menu.cpp
     batch/warning_list.cpp
     chain/catalogue_panel.cpp
     chain/chain_panel.cpp
@@ -42,6 +43,7 @@ target_sources(sonoloom_ui PRIVATE
     look/theme.cpp
     model/audio_output.cpp
     model/batch_controller.cpp
+    model/batch_settings.cpp
     model/batch_table.cpp
     model/ceiling_alert.cpp
     model/chain_document.cpp

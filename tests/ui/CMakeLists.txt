@@ -9,6 +9,7 @@ sonoloom_test(files LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_desktop ENVIRONME
 sonoloom_test(features LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})
 sonoloom_test(running LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(text LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli ENVIRONMENT ${environment})
+sonoloom_test(batch LIBRARIES sonoloom_ui_rig sonoloom_test_files ENVIRONMENT ${environment})
 sonoloom_test(profile LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli sonoloom_cuda_emulated
     ENVIRONMENT ${environment})
 

@@ -16,7 +16,6 @@
 #include <QListWidget>
 #include <QObject>
 #include <QProcess>
-#include <QSpinBox>
 #include <QString>
 #include <QStringList>
 #include <QTableView>
@@ -278,7 +277,7 @@ private slots:
             QVERIFY2(rig.find<QLabel>(name)->text().startsWith(reading), name);
         QCOMPARE(rig.bench().clip.ref().part.startSeconds, 0.1);
         QCOMPARE(rig.notice(), QString());
-        rig.find<QSpinBox>("Segment")->setValue(1);
+        rig.type("Segment", "1");
         rig.type("Segment hop", "0.5");
         rig.click("Keep speakers");
         rig.click("Start the batch");

@@ -1,6 +1,7 @@
 #include "ui/batch/batch_form.h"
 
-#include "core/base/places.h"
+#include "ui/batch/rate_menu.h"
+#include "ui/look/controls.h"
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -8,152 +9,224 @@
 #include <QFileDialog>
 #include <QFormLayout>
 #include <QLineEdit>
+#include <QScopedValueRollback>
 #include <QSpinBox>
 #include <QToolButton>
+#include <QWheelEvent>
+
+#include <algorithm>
 
 namespace sonoloom::ui {
+namespace {
 
-BatchForm::BatchForm(ChainDocument& document)
-    : m_document(document),
-      m_input(pathField(tr("Batch input"), tr("A file, a folder with all that lies under it, or a data set: a table, "
-                                              "Kaldi, NeMo, lhotse or WebDataset."))),
-      m_output(pathField(tr("Output folder"), tr("It also gets the chain, and a manifest with every draw."))),
-      m_copies(spinBox(tr("Copies"), tr("How many differently drawn outputs each input gets."), 1, 100'000, 1)),
-      m_format(comboBox(tr("Format"), tr("Automatic is FLAC for FLAC input, else WAV."),
-                        {tr("Automatic"), "WAV", "FLAC", "Ogg Vorbis", "Opus", "MP3"})),
-      m_encoding(comboBox(tr("Encoding"), tr("For WAV and FLAC. Integers clip at full scale; float does not."),
-                          {tr("As the input"), tr("16-bit"), tr("24-bit"), tr("Float")})),
-      m_overwrite(new QCheckBox(tr("Overwrite"))), m_labels(new QCheckBox(tr("Move labels"))),
-      m_labelPath(pathField(tr("Labels"), tr("A file or a folder of labels, if they do not lie beside the clips."))),
-      m_pair(pathField(tr("Pair"), tr("A folder with the pair of each input, such as its clean version. It is kept "
-                                      "in step and written beside the output."))),
-      m_segment(spinBox(tr("Segment"),
-                        tr("Cut longer inputs into clips of at most this many seconds. 0 leaves them whole."), 0,
-                        86'400, 0)),
-      m_hop(secondsField(tr("Segment hop"), tr("A segment starts this often. Under their length, they overlap."),
-                         tr("Length"))),
-      m_shortest(secondsField(tr("Shortest segment"), tr("A last segment that is shorter is dropped."), tr("Any"))),
-      m_shard(spinBox(tr("Shard"), tr("Which part of the job to make here."), 1, 1, 1)),
-      m_shards(spinBox(tr("Shards"), tr("Into how many parts the job is split, for several machines."), 1, 10'000, 1)),
-      m_replay(new QCheckBox(tr("Replay"))),
-      m_columns(pathField(
-          tr("Columns"),
-          tr("Which column is the path, id, start, end, duration, channel, weight, text, speaker or class, as in "
-             "path=wav,start=onset. Add unit=ms or unit=samples if the times are not seconds."))),
-      m_audioRoot(pathField(tr("Audio root"), tr("The folder where the list's relative paths and $data_root start."))),
-      m_keepSpeakers(new QCheckBox(tr("Keep speakers"))), m_rows(new QFormLayout(this)) {
-    setNameAndHelp(m_keepSpeakers, tr("Keep speakers"),
-                   tr("In a Kaldi data folder, all copies keep their speaker's id, as speaker recognition needs."));
-    m_columns->setPlaceholderText(tr("By their names"));
-    m_audioRoot->setPlaceholderText(tr("Beside the list"));
-    setNameAndHelp(m_replay, tr("Replay"),
-                   tr("From is an earlier batch's manifest.jsonl, and its outputs are made again."));
-    setNameAndHelp(m_labels, tr("Move labels"),
-                   tr("Time labels and captions follow the audio, and transcripts are copied."));
-    m_labelPath->setPlaceholderText(tr("Beside each clip"));
-    m_input->setMinimumWidth(fontMetrics().horizontalAdvance("~/speech-augmented") + 40);
-    m_pair->setPlaceholderText(tr("None"));
-    m_segment->setSpecialValueText(tr("Whole"));
-    m_segment->setSuffix(tr(" s"));
-    setNameAndHelp(
-        m_overwrite, tr("Overwrite"),
-        tr("Start afresh, and remove what an earlier job wrote there. Without this, a folder that holds results "
-           "of another chain or seed is refused."));
-
-    QFormLayout* form = m_rows;
-    form->setContentsMargins({});
-    form->setSpacing(4);
-    form->setHorizontalSpacing(8);
-    QToolButton* browseLabels = browseButton(m_labelPath, tr("Choose the folder of labels"));
-    QToolButton* browsePair = browseButton(m_pair, tr("Choose the folder of pairs"));
-    form->addRow(label(tr("From"), Tone::Muted),
-                 row({m_input, browseButton(m_input, tr("Choose the input")), m_replay}, 2));
-    QToolButton* browseRoot = browseButton(m_audioRoot, tr("Choose the audio root"));
-    form->addRow(label(tr("Columns"), Tone::Muted), row({m_columns}, 2));
-    form->addRow(label(tr("Audio root"), Tone::Muted), row({m_audioRoot, browseRoot}, 2));
-    form->addRow(label(tr("To"), Tone::Muted),
-                 row({m_output, browseButton(m_output, tr("Choose the output folder")), m_overwrite}, 2));
-    form->addRow(label(tr("Copies"), Tone::Muted), row({m_copies, m_format, m_encoding, nullptr}, 4));
-    form->addRow(
-        label(tr("Segment"), Tone::Muted),
-        row({m_segment, label(tr("Shard"), Tone::Muted), m_shard, label(tr("of"), Tone::Muted), m_shards, nullptr}, 8));
-    form->addRow(label(tr("Hop"), Tone::Muted),
-                 row({m_hop, label(tr("Shortest"), Tone::Muted), m_shortest, nullptr}, 8));
-    form->addRow(label(tr("Labels"), Tone::Muted), row({m_labelPath, browseLabels, m_labels}, 2));
-    form->addRow(label(tr("Pair"), Tone::Muted), row({m_pair, browsePair}, 2));
-    form->addRow(label(tr("Kaldi"), Tone::Muted), row({m_keepSpeakers}, 2));
-
-    const auto enableControls = [this, browseLabels, browsePair] {
-        const bool fresh = !m_replay->isChecked();
-        for (QWidget* control : std::initializer_list<QWidget*>{m_copies, m_format, m_encoding, m_segment, m_labels,
-                                                                m_pair, browsePair, m_shard, m_shards})
-            control->setEnabled(fresh);
-        m_labelPath->setEnabled(fresh && m_labels->isChecked());
-        browseLabels->setEnabled(m_labelPath->isEnabled());
-        showRowsThatApply();
-    };
-    enableControls();
-    connect(this, &BatchForm::changed, this, enableControls);
-    connect(m_shards, &QSpinBox::valueChanged, m_shard, &QSpinBox::setMaximum);
-    for (QSpinBox* box : {m_copies, m_segment, m_shard, m_shards}) {
-        box->setFixedWidth(fontMetrics().horizontalAdvance(tr("Whole")) + 20);
-        connect(box, &QSpinBox::valueChanged, this, &BatchForm::changed);
+// Shows "5 s" and "2.5 s", and leaves the wheel to the panel.
+class SecondsField final : public QDoubleSpinBox {
+public:
+    SecondsField(const QString& name, const QString& help, const QString& zero) {
+        setNameAndHelp(this, name, help);
+        setRange(0, BatchSettings::mostSeconds);
+        setSuffix(tr(" s"));
+        setSpecialValueText(zero);
+        setButtonSymbols(NoButtons);
+        setKeyboardTracking(false);
+        setFocusPolicy(Qt::StrongFocus);
+        setFixedWidth(fontMetrics().horizontalAdvance("3600 s") + 18);
+        connect(this, &QDoubleSpinBox::editingFinished, this, &QWidget::clearFocus);
     }
-    for (QCheckBox* box : {m_overwrite, m_labels, m_replay}) {
-        box->setFixedWidth(fontMetrics().horizontalAdvance(m_labels->text()) + 24);
-        connect(box, &QCheckBox::toggled, this, &BatchForm::changed);
+
+protected:
+    QString textFromValue(double value) const override {
+        return locale().toString(value, 'f', QLocale::FloatingPointShortest).remove(locale().groupSeparator());
     }
-    connect(m_keepSpeakers, &QCheckBox::toggled, this, &BatchForm::changed);
-    connect(m_segment, &QSpinBox::valueChanged, m_shortest, &QDoubleSpinBox::setMaximum);
-    for (QLineEdit* field : {m_columns, m_audioRoot})
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+
+    // A click would put the cursor into a word such as "Any", where no digit can be typed.
+    void focusInEvent(QFocusEvent* event) override {
+        QDoubleSpinBox::focusInEvent(event);
+        QMetaObject::invokeMethod(this, &QDoubleSpinBox::selectAll, Qt::QueuedConnection);
+    }
+};
+
+QLabel* fieldLabel(const QString& words) {
+    return label(words, Tone::Muted);
+}
+
+QCheckBox* tickBox(const QString& name, const QString& help) {
+    auto* box = new QCheckBox(name);
+    setNameAndHelp(box, name, help);
+    return box;
+}
+
+QSpinBox* countField(const QString& name, const QString& help, int most, const char* widest) {
+    QSpinBox* box = spinBox(name, help, 1, most, 1);
+    box->setFixedWidth(box->fontMetrics().horizontalAdvance(widest) + 14);
+    return box;
+}
+
+} // namespace
+
+BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document) : m_settings(settings) {
+    m_input = bind(textField(tr("Batch input"),
+                             tr("A file, a folder with all that lies under it, or a data set: a table, Kaldi, NeMo, "
+                                "lhotse or WebDataset."),
+                             tr("A file, a folder or a data set")),
+                   [](Values& values) -> Path& { return values.input; });
+    QCheckBox* replay =
+        bind(tickBox(tr("Replay"), tr("From is an earlier batch's manifest.jsonl, and its outputs are made again.")),
+             [](Values& values) -> bool& { return values.replay; });
+    QLineEdit* output =
+        bind(textField(tr("Output folder"), tr("It also gets the chain, and a manifest with every draw."),
+                       tr("A folder for the outputs")),
+             [](Values& values) -> Path& { return values.outputFolder; });
+    QCheckBox* overwrite =
+        bind(tickBox(tr("Overwrite"), tr("Start afresh, and remove what an earlier job wrote there. Without this, a "
+                                         "folder that holds results of another chain or seed is refused.")),
+             [](Values& values) -> bool& { return values.overwrite; });
+    for (QCheckBox* box : {replay, overwrite})
+        box->setFixedWidth(fontMetrics().horizontalAdvance(overwrite->text()) + 26);
+
+    QComboBox* format = bind(comboBox(tr("Format"), tr("Automatic is FLAC for FLAC input, else WAV."),
+                                      {tr("Automatic"), "WAV", "FLAC", "Ogg Vorbis", "Opus", "MP3"}),
+                             &Values::format, BatchSettings::formats);
+    QComboBox* encoding =
+        bind(comboBox(tr("Encoding"), tr("For WAV and FLAC. Integers clip at full scale; float does not."),
+                      {tr("As the input"), tr("16-bit"), tr("24-bit"), tr("Float")}),
+             &Values::encoding, BatchSettings::encodings);
+
+    auto* rows = new QFormLayout(this);
+    rows->setContentsMargins({});
+    rows->setSpacing(4);
+    rows->setHorizontalSpacing(8);
+    rows->addRow(fieldLabel(tr("From")), row({{withBrowseButton(m_input, tr("Choose the input")), 1}, replay}, 4));
+    rows->addRow(fieldLabel(tr("To")),
+                 row({{withBrowseButton(output, tr("Choose the output folder")), 1}, overwrite}, 4));
+    const int firstOfNewJob = rows->rowCount();
+    rows->addRow(fieldLabel(tr("Format")), row({format, fieldLabel(tr("Encoding")), encoding,
+                                                fieldLabel(tr("Sample rate")), makeRateMenu(document), nullptr}));
+    rows->addRow(fieldLabel(tr("Copies")), segmentFields());
+    rows->addRow(fieldLabel(tr("Pair")), labelFields());
+    rows->addRow(fieldLabel(tr("Columns")), listFields());
+
+    QSpinBox* shard =
+        bind(countField(tr("Shard"), tr("Which part of the job to make here."), BatchSettings::mostShards, "000"),
+             [](Values& values) -> int& { return values.shard.index; });
+    QSpinBox* shards = bind(countField(tr("Shards"), tr("Into how many parts the job is split, for several machines."),
+                                       BatchSettings::mostShards, "000"),
+                            [](Values& values) -> int& { return values.shard.count; });
+    m_shardFields = widgetOf(row({fieldLabel(tr("Shard")), shard, fieldLabel(tr("of")), shards}, 4));
+
+    m_updates.emplace_back([this, rows, firstOfNewJob](const Values& values) {
+        const bool forList = m_inputIsList || !values.list.columns.empty() || !values.list.audioRoot.empty();
+        for (int index = firstOfNewJob; index < rows->rowCount(); ++index)
+            rows->setRowVisible(index, !values.replay && (index + 1 < rows->rowCount() || forList));
+        m_shardFields->setEnabled(!values.replay);
+    });
+    // Showing a row shows all its fields, so those that hide themselves come after it.
+    std::ranges::rotate(m_updates, m_updates.end() - 1);
+    connect(&settings, &BatchSettings::changed, this, &BatchForm::showValues);
+    showValues();
+}
+
+QLayout* BatchForm::segmentFields() {
+    constexpr double usualSeconds = 5;
+    QSpinBox* copies = bind(countField(tr("Copies"), tr("How many differently drawn outputs each input gets."),
+                                       BatchSettings::mostCopies, "0000"),
+                            [](Values& values) -> int& { return values.copies; });
+    const QString help = tr("Each longer input becomes several clips, with their own draws and labels.");
+    QCheckBox* cuts = tickBox(tr("Cut into clips of"), help);
+    auto* length = new SecondsField(tr("Segment"), help, {});
+    length->setMinimum(0.01);
+    length->setValue(usualSeconds);
+    QDoubleSpinBox* hop =
+        bind(new SecondsField(tr("Segment hop"), tr("A clip starts this often. Under their length, they overlap."),
+                              tr("Length")),
+             &Segmenting::hopSeconds);
+    QDoubleSpinBox* shortest =
+        bind(new SecondsField(tr("Shortest segment"), tr("A last clip that is shorter is dropped."), tr("Any")),
+             &Segmenting::leastSeconds);
+    QWidget* details = widgetOf(row({fieldLabel(tr("Hop")), hop, fieldLabel(tr("Shortest")), shortest}));
+    // The form keeps its width when they appear.
+    QSizePolicy policy = details->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    details->setSizePolicy(policy);
+
+    const auto setLength = [this](double seconds) { edit([&](Values& values) { values.segments.seconds = seconds; }); };
+    connect(cuts, &QCheckBox::toggled, this, [=](bool on) { setLength(on ? length->value() : 0); });
+    connect(length, &QDoubleSpinBox::valueChanged, this, setLength);
+    m_updates.emplace_back([=](const Values& values) {
+        const double seconds = values.segments.seconds;
+        cuts->setChecked(seconds > 0);
+        details->setVisible(seconds > 0);
+        if (seconds > 0 && seconds != length->value())
+            length->setValue(seconds);
+    });
+    return row({copies, row({cuts, length}, 2, {6, 0, 0, 0}), details, nullptr});
+}
+
+QLayout* BatchForm::labelFields() {
+    QLineEdit* pair = bind(textField(tr("Pair"),
+                                     tr("A folder with the pair of each input, such as its clean version. It is kept "
+                                        "in step and written beside the output."),
+                                     tr("None")),
+                           [](Values& values) -> Path& { return values.pair; });
+    QCheckBox* moves =
+        bind(tickBox(tr("Move labels"), tr("Time labels and captions follow the audio, and transcripts are copied.")),
+             [](Values& values) -> bool& { return values.labels; });
+    QLineEdit* path =
+        bind(textField(tr("Labels"), tr("A file or a folder of labels, if they do not lie beside the clips."),
+                       tr("Beside each clip")),
+             [](Values& values) -> Path& { return values.labelPath; });
+    QLayout* pairs = withBrowseButton(pair, tr("Choose the folder of pairs"));
+    QWidget* source = widgetOf(withBrowseButton(path, tr("Choose the folder of labels")));
+    m_updates.emplace_back([source](const Values& values) { source->setEnabled(values.labels); });
+    return row({{pairs, 1}, moves, {source, 1}}, 4);
+}
+
+QLayout* BatchForm::listFields() {
+    QLineEdit* columns = textField(
+        tr("Columns"),
+        tr("Which column is the path, id, start, end, duration, channel, weight, text, speaker or class, as in "
+           "path=wav,start=onset. Add unit=ms or unit=samples if the times are not seconds."),
+        tr("By their names"));
+    const auto typed = [columns] { return exactBytes(columns->text().trimmed()); };
+    connect(columns, &QLineEdit::textChanged, this,
+            [this, typed] { edit([&](Values& values) { values.list.columns = typed(); }); });
+    m_updates.emplace_back([=](const Values& values) {
+        if (typed() != values.list.columns)
+            columns->setText(text(values.list.columns));
+    });
+    m_audioRoot =
+        bind(textField(tr("Audio root"), tr("The folder where the list's relative paths and $data_root start."),
+                       tr("Beside the list")),
+             [](Values& values) -> Path& { return values.list.audioRoot; });
+    for (QLineEdit* field : {columns, m_audioRoot})
         connect(field, &QLineEdit::editingFinished, this, [this, field] {
             if (field->isModified())
                 emit listOptionsEntered();
             field->setModified(false);
         });
-    for (QComboBox* box : {m_format, m_encoding})
-        connect(box, &QComboBox::currentIndexChanged, this, &BatchForm::changed);
+    QCheckBox* keepSpeakers =
+        bind(tickBox(tr("Keep speakers"),
+                     tr("In a Kaldi data folder, all copies keep their speaker's id, as speaker recognition needs.")),
+             [](Values& values) -> bool& { return values.list.keepSpeakers; });
+    return row({{columns, 4},
+                fieldLabel(tr("Audio root")),
+                {withBrowseButton(m_audioRoot, tr("Choose the audio root")), 5},
+                keepSpeakers});
 }
 
-void BatchForm::showRowsThatApply() {
-    const bool fresh = !m_replay->isChecked();
-    const bool forList = m_inputIsList || !m_columns->text().isEmpty() || !m_audioRoot->text().isEmpty();
-    for (int index = 0; index < m_rows->rowCount(); ++index) {
-        const QWidget* first = m_rows->itemAt(index, QFormLayout::FieldRole)->layout()->itemAt(0)->widget();
-        if (first == m_columns || first == m_audioRoot || first == m_keepSpeakers || first == m_hop)
-            m_rows->setRowVisible(index, fresh && (first == m_hop ? m_segment->value() > 0 : forList));
-    }
-}
-
-void BatchForm::setInputIsList(bool isList) {
-    m_inputIsList = isList;
-    showRowsThatApply();
-}
-
-QDoubleSpinBox* BatchForm::secondsField(const QString& name, const QString& help, const QString& zero) {
-    auto* field = new QDoubleSpinBox;
-    setNameAndHelp(field, name, help);
-    field->setRange(0, 86'400);
-    field->setSuffix(tr(" s"));
-    field->setSpecialValueText(zero);
-    field->setButtonSymbols(QAbstractSpinBox::NoButtons);
-    field->setFixedWidth(fontMetrics().horizontalAdvance("3600.00 s") + 16);
-    connect(field, &QDoubleSpinBox::valueChanged, this, &BatchForm::changed);
-    return field;
-}
-
-QLineEdit* BatchForm::pathField(const QString& name, const QString& help) {
+QLineEdit* BatchForm::textField(const QString& name, const QString& help, const QString& whenEmpty) {
     auto* field = new QLineEdit;
     setNameAndHelp(field, name, help);
-    connect(field, &QLineEdit::textChanged, this, &BatchForm::changed);
+    field->setPlaceholderText(whenEmpty);
     connect(field, &QLineEdit::returnPressed, field, &QWidget::clearFocus);
     return field;
 }
 
-QToolButton* BatchForm::browseButton(QLineEdit* field, const QString& name) {
-    return toolButton(Glyph::Folder, name, [this, field, name] {
+QLayout* BatchForm::withBrowseButton(QLineEdit* field, const QString& name) {
+    QToolButton* browse = toolButton(Glyph::Folder, name, [this, field, name] {
         const QString start = pathText(pathFrom(field->text()).parent_path());
-        const QString chosen = field == m_input && m_replay->isChecked()
+        const QString chosen = field == m_input && m_settings.values().replay
                                    ? QFileDialog::getOpenFileName(this, name, start, tr("Manifests (manifest*.jsonl)"))
                                    : QFileDialog::getExistingDirectory(this, name, start);
         if (chosen.isEmpty())
@@ -162,54 +235,87 @@ QToolButton* BatchForm::browseButton(QLineEdit* field, const QString& name) {
         if (field == m_audioRoot)
             emit listOptionsEntered();
     });
+    return row({field, browse}, 2);
 }
 
-void BatchForm::suggestFolders(const ClipRef& clip) {
-    suggest(clip.root, clip.root / clip.key == clip.file ? clip.root.filename() : clip.root.stem(), clip.list);
+QLineEdit* BatchForm::bind(QLineEdit* field, const std::function<Path&(Values&)>& value) {
+    connect(field, &QLineEdit::textChanged, this,
+            [this, value](const QString& typed) { edit([&](Values& values) { value(values) = pathFrom(typed); }); });
+    m_updates.emplace_back([=](Values& values) {
+        if (pathFrom(field->text()) != value(values))
+            field->setText(shortPathText(value(values)));
+    });
+    return field;
 }
 
-void BatchForm::suggestList(const Path& list) {
-    suggest(list, list.stem(), {});
-    setInputIsList(true);
+QCheckBox* BatchForm::bind(QCheckBox* box, const std::function<bool&(Values&)>& value) {
+    connect(box, &QCheckBox::toggled, this,
+            [this, value](bool on) { edit([&](Values& values) { value(values) = on; }); });
+    m_updates.emplace_back([=](Values& values) { box->setChecked(value(values)); });
+    return box;
 }
 
-// An input that the user has typed keeps the output folder that goes with it.
-void BatchForm::suggest(const Path& input, const Path& name, const ListOptions& list) {
-    const bool wasTyped = list != ListOptions() && absolutePath(pathFrom(m_input->text())).lexically_normal() == input;
-    if (input.empty() || std::exchange(m_suggestedFor, input) == input || wasTyped)
+QSpinBox* BatchForm::bind(QSpinBox* box, const std::function<int&(Values&)>& value) {
+    connect(box, &QSpinBox::valueChanged, this,
+            [this, value](int number) { edit([&](Values& values) { value(values) = number; }); });
+    m_updates.emplace_back([=](Values& values) {
+        if (box->value() != value(values))
+            box->setValue(value(values));
+    });
+    return box;
+}
+
+QDoubleSpinBox* BatchForm::bind(QDoubleSpinBox* box, double Segmenting::*value) {
+    connect(box, &QDoubleSpinBox::valueChanged, this,
+            [this, value](double seconds) { edit([&](Values& values) { values.segments.*value = seconds; }); });
+    m_updates.emplace_back([=](const Values& values) {
+        if (box->value() != values.segments.*value)
+            box->setValue(values.segments.*value);
+    });
+    return box;
+}
+
+// The menu's first entry stands for no choice.
+template <class Choices>
+QComboBox* BatchForm::bind(QComboBox* menu, std::optional<typename Choices::value_type> Values::*value,
+                           Choices choices) {
+    connect(menu, &QComboBox::currentIndexChanged, this, [this, value, choices](int index) {
+        edit([&](Values& values) {
+            values.*value = index > 0 ? std::optional(choices[std::size_t(index - 1)]) : std::nullopt;
+        });
+    });
+    m_updates.emplace_back([=](const Values& values) {
+        const auto& chosen = values.*value;
+        menu->setCurrentIndex(chosen ? 1 + int(std::ranges::find(choices, *chosen) - choices.begin()) : 0);
+    });
+    return menu;
+}
+
+void BatchForm::edit(const std::function<void(Values&)>& change) {
+    if (m_showing)
         return;
-    const bool demo = pathText(input).startsWith(pathText(resourceFolder()));
-    m_input->setText(shortPathText(input));
-    m_output->setText(shortPathText((demo ? pathFrom("~") : input.parent_path()) / (name.string() + "-augmented")));
-    m_columns->setText(text(list.columns));
-    m_audioRoot->setText(list.audioRoot.empty() ? QString() : shortPathText(list.audioRoot));
+    Values values = m_settings.values();
+    change(values);
+    values.shard.index = std::min(values.shard.index, values.shard.count);
+    if (values.segments.seconds > 0)
+        values.segments.leastSeconds = std::min(values.segments.leastSeconds, values.segments.seconds);
+    // A number over its limit may leave the values as they were, and its field must still go back.
+    if (values == m_settings.values())
+        showValues();
+    else
+        m_settings.setValues(std::move(values));
 }
 
-BatchRequest BatchForm::job() const {
-    BatchRequest job;
-    job.replay = m_replay->isChecked();
-    job.shard = {m_shard->value(), m_shards->value()};
-    job.chain = m_document.chain();
-    job.seed = m_document.seed();
-    job.input = pathFrom(m_input->text());
-    job.outputFolder = pathFrom(m_output->text());
-    job.copies = m_copies->value();
-    if (m_segment->value() > 0)
-        job.segments = {
-            .seconds = double(m_segment->value()), .hopSeconds = m_hop->value(), .leastSeconds = m_shortest->value()};
-    job.list = {.columns = exactBytes(m_columns->text().trimmed()),
-                .audioRoot = pathFrom(m_audioRoot->text()),
-                .keepSpeakers = m_keepSpeakers->isChecked()};
-    job.labels = m_labels->isChecked();
-    job.labelPath = job.labels ? pathFrom(m_labelPath->text()) : Path();
-    job.pair = pathFrom(m_pair->text());
-    job.overwrite = m_overwrite->isChecked();
-    if (const int format = m_format->currentIndex(); format > 0)
-        job.format = std::array{Container::Wav, Container::Flac, Container::Ogg, Container::Opus,
-                                Container::Mp3}[std::size_t(format - 1)];
-    if (const int encoding = m_encoding->currentIndex(); encoding > 0)
-        job.encoding = std::array{Encoding::Pcm16, Encoding::Pcm24, Encoding::Float}[std::size_t(encoding - 1)];
-    return job;
+void BatchForm::showValues() {
+    const QScopedValueRollback showing(m_showing, true);
+    Values values = m_settings.values();
+    for (const auto& update : m_updates)
+        update(values);
+}
+
+void BatchForm::setInputIsList(bool isList) {
+    m_inputIsList = isList;
+    showValues();
 }
 
 } // namespace sonoloom::ui

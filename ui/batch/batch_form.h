@@ -1,68 +1,64 @@
-// The settings of a batch.
+// The form that edits a batch's settings.
 #pragma once
 
-#include "ui/look/controls.h"
-#include "ui/model/batch_controller.h"
+#include "ui/model/batch_settings.h"
 
 #include <QString>
 #include <QWidget>
 
+#include <functional>
+#include <vector>
+
 class QCheckBox;
+class QComboBox;
 class QDoubleSpinBox;
-class QFormLayout;
+class QLayout;
+class QLineEdit;
+class QSpinBox;
 
 namespace sonoloom::ui {
 
 class BatchForm : public QWidget {
     Q_OBJECT
 public:
-    explicit BatchForm(ChainDocument& document);
+    BatchForm(BatchSettings& settings, ChainDocument& document);
 
-    // With the chain and the seed on show.
-    BatchRequest job() const;
+    // The fields for the shard. The caller places them, beside the button that starts it.
+    QWidget* shardFields() const { return m_shardFields; }
 
-    // Fills in the input and an output folder beside it, once for each folder or list that is opened.
-    void suggestFolders(const ClipRef& clip);
-
-    // The same for a list that could not be opened.
-    void suggestList(const Path& list);
-
-    // The rows for lists show only for one, or while they are filled in.
+    // The row for lists shows only for one, or while it is filled in.
     void setInputIsList(bool isList);
 
 signals:
-    void changed();
     void listOptionsEntered();
 
 private:
-    void suggest(const Path& input, const Path& name, const ListOptions& list);
-    void showRowsThatApply();
-    QDoubleSpinBox* secondsField(const QString& name, const QString& help, const QString& zero);
-    QLineEdit* pathField(const QString& name, const QString& help);
-    QToolButton* browseButton(QLineEdit* field, const QString& name);
+    using Values = BatchSettings::Values;
 
-    ChainDocument& m_document;
-    Path m_suggestedFor;
-    QLineEdit* m_input;
-    QLineEdit* m_output;
-    QSpinBox* m_copies;
-    QComboBox* m_format;
-    QComboBox* m_encoding;
-    QCheckBox* m_overwrite;
-    QCheckBox* m_labels;
-    QLineEdit* m_labelPath;
-    QLineEdit* m_pair;
-    QSpinBox* m_segment;
-    QDoubleSpinBox* m_hop;
-    QDoubleSpinBox* m_shortest;
-    QSpinBox* m_shard;
-    QSpinBox* m_shards;
-    QCheckBox* m_replay;
-    QLineEdit* m_columns;
-    QLineEdit* m_audioRoot;
-    QCheckBox* m_keepSpeakers;
-    QFormLayout* m_rows;
+    QLayout* segmentFields();
+    QLayout* labelFields();
+    QLayout* listFields();
+    QLineEdit* textField(const QString& name, const QString& help, const QString& whenEmpty);
+    QLayout* withBrowseButton(QLineEdit* field, const QString& name);
+
+    // Each of these ties a control to one of the values, in both directions.
+    QLineEdit* bind(QLineEdit* field, const std::function<Path&(Values&)>& value);
+    QCheckBox* bind(QCheckBox* box, const std::function<bool&(Values&)>& value);
+    QSpinBox* bind(QSpinBox* box, const std::function<int&(Values&)>& value);
+    QDoubleSpinBox* bind(QDoubleSpinBox* box, double Segmenting::*value);
+    template <class Choices>
+    QComboBox* bind(QComboBox* menu, std::optional<typename Choices::value_type> Values::*value, Choices choices);
+
+    void edit(const std::function<void(Values&)>& change);
+    void showValues();
+
+    BatchSettings& m_settings;
+    std::vector<std::function<void(Values&)>> m_updates; // Each brings some controls up to date.
+    QLineEdit* m_input = nullptr;
+    QLineEdit* m_audioRoot = nullptr;
+    QWidget* m_shardFields = nullptr;
     bool m_inputIsList = false;
+    bool m_showing = false;
 };
 
 } // namespace sonoloom::ui

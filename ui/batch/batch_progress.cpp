@@ -6,6 +6,8 @@
 #include <QPushButton>
 #include <QStringList>
 
+#include <algorithm>
+
 namespace sonoloom::ui {
 namespace {
 
@@ -22,6 +24,8 @@ QString countsOf(const BatchProgress& progress) {
         if (count > 0)
             counts << words.arg(countText(count));
     }
+    if (progress.rates.areMixed())
+        counts << QObject::tr("mixed sample rates");
     if (!progress.warnings.empty())
         counts << countText(std::ssize(progress.warnings), QObject::tr("%1 kind of warning"),
                             QObject::tr("%1 kinds of warning"));
@@ -31,26 +35,40 @@ QString countsOf(const BatchProgress& progress) {
     return counts.join(", ");
 }
 
+// "4 of 75, about 12 s left".
+QString paceOf(const BatchProgress& progress) {
+    // In outputs, with fractions for those under way. Outputs that were already there say nothing about the speed.
+    const double processed = double(progress.done() - progress.kept) + progress.underWay;
+    const double left = double(progress.total - progress.done()) - progress.underWay;
+    const QString done = QObject::tr("%1 of %2").arg(countText(progress.done()), countText(progress.total));
+    return processed == 0
+               ? done
+               : QObject::tr("%1, about %2 left").arg(done, durationText(progress.elapsedSeconds * left / processed));
+}
+
+// Short enough for the room beside the tabs while the buttons stand there too.
+QString briefStatusOf(const BatchController& batch) {
+    const BatchProgress& progress = batch.progress();
+    const QString done = QObject::tr("%1 of %2").arg(countText(progress.done()), countText(progress.total));
+    const QString failed = progress.failed > 0 ? QObject::tr(", %1 failed").arg(countText(progress.failed)) : QString();
+    if (batch.phase() == BatchController::Phase::Paused)
+        return QObject::tr("Paused at %1").arg(done) + failed;
+    if (batch.phase() == BatchController::Phase::Running && progress.total > 0)
+        return paceOf(progress) + failed;
+    return statusOf(batch);
+}
+
 } // namespace
 
 QString statusOf(const BatchController& batch) {
     using Phase = BatchController::Phase;
     const BatchProgress& progress = batch.progress();
-    // In outputs, with fractions for those under way. Outputs that were already there say nothing about the speed.
-    const double processed = double(progress.done() - progress.kept) + progress.underWay;
-    const double left = double(progress.total - progress.done()) - progress.underWay;
     const QString counts = countsOf(progress);
     switch (batch.phase()) {
     case Phase::Idle:
         return {};
     case Phase::Running:
-        if (processed == 0)
-            return progress.total == 0
-                       ? QObject::tr("Starting…")
-                       : QObject::tr("%1 of %2.").arg(countText(progress.done()), countText(progress.total));
-        return QObject::tr("%1 of %2, about %3 left: %4.")
-            .arg(countText(progress.done()), countText(progress.total),
-                 durationText(progress.elapsedSeconds * left / processed), counts);
+        return progress.total == 0 ? QObject::tr("Starting…") : QObject::tr("%1: %2.").arg(paceOf(progress), counts);
     case Phase::Paused:
         return QObject::tr("Paused: %1.").arg(counts);
     case Phase::Cancelling:
@@ -74,20 +92,24 @@ QWidget* makeBatchProgressStrip(BatchController& batch) {
     bar->setObjectName("batchProgress");
     bar->setTextVisible(false);
     bar->setRange(0, 1000);
-    bar->setFixedWidth(60);
+    bar->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     QPushButton* pause =
         button(QObject::tr("Pause the batch"), {}, [&batch] { batch.setPaused(batch.phase() != Phase::Paused); });
     QPushButton* cancel =
         button(QObject::tr("Cancel the batch"), QObject::tr("What is written stays, and the job can be resumed."),
                [&batch] { batch.cancel(); });
     cancel->setText(QObject::tr("Cancel"));
-    QWidget* strip = widgetOf(row({bar, status, pause, cancel}, 4, {8, 0, 0, 0}));
+    QWidget* strip = widgetOf(row({{column({nullptr, status, bar, nullptr}, 1), 1}, pause, cancel}, 4, {8, 0, 0, 0}));
     QObject::connect(&batch, &BatchController::changed, strip, [=, &batch] {
         const BatchProgress& progress = batch.progress();
-        status->setText(statusOf(batch));
+        status->setText(briefStatusOf(batch));
+        status->setToolTip(plainTip(statusOf(batch)));
         setTone(status, batch.phase() == Phase::Failed || progress.failed > 0 ? Tone::Danger : Tone::Plain);
-        bar->setValue(progress.total > 0
-                          ? int(1000 * (double(progress.done()) + progress.underWay) / double(progress.total))
+        // A shorter piece than this would vanish in the bar's rounded end.
+        constexpr int leastShown = 25;
+        const double done = double(progress.done()) + progress.underWay;
+        bar->setValue(done > 0 && progress.total > 0
+                          ? std::clamp(int(bar->maximum() * done / double(progress.total)), leastShown, bar->maximum())
                           : 0);
         pause->setText(batch.phase() == Phase::Paused ? QObject::tr("Continue") : QObject::tr("Pause"));
         for (QWidget* control : std::initializer_list<QWidget*>{bar, pause, cancel})

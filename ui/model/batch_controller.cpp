@@ -18,6 +18,11 @@ QString estimateText(const BatchEstimate& estimate) {
                  text(estimate.firstOutput)),
         QObject::tr("Disk: about %1").arg(sizeText(estimate.diskBytes)) +
             (estimate.freeDiskBytes ? QObject::tr(", of %1 free.").arg(sizeText(*estimate.freeDiskBytes)) : ".")};
+    if (estimate.tapsPerOutput > 0)
+        lines[1] += ' ' + countText(estimate.tapsPerOutput, QObject::tr("Each has up to %1 tap beside it."),
+                                    QObject::tr("Each has up to %1 taps beside it."));
+    if (estimate.inputRates > 1)
+        lines[1] += ' ' + QObject::tr("They will differ in sample rate.");
     if (estimate.firstOutput.empty())
         lines[1] = QObject::tr("Out: nothing, unless more of them can be opened.");
     if (estimate.skipped > 0)

@@ -1,6 +1,7 @@
 // Runs one batch at a time in the background, and gathers its progress for the window.
 #pragma once
 
+#include "ui/model/batch_settings.h"
 #include "ui/model/batch_table.h"
 #include "ui/model/profiler.h"
 
@@ -8,11 +9,6 @@
 #include <QTimer>
 
 namespace sonoloom::ui {
-
-// A job from the form. In a replay, `input` is a manifest, and only it, `outputFolder` and `overwrite` are used.
-struct BatchRequest : BatchJob {
-    bool replay = false;
-};
 
 class BatchController : public QObject {
     Q_OBJECT

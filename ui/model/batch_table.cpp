@@ -9,14 +9,18 @@ namespace sonoloom::ui {
 
 BatchTable::Row::Row(const BatchRow& row)
     : input(row.input), source(row.source), part(row.part.isWhole() ? nullptr : std::make_shared<Excerpt>(row.part)),
-      result(row.output), status(row.status), tiled(row.record.tiled), copy(std::int32_t(row.record.identity.copy)),
+      result(row.output), tiled(row.record.tiled), copy(std::int32_t(row.record.identity.copy)),
       seconds(float(row.record.output.seconds())) {
-    if (status != BatchRow::Status::Ok) {
+    if (row.status != BatchRow::Status::Ok) {
+        outcome = row.status == BatchRow::Status::Failed ? Outcome::Failed : Outcome::Rejected;
         Diagnostic reason = row.diagnostic;
         // The first column names the input already.
         if (reason.file == source)
             reason.file.clear();
         result = exactBytes(diagnosticText(reason));
+    } else if (row.clippedSamples > 0) {
+        outcome = Outcome::Clipped;
+        result += " · " + exactBytes(countText(row.clippedSamples, tr("%1 sample clipped"), tr("%1 samples clipped")));
     }
     for (const std::string& change : row.changes)
         result += " · " + change;
@@ -28,29 +32,47 @@ void BatchTable::clear() {
     beginResetModel();
     m_rows.clear();
     m_order.clear();
+    m_filter.reset();
+    m_outcomes.clear();
     endResetModel();
 }
 
 void BatchTable::append(std::vector<Row> rows) {
-    if (rows.empty())
-        return;
-    beginInsertRows({}, rowCount(), rowCount() + int(rows.size()) - 1);
+    std::vector<std::uint32_t> shown;
     for (Row& row : rows) {
-        m_order.push_back(std::uint32_t(m_rows.size()));
+        if (m_filter.value_or(row.outcome) == row.outcome)
+            shown.push_back(std::uint32_t(m_rows.size()));
+        m_outcomes.insert(row.outcome);
         m_rows.push_back(std::move(row));
     }
+    if (shown.empty())
+        return;
+    beginInsertRows({}, rowCount(), rowCount() + int(shown.size()) - 1);
+    m_order.insert(m_order.end(), shown.begin(), shown.end());
     endInsertRows();
+}
+
+void BatchTable::setFilter(std::optional<Outcome> outcome) {
+    beginResetModel();
+    m_filter = outcome;
+    m_order.clear();
+    for (std::uint32_t index = 0; const Row& row : m_rows) {
+        if (outcome.value_or(row.outcome) == row.outcome)
+            m_order.push_back(index);
+        ++index;
+    }
+    endResetModel();
 }
 
 QVariant BatchTable::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
     const Row& row = at(index.row());
-    const bool written = row.status == BatchRow::Status::Ok;
+    const bool written = row.outcome >= Outcome::Clipped;
     if (role == Qt::ToolTipRole)
         return plainTip(text(row.input) + '\n' + text(row.result));
-    if (role == failureRole)
-        return !written && (index.column() == Status || index.column() == Result);
+    if (role == outcomeRole && (index.column() == Status || index.column() == Result))
+        return int(row.outcome);
     if (role != Qt::DisplayRole)
         return {};
     switch (index.column()) {
@@ -59,9 +81,8 @@ QVariant BatchTable::data(const QModelIndex& index, int role) const {
     case Copy:
         return row.copy;
     case Status:
-        if (written && row.tiled)
-            return tr("Written, in tiles");
-        return written ? tr("Written") : row.status == BatchRow::Status::Failed ? tr("Failed") : tr("Rejected");
+        return QStringList{tr("Failed"), tr("Rejected"), tr("Clipped"), tr("Written")}.at(int(row.outcome)) +
+               (written && row.tiled ? tr(", in tiles") : QString());
     case Length:
         return written ? durationText(row.seconds) : QString();
     case Time:
@@ -86,7 +107,7 @@ void BatchTable::sort(int column, Qt::SortOrder order) {
         case Copy:
             return left.copy < right.copy;
         case Status:
-            return left.status > right.status;
+            return left.outcome < right.outcome;
         case Length:
             return left.seconds < right.seconds;
         case Time:

@@ -7,6 +7,8 @@
 #include <QVariant>
 
 #include <deque>
+#include <optional>
+#include <set>
 
 namespace sonoloom::ui {
 
@@ -14,7 +16,10 @@ class BatchTable : public QAbstractTableModel {
     Q_OBJECT
 public:
     enum Column { Input, Copy, Status, Length, Time, Result, ColumnCount };
-    static constexpr int failureRole = Qt::UserRole; // True in the cells that tell of a failure.
+    static constexpr int outcomeRole = Qt::UserRole; // The row's Outcome, in the cells that tell of it.
+
+    // The worst comes first.
+    enum class Outcome { Failed, Rejected, Clipped, Written };
 
     struct Row {
         explicit Row(const BatchRow& row);
@@ -23,7 +28,7 @@ public:
         std::string source;
         std::shared_ptr<const Excerpt> part; // Null for a whole file.
         std::string result;                  // The output, or why there is none.
-        BatchRow::Status status;
+        Outcome outcome = Outcome::Written;
         bool tiled;
         std::int32_t copy;
         float seconds;
@@ -36,6 +41,14 @@ public:
     void append(std::vector<Row> rows);
     const Row& at(int row) const { return m_rows[m_order[std::size_t(row)]]; }
 
+    // Shows only the rows with that outcome, or all. clear() goes back to all.
+    void setFilter(std::optional<Outcome> outcome);
+    std::optional<Outcome> filter() const { return m_filter; }
+
+    // These two count the rows that the filter hides too.
+    bool isEmpty() const { return m_rows.empty(); }
+    bool has(Outcome outcome) const { return m_outcomes.contains(outcome); }
+
     int rowCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : int(m_order.size()); }
     int columnCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : ColumnCount; }
     QVariant data(const QModelIndex& index, int role) const override;
@@ -46,7 +59,9 @@ public:
 
 private:
     std::deque<Row> m_rows;
-    std::vector<std::uint32_t> m_order;
+    std::vector<std::uint32_t> m_order; // Of the rows that pass the filter.
+    std::optional<Outcome> m_filter;
+    std::set<Outcome> m_outcomes;
 };
 
 } // namespace sonoloom::ui

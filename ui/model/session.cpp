@@ -69,6 +69,10 @@ void Session::setValue(const char* key, const QString& value) {
     store(key, exactBytes(value));
 }
 
+Json Session::object(const char* key) const {
+    return memberOf(*m_values, key);
+}
+
 EngineOptions Session::engineOptions() const {
     const Json stored = memberOf(*m_values, "engine");
     const auto number = [&stored](const char* key, std::size_t least, std::size_t most, std::size_t usual) {

@@ -37,6 +37,10 @@ public:
     QString value(const char* key) const;
     void setValue(const char* key, const QString& value);
 
+    // The settings of one model, which checks them itself. Null if they were never set.
+    Json object(const char* key) const;
+    void setObject(const char* key, const Json& object) { store(key, object); }
+
     // Throws Error for a value that the window's own dialog would not have stored.
     EngineOptions engineOptions() const;
     void setEngineOptions(const EngineOptions& options);

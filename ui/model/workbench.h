@@ -42,6 +42,7 @@ public:
     Exporter exporter{document, clip, engines, preview, this};
     CeilingAlert ceiling{document, engines, preview, this};
     Profiler profiler{document, clip, engines, preview, ceiling, this};
+    BatchSettings batchSettings{document, session, this};
     BatchController batch{engines, profiler, ceiling, this};
     SurveyController survey{document, clips, engines, this};
 

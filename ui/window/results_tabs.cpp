@@ -18,7 +18,7 @@ ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
     : m_bench(bench), m_tabs(new QTabBar), m_progress(makeBatchProgressStrip(bench.batch)),
       m_enlarge(toolButton(Glyph::Enlarge, tr("Give this panel more room"))),
       m_profile(new ProfilePanel(bench.profiler, bench.document, bench.preview, commands)),
-      m_batch(new BatchPanel(bench.batch, bench.document, bench.clips, bench.engines)) {
+      m_batch(new BatchPanel(bench.batch, bench.batchSettings, bench.document, bench.clips, bench.engines)) {
     m_tabs->setAccessibleName(tr("Results"));
     m_tabs->setDrawBase(false);
     m_tabs->setUsesScrollButtons(false);

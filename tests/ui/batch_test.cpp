@@ -1,0 +1,241 @@
+// Journeys through the Batch form, a batch's rows and the list of clips.
+#include "core/base/atomic_file.h"
+#include "tests/support/files.h"
+#include "tests/support/signals.h"
+#include "tests/ui/rig.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QObject>
+#include <QProgressBar>
+#include <QSignalSpy>
+#include <QStringList>
+#include <QTableView>
+#include <QTest>
+
+using namespace sonoloom;
+using namespace sonoloom::test;
+
+namespace {
+
+QString columnOf(const QTableView& table, int column) {
+    QStringList cells;
+    for (int row = 0; row < table.model()->rowCount(); ++row)
+        cells << table.model()->index(row, column).data().toString();
+    return cells.join('|');
+}
+
+void runTheBatch(Rig& rig) {
+    rig.click("Start the batch");
+    rig.settle();
+    rig.showTab("Batch");
+}
+
+} // namespace
+
+class BatchTest : public QObject {
+    Q_OBJECT
+private slots:
+    void settingsReturnAtTheNextStartButOverwriteDoesNot() {
+        const Sandbox sandbox;
+        sandbox.write("set/a.wav", sine({1, 800, 8000}, 440));
+        ui::BatchSettings::Values expected{.input = sandbox / "set",
+                                           .outputFolder = sandbox / "mine",
+                                           .copies = 3,
+                                           .format = Container::Flac,
+                                           .encoding = Encoding::Pcm24,
+                                           .overwrite = true,
+                                           .shard = {2, 4},
+                                           .segments = {.seconds = 2.5, .hopSeconds = 1},
+                                           .labels = true,
+                                           .pair = sandbox / "set"};
+        {
+            Rig rig({sandbox / "set"}, sandbox / "session.json");
+            rig.settle();
+            rig.press("Ctrl+B");
+            const QSignalSpy changes(&rig.bench().batchSettings, &ui::BatchSettings::changed);
+            rig.choose("Format", "FLAC");
+            QCOMPARE(changes.size(), 1);
+            rig.choose("Encoding", "24-bit");
+            for (const auto& [name, words] : {std::pair<QString, QString>{"Copies", "3"},
+                                              {"Shards", "4"},
+                                              {"Shard", "2"},
+                                              {"Segment", "2.5"},
+                                              {"Segment hop", "1"},
+                                              {"Pair", ui::pathText(expected.pair)},
+                                              {"Output folder", ui::pathText(expected.outputFolder)}})
+                rig.type(name, words);
+            rig.click("Move labels");
+            rig.click("Overwrite");
+            QVERIFY(rig.bench().batchSettings.values() == expected);
+        }
+        Rig rig({}, sandbox / "session.json");
+        rig.press("Ctrl+B");
+        rig.settle();
+        expected.overwrite = false;
+        QVERIFY(rig.bench().batchSettings.values() == expected);
+        QCOMPARE(rig.find<QComboBox>("Format")->currentText(), "FLAC");
+        QCOMPARE(ui::pathFrom(rig.find<QLineEdit>("Output folder")->text()), expected.outputFolder);
+        QVERIFY(rig.find<QCheckBox>("Cut into clips of")->isChecked());
+        QVERIFY(!std::filesystem::exists(expected.outputFolder));
+
+        rig.click("Overwrite");
+        rig.drop({sandbox.write("other/a.wav", sine({1, 800, 8000}, 440)).parent_path()});
+        rig.settle();
+        QCOMPARE(rig.bench().batchSettings.values().outputFolder, sandbox / "other-augmented");
+        QVERIFY(!rig.find<QCheckBox>("Overwrite")->isChecked());
+    }
+
+    void storedSettingsThatMakeNoSenseHaveTheirDefaults() {
+        const Sandbox sandbox;
+        for (const char* stored : {"7", "[]",
+                                   R"({"copies": -3, "shard": 9, "shards": "2", "format": "aiff", "segment": 1e99,
+                                       "overwrite": true, "labels": "yes", "input": 4})"}) {
+            writeWholeFile(sandbox / "session.json", std::string(R"({"batch": )") + stored + '}');
+            ui::Session session(sandbox / "session.json");
+            QCOMPARE(session.problem(), QString());
+            const ui::ChainDocument document;
+            QVERIFY2(ui::BatchSettings(document, session).values() == ui::BatchSettings::Values(), stored);
+        }
+    }
+
+    void mixedRatesAreNamedAndTheFormGivesClipsOf5SecondsAt8kHz() {
+        const Sandbox sandbox;
+        sandbox.write("set/long.wav", sine({1, Frames{12} * 16000, 16000}, 440, 0.1));
+        sandbox.write("set/short.wav", sine({1, 22050, 22050}, 440, 0.1));
+        Rig rig({sandbox / "set"});
+        rig.loadChain(R"([{"type": "Tap"}, {"type": "LowPassFilter"}, {"type": "Gain", "gain_db": -3}])");
+        rig.press("Ctrl+B");
+        rig.settle();
+        const QString estimate = rig.find<QLabel>("Batch estimate")->text();
+        QVERIFY2(estimate.contains("up to 1 tap") && estimate.contains("differ in sample rate"), qPrintable(estimate));
+        runTheBatch(rig);
+        const auto* rates = rig.find<QLabel>("Sample rates of the outputs");
+        QVERIFY2(rates->text().contains("1 at 16 kHz and 1 at 22.05 kHz"), qPrintable(rates->text()));
+
+        rig.click("Settings");
+        for (const char* rate : {"16 kHz", "8 kHz"}) {
+            rig.choose("Output sample rate", rate);
+            rig.settle();
+        }
+        QCOMPARE(outline(rig.chain().root), "tap lowpassfilter output-rate gain");
+        rig.click("Cut into clips of");
+        rig.click("Overwrite");
+        runTheBatch(rig);
+        QVERIFY(!rates->isVisible());
+        for (const auto& [name, seconds] : {std::pair{"long.seg0000.aug0.wav", 5},
+                                            {"long.seg0001.aug0.clean.wav", 5},
+                                            {"long.seg0002.aug0.wav", 2},
+                                            {"short.aug0.wav", 1}})
+            QVERIFY2(readAudio(sandbox / "set-augmented" / name).shape() == Shape(1, Frames{seconds} * 8000, 8000),
+                     name);
+
+        rig.click("Settings");
+        rig.press("Ctrl+Z");
+        rig.settle();
+        QCOMPARE(rig.find<QComboBox>("Output sample rate")->currentText(), "16 kHz");
+        rig.choose("Output sample rate", "As the input");
+        QCOMPARE(outline(rig.chain().root), "tap lowpassfilter gain");
+
+        rig.loadChain(R"([{"type": "Resample", "sample_rate": 8000}, {"type": "LowPassFilter"}])");
+        rig.settle();
+        QCOMPARE(rig.find<QComboBox>("Output sample rate")->currentText(), "8 kHz");
+        rig.choose("Output sample rate", "16 kHz");
+        QCOMPARE(outline(rig.chain().root), "resample lowpassfilter output-rate");
+        QVERIFY(rig.chain().root.children[0].setting("sample_rate") == Setting::fixed(8000.0));
+    }
+
+    void theFormAndTheProgressFitASmallScreen() {
+        const Sandbox sandbox;
+        sandbox.write("a.wav", sine({1, 16000, 16000}, 440, 0.1));
+        writeWholeFile(sandbox / "list.csv", "path,text\na.wav,one\n");
+        Rig rig({sandbox / "list.csv"});
+        rig.press("Ctrl+B");
+        rig.click("Cut into clips of");
+        rig.type("Copies", "75000");
+        rig.settle();
+        for (const char* name : {"Keep speakers", "Shortest segment", "Output sample rate", "Overwrite", "Shards"}) {
+            const QWidget* control = rig.control(name);
+            QVERIFY2(control->visibleRegion().boundingRect() == control->rect(), name);
+        }
+        QVERIFY(rig.control("Output folder")->width() > 350);
+
+        rig.click("Start the batch");
+        const auto* words = rig.find<QLabel>("Batch progress in words");
+        Rig::waitFor("the time that is left", [&] { return words->text().contains("left"); });
+        QVERIFY2(words->fontMetrics().horizontalAdvance(words->text()) <= words->width(), qPrintable(words->text()));
+        const auto* bar = rig.find<QProgressBar>("Batch progress");
+        QVERIFY(bar->width() * bar->value() / bar->maximum() >= 5);
+        rig.click("Cancel");
+        rig.settle();
+    }
+
+    void clippedRowsAreMarkedAndCanBeShownAlone() {
+        const Sandbox sandbox;
+        Audio spike = sine({1, 800, 8000}, 440, 0.1);
+        spike.row(0)[100] = 0.9F;
+        sandbox.write("set/a.wav", sine({1, 800, 8000}, 440, 0.1));
+        sandbox.write("set/b.wav", spike);
+        sandbox.write("set/c.wav", "not audio");
+        Rig rig({sandbox / "set"});
+        rig.loadChain(R"([{"type": "Gain", "gain_db": 6}])");
+        rig.press("Ctrl+B");
+        rig.choose("Encoding", "16-bit");
+        runTheBatch(rig);
+        auto* table = rig.find<QTableView>("Batch results");
+        table->sortByColumn(ui::BatchTable::Status, Qt::AscendingOrder);
+        QCOMPARE(columnOf(*table, ui::BatchTable::Status), "Failed|Clipped|Written");
+        rig.click("Clipped");
+        QCOMPARE(columnOf(*table, ui::BatchTable::Result), "b.aug0.wav · 1 sample clipped");
+        table->setCurrentIndex(table->model()->index(0, 0));
+        QTest::keyClick(table, Qt::Key_Return);
+        QCOMPARE(rig.bench().clip.ref().key, "b.wav");
+        rig.click("All rows");
+        QCOMPARE(table->model()->rowCount(), 3);
+    }
+
+    void clipsShowAndSortByLengthAndRate() {
+        const Sandbox sandbox;
+        sandbox.write("set/a.wav", sine({1, 22050, 44100}, 440));
+        sandbox.write("set/B.wav", sine({1, Frames{70} * 8000, 8000}, 440));
+        sandbox.write("set/c.wav", "not audio");
+        sandbox.write("set/d.wav", sine({1, 32000, 16000}, 440));
+        Rig rig({sandbox / "set/a.wav"});
+        rig.settle();
+        rig.drop({sandbox / "set"});
+        rig.settle();
+        auto* table = rig.find<QTableView>("Clips");
+        const auto sortBy = [&](int column) {
+            const QHeaderView* header = table->horizontalHeader();
+            QTest::mouseClick(header->viewport(), Qt::LeftButton, {},
+                              {header->sectionViewportPosition(column) + header->sectionSize(column) / 2, 5});
+            rig.settle();
+            return columnOf(*table, ui::ClipList::Name);
+        };
+        QCOMPARE(columnOf(*table, ui::ClipList::Length), "1:10|0.50 s|?|2.0 s");
+        QCOMPARE(columnOf(*table, ui::ClipList::Rate), "8|44.1|?|16");
+        QVERIFY(table->columnWidth(ui::ClipList::Name) > table->viewport()->width() / 2);
+        table->selectRow(3);
+        QCOMPARE(sortBy(ui::ClipList::Name), "a.wav|B.wav|c.wav|d.wav");
+        QCOMPARE(sortBy(ui::ClipList::Rate), "B.wav|d.wav|a.wav|c.wav");
+        QCOMPARE(sortBy(ui::ClipList::Length), "a.wav|d.wav|B.wav|c.wav");
+        QCOMPARE(sortBy(ui::ClipList::Length), "B.wav|d.wav|a.wav|c.wav");
+        QVERIFY(rig.bench().clip.ref().key == "d.wav" && table->currentIndex().row() == 1);
+
+        // The longest part is far out of sight, and the list is sorted as the last one was.
+        std::string list = "id,path,start,end\n";
+        for (int part = 0; part < 60; ++part)
+            list += "part" + std::to_string(part) + ",set/B.wav,1," + (part == 50 ? "9.5\n" : "2\n");
+        writeWholeFile(sandbox / "parts.csv", list);
+        rig.drop({sandbox / "parts.csv"});
+        rig.settle();
+        QCOMPARE(rig.bench().clips.clipAt(0).key, "part50");
+        QVERIFY(columnOf(*table, ui::ClipList::Length).startsWith("8.5 s|1.0 s|"));
+    }
+};
+
+QTEST_MAIN(BatchTest)
+#include "batch_test.moc"
