@@ -186,7 +186,6 @@ void linkClips(const Path& folder, int count) {
 
 void measureDataSets(Rig& rig, const Path& folder) {
     linkClips(folder / "small", 10'000);
-    linkClips(folder / "large", 100'000);
     rig.press("Ctrl+B");
     rig.type("Batch input", ui::pathText(folder / "small"));
     rig.type("Output folder", ui::pathText(folder / "out"));
@@ -197,6 +196,10 @@ void measureDataSets(Rig& rig, const Path& folder) {
         runUntil([&] { return !rig.bench().batch.active(); });
     });
     report("    files that were not written", double(10'000 - rig.bench().batch.progress().written), "", 0);
+}
+
+void measureClipList(Rig& rig, const Path& folder) {
+    linkClips(folder / "large", 100'000);
     reportStalls(rig, "listing 100,000 clips", [&] {
         rig.bench().open({folder / "large"});
         runUntil([&] { return rig.bench().clips.total() == 100'000; });
@@ -293,6 +296,7 @@ int main(int argc, char** argv) try {
         fmt::print("There is no sound device, so dropouts are not measured.\n");
     measureEditing(rig);
     measureDataSets(rig, folder);
+    measureClipList(rig, folder);
     return allMet ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -31,7 +31,7 @@ QString columnOf(const QTableView& table, int column) {
 void runTheBatch(Rig& rig) {
     rig.click("Start the batch");
     rig.settle();
-    rig.showTab("Batch");
+    rig.click("Details");
 }
 
 } // namespace

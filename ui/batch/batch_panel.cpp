@@ -169,8 +169,9 @@ void BatchPanel::showBatch() {
     const RateCounts& rates = m_batch.progress().rates;
     m_rates->setVisible(rates.areMixed());
     if (rates.areMixed())
-        m_rates->setText(tr("The outputs have %1. For one rate, choose a Sample rate under Settings.")
-                             .arg(text(rates.description())));
+        m_rates->setText(
+            tr("The outputs have %1. For one rate, choose a Sample rate under Settings and tick Overwrite.")
+                .arg(text(rates.description())));
     m_hint->setVisible(!m_batch.job().replay);
 }
 

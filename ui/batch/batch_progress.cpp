@@ -11,7 +11,7 @@
 namespace sonoloom::ui {
 namespace {
 
-QString countsOf(const BatchProgress& progress) {
+QString countsOf(const BatchProgress& progress, bool withMessages) {
     QStringList counts{QObject::tr("%1 written").arg(countText(progress.written))};
     for (const auto& [count, words] : {std::pair{progress.kept, QObject::tr("%1 already there")},
                                        {progress.removed, QObject::tr("%1 earlier ones removed")},
@@ -25,11 +25,11 @@ QString countsOf(const BatchProgress& progress) {
             counts << words.arg(countText(count));
     }
     if (progress.rates.areMixed())
-        counts << QObject::tr("mixed sample rates");
-    if (!progress.warnings.empty())
+        counts << QObject::tr("mixed rates");
+    if (withMessages && !progress.warnings.empty())
         counts << countText(std::ssize(progress.warnings), QObject::tr("%1 kind of warning"),
                             QObject::tr("%1 kinds of warning"));
-    if (!progress.notes.empty())
+    if (withMessages && !progress.notes.empty())
         counts << countText(std::ssize(progress.notes), QObject::tr("%1 note on the list"),
                             QObject::tr("%1 notes on the list"));
     return counts.join(", ");
@@ -55,6 +55,11 @@ QString briefStatusOf(const BatchController& batch) {
         return QObject::tr("Paused at %1").arg(done) + failed;
     if (batch.phase() == BatchController::Phase::Running && progress.total > 0)
         return paceOf(progress) + failed;
+    if (batch.phase() == BatchController::Phase::Done)
+        return QObject::tr("Done: %1").arg(countsOf(progress, /*withMessages=*/false)) +
+               (progress.warnings.empty() && progress.notes.empty() ? QString() : QObject::tr(", warnings"));
+    if (batch.phase() == BatchController::Phase::Cancelled)
+        return QObject::tr("Cancelled at %1").arg(done) + failed;
     return statusOf(batch);
 }
 
@@ -63,7 +68,7 @@ QString briefStatusOf(const BatchController& batch) {
 QString statusOf(const BatchController& batch) {
     using Phase = BatchController::Phase;
     const BatchProgress& progress = batch.progress();
-    const QString counts = countsOf(progress);
+    const QString counts = countsOf(progress, /*withMessages=*/true);
     switch (batch.phase()) {
     case Phase::Idle:
         return {};
@@ -74,7 +79,7 @@ QString statusOf(const BatchController& batch) {
     case Phase::Cancelling:
         return QObject::tr("Cancelling…");
     case Phase::Cancelled:
-        return QObject::tr("Cancelled: %1. Resume, in the Batch tab, finishes the rest.").arg(counts);
+        return QObject::tr("Cancelled: %1. Resume finishes the rest.").arg(counts);
     case Phase::Done:
         return QObject::tr("Done in %1: %2.").arg(durationText(progress.elapsedSeconds), counts);
     case Phase::Failed:
@@ -83,7 +88,7 @@ QString statusOf(const BatchController& batch) {
     return batch.problem();
 }
 
-QWidget* makeBatchProgressStrip(BatchController& batch) {
+QWidget* makeBatchProgressStrip(BatchController& batch, const std::function<void()>& showRows) {
     using Phase = BatchController::Phase;
     auto* status = new ElidedLabel(Tone::Plain);
     status->setAccessibleName(QObject::tr("Batch progress in words"));
@@ -99,7 +104,10 @@ QWidget* makeBatchProgressStrip(BatchController& batch) {
         button(QObject::tr("Cancel the batch"), QObject::tr("What is written stays, and the job can be resumed."),
                [&batch] { batch.cancel(); });
     cancel->setText(QObject::tr("Cancel"));
-    QWidget* strip = widgetOf(row({{column({nullptr, status, bar, nullptr}, 1), 1}, pause, cancel}, 4, {8, 0, 0, 0}));
+    QPushButton* rows =
+        button(QObject::tr("Details"), QObject::tr("The outputs and warnings, in the Batch tab."), showRows);
+    QWidget* strip =
+        widgetOf(row({{column({nullptr, status, bar, nullptr}, 1), 1}, pause, cancel, rows}, 4, {8, 0, 0, 0}));
     QObject::connect(&batch, &BatchController::changed, strip, [=, &batch] {
         const BatchProgress& progress = batch.progress();
         status->setText(briefStatusOf(batch));
@@ -114,6 +122,7 @@ QWidget* makeBatchProgressStrip(BatchController& batch) {
         pause->setText(batch.phase() == Phase::Paused ? QObject::tr("Continue") : QObject::tr("Pause"));
         for (QWidget* control : std::initializer_list<QWidget*>{bar, pause, cancel})
             control->setVisible(batch.active());
+        rows->setVisible(!batch.active());
     });
     return strip;
 }

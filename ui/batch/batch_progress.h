@@ -5,12 +5,14 @@
 
 #include <QWidget>
 
+#include <functional>
+
 namespace sonoloom::ui {
 
 // The batch's state in one line; empty while it is idle.
 QString statusOf(const BatchController& batch);
 
-// The caller shows and hides the widget.
-QWidget* makeBatchProgressStrip(BatchController& batch);
+// The caller shows and hides the widget. Once the batch has ended, a button calls `showRows`.
+QWidget* makeBatchProgressStrip(BatchController& batch, const std::function<void()>& showRows);
 
 } // namespace sonoloom::ui

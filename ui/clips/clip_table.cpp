@@ -10,6 +10,9 @@
 #include <QStyledItemDelegate>
 #include <QTableView>
 
+#include <algorithm>
+#include <utility>
+
 namespace sonoloom::ui {
 namespace {
 
@@ -97,15 +100,22 @@ QTableView* makeClipTable(ClipList& clips) {
     header->setStretchLastSection(false);
     header->setSectionResizeMode(QHeaderView::Fixed);
     header->setSectionResizeMode(ClipList::Name, QHeaderView::Stretch);
-    for (const int column : {ClipList::Length, ClipList::Rate}) {
-        const QString title = clips.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
-        header->resizeSection(column, metrics.horizontalAdvance("↓" + title) + cellMargin);
-    }
     header->setSectionsClickable(true);
     header->setSortIndicatorClearable(true);
     header->setSortIndicator(-1, Qt::AscendingOrder);
     QObject::connect(header, &QHeaderView::sortIndicatorChanged, &clips, &ClipList::sort);
-    QObject::connect(header, &QHeaderView::sortIndicatorChanged, header->viewport(), qOverload<>(&QWidget::update));
+    // The names get all the room that they can, so a title has room for its arrow only while it shows one.
+    const auto fitColumns = [header, metrics, &clips] {
+        for (const auto& [column, widest] : {std::pair{ClipList::Length, "0:00:00"}, {ClipList::Rate, "22.05"}}) {
+            const QString title = clips.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString() +
+                                  (header->sortIndicatorSection() == column ? "↓" : "");
+            header->resizeSection(
+                column, std::max(metrics.horizontalAdvance(title), metrics.horizontalAdvance(widest)) + cellMargin + 1);
+        }
+        header->viewport()->update();
+    };
+    fitColumns();
+    QObject::connect(header, &QHeaderView::sortIndicatorChanged, header, fitColumns);
 
     auto* throttle = new RefreshThrottle(table, 20, [table, &clips] {
         const int first = table->rowAt(0);

@@ -22,7 +22,8 @@ ClipsPanel::ClipsPanel(ClipList& clips, OpenClip& clip, Player& player, Commands
     QLineEdit* filter = searchField(tr("Filter by name"));
     addWidget(new EmptyState(tr("No clips"), tr("Drop files or a folder on the window."),
                              {button(tr("Open a folder…"), commands.openFolder)}));
-    addWidget(widgetOf(column({filter, m_table, m_reading}, 4, {8, 0, 8, 4})));
+    addWidget(widgetOf(
+        column({row({filter}, 0, {4, 0, 8, 0}), m_table, row({m_reading}, 0, {4, 0, 8, 0})}, 4, {4, 0, 0, 4})));
 
     connect(filter, &QLineEdit::textChanged, &clips, &ClipList::setFilter);
     connect(filter, &QLineEdit::returnPressed, m_table, qOverload<>(&QWidget::setFocus));

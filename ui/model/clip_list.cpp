@@ -265,7 +265,7 @@ QVariant ClipList::data(const QModelIndex& index, int role) const {
         return {};
     if (!readable)
         return QString("?");
-    return index.column() == Length ? briefLengthText(header.seconds) : QString::number(header.rate / 1000.0, 'g', 3);
+    return index.column() == Length ? briefLengthText(header.seconds) : QString::number(header.rate / 1000.0, 'g', 4);
 }
 
 QVariant ClipList::headerData(int section, Qt::Orientation orientation, int role) const {

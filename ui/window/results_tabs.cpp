@@ -15,7 +15,8 @@
 namespace sonoloom::ui {
 
 ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
-    : m_bench(bench), m_tabs(new QTabBar), m_progress(makeBatchProgressStrip(bench.batch)),
+    : m_bench(bench), m_tabs(new QTabBar),
+      m_progress(makeBatchProgressStrip(bench.batch, [this] { bringForward(m_batch); })),
       m_enlarge(toolButton(Glyph::Enlarge, tr("Give this panel more room"))),
       m_profile(new ProfilePanel(bench.profiler, bench.document, bench.preview, commands)),
       m_batch(new BatchPanel(bench.batch, bench.batchSettings, bench.document, bench.clips, bench.engines)) {
