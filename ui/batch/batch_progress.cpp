@@ -13,14 +13,17 @@ namespace {
 
 QString countsOf(const BatchProgress& progress, bool withMessages) {
     QStringList counts{QObject::tr("%1 written").arg(countText(progress.written))};
-    for (const auto& [count, words] : {std::pair{progress.kept, QObject::tr("%1 already there")},
-                                       {progress.removed, QObject::tr("%1 earlier ones removed")},
-                                       {progress.others, QObject::tr("%1 of other inputs left")},
-                                       {progress.failed, QObject::tr("%1 failed")},
-                                       {progress.rejected, QObject::tr("%1 rejected")},
-                                       {progress.labels.moved, QObject::tr("%1 labels moved")},
-                                       {progress.differing, QObject::tr("%1 not as before")},
-                                       {progress.clipped, QObject::tr("%1 clipped")}}) {
+    for (const auto& [count, words] :
+         {std::pair{progress.kept, QObject::tr("%1 already there")},
+          {progress.removed,
+           progress.removed == 1 ? QObject::tr("%1 earlier one removed") : QObject::tr("%1 earlier ones removed")},
+          {progress.others, QObject::tr("%1 of other inputs left")},
+          {progress.failed, QObject::tr("%1 failed")},
+          {progress.rejected, QObject::tr("%1 rejected")},
+          {progress.labels.moved,
+           progress.labels.moved == 1 ? QObject::tr("%1 label moved") : QObject::tr("%1 labels moved")},
+          {progress.differing, QObject::tr("%1 not as before")},
+          {progress.clipped, QObject::tr("%1 clipped")}}) {
         if (count > 0)
             counts << words.arg(countText(count));
     }

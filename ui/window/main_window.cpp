@@ -204,7 +204,7 @@ void MainWindow::arrangeDocks() {
         addDockWidget(area, dock);
         dock->show();
     }
-    resizeDocks({m_clips, m_chain}, {std::clamp(width() * 14 / 100, 196, 280), 330}, Qt::Horizontal);
+    resizeDocks({m_clips, m_chain}, {std::clamp(width() - 1170, 196, 260), 330}, Qt::Horizontal);
     resizeDocks({m_clips, m_catalogue}, {height() * 3 / 10, height() * 6 / 10}, Qt::Vertical);
     resizeDocks({m_chain, m_step}, {height() * 45 / 100, height() * 45 / 100}, Qt::Vertical);
     resizeDocks({m_results}, {std::clamp(height() * 32 / 100, 240, 320)}, Qt::Vertical);
