@@ -4,6 +4,7 @@
 #include "core/base/json_text.h"
 #include "core/chain/chain_rules.h"
 #include "core/chain/default_json.h"
+#include "core/chain/search.h"
 #include "core/transforms/catalogue.h"
 
 #include <fmt/format.h>
@@ -101,16 +102,13 @@ void printCatalogue() {
 }
 
 const Schema* schemaNamed(const std::string& name) {
-    std::vector<std::string_view> types;
-    for (const auto schemas : {catalogue().transforms, catalogue().features}) {
-        for (const Schema* schema : schemas) {
-            if (lowerCase(schema->type) == lowerCase(name))
-                return schema;
-            types.push_back(schema->type);
-        }
-    }
-    throw UsageError(
-        fmt::format("There is no transform \"{}\"; did you mean {}?", printable(name), nearestName(name, types)));
+    std::vector<const Schema*> schemas(catalogue().transforms.begin(), catalogue().transforms.end());
+    schemas.insert(schemas.end(), catalogue().features.begin(), catalogue().features.end());
+    for (const Schema* schema : schemas)
+        if (lowerCase(schema->type) == lowerCase(name))
+            return schema;
+    throw UsageError(fmt::format("There is no transform \"{}\"; did you mean {}?", printable(name),
+                                 fmt::join(suggestTypes(schemas, name), " or ")));
 }
 
 } // namespace

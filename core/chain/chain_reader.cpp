@@ -3,8 +3,9 @@
 #include "core/chain/chain_file.h"
 #include "core/chain/chain_rules.h"
 #include "core/chain/chain_text.h"
+#include "core/chain/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace sonoloom {
@@ -85,12 +86,10 @@ private:
         for (const auto other : {Schema::Role::Transform, Schema::Role::Filterbank, Schema::Role::FeatureTransform})
             if (const Schema* misplaced = m_catalogue.find(type, other))
                 place.ofKey("type").fail(whereItBelongs(*misplaced));
-        std::vector<std::string_view> types;
-        for (const Schema* schema : m_catalogue.withRole(role))
-            types.push_back(schema->type);
+        const std::vector<std::string_view> types = suggestTypes(m_catalogue.withRole(role), type);
         place.ofKey("type").fail(fmt::format("{} is not a {}; did you mean \"{}\"?", inQuotes(type),
                                              role == Schema::Role::Filterbank ? "filterbank" : "transform",
-                                             nearestName(type, types)));
+                                             fmt::join(types, "\" or \"")));
     }
 
     // Reads a key that both a step and the top level may have: p, a parameter or the children. False for any other.

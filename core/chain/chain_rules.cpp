@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/chain/chain_file.h"
+#include "core/chain/search.h"
 
 #include <fmt/format.h>
 
@@ -60,7 +61,7 @@ std::string valueError(const Parameter& parameter, const Literal& value) {
     if (std::ranges::find(parameter.options, *text) != parameter.options.end())
         return {};
     return fmt::format("{} is unknown; did you mean \"{}\"? It may be \"{}\"", inQuotes(*text),
-                       nearestName(*text, parameter.options), fmt::join(parameter.options, "\", \""));
+                       fmt::join(suggestOptions(parameter, *text), "\" or \""), fmt::join(parameter.options, "\", \""));
 }
 
 std::string formError(const Parameter& parameter, const Setting& setting) {

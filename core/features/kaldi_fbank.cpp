@@ -13,6 +13,8 @@ namespace sonoloom::kaldi_fbank {
 using namespace filterbank;
 
 constexpr auto windowTypes = optionList("povey", "hanning", "hamming", "blackman", "rectangular");
+constexpr auto windowLabels = std::to_array<OptionLabel>(
+    {{"povey", "Povey"}, {"hanning", "Hann"}, {"hamming", "Hamming"}, {"blackman", "Blackman"}});
 
 constexpr Parameter bands = bandCount("num_mel_bins", 80);
 constexpr Parameter frameLength{.kind = Kind::Number,
@@ -35,7 +37,8 @@ constexpr Parameter lowFrequency = edgeFrequency("low_freq", "Lowest frequency",
 constexpr Parameter highFrequency =
     edgeFrequency("high_freq", "Highest frequency",
                   "Where the last band ends; 0 or less counts down from half the sample rate.", -192000, 0);
-constexpr Parameter windowType = optionOf(windowTypes, "window_type", "Window", "The curve that tapers each frame.");
+constexpr Parameter windowType =
+    optionOf(windowTypes, "window_type", "Window", "The curve that tapers each frame.", windowLabels);
 constexpr Parameter preemphasis{.kind = Kind::Number,
                                 .name = "preemphasis_coefficient",
                                 .label = "Pre-emphasis",
@@ -134,6 +137,8 @@ extern const Schema schema{
     .label = "Kaldi filterbank",
     .category = Category::Output,
     .summary = "Log-mel filterbanks as Kaldi and torchaudio.compliance.kaldi.fbank make them.",
+    .phrase = "{num_mel_bins mel band}, {frame_length} frames every {frame_shift}",
+    .keywords = "fbank, features, log-mel, mel, spectrogram, torchaudio",
     .parameters = parameterList<bands, frameLength, frameShift, lowFrequency, highFrequency, windowType, preemphasis,
                                 removeOffset, snipEdges, usePower, inputScale, dither, channels>,
     .holds = Schema::Holds::Steps,

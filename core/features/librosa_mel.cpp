@@ -8,9 +8,13 @@ namespace sonoloom::librosa_mel {
 using namespace filterbank;
 
 constexpr auto windows = optionList("hann", "hamming", "blackman", "boxcar");
+constexpr auto windowLabels = std::to_array<OptionLabel>(
+    {{"hann", "Hann"}, {"hamming", "Hamming"}, {"blackman", "Blackman"}, {"boxcar", "rectangular"}});
 constexpr auto padModes = optionList("constant", "reflect");
+constexpr auto padLabels = std::to_array<OptionLabel>({{"constant", "silence"}, {"reflect", "a mirror image"}});
 constexpr auto norms = optionList("slaney", "none");
 constexpr auto logarithms = optionList("db", "natural", "log10");
+constexpr auto logarithmLabels = std::to_array<OptionLabel>({{"db", "decibels"}, {"log10", "base 10"}});
 
 constexpr Parameter bands = bandCount("n_mels", 128);
 constexpr Parameter fftSize{.kind = Kind::Number,
@@ -36,11 +40,11 @@ constexpr Parameter windowLength{.kind = Kind::Number,
                                  .limits = {0, Mel::largestFft},
                                  .usual = {0, 4096},
                                  .multipleOf = 1};
-constexpr Parameter window = optionOf(windows, "window", "Window", "The curve that tapers each frame.");
+constexpr Parameter window = optionOf(windows, "window", "Window", "The curve that tapers each frame.", windowLabels);
 constexpr Parameter centre =
     flagOn("center", "Centre frames", "Pads the clip, so that frame t is centred on sample t times the hop.");
 constexpr Parameter padMode =
-    optionOf(padModes, "pad_mode", "Pad with", "For centred frames: silence, or the clip's reflection.");
+    optionOf(padModes, "pad_mode", "Pad with", "For centred frames: silence, or the clip's reflection.", padLabels);
 constexpr Parameter power{.kind = Kind::Number,
                           .name = "power",
                           .label = "Exponent",
@@ -54,8 +58,9 @@ constexpr Parameter highFrequency =
 constexpr Parameter htk = flagOff("htk", "HTK scale", "Spaces the bands by HTK's mel formula; otherwise by Slaney's.");
 constexpr Parameter norm =
     optionOf(norms, "norm", "Band weights", "Slaney's give each band the same area; with none, each peaks at 1.");
-constexpr Parameter logarithm = optionOf(logarithms, "log", "Logarithm",
-                                         "Decibels, as power_to_db and amplitude_to_db give, or a plain logarithm.");
+constexpr Parameter logarithm =
+    optionOf(logarithms, "log", "Logarithm", "Decibels, as power_to_db and amplitude_to_db give, or a plain logarithm.",
+             logarithmLabels);
 constexpr Parameter least{.kind = Kind::Number,
                           .name = "amin",
                           .label = "Floor",
@@ -142,6 +147,8 @@ extern const Schema schema{
     .label = "librosa mel spectrogram",
     .category = Category::Output,
     .summary = "A log-mel spectrogram as librosa.feature.melspectrogram and power_to_db make it.",
+    .phrase = "{n_mels mel band}, FFT of {n_fft}, hop of {hop_length}",
+    .keywords = "mel, spectrogram, features, log-mel, STFT",
     .parameters = parameterList<bands, fftSize, hopLength, windowLength, window, centre, padMode, power, lowFrequency,
                                 highFrequency, htk, norm, logarithm, least, topDb, channels>,
     .holds = Schema::Holds::Steps,

@@ -31,7 +31,8 @@ constexpr Parameter greatestShare{.kind = Kind::Number,
                                   .label = "Largest share",
                                   .help = "No mask covers more than this share of the clip.",
                                   .limits = {0, 1},
-                                  .initial = {0.2, 0.2}};
+                                  .initial = {0.2, 0.2},
+                                  .isShare = true};
 constexpr Parameter fill =
     optionOf(fills, "fill", "Fill with", "The mean of all the features that reach this step, or zero.");
 constexpr Parameter reach{.kind = Kind::Number,
@@ -98,6 +99,8 @@ extern const Schema timeWarp{.type = "SpecTimeWarp",
                              .label = "Time warp",
                              .category = Category::Output,
                              .summary = "Moves one frame of the features, and stretches those on each side to follow.",
+                             .phrase = "[from?Frame {from} moved to {to}|Moves a frame by up to {window}]",
+                             .keywords = "features, SpecAugment",
                              .parameters = parameterList<reach>,
                              .lower = warp,
                              .role = Schema::Role::FeatureTransform};
@@ -106,6 +109,8 @@ extern const Schema frequencyMask{.type = "SpecFrequencyMask",
                                   .label = "Frequency masks",
                                   .category = Category::Output,
                                   .summary = "Blanks runs of bands for the whole clip.",
+                                  .phrase = "{masks mask} of {width band}[fill=zero?, set to zero]",
+                                  .keywords = "SpecAugment, features, frequency masking",
                                   .parameters = parameterList<masks, bandsWide, fill>,
                                   .lower = maskBands,
                                   .role = Schema::Role::FeatureTransform};
@@ -114,6 +119,8 @@ extern const Schema timeMask{.type = "SpecTimeMask",
                              .label = "Time masks",
                              .category = Category::Output,
                              .summary = "Blanks runs of frames in every band.",
+                             .phrase = "{masks mask} of {width frame}[fill=zero?, set to zero]",
+                             .keywords = "SpecAugment, features, time masking",
                              .parameters = parameterList<masks, framesWide, greatestShare, fill>,
                              .lower = maskFrames,
                              .role = Schema::Role::FeatureTransform};

@@ -6,6 +6,8 @@
 namespace sonoloom::add_background_noise {
 
 constexpr auto levelModes = optionList("relative", "absolute");
+constexpr auto levelLabels =
+    std::to_array<OptionLabel>({{"relative", "relative to the clip (SNR)"}, {"absolute", "absolute (dBFS)"}});
 
 constexpr Parameter sounds{.kind = Kind::Paths,
                            .name = "sounds_path",
@@ -22,8 +24,8 @@ constexpr Parameter snrDb{.name = "snr_db",
                           .onlyWhen = "noise_rms",
                           .onlyWhenValue = "relative"};
 constexpr Parameter relativeMeasure = snrMeasureWhen("noise_rms", "relative");
-constexpr Parameter levelMode =
-    optionOf(levelModes, "noise_rms", "Level is", "Whether the noise's level follows the clip's or stands alone.");
+constexpr Parameter levelMode = optionOf(levelModes, "noise_rms", "Level is",
+                                         "Whether the noise's level follows the clip's or stands alone.", levelLabels);
 constexpr Parameter absoluteDb{.name = "absolute_rms_db",
                                .label = "Noise level",
                                .help = "The noise's RMS level below full scale.",
@@ -130,6 +132,9 @@ extern const Schema schema{
     .label = "Background noise",
     .category = Category::Noise,
     .summary = "Mixes in a random span of a recorded noise, the same in every channel.",
+    .phrase = "[count!=1?{count noise}: ]{noise_file_path/sounds_path} at [noise_rms=relative?{snr_db} "
+              "[snr_measure=active?active ]SNR|noise_rms=absolute?{absolute_rms_db}FS]",
+    .keywords = "noise, babble, ambience, MUSAN, music, crowd, cocktail party, street, wind, SNR",
     .parameters = parameterList<sounds, snrDb, relativeMeasure, levelMode, absoluteDb, count, loopFade, distinct>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "noise_transform",

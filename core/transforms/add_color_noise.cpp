@@ -71,6 +71,10 @@ extern const Schema schema{.type = "AddColorNoise",
                            .label = "Coloured noise",
                            .category = Category::Noise,
                            .summary = "Adds noise that is anywhere from rumbling brown to hissing violet.",
+                           .phrase =
+                               "[f_decay=0?White noise|f_decay=-3?Pink noise|f_decay=-6?Brown noise|{f_decay:+} noise] "
+                               "at {snr_db} [snr_measure=active?active ]SNR[apply_a_weighting?, A-weighted]",
+                           .keywords = "pink noise, brown noise, colored noise, white noise, rumble, hiss, SNR",
                            .parameters = parameterList<snrDb, snrMeasure, slope, weightingChance, leastLength>,
                            .lower = lower};
 

@@ -18,6 +18,8 @@ extern const Schema schema{.type = "AddGaussianNoise",
                            .label = "Gaussian noise",
                            .category = Category::Noise,
                            .summary = "Adds white noise at a level that does not depend on the clip's.",
+                           .phrase = "White noise at {amplitude:dBFS}",
+                           .keywords = "white noise, hiss, noise floor, AWGN, dither",
                            .parameters = parameterList<amplitude>,
                            .lower = lower};
 

@@ -15,6 +15,8 @@ extern const Schema schema{.type = "AddGaussianSNR",
                            .label = "Gaussian noise by SNR",
                            .category = Category::Noise,
                            .summary = "Adds white noise at a level that follows the clip's.",
+                           .phrase = "White noise at {snr_db} [snr_measure=active?active ]SNR",
+                           .keywords = "white noise, hiss, AWGN, SNR",
                            .parameters = parameterList<snrDb, snrMeasure>,
                            .lower = lower};
 

@@ -10,6 +10,9 @@
 namespace sonoloom::add_short_noises {
 
 constexpr auto levelModes = optionList("relative_to_whole_input", "relative", "absolute");
+constexpr auto levelLabels = std::to_array<OptionLabel>({{"relative_to_whole_input", "relative to the whole clip"},
+                                                         {"relative", "relative to the part under it"},
+                                                         {"absolute", "absolute (dBFS)"}});
 
 constexpr Parameter sounds{.kind = Kind::Paths,
                            .name = "sounds_path",
@@ -26,7 +29,7 @@ constexpr Parameter pause{.name = "time_between_sounds",
                           .initial = {2, 8}};
 constexpr Parameter levelMode =
     optionOf(levelModes, "noise_rms", "Level is",
-             "Whether a sound's level follows the whole clip, the part under the sound, or neither.");
+             "Whether a sound's level follows the whole clip, the part under the sound, or neither.", levelLabels);
 constexpr Parameter absoluteDb{.name = "absolute_noise_rms_db",
                                .label = "Noise level",
                                .help = "A sound's RMS level below full scale.",
@@ -322,6 +325,9 @@ extern const Schema schema{
     .label = "Short noises",
     .category = Category::Noise,
     .summary = "Scatters knocks, barks and other short sounds over the clip, the same in every channel.",
+    .phrase = "{file_path/sounds_path} at [noise_rms!=absolute?{snr_db} [snr_measure=active?active ]SNR|"
+              "noise_rms=absolute?{absolute_noise_rms_db}FS][label_events?, labelled]",
+    .keywords = "events, foreground, transients, clicks, soundscape, SNR",
     .parameters = parameterList<sounds, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel, countsSilence,
                                 burstChance, burstPause, fadeIn, fadeOut, duckDb, labelsEvents>,
     .holds = Schema::Holds::OneStep,

@@ -23,7 +23,7 @@ constexpr Parameter samples{.kind = Kind::Number,
 constexpr Parameter crop =
     optionOf(crops, "crop", "Cut from", "The side that a longer clip loses; random takes any span.");
 constexpr Parameter mode =
-    optionOf(fillModes, "padding_mode", "Fill with", "Silence, or the clip repeated or mirrored.");
+    optionOf(fillModes, "padding_mode", "Fill with", "Silence, or the clip repeated or mirrored.", fillLabels);
 constexpr Parameter side =
     optionOf(fillSides, "padding_position", "Pad at", "The end at which a shorter clip is filled.");
 
@@ -56,6 +56,9 @@ extern const Schema schema{.type = "AdjustDuration",
                            .label = "Adjust duration",
                            .category = Category::Time,
                            .summary = "Crops or pads the clip to a set length.",
+                           .phrase = "[start?Cut|Cut or padded] to [duration_samples?{duration_samples sample}|"
+                                     "{duration_seconds}]",
+                           .keywords = "crop, pad, fixed length, truncate, cut, segment, chunk",
                            .parameters = parameterList<seconds, samples, crop, mode, side>,
                            .lower = lower,
                            .worstCase = worstCase};

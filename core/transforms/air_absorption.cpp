@@ -70,6 +70,8 @@ extern const Schema schema{.type = "AirAbsorption",
                            .label = "Air absorption",
                            .category = Category::Room,
                            .summary = "Dulls the sound as a long way through air does.",
+                           .phrase = "{distance} of air at {temperature}, {humidity} humidity",
+                           .keywords = "distance, far, outdoors, atmosphere",
                            .parameters = parameterList<distance, temperature, humidity>,
                            .lower = lower};
 

@@ -31,6 +31,8 @@ extern const Schema schema{.type = "Aliasing",
                            .label = "Aliasing",
                            .category = Category::Distortion,
                            .summary = "Adds the metallic artefacts of careless resampling.",
+                           .phrase = "Through {sample_rate}, unfiltered",
+                           .keywords = "decimate, downsample, lo-fi, foldover",
                            .parameters = parameterList<viaRate>,
                            .lower = lower};
 

@@ -14,6 +14,8 @@
 namespace sonoloom::apply_impulse_response {
 
 constexpr auto levels = optionList("rms", "peak", "none");
+constexpr auto levelLabels =
+    std::to_array<OptionLabel>({{"rms", "same RMS"}, {"peak", "peak of 0.5"}, {"none", "as it falls"}});
 
 constexpr Parameter responses{.kind = Kind::Paths,
                               .name = "ir_path",
@@ -25,9 +27,11 @@ constexpr Parameter wet{.name = "wet",
                         .help = "The share of the result; the rest is the untouched clip.",
                         .limits = {0, 1},
                         .initial = {1, 1},
-                        .affectsMemory = true};
-constexpr Parameter level = optionOf(
-    levels, "level", "Level", "Keeps the clip's RMS level, sets the peak to 0.5, or leaves the level as it falls.");
+                        .affectsMemory = true,
+                        .isShare = true};
+constexpr Parameter level =
+    optionOf(levels, "level", "Level",
+             "Keeps the clip's RMS level, sets the peak to 0.5, or leaves the level as it falls.", levelLabels);
 constexpr Parameter align =
     flagOn("align", "Remove delay", "Removes the delay up to the response's largest sample, so labels stay in place.");
 constexpr Parameter keepLength =
@@ -165,6 +169,10 @@ extern const Schema schema{.type = "ApplyImpulseResponse",
                            .label = "Impulse response",
                            .category = Category::Room,
                            .summary = "Puts the clip in a recorded room, or through a recorded device.",
+                           .phrase =
+                               "Through {ir_file_path/ir_path}[wet!=1?, {wet} wet][!leave_length_unchanged?, with its "
+                               "tail]",
+                           .keywords = "reverb, RIR, echo, IR, room, convolution, reverberation, far field, microphone",
                            .parameters = parameterList<responses, wet, level, align, keepLength>,
                            .lower = lower,
                            .worstCase = worstCase};

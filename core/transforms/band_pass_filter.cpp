@@ -12,6 +12,8 @@ extern const Schema schema{
     .label = "Band-pass filter",
     .category = Category::Filter,
     .summary = "Keeps one band of frequencies, as a telephone or a small speaker does.",
+    .phrase = "Keeps {bandwidth_fraction:edges}, {rolloff}[zero_phase?, zero phase]",
+    .keywords = "telephone, BPF, narrowband, band limit, phone, radio",
     .parameters = parameterList<butterworth::centre, butterworth::width, butterworth::rolloff, butterworth::zeroPhase>,
     .lower = lower,
     .validationError = butterworth::validationError};

@@ -12,6 +12,8 @@ extern const Schema schema{
     .label = "Band-stop filter",
     .category = Category::Filter,
     .summary = "Removes one band of frequencies.",
+    .phrase = "Cuts {bandwidth_fraction:edges}, {rolloff}[zero_phase?, zero phase]",
+    .keywords = "notch, band reject",
     .parameters = parameterList<butterworth::centre, butterworth::width, butterworth::rolloff, butterworth::zeroPhase>,
     .lower = lower,
     .validationError = butterworth::validationError};

@@ -20,6 +20,8 @@ extern const Schema schema{.type = "BitCrush",
                            .label = "Bit crush",
                            .category = Category::Distortion,
                            .summary = "Lowers the resolution of the samples.",
+                           .phrase = "Quantised to {bit_depth:bare bit}",
+                           .keywords = "quantize, quantise, bit depth, lo-fi",
                            .parameters = parameterList<bits>,
                            .lower = lower};
 

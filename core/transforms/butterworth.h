@@ -29,7 +29,8 @@ inline constexpr Parameter width{.name = "bandwidth_fraction",
                                  .help = "The band's width, as a multiple of its centre.",
                                  .unit = Unit::Factor,
                                  .limits = {0.001, 1.999},
-                                 .initial = {0.5, 1.99}};
+                                 .initial = {0.5, 1.99},
+                                 .bandCentre = centre.name};
 
 enum class Pass { Low, High, Band, AllButBand };
 

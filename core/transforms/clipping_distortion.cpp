@@ -24,6 +24,8 @@ extern const Schema schema{.type = "ClippingDistortion",
                            .label = "Clipping",
                            .category = Category::Distortion,
                            .summary = "Cuts off a share of the samples, as an overdriven input does.",
+                           .phrase = "{percentile_threshold} of samples clipped",
+                           .keywords = "overload, overdrive, saturation",
                            .parameters = parameterList<percent>,
                            .lower = lower};
 

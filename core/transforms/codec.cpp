@@ -14,13 +14,26 @@ namespace sonoloom::codec {
 
 constexpr auto names =
     optionList("opus", "vorbis", "gsm", "mulaw", "alaw", "amr-nb", "amr-wb", "g722", "g726", "g729", "speex", "aac");
+constexpr auto labels = std::to_array<OptionLabel>({{"opus", "Opus", "WebRTC"},
+                                                    {"vorbis", "Vorbis", "Ogg"},
+                                                    {"gsm", "GSM", "full rate, 2G"},
+                                                    {"mulaw", "G.711 µ-law", "u-law, PCMU"},
+                                                    {"alaw", "G.711 A-law", "PCMA"},
+                                                    {"amr-nb", "AMR-NB", "mobile, 3G"},
+                                                    {"amr-wb", "AMR-WB", "HD voice, VoLTE"},
+                                                    {"g722", "G.722", "wideband"},
+                                                    {"g726", "G.726", "ADPCM, DECT"},
+                                                    {"g729", "G.729", "CS-ACELP"},
+                                                    {"speex", "Speex", "spx"},
+                                                    {"aac", "AAC", "M4A, MP4"}});
 constexpr std::array kinds{Codec::Opus,  Codec::Vorbis, Codec::Gsm,  Codec::MuLaw, Codec::ALaw,  Codec::AmrNb,
                            Codec::AmrWb, Codec::G722,   Codec::G726, Codec::G729,  Codec::Speex, Codec::Aac};
 static_assert(names.size() == kinds.size());
 
 constexpr Parameter name = optionOf(names, "codec", "Codec",
                                     "GSM, mu-law, A-law, AMR-NB, G.726 and G.729 also remove all above 4 kHz, and "
-                                    "AMR-WB, G.722 and Speex all above 8 kHz.");
+                                    "AMR-WB, G.722 and Speex all above 8 kHz.",
+                                    labels);
 constexpr Parameter bitrate{
     .name = "bitrate",
     .label = "Bitrate",
@@ -101,6 +114,9 @@ extern const Schema schema{.type = "Codec",
                            .category = Category::Distortion,
                            .summary =
                                "Sends the clip through a speech or streaming codec, and keeps its length and timing.",
+                           .phrase = "{codec}[codec!=gsm,mulaw,alaw,g722,g729? at {bitrate_used/bitrate}][loss_rate?, "
+                                     "{loss_rate} packet loss[fec?[codec=opus? with FEC]]]",
+                           .keywords = "telephone, VoIP, phone, call, lossy, compression, bitrate, narrowband",
                            .parameters = parameterList<name, bitrate, lossRate, packet_loss::burstPackets, fec>,
                            .runsOnHost = true,
                            .lower = lower,

@@ -45,6 +45,8 @@ extern const Schema schema{.type = "Compressor",
                            .label = "Compressor",
                            .category = Category::Level,
                            .summary = "Evens out loud and quiet passages, without make-up gain.",
+                           .phrase = "{ratio:bare}:1 above {threshold_db}FS, attack {attack}, release {release}",
+                           .keywords = "dynamics, compression, AGC, DRC",
                            .parameters = parameterList<thresholdDb, ratio, attack, release>,
                            .lower = lower};
 

@@ -6,6 +6,7 @@
 namespace sonoloom {
 
 inline constexpr auto fillModes = optionList("silence", "wrap", "reflect");
+inline constexpr auto fillLabels = std::to_array<OptionLabel>({{"wrap", "a loop"}, {"reflect", "a mirror image"}});
 inline constexpr auto fillSides = optionList("end", "start");
 
 // `frames` of output that hold `kept` of the input at one end. At the other, `side`, it goes on in that `mode`: with

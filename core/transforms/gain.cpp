@@ -20,6 +20,8 @@ extern const Schema schema{.type = "Gain",
                            .category = Category::Level,
                            .summary =
                                "Makes the clip louder or quieter. Nothing is clipped until it is saved as integers.",
+                           .phrase = "{gain_db:+}",
+                           .keywords = "volume, level, amplify, attenuate, louder, quieter",
                            .parameters = parameterList<gainDb>,
                            .lower = lower};
 

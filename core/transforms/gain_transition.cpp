@@ -35,11 +35,15 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     return build.add(curve, {input}, input.shape);
 }
 
-extern const Schema schema{.type = "GainTransition",
-                           .label = "Gain transition",
-                           .category = Category::Level,
-                           .summary = "Fades from one gain to another somewhere in the clip.",
-                           .parameters = parameterList<gainDb, duration, unit>,
-                           .lower = lower};
+extern const Schema schema{
+    .type = "GainTransition",
+    .label = "Gain transition",
+    .category = Category::Level,
+    .summary = "Fades from one gain to another somewhere in the clip.",
+    .phrase = "Ramps {gain_db:ramp} over [duration_unit=seconds?{duration:s}|"
+              "duration_unit=samples?{duration sample}|duration_unit=fraction?{duration:%} of the clip]",
+    .keywords = "fade, ramp, volume, automation",
+    .parameters = parameterList<gainDb, duration, unit>,
+    .lower = lower};
 
 } // namespace sonoloom::gain_transition

@@ -10,6 +10,8 @@ extern const Schema schema{.type = "HighShelfFilter",
                            .label = "High shelf",
                            .category = Category::Filter,
                            .summary = "Raises or lowers everything above a frequency.",
+                           .phrase = "{gain_db:+} above {center_freq}, Q {q}",
+                           .keywords = "treble, EQ, tone, bright",
                            .parameters = parameterList<centre, gainDb, equaliser::shelfQ>,
                            .lower = equaliser::lower<equaliser::Band::HighShelf, centre, gainDb, equaliser::shelfQ>};
 

@@ -4,6 +4,8 @@
 namespace sonoloom::limiter {
 
 constexpr auto modes = optionList("relative_to_signal_peak", "absolute");
+constexpr auto modeLabels = std::to_array<OptionLabel>(
+    {{"relative_to_signal_peak", "relative to the clip's peak"}, {"absolute", "absolute (dBFS)"}});
 
 constexpr Parameter thresholdDb{.name = "threshold_db",
                                 .label = "Threshold",
@@ -27,8 +29,9 @@ constexpr Parameter release{.name = "release",
                             .limits = {0.00001, 30},
                             .usual = {0.01, 2},
                             .initial = {0.05, 0.7}};
-constexpr Parameter mode = optionOf(modes, "threshold_mode", "Threshold is",
-                                    "Whether the threshold counts from the clip's peak or from full scale.");
+constexpr Parameter mode =
+    optionOf(modes, "threshold_mode", "Threshold is",
+             "Whether the threshold counts from the clip's peak or from full scale.", modeLabels);
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const double attackFrames = draw[attack] * input.shape.rate;
@@ -46,6 +49,10 @@ extern const Schema schema{.type = "Limiter",
                            .label = "Limiter",
                            .category = Category::Level,
                            .summary = "Holds peaks down to a threshold, without make-up gain.",
+                           .phrase =
+                               "Holds peaks to [threshold_mode=absolute?{threshold_db}FS|"
+                               "threshold_mode!=absolute?{threshold_db} re peak], attack {attack}, release {release}",
+                           .keywords = "dynamics, ceiling, brickwall",
                            .parameters = parameterList<thresholdDb, attack, release, mode>,
                            .lower = lower};
 

@@ -30,6 +30,8 @@ extern const Schema schema{.type = "LoudnessNormalization",
                            .label = "Loudness",
                            .category = Category::Level,
                            .summary = "Scales the clip to a perceived loudness, as broadcasters measure it.",
+                           .phrase = "To {lufs}",
+                           .keywords = "LUFS, normalize, normalise, EBU R128, BS.1770, volume",
                            .parameters = parameterList<lufs>,
                            .lower = lower};
 

@@ -10,6 +10,8 @@ extern const Schema schema{.type = "LowShelfFilter",
                            .label = "Low shelf",
                            .category = Category::Filter,
                            .summary = "Raises or lowers everything below a frequency.",
+                           .phrase = "{gain_db:+} below {center_freq}, Q {q}",
+                           .keywords = "bass, EQ, tone, proximity",
                            .parameters = parameterList<centre, gainDb, equaliser::shelfQ>,
                            .lower = equaliser::lower<equaliser::Band::LowShelf, centre, gainDb, equaliser::shelfQ>};
 

@@ -8,6 +8,7 @@
 namespace sonoloom::mix {
 
 constexpr auto levels = optionList("weight", "snr");
+constexpr auto levelLabels = std::to_array<OptionLabel>({{"weight", "mixup weights"}, {"snr", "SNR"}});
 constexpr auto offsets = optionList("start", "random");
 
 constexpr Parameter onlyAtLevel(Parameter parameter, std::string_view value) {
@@ -18,7 +19,8 @@ constexpr Parameter onlyAtLevel(Parameter parameter, std::string_view value) {
 
 constexpr Parameter clips = partnerClips("demo:speech");
 constexpr Parameter level =
-    optionOf(levels, "level", "Level by", "Whether all clips get shares that sum to 1, or this one stays as it is.");
+    optionOf(levels, "level", "Level by", "Whether all clips get shares that sum to 1, or this one stays as it is.",
+             levelLabels);
 constexpr Parameter alpha =
     onlyAtLevel({.name = "alpha",
                  .label = "Alpha",
@@ -148,6 +150,10 @@ extern const Schema schema{.type = "Mix",
                            .label = "Mix clips",
                            .category = Category::Combine,
                            .summary = "Adds other clips to this one, as in mixup, and unites their labels.",
+                           .phrase =
+                               "Adds [count!=1?[!partners?{count} of ]]{partners/clips_path}[level=snr? at {snr_db} "
+                               "[snr_measure=active?active ]SNR][level=weight?[!partners?, mixup α {alpha}]]",
+                           .keywords = "mixup, overlay, overlap, babble, crosstalk, interferer, separation",
                            .parameters = parameterList<clips, level, alpha, snrDb, measureOfSnr, count, offset>,
                            .holds = Schema::Holds::OneStep,
                            .childrenKey = "partner_transform",

@@ -50,6 +50,8 @@ extern const Schema schema{.type = "Mp3Compression",
                            .category = Category::Distortion,
                            .summary =
                                "Sends the clip through MP3 at a constant bitrate, and keeps its length and timing.",
+                           .phrase = "{bitrate_used/bitrate}[preserve_delay?, delay kept]",
+                           .keywords = "codec, lossy, LAME, MPEG, compression, bitrate",
                            .parameters = parameterList<bitrate, quality, keepDelay>,
                            .runsOnHost = true,
                            .lower = lower};

@@ -17,11 +17,13 @@ constexpr Parameter signalToNoise(Interval initial) {
 }
 
 inline constexpr auto snrMeasures = optionList("whole", "active");
+inline constexpr auto snrMeasureLabels =
+    std::to_array<OptionLabel>({{"whole", "the whole sound"}, {"active", "active parts only"}});
 
 // Every step with `snr_db` has this too.
 inline constexpr Parameter snrMeasure =
     optionOf(snrMeasures, "snr_measure", "SNR counts",
-             "Whether both levels are measured over the whole sound, or without its pauses.");
+             "Whether both levels are measured over the whole sound, or without its pauses.", snrMeasureLabels);
 
 // The same, for a step that has an SNR only while its option `name` is `value`.
 constexpr Parameter snrMeasureWhen(std::string_view name, std::string_view value) {

@@ -5,7 +5,10 @@
 namespace sonoloom::normalize {
 
 constexpr auto measures = optionList("peak", "rms");
+constexpr auto measureLabels = std::to_array<OptionLabel>({{"rms", "RMS"}});
 constexpr auto scopes = optionList("all", "only_too_loud_sounds");
+constexpr auto scopeLabels =
+    std::to_array<OptionLabel>({{"all", "every clip"}, {"only_too_loud_sounds", "only louder clips"}});
 
 constexpr Parameter levelDb{.name = "level_db",
                             .label = "Level",
@@ -13,10 +16,11 @@ constexpr Parameter levelDb{.name = "level_db",
                             .unit = Unit::Decibel,
                             .limits = {-120, 40},
                             .usual = {-50, 0}};
-constexpr Parameter measure = optionOf(measures, "measure", "Measure",
-                                       "The largest sample of any channel, or the mean of the channels' RMS levels.");
+constexpr Parameter measure =
+    optionOf(measures, "measure", "Measure",
+             "The largest sample of any channel, or the mean of the channels' RMS levels.", measureLabels);
 constexpr Parameter scope =
-    optionOf(scopes, "apply_to", "Apply to", "Every clip, or only those that are over the level.");
+    optionOf(scopes, "apply_to", "Apply to", "Every clip, or only those that are over the level.", scopeLabels);
 constexpr Parameter withTaps{.kind = Kind::Flag,
                              .name = "with_taps",
                              .label = "With taps",
@@ -55,6 +59,9 @@ extern const Schema schema{.type = "Normalize",
                            .label = "Normalize",
                            .category = Category::Level,
                            .summary = "Scales the clip so that its peak, or its RMS level, is a set value.",
+                           .phrase = "[measure=peak?Peak|measure=rms?RMS] [apply_to=all?to|apply_to!=all?down to] "
+                                     "{level_db}FS[measure=peak?[with_taps?, with the taps]]",
+                           .keywords = "normalise, peak, RMS, volume, level",
                            .parameters = parameterList<levelDb, measure, scope, withTaps>,
                            .lower = lower};
 

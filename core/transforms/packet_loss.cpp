@@ -7,6 +7,7 @@
 namespace sonoloom::packet_loss {
 
 constexpr auto concealments = optionList("silence", "repeat");
+constexpr auto concealmentLabels = std::to_array<OptionLabel>({{"repeat", "the last packet"}});
 
 constexpr Parameter lossRate = lossRateFrom({0.02, 0.15});
 constexpr Parameter packetSeconds{.name = "packet_duration",
@@ -18,7 +19,7 @@ constexpr Parameter packetSeconds{.name = "packet_duration",
                                   .initial = {0.02, 0.02},
                                   .affectsMemory = true};
 constexpr Parameter concealment =
-    optionOf(concealments, "concealment", "Fill with", "Silence, or the last packet that arrived.");
+    optionOf(concealments, "concealment", "Fill with", "Silence, or the last packet that arrived.", concealmentLabels);
 
 // The most bursts, or lost packets if each gets a repeat, in one program. A clip with more is made in sections.
 constexpr Frames mostLosses = 8192;
@@ -146,6 +147,9 @@ extern const Schema schema{.type = "PacketLoss",
                            .label = "Packet loss",
                            .category = Category::Distortion,
                            .summary = "Drops short stretches in bursts, as a bad network call does.",
+                           .phrase = "{loss_rate} loss of {packet_duration} packets[burst_packets!=1?, in bursts of "
+                                     "{burst_packets}][concealment=repeat?, concealed]",
+                           .keywords = "dropouts, VoIP, network, glitch, jitter, telephone, call, PLC",
                            .parameters = parameterList<lossRate, packetSeconds, burstPackets, concealment>,
                            .lower = lower,
                            .worstCase = worstCase};

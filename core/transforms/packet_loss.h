@@ -12,7 +12,8 @@ constexpr Parameter lossRateFrom(Interval initial) {
             .help = "The share of packets that is lost in the long run.",
             .limits = {0, 1},
             .usual = {0, 0.5},
-            .initial = initial};
+            .initial = initial,
+            .isShare = true};
 }
 
 inline constexpr Parameter burstPackets{.name = "burst_packets",

@@ -7,9 +7,10 @@ constexpr Parameter share{.name = "fraction",
                           .label = "Share",
                           .help = "How much of the clip is overwritten.",
                           .limits = {0, 1},
-                          .initial = {0.01, 0.7}};
+                          .initial = {0.01, 0.7},
+                          .isShare = true};
 constexpr Parameter mode =
-    optionOf(fillModes, "mode", "Fill with", "Silence, or the rest of the clip repeated or mirrored.");
+    optionOf(fillModes, "mode", "Fill with", "Silence, or the rest of the clip repeated or mirrored.", fillLabels);
 constexpr Parameter side = optionOf(fillSides, "pad_section", "Side", "The end that is overwritten.");
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
@@ -30,6 +31,8 @@ extern const Schema schema{.type = "Padding",
                            .label = "Padding",
                            .category = Category::Time,
                            .summary = "Replaces one end of the clip with padding, as batching short clips would.",
+                           .phrase = "[pad_section=end?Last|pad_section=start?First] {fraction} replaced by {mode}",
+                           .keywords = "pad, zeros, silence",
                            .parameters = parameterList<share, mode, side>,
                            .lower = lower,
                            .worstCase = worstCase};

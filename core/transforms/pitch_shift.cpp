@@ -33,6 +33,8 @@ extern const Schema schema{.type = "PitchShift",
                            .label = "Pitch shift",
                            .category = Category::Time,
                            .summary = "Makes the sound higher or lower without changing its timing.",
+                           .phrase = "{semitones:+}",
+                           .keywords = "transpose, key, semitones, detune, voice",
                            .parameters = parameterList<semitones>,
                            .lower = lower};
 

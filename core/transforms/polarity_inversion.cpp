@@ -11,6 +11,8 @@ extern const Schema schema{.type = "PolarityInversion",
                            .label = "Polarity inversion",
                            .category = Category::Level,
                            .summary = "Turns the waveform upside down, which sounds the same.",
+                           .phrase = "Flips the polarity",
+                           .keywords = "phase, invert, flip",
                            .lower = lower};
 
 } // namespace sonoloom::polarity_inversion

@@ -67,6 +67,9 @@ extern const Schema schema{
     .label = "Require",
     .category = Category::Output,
     .summary = "Rejects clips that are too short, long, quiet, loud or full of pauses here, and records why.",
+    .phrase = "Keeps all clips[duration? of {duration}][peak_db?, peak {peak_db}FS][rms_db?, RMS "
+              "{rms_db}FS][active_percent?, {active_percent} active]",
+    .keywords = "reject, discard, quality check, VAD, gate",
     .parameters = parameterList<duration, peakDb, rmsDb, activePercent>,
     .lower = lower};
 

@@ -31,6 +31,8 @@ extern const Schema schema{.type = "Resample",
                            .label = "Resample",
                            .category = Category::Time,
                            .summary = "Converts to another sample rate, which later steps and the output then have.",
+                           .phrase = "To {sample_rate}[keep_rate?, played at the old rate]",
+                           .keywords = "sample rate, downsample, upsample, 8 kHz, 16 kHz, narrowband, telephone",
                            .parameters = parameterList<targetRate, keepRate>,
                            .lower = lower};
 

@@ -13,6 +13,8 @@ extern const Schema schema{.type = "Reverse",
                            .label = "Reverse",
                            .category = Category::Time,
                            .summary = "Plays the clip backwards.",
+                           .phrase = "Plays backwards",
+                           .keywords = "backwards, time inversion, flip",
                            .lower = lower};
 
 } // namespace sonoloom::reverse

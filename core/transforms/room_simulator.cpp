@@ -12,7 +12,9 @@ namespace sonoloom::room_simulator {
 constexpr double pi = std::numbers::pi;
 constexpr double harmlessOffsetGain = 2;
 constexpr auto modes = optionList("absorption", "rt60");
+constexpr auto modeLabels = std::to_array<OptionLabel>({{"rt60", "RT60"}});
 constexpr auto levels = optionList("rms", "none");
+constexpr auto levelLabels = std::to_array<OptionLabel>({{"rms", "same RMS"}, {"none", "as it falls"}});
 
 constexpr Parameter side(std::string_view name, std::string_view label, std::string_view help, Interval initial) {
     return {.name = name,
@@ -44,8 +46,8 @@ constexpr Parameter angle(std::string_view name, std::string_view label, std::st
             .initial = {-pi, pi}};
 }
 
-constexpr Parameter mode =
-    optionOf(modes, "calculation_mode", "Set by", "Whether the walls' absorption or the decay time is given.");
+constexpr Parameter mode = optionOf(modes, "calculation_mode", "Set by",
+                                    "Whether the walls' absorption or the decay time is given.", modeLabels);
 constexpr Parameter absorption{.name = "absorption_value",
                                .label = "Absorption",
                                .help = "The share of the energy that a reflection takes.",
@@ -98,9 +100,9 @@ constexpr Parameter order{.kind = Kind::Number,
 constexpr Parameter tail =
     flagOn("use_ray_tracing", "Late tail",
            "Adds the diffuse reverberation of all other paths. Without it, the decay ends with the last traced path.");
-constexpr Parameter level =
-    optionOf(levels, "level", "Level",
-             "Keeps the clip's RMS level, or leaves the level as it falls, with a gain of 1 at one metre.");
+constexpr Parameter level = optionOf(
+    levels, "level", "Level",
+    "Keeps the clip's RMS level, or leaves the level as it falls, with a gain of 1 at one metre.", levelLabels);
 constexpr Parameter align =
     flagOff("align", "Remove delay", "Removes the time that the direct sound takes, so labels stay in place.");
 constexpr Parameter keepLength =
@@ -210,6 +212,9 @@ extern const Schema schema{
     .label = "Simulated room",
     .category = Category::Room,
     .summary = "Puts the clip in a box-shaped room of a drawn size, with a drawn source and microphone.",
+    .phrase = "[calculation_mode=rt60?RT60 {target_rt60}|calculation_mode=absorption?Absorption "
+              "{absorption_value}], {size_x:bare} × {size_y:bare} × {size_z}, mic at {mic_distance}",
+    .keywords = "reverb, RIR, echo, RT60, room, reverberation, shoebox, image source, far field",
     .parameters = parameterList<mode, absorption, decay, sizeX, sizeY, sizeZ, sourceX, sourceY, sourceZ, distance,
                                 azimuth, elevation, padding, order, tail, level, align, keepLength>,
     .lower = lower,

@@ -25,6 +25,8 @@ extern const Schema schema{.type = "SevenBandParametricEQ",
                            .category = Category::Filter,
                            .summary =
                                "Colours the sound as another microphone might, with seven bands from 42 Hz to 9.5 kHz.",
+                           .phrase = "Band gains of {gain_db:+}",
+                           .keywords = "EQ, equalizer, equaliser, microphone, tone, timbre",
                            .parameters = parameterList<gainDb>,
                            .lower = lower};
 

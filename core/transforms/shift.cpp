@@ -70,6 +70,10 @@ extern const Schema schema{.type = "Shift",
                            .label = "Shift",
                            .category = Category::Time,
                            .summary = "Moves the clip earlier or later within its own length.",
+                           .phrase =
+                               "By [shift_unit=fraction?{shift:+%} of the clip|shift_unit=seconds?{shift:+s}|"
+                               "shift_unit=samples?{shift:+ sample}], [rollover?rolling over|filling with silence]",
+                           .keywords = "delay, offset, roll, time shift, latency",
                            .parameters = parameterList<amount, unit, rollover, fade>,
                            .lower = lower,
                            .worstCase = worstCase,

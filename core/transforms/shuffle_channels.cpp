@@ -26,6 +26,8 @@ extern const Schema schema{.type = "ShuffleChannels",
                            .label = "Shuffle channels",
                            .category = Category::Channels,
                            .summary = "Swaps the channels at random.",
+                           .phrase = "[order?New order {order}|Channels in random order]",
+                           .keywords = "swap, stereo, left, right",
                            .lower = lower};
 
 } // namespace sonoloom::shuffle_channels

@@ -26,6 +26,8 @@ extern const Schema schema{.type = "Speed",
                            .category = Category::Time,
                            .summary =
                                "Changes tempo and pitch together, as speed perturbation for speech recognition does.",
+                           .phrase = "{factor} speed and pitch",
+                           .keywords = "speed perturbation, varispeed, tape, faster, slower",
                            .parameters = parameterList<factor>,
                            .lower = lower};
 

@@ -45,6 +45,10 @@ extern const Schema schema{.type = "Tap",
                            .category = Category::Output,
                            .summary = "Also outputs the signal as it is here, as a training target. Later changes of "
                                       "timing, rate and channels apply to both.",
+                           .phrase =
+                               "Outputs “{name}”[early_ms? with {early_ms} of reflections][rest?, and the rest as "
+                               "“{rest}”]",
+                           .keywords = "clean, target, reference, pair, dry, stem, denoising, enhancement",
                            .parameters = parameterList<name, followsLevel, earlyMs, rest>,
                            .lower = lower,
                            .validationError = validationError};

@@ -9,7 +9,8 @@ constexpr Parameter share{.name = "band_part",
                           .label = "Share",
                           .help = "The span's length, as a fraction of the clip.",
                           .limits = {0, 1},
-                          .initial = {0.01, 0.2}};
+                          .initial = {0.01, 0.2},
+                          .isShare = true};
 constexpr Parameter fade{.kind = Kind::Number,
                          .name = "fade_duration",
                          .label = "Fade",
@@ -40,6 +41,10 @@ extern const Schema schema{.type = "TimeMask",
                            .label = "Time mask",
                            .category = Category::Time,
                            .summary = "Silences a random span of the clip.",
+                           .phrase =
+                               "Mutes [mask_location=start?the first |mask_location=end?the last ]{band_part} of the "
+                               "clip",
+                           .keywords = "mute, dropout, cutout, gap, silence",
                            .parameters = parameterList<share, fade, location>,
                            .lower = lower};
 

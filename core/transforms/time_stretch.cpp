@@ -31,6 +31,8 @@ extern const Schema schema{.type = "TimeStretch",
                            .label = "Time stretch",
                            .category = Category::Time,
                            .summary = "Makes the sound faster or slower without changing its pitch.",
+                           .phrase = "{rate} tempo[leave_length_unchanged?, same length]",
+                           .keywords = "tempo, faster, slower, speaking rate, vocoder",
                            .parameters = parameterList<rate, keepLength>,
                            .lower = lower};
 

@@ -17,6 +17,8 @@ extern const Schema schema{.type = "ToMono",
                            .label = "To mono",
                            .category = Category::Channels,
                            .summary = "Mixes all channels down to their mean.",
+                           .phrase = "Averages the channels",
+                           .keywords = "downmix, mono, stereo",
                            .lower = lower};
 
 } // namespace sonoloom::to_mono

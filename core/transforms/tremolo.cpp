@@ -20,7 +20,8 @@ constexpr Parameter depth{.name = "depth",
                           .label = "Depth",
                           .help = "The share of the amplitude that a dip takes away; 1 reaches silence.",
                           .limits = {0, 1},
-                          .initial = {0.2, 0.8}};
+                          .initial = {0.2, 0.8},
+                          .isShare = true};
 
 Envelope cycleOf(double dip, double phase) {
     Envelope cycle;
@@ -53,6 +54,8 @@ extern const Schema schema{.type = "Tremolo",
                            .category = Category::Level,
                            .summary =
                                "Makes the level dip and return at a steady rate, from a random point of the cycle.",
+                           .phrase = "{rate}, {depth} deep",
+                           .keywords = "amplitude modulation, LFO, flutter",
                            .parameters = parameterList<rateHz, depth>,
                            .lower = lower};
 

@@ -58,6 +58,8 @@ extern const Schema schema{.type = "Trim",
                            .label = "Trim silence",
                            .category = Category::Time,
                            .summary = "Cuts silence from the start and the end.",
+                           .phrase = "Cuts ends {top_db} below the loudest part",
+                           .keywords = "strip silence, VAD, crop, endpointing",
                            .parameters = parameterList<topDb>,
                            .lower = lower};
 
