@@ -23,9 +23,12 @@ target_sources(sonoloom_ui PRIVATE
     batch/batch_progress.cpp
     batch/rate_menu.cpp
     batch/warning_list.cpp
+    chain/band_editor.cpp
+    chain/bank_view.cpp
     chain/catalogue_panel.cpp
     chain/chain_panel.cpp
     chain/chain_tree.cpp
+    chain/height_share.cpp
     chain/parameter_editor.cpp
     chain/range_slider.cpp
     chain/response_view.cpp
@@ -42,6 +45,7 @@ target_sources(sonoloom_ui PRIVATE
     look/scales.cpp
     look/theme.cpp
     model/audio_output.cpp
+    model/bank_browser.cpp
     model/batch_controller.cpp
     model/batch_settings.cpp
     model/batch_table.cpp
@@ -59,6 +63,7 @@ target_sources(sonoloom_ui PRIVATE
     model/profiler.cpp
     model/session.cpp
     model/snippets.cpp
+    model/step_colours.cpp
     model/survey_controller.cpp
     model/trace_follower.cpp
     model/wording.cpp

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -160,7 +161,7 @@ std::string numbersIn(const Values& values, std::string_view style) {
 
 class PhraseWriter {
 public:
-    PhraseWriter(const Step& step, std::span<const DrawnValue> drawn) : m_step(step), m_drawn(drawn) {}
+    PhraseWriter(const Step& step, const std::vector<DrawnValue>* drawn) : m_step(step), m_drawn(drawn) {}
 
     std::string fill(std::string_view text) const {
         std::string filled;
@@ -189,13 +190,13 @@ private:
                 values.parameter = parameter;
             if (!values.all.empty())
                 continue;
-            for (const DrawnValue& drawn : m_drawn)
+            for (const DrawnValue& drawn : m_drawn != nullptr ? std::span(*m_drawn) : std::span<const DrawnValue>())
                 if (isRoundOf(drawn.name, name))
                     values.all.push_back(drawn.value);
             values.wereDrawn = !values.all.empty();
             if (values.wereDrawn) {
                 values.form = Form::Interval;
-            } else if (parameter != nullptr) {
+            } else if (parameter != nullptr && (parameter->kind != Kind::Paths || m_drawn == nullptr)) {
                 values.all = m_step.setting(name).values;
                 values.form = m_step.setting(name).form;
             }
@@ -211,7 +212,7 @@ private:
         if (values.all.empty() && values.parameter == nullptr)
             fail(fmt::format("\"{}\" has no value", names));
         if (values.all.empty())
-            return "no sounds";
+            return "no sound";
         if (!values.areNumbers())
             return namesIn(values);
         if (style == "edges")
@@ -250,6 +251,9 @@ private:
         }
         if (values.all.empty())
             return isNegated;
+        // A range is not any one of its numbers.
+        if (!test.empty() && values.areNumbers() && !values.areOne())
+            return isNegated;
         return std::ranges::any_of(values.all, [&](const Literal& value) { return passes(value, test) != isNegated; });
     }
 
@@ -264,13 +268,13 @@ private:
     }
 
     const Step& m_step;
-    std::span<const DrawnValue> m_drawn;
+    const std::vector<DrawnValue>* m_drawn;
 };
 
 } // namespace
 } // namespace phrase
 
-std::string phraseOf(const Step& step, std::span<const DrawnValue> drawn) {
+std::string phraseOf(const Step& step, const std::vector<DrawnValue>* drawn) {
     return phrase::PhraseWriter(step, drawn).fill(step.schema->phrase);
 }
 

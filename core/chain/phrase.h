@@ -3,6 +3,8 @@
 //   {name}        The value with its unit: as drawn, or else as set, which may be a range or a list. The name is a
 //                 parameter's, or one that the step records with Draw::note(). {one/other} takes the first that has
 //                 one.
+//                 Paths have a value only in a step that did not run, since one that ran records what it took from
+//                 them.
 //   {name noun}   The same before a noun, which gets an "s" unless the value is 1.
 //   {name:style}  "%" writes a fraction as a percentage, "s" a time, "dBFS" an amplitude as a level, "bare" no unit,
 //                 "ramp" two draws in their order, and "edges" a band from its width. A "+" first adds the sign.
@@ -13,14 +15,15 @@
 #include "core/chain/chain.h"
 #include "core/chain/draw.h"
 
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sonoloom {
 
-// Without `drawn`, the phrase has the step's ranges. Throws std::logic_error if the schema's phrase is malformed.
-std::string phraseOf(const Step& step, std::span<const DrawnValue> drawn = {});
+// `drawn` is the record of a step that ran. Without it, the phrase has the step's ranges. Throws std::logic_error if
+// the schema's phrase is malformed.
+std::string phraseOf(const Step& step, const std::vector<DrawnValue>* drawn = nullptr);
 
 // Three significant digits, or all that come before the point.
 std::string formatNumber(double value);

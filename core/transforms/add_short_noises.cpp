@@ -325,8 +325,9 @@ extern const Schema schema{
     .label = "Short noises",
     .category = Category::Noise,
     .summary = "Scatters knocks, barks and other short sounds over the clip, the same in every channel.",
-    .phrase = "{file_path/sounds_path} at [noise_rms!=absolute?{snr_db} [snr_measure=active?active ]SNR|"
-              "noise_rms=absolute?{absolute_noise_rms_db}FS][label_events?, labelled]",
+    .phrase = "[file_path/sounds_path?{file_path/sounds_path} at [noise_rms!=absolute?{snr_db} "
+              "[snr_measure=active?active ]SNR|noise_rms=absolute?{absolute_noise_rms_db}FS]"
+              "[label_events?, labelled]|No sound fell within the clip]",
     .keywords = "events, foreground, transients, clicks, soundscape, SNR",
     .parameters = parameterList<sounds, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel, countsSilence,
                                 burstChance, burstPause, fadeIn, fadeOut, duckDb, labelsEvents>,

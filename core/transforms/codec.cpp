@@ -24,7 +24,7 @@ constexpr auto labels = std::to_array<OptionLabel>({{"opus", "Opus", "WebRTC"},
                                                     {"g722", "G.722", "wideband"},
                                                     {"g726", "G.726", "ADPCM, DECT"},
                                                     {"g729", "G.729", "CS-ACELP"},
-                                                    {"speex", "Speex", "spx"},
+                                                    {"speex", "Speex", "CELP"},
                                                     {"aac", "AAC", "M4A, MP4"}});
 constexpr std::array kinds{Codec::Opus,  Codec::Vorbis, Codec::Gsm,  Codec::MuLaw, Codec::ALaw,  Codec::AmrNb,
                            Codec::AmrWb, Codec::G722,   Codec::G726, Codec::G729,  Codec::Speex, Codec::Aac};

@@ -64,9 +64,8 @@ extern const Schema schema{.type = "Join",
                            .label = "Join clips",
                            .category = Category::Combine,
                            .summary = "Appends other clips to make a long one. Transcripts and labels come along.",
-                           .phrase =
-                               "Appends {partners/clips_path}, up to {duration}[gap?, {gap} apart][same_speaker?, same "
-                               "speaker]",
+                           .phrase = "[partners/clips_path?Appends {partners/clips_path}[gap?, {gap} apart]|Appends "
+                                     "nothing], up to {duration}[same_speaker?, same speaker]",
                            .keywords = "concatenate, append, long form, stitch",
                            .parameters = parameterList<clips, duration, gap, sameSpeaker, distinctClips>,
                            .appendsClips = true,

@@ -49,9 +49,9 @@ extern const Schema schema{.type = "Limiter",
                            .label = "Limiter",
                            .category = Category::Level,
                            .summary = "Holds peaks down to a threshold, without make-up gain.",
-                           .phrase =
-                               "Holds peaks to [threshold_mode=absolute?{threshold_db}FS|"
-                               "threshold_mode!=absolute?{threshold_db} re peak], attack {attack}, release {release}",
+                           .phrase = "Limits at [threshold_mode=absolute?{threshold_db}FS|"
+                                     "threshold_mode!=absolute?{threshold_db} re peak], attack {attack}, release "
+                                     "{release}",
                            .keywords = "dynamics, ceiling, brickwall",
                            .parameters = parameterList<thresholdDb, attack, release, mode>,
                            .lower = lower};

@@ -59,7 +59,7 @@ extern const Schema schema{.type = "Normalize",
                            .label = "Normalize",
                            .category = Category::Level,
                            .summary = "Scales the clip so that its peak, or its RMS level, is a set value.",
-                           .phrase = "[measure=peak?Peak|measure=rms?RMS] [apply_to=all?to|apply_to!=all?down to] "
+                           .phrase = "[measure=peak?Peak|measure=rms?RMS] [apply_to=all?at|apply_to!=all?at most] "
                                      "{level_db}FS[measure=peak?[with_taps?, with the taps]]",
                            .keywords = "normalise, peak, RMS, volume, level",
                            .parameters = parameterList<levelDb, measure, scope, withTaps>,

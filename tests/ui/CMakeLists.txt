@@ -4,6 +4,8 @@ target_compile_options(sonoloom_ui_rig PRIVATE -O0)
 
 # No test may reach a real sound card: those that play bring a virtual one.
 set(environment QT_QPA_PLATFORM=offscreen ALSA_CONFIG_PATH=${CMAKE_CURRENT_SOURCE_DIR}/no_sound.conf)
+sonoloom_test(cards SOURCES ../transforms/variants.cpp LIBRARIES sonoloom_ui_rig sonoloom_test_files
+    ENVIRONMENT ${environment})
 sonoloom_test(editing LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})
 sonoloom_test(files LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_desktop ENVIRONMENT ${environment})
 sonoloom_test(features LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})

@@ -186,7 +186,7 @@ private slots:
                           {"type": "LowPassFilter", "cutoff_freq": [1000, 2000], "rolloff": 24}])");
         const Audio input = readAudio(welcome());
         const auto* card = rig.find<ui::ChainTree>("Steps")->cardOf("gain");
-        QCOMPARE(card->data(0, ui::StepCard::Detail).toString(), "Did not fire this time (0% chance)");
+        QCOMPARE(card->data(0, ui::StepCard::Detail).toString(), "Did not fire (0% chance) · -12 to -6 dB");
         rig.selectStep("gain");
         rig.press("U");
         QVERIFY(rig.augmented() == input);

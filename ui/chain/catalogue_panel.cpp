@@ -1,5 +1,6 @@
 #include "ui/chain/catalogue_panel.h"
 
+#include "core/chain/search.h"
 #include "core/transforms/catalogue.h"
 #include "ui/chain/chain_tree.h"
 #include "ui/look/controls.h"
@@ -27,29 +28,29 @@ protected:
     }
 };
 
-// How well a type of step matches the search, lowest first: a name that starts with it as a whole word, one that starts
-// with it, any other name, and last a match in the summary, category or codecs. Nothing if a word is found nowhere.
-std::optional<int> rankOf(const Schema& schema, const QString& search) {
-    const QString name = text(schema.label) + ' ' + text(schema.type);
-    QString all = name + ' ' + text(schema.summary) + ' ' + text(nameOf(schema.category));
-    if (const Parameter* codecs = schema.find("codec"))
-        for (const std::string_view codec : codecs->options)
-            all += ' ' + text(codec);
-    int rank = name.startsWith(search + ' ', Qt::CaseInsensitive) ? 0
-               : name.startsWith(search, Qt::CaseInsensitive)     ? 1
-                                                                  : 2;
-    for (const QString& word : search.split(' ', Qt::SkipEmptyParts)) {
-        if (!all.contains(word, Qt::CaseInsensitive))
-            return std::nullopt;
-        rank += name.contains(word, Qt::CaseInsensitive) ? 0 : 3;
-    }
-    return rank;
+constexpr int presetRole = Qt::UserRole + 1; // Its place among the presets.
+
+std::vector<const Schema*> schemasFor(const QString& search) {
+    std::vector<const Schema*> all(catalogue().transforms.begin(), catalogue().transforms.end());
+    all.insert(all.end(), catalogue().features.begin(), catalogue().features.end());
+    if (!search.isEmpty())
+        return searchSchemas(all, exactBytes(search));
+    std::ranges::stable_sort(all, {}, &Schema::category);
+    return all;
+}
+
+std::vector<std::size_t> presetsFor(const std::vector<Preset>& presets, const QString& search) {
+    std::vector<SearchEntry> entries;
+    entries.reserve(presets.size());
+    for (const Preset& preset : presets)
+        entries.push_back({.names = {preset.chain.name}, .descriptions = {preset.chain.description}});
+    return searchEntries(entries, exactBytes(search));
 }
 
 } // namespace
 
-CataloguePanel::CataloguePanel(ChainDocument& document)
-    : m_document(document), m_search(searchField(tr("Find a step"))), m_list(new DraggableList) {
+CataloguePanel::CataloguePanel(ChainDocument& document, ChainFiles& files)
+    : m_document(document), m_files(files), m_search(searchField(tr("Find a step"))), m_list(new DraggableList) {
     m_search->setPlaceholderText(tr("Find and add (Ctrl+K)"));
     m_search->installEventFilter(this);
     m_list->setAccessibleName(tr("Types of step"));
@@ -59,6 +60,7 @@ CataloguePanel::CataloguePanel(ChainDocument& document)
     connect(m_search, &QLineEdit::textChanged, this, &CataloguePanel::fill);
     connect(m_search, &QLineEdit::returnPressed, this, [this] { add(m_list->currentItem()); });
     connect(m_list, &QListWidget::itemActivated, this, &CataloguePanel::add);
+    connect(&files, &ChainFiles::presetsChanged, this, &CataloguePanel::fill);
     // Fills the list again when the theme changes. The panel owns it.
     new RefreshThrottle(this, /*intervalMs=*/0, [this] { fill(); });
     fill();
@@ -71,13 +73,6 @@ void CataloguePanel::beginSearch() {
 
 void CataloguePanel::fill() {
     const QString search = m_search->text().trimmed();
-    std::multimap<int, const Schema*> ranked; // By category if there is no search, and else by rankOf().
-    for (const auto schemas : {catalogue().transforms, catalogue().features}) {
-        for (const Schema* schema : schemas) {
-            if (const std::optional<int> rank = search.isEmpty() ? int(schema->category) : rankOf(*schema, search))
-                ranked.emplace(*rank, schema);
-        }
-    }
     m_list->clear();
     const int height = fontMetrics().height() + 6;
     const auto addCaption = [&](const QString& words) {
@@ -87,25 +82,42 @@ void CataloguePanel::fill() {
         caption->setForeground(theme().muted);
         caption->setSizeHint({0, height + 4});
     };
-    for (int category = -1; const auto& [rank, schema] : ranked) {
-        if (search.isEmpty() && std::exchange(category, rank) != rank)
-            addCaption(text(nameOf(schema->category)));
-        auto* item = new QListWidgetItem("  " + text(schema->label), m_list);
-        item->setData(Qt::UserRole, text(schema->type));
-        item->setToolTip(plainTip(text(schema->summary) + '\n' + tr("Double-click or drag to add it.")));
+    const auto addEntry = [&](const QString& name, const QString& help) {
+        auto* item = new QListWidgetItem("  " + name, m_list);
+        item->setToolTip(plainTip(help));
         item->setSizeHint({0, height});
+        if (!search.isEmpty() && m_list->currentItem() == nullptr)
+            m_list->setCurrentItem(item);
+        return item;
+    };
+    for (std::optional<Category> category; const Schema* schema : schemasFor(search)) {
+        if (search.isEmpty() && std::exchange(category, schema->category) != schema->category)
+            addCaption(text(nameOf(schema->category)));
+        addEntry(text(schema->label), text(schema->summary) + '\n' + tr("Double-click or drag to add it."))
+            ->setData(Qt::UserRole, text(schema->type));
     }
-    if (ranked.empty())
-        addCaption(tr("No type of step matches"));
-    else if (!search.isEmpty())
-        m_list->setCurrentRow(0);
+    const std::vector<std::size_t> presets = presetsFor(m_files.presets(), search);
+    if (!presets.empty())
+        addCaption(tr("Presets"));
+    for (const std::size_t index : presets) {
+        const Preset& preset = m_files.presets()[index];
+        QListWidgetItem* item = addEntry(preset.name, preset.description + '\n' + tr("Double-click to start from it."));
+        item->setData(presetRole, int(index));
+        item->setFlags(item->flags() & ~Qt::ItemIsDragEnabled);
+    }
+    if (m_list->count() == 0)
+        addCaption(tr("No step or preset matches"));
 }
 
 void CataloguePanel::add(const QListWidgetItem* item) {
-    const Schema* schema = item != nullptr ? schemaOfType(item->data(Qt::UserRole).toString().toStdString()) : nullptr;
-    if (schema == nullptr)
+    if (item == nullptr)
         return;
-    m_document.add(*schema);
+    if (const Schema* schema = schemaOfType(item->data(Qt::UserRole).toString().toStdString()))
+        m_document.add(*schema);
+    else if (item->data(presetRole).isValid())
+        m_files.usePreset(m_files.presets().at(item->data(presetRole).toUInt()));
+    else
+        return;
     m_search->clear();
     emit finished();
 }

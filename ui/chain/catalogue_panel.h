@@ -1,7 +1,8 @@
-// Every type of step by category, to search, drag or add with Enter.
+// Every type of step by category, to search, drag or add with Enter. A search also finds presets.
 #pragma once
 
 #include "ui/model/chain_document.h"
+#include "ui/model/chain_files.h"
 
 #include <QWidget>
 
@@ -14,7 +15,7 @@ namespace sonoloom::ui {
 class CataloguePanel : public QWidget {
     Q_OBJECT
 public:
-    explicit CataloguePanel(ChainDocument& document);
+    CataloguePanel(ChainDocument& document, ChainFiles& files);
 
     void beginSearch();
 
@@ -29,6 +30,7 @@ private:
     void add(const QListWidgetItem* item);
 
     ChainDocument& m_document;
+    ChainFiles& m_files;
     QLineEdit* m_search;
     QListWidget* m_list;
 };

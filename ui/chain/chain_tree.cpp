@@ -15,6 +15,7 @@
 #include <QPainter>
 #include <QPen>
 #include <QPoint>
+#include <QResizeEvent>
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QString>
@@ -44,8 +45,8 @@ QString whySkipped(const Step& step, const Step& parent, const Preview& preview)
     if (!preview.focus().stepId.empty())
         return ChainTree::tr("Not in what you are hearing");
     if (step.p < 1 && !preview.everyStep())
-        return ChainTree::tr("Did not fire this time (%1% chance)").arg(numberText(100 * step.p));
-    return parent.id.empty() ? ChainTree::tr("Did not fire this time") : ChainTree::tr("Not picked this time");
+        return ChainTree::tr("Did not fire (%1% chance)").arg(numberText(100 * step.p));
+    return parent.id.empty() ? ChainTree::tr("Did not fire") : ChainTree::tr("Not picked");
 }
 
 } // namespace
@@ -59,7 +60,6 @@ ChainTree::ChainTree(ChainDocument& document, EngineHost& engines, Preview& prev
     setRootIsDecorated(false);
     setItemsExpandable(false);
     setIndentation(16);
-    setUniformRowHeights(true);
     setVerticalScrollMode(ScrollPerPixel);
     setDragDropMode(DragDrop);
     setDropIndicatorShown(false);
@@ -100,6 +100,40 @@ void ChainTree::showChain() {
         verticalScrollBar()->setValue(scrolled);
     }
     forEachStepInChain(chain, [this](const Step& step, int) { showCard(step, cardOf(step.id)); });
+    wrapLongCards();
+}
+
+// A card keeps its second line until the chain's outline or the panel's width changes, so that draws do not move cards.
+void ChainTree::wrapLongCards() {
+    // Until a step has run its card shows its ranges, which are longer than a draw and should leave no line behind.
+    const bool allRan =
+        std::ranges::all_of(m_cards, [this](const auto& card) { return m_preview.recordOf(card.first) != nullptr; });
+    const bool startsOver = std::exchange(m_wrappedWidth, allRan ? width() : 0) != width();
+    bool changed = false;
+    for (const auto& [id, depth] : m_outline) {
+        QTreeWidgetItem* card = cardOf(id);
+        const bool wrapped = card->data(0, StepCard::Wraps).toBool();
+        const bool wraps = (wrapped && !startsOver) ||
+                           !StepCard::fitsOneLine(indexFromItem(card), viewport()->width() - depth * indentation());
+        changed = changed || wraps != wrapped;
+        card->setData(0, StepCard::Wraps, wraps);
+    }
+    if (changed)
+        scheduleDelayedItemsLayout();
+    emit cardsShown();
+}
+
+int ChainTree::cardsHeight() const {
+    int height = 0;
+    for (const auto& [id, card] : m_cards)
+        height += sizeHintForIndex(indexFromItem(card)).height();
+    return height;
+}
+
+void ChainTree::resizeEvent(QResizeEvent* event) {
+    QTreeWidget::resizeEvent(event);
+    if (!m_showing)
+        wrapLongCards();
 }
 
 void ChainTree::showSelection() {
@@ -113,6 +147,7 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     const StepRecord* record = m_preview.recordOf(step.id);
     Status status = Status::Applied;
     QString detail = drawnText(step, m_preview.result().output.record);
+    const QString ranges = drawnText(step, {});
     const Diagnostic* fault = m_preview.faultOf(step.id);
     if (fault != nullptr) {
         status = Status::Faulty;
@@ -123,7 +158,7 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
                      .arg(sizeText(alert.shortfall->neededBytes));
     } else if (!step.enabled) {
         status = Status::Bypassed;
-        detail = tr("Bypassed");
+        detail = tr("Bypassed") + " · " + ranges;
     } else if (step.schema->category == Category::Group && step.children.empty()) {
         status = Status::Skipped;
         detail = tr("Empty: drag steps onto it");
@@ -131,17 +166,17 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
         status = Status::Skipped;
         const Step* parent = parentOf(m_document.chain(), step.id);
         detail = parent != nullptr ? whySkipped(step, *parent, m_preview) : tr("Not in what you are hearing");
+        detail += " · " + ranges;
     }
-    if (status == Status::Applied && step.schema->holds == Schema::Holds::Steps) {
+    if (status == Status::Applied && step.schema->category == Category::Group) {
         QStringList ran;
         for (const Step& child : step.children) {
             if (const StepRecord* inner = m_preview.recordOf(child.id); inner != nullptr && inner->applied)
                 ran << m_document.title(child.id);
         }
-        detail = ran.empty() ? QString() : tr("Ran %1").arg(ran.join(", "));
+        if (record != nullptr)
+            detail = ran.empty() ? tr("Ran none of its steps") : tr("Ran %1").arg(ran.join(", "));
     }
-    if (detail.isEmpty())
-        detail = text(step.schema->summary);
 
     // A render that starts from cached steps has no complete costs, so these come from the last whole run.
     const Record& measured = m_profiler.previewed();
@@ -163,8 +198,12 @@ void ChainTree::showCard(const Step& step, QTreeWidgetItem* card) const {
     const Parameter* sounds = soundsOf(*step.schema);
     card->setData(0, StepCard::NeedsSounds, fault != nullptr && sounds != nullptr && sounds->name == fault->parameter);
     card->setData(0, Qt::AccessibleDescriptionRole, QStringList{detail, costs, badge}.join(' '));
-    card->setToolTip(
-        0, plainTip(title + '\n' + detail + (costed ? '\n' + tr("Time and peak memory: %1").arg(costs) : QString())));
+    QStringList tip{title, detail};
+    if (status == Status::Applied && detail != ranges)
+        tip << tr("Set to: %1").arg(ranges);
+    if (costed)
+        tip << tr("Time and peak memory: %1").arg(costs);
+    card->setToolTip(0, plainTip(tip.join('\n')));
 }
 
 void ChainTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {

@@ -26,7 +26,14 @@ public:
     // Null if there is none.
     QTreeWidgetItem* cardOf(const std::string& id) const;
 
+    // Of all the cards together.
+    int cardsHeight() const;
+
+signals:
+    void cardsShown();
+
 protected:
+    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override { mousePressEvent(event); }
     void startDrag(Qt::DropActions actions) override;
@@ -46,6 +53,7 @@ private:
     void showChain();
     void showSelection();
     void showCard(const Step& step, QTreeWidgetItem* card) const;
+    void wrapLongCards();
     std::optional<Target> targetOf(const QDropEvent& event) const;
     void askForSounds(const std::string& id);
 
@@ -57,6 +65,7 @@ private:
     std::vector<std::pair<std::string, int>> m_outline; // Ids and depths.
     std::map<std::string, QTreeWidgetItem*> m_cards;
     QRect m_dropHint;
+    int m_wrappedWidth = 0;
     bool m_showing = false;
 };
 

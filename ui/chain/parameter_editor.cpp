@@ -1,6 +1,7 @@
 #include "ui/chain/parameter_editor.h"
 
 #include "core/chain/chain_rules.h"
+#include "core/chain/phrase.h"
 #include "ui/chain/range_slider.h"
 #include "ui/look/controls.h"
 #include "ui/look/theme.h"
@@ -9,10 +10,11 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
-#include <QLocale>
 #include <QMenu>
+#include <QMouseEvent>
 #include <QPoint>
 #include <QPushButton>
 #include <QSizePolicy>
@@ -29,26 +31,26 @@ namespace {
 using Form = Setting::Form;
 using Kind = Parameter::Kind;
 
-// A line edit that commits typed text once, and gives up the keyboard focus on Return.
-QLineEdit* field(const QString& name, const QString& help, const std::function<void(const QString&)>& typed) {
-    auto* edit = new QLineEdit;
-    setNameAndHelp(edit, name, help);
-    QObject::connect(edit, &QLineEdit::editingFinished, edit, [edit, typed] {
-        if (!edit->isModified())
-            return;
-        edit->setModified(false);
-        typed(edit->text());
-    });
-    QObject::connect(edit, &QLineEdit::returnPressed, edit, &QWidget::clearFocus, Qt::QueuedConnection);
-    return edit;
-}
+// A menu that stays open while its entries are ticked.
+class Checklist final : public QMenu {
+public:
+    using QMenu::QMenu;
 
-void showText(QLineEdit* edit, const QString& words) {
-    if (edit->isModified() || edit->text() == words)
-        return;
-    edit->setText(words);
-    edit->setCursorPosition(0);
-}
+protected:
+    void mouseReleaseEvent(QMouseEvent* event) override {
+        if (QAction* entry = actionAt(event->position().toPoint()); entry != nullptr && entry == activeAction())
+            entry->trigger();
+        else
+            QMenu::mouseReleaseEvent(event);
+    }
+
+    void keyPressEvent(QKeyEvent* event) override {
+        if (event->key() == Qt::Key_Space && activeAction() != nullptr)
+            activeAction()->trigger();
+        else
+            QMenu::keyPressEvent(event);
+    }
+};
 
 // The top row of most editors: the label, the drawn value and the choice of form. A subclass adds its controls.
 class LabelledEditor : public ParameterEditor {
@@ -112,10 +114,12 @@ public:
                                         : std::vector<Form>()),
           m_slider(new RangeSlider(parameter)) {
         const QString help = m_help + '\n' + accepted();
-        m_low = field(tr("%1: least").arg(m_name), help, [this](const QString& typed) { acceptEnd(m_low, typed); });
-        m_high = field(m_name, help, [this](const QString& typed) { acceptEnd(m_high, typed); });
-        m_list = field(tr("%1: values").arg(m_name), tr("Values with commas between them.") + '\n' + accepted(),
-                       [this](const QString& typed) { acceptList(typed); });
+        m_low = committingField(tr("%1: least").arg(m_name), help,
+                                [this](const QString& typed) { acceptEnd(m_low, typed); });
+        m_high = committingField(m_name, help, [this](const QString& typed) { acceptEnd(m_high, typed); });
+        m_list =
+            committingField(tr("%1: values").arg(m_name), tr("Values with commas between them.") + '\n' + accepted(),
+                            [this](const QString& typed) { acceptList(typed); });
         for (QLineEdit* end : {m_low, m_high}) {
             end->setAlignment(Qt::AlignRight);
             end->setFixedWidth(fontMetrics().horizontalAdvance(parameter.unit == Unit::DecibelPerOctave ? "-0.00 dB/oct"
@@ -161,8 +165,12 @@ public:
         showText(m_low, valueText(&m_parameter, ends().low));
         showText(m_high, valueText(&m_parameter, ends().high));
         QStringList entries;
-        for (const Literal& value : setting.values)
-            entries << QString::number(std::get<double>(value), 'f', QLocale::FloatingPointShortest);
+        // Every digit that was typed, and the unit if it is not the chain file's.
+        const ShownUnit unit = shownUnitOf(m_parameter);
+        for (const Literal& value : setting.values) {
+            const QString number = QString::number(std::get<double>(value) * unit.scale, 'g', 12);
+            entries << text(withSymbol(number.toStdString(), unit.scale != 1 ? unit.symbol : ""));
+        }
         showText(m_list, entries.join(", "));
         m_colour = colour;
     }
@@ -206,8 +214,7 @@ private:
         const std::optional<double> value = parseNumber(typed, m_parameter);
         if (value && onGrid(*value) >= m_parameter.limits.low && onGrid(*value) <= m_parameter.limits.high)
             return onGrid(*value);
-        QToolTip::showText(edit->mapToGlobal(QPoint(0, edit->height() / 2)),
-                           plainTip(tr("\"%1\" is not accepted.").arg(typed.trimmed()) + ' ' + accepted()), edit);
+        refuseText(edit, typed, accepted());
         return std::nullopt;
     }
 
@@ -244,7 +251,7 @@ public:
     explicit OptionEditor(const Parameter& parameter)
         : LabelledEditor(parameter, {Form::Fixed, Form::Choice, Form::Each}), m_one(comboBox(m_name, m_help, {})),
           m_several(button(tr("%1: values").arg(m_name), m_help, {})) {
-        m_several->setMenu(new QMenu(m_several));
+        m_several->setMenu(new Checklist(m_several));
         m_several->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         for (const std::string_view option : parameter.options) {
             const Literal value = std::string(option);
@@ -287,13 +294,13 @@ private:
 class PathsEditor final : public LabelledEditor {
 public:
     explicit PathsEditor(const Parameter& parameter) : LabelledEditor(parameter, {}) {
-        m_paths =
-            field(m_name, m_help + '\n' + tr("Semicolons go between several paths."), [this](const QString& typed) {
-                Setting setting;
-                for (const QString& path : typed.split(';', Qt::SkipEmptyParts))
-                    setting.values.emplace_back(path.trimmed().toStdString());
-                emit edited(setting);
-            });
+        m_paths = committingField(m_name, m_help + '\n' + tr("Semicolons go between several paths."),
+                                  [this](const QString& typed) {
+                                      Setting setting;
+                                      for (const QString& path : typed.split(';', Qt::SkipEmptyParts))
+                                          setting.values.emplace_back(path.trimmed().toStdString());
+                                      emit edited(setting);
+                                  });
         m_paths->setPlaceholderText(tr("A folder or files of sounds"));
         m_top->setContentsMargins(0, 3, 0, 3);
         addControls(row({m_paths, toolButton(Glyph::Folder, tr("Choose a folder"), [this] { choose(false); }),
@@ -323,8 +330,9 @@ private:
 class TextEditor final : public LabelledEditor {
 public:
     explicit TextEditor(const Parameter& parameter) : LabelledEditor(parameter, {}) {
-        m_field = field(m_name, m_help,
-                        [this](const QString& typed) { emit edited(Setting::fixed(typed.trimmed().toStdString())); });
+        m_field = committingField(m_name, m_help, [this](const QString& typed) {
+            emit edited(Setting::fixed(typed.trimmed().toStdString()));
+        });
         if (mayBeEmpty(parameter))
             m_field->setPlaceholderText(tr("None"));
         m_top->addWidget(m_field, 3);
@@ -372,6 +380,32 @@ ParameterEditor* ParameterEditor::create(const Parameter& parameter, const Setti
         break;
     }
     return new NumberEditor(parameter, initial);
+}
+
+QLineEdit* committingField(const QString& name, const QString& help, const std::function<void(const QString&)>& typed) {
+    auto* edit = new QLineEdit;
+    setNameAndHelp(edit, name, help);
+    QObject::connect(edit, &QLineEdit::editingFinished, edit, [edit, typed] {
+        if (!edit->isModified())
+            return;
+        edit->setModified(false);
+        typed(edit->text());
+    });
+    QObject::connect(edit, &QLineEdit::returnPressed, edit, &QWidget::clearFocus, Qt::QueuedConnection);
+    return edit;
+}
+
+void showText(QLineEdit* edit, const QString& words) {
+    if (edit->isModified() || edit->text() == words)
+        return;
+    edit->setText(words);
+    edit->setCursorPosition(0);
+}
+
+void refuseText(QLineEdit* edit, const QString& typed, const QString& accepted) {
+    QToolTip::showText(edit->mapToGlobal(QPoint(0, edit->height() / 2)),
+                       plainTip(ParameterEditor::tr("\"%1\" is not accepted.").arg(typed.trimmed()) + ' ' + accepted),
+                       edit);
 }
 
 std::optional<Setting> chooseSounds(QWidget* parent, const Parameter& parameter, const Path& start, bool files) {

@@ -7,6 +7,10 @@
 #include <QColor>
 #include <QWidget>
 
+#include <functional>
+
+class QLineEdit;
+
 namespace sonoloom::ui {
 
 class ParameterEditor : public QWidget {
@@ -28,6 +32,15 @@ signals:
     void gestureEnded();
     void auditioned(double value);
 };
+
+// A line edit that commits typed text once, and gives up the keyboard focus on Return.
+QLineEdit* committingField(const QString& name, const QString& help, const std::function<void(const QString&)>& typed);
+
+// Leaves text that is being typed alone.
+void showText(QLineEdit* edit, const QString& words);
+
+// Says under the field that its text is not accepted, and what would be.
+void refuseText(QLineEdit* edit, const QString& typed, const QString& accepted);
 
 // Asks for a folder of sounds, or for files.
 std::optional<Setting> chooseSounds(QWidget* parent, const Parameter& parameter, const Path& start, bool files = false);

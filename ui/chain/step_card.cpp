@@ -21,7 +21,39 @@ QRect cardIn(const QRect& item) {
     return item.adjusted(0, 2, -2, -2);
 }
 
+constexpr int textLeft = 31;
+constexpr int textRight = 8;
+constexpr int badgePadding = 6;
+
+// The most of the words that fit: up to a comma if the rest then fits in `nextWidth`, and never a number without its
+// unit.
+qsizetype firstLineLength(const QString& words, const QFontMetrics& metrics, int width, int nextWidth) {
+    if (metrics.horizontalAdvance(words) <= width)
+        return words.size();
+    qsizetype anywhere = 0;
+    qsizetype atPause = 0;
+    for (qsizetype space = 0; (space = words.indexOf(' ', space + 1)) > 0;) {
+        if (metrics.horizontalAdvance(words.left(space)) > width)
+            break;
+        if (!words[space - 1].isDigit())
+            anywhere = space;
+        if (QString(",·").contains(words[space - 1]) && metrics.horizontalAdvance(words.mid(space + 1)) <= nextWidth)
+            atPause = space;
+    }
+    return atPause > 0 ? atPause : anywhere > 0 ? anywhere : words.size();
+}
+
 } // namespace
+
+bool StepCard::fitsOneLine(const QModelIndex& index, int width) {
+    const QFontMetrics metrics(smallFont());
+    const QString device = index.data(Device).toString();
+    const int beside = index.data(NeedsSounds).toBool() ? chooserBox({}).width() + badgePadding
+                       : device.isEmpty()               ? 0
+                                                        : metrics.horizontalAdvance(device) + 2 * badgePadding + 1;
+    return metrics.horizontalAdvance(index.data(Detail).toString()) <
+           cardIn({0, 0, width, 0}).width() - textLeft - textRight - beside;
+}
 
 QRect StepCard::switchBox(const QRect& item) {
     const QRect card = cardIn(item);
@@ -34,8 +66,9 @@ QRect StepCard::chooserBox(const QRect& item) {
     return {card.right() - width - 6, card.center().y() - 10, width, 22};
 }
 
-QSize StepCard::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const {
-    return {120, 2 * option.fontMetrics.height() + 13};
+QSize StepCard::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
+    const int secondLine = index.data(Wraps).toBool() ? QFontMetrics(smallFont()).height() : 0;
+    return {120, 2 * option.fontMetrics.height() + 13 + secondLine};
 }
 
 void StepCard::paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const {
@@ -59,8 +92,11 @@ void StepCard::paint(QPainter* painter, const QStyleOptionViewItem& option, cons
     paintGlyph(*painter, Glyph::Power, switchBox(option.rect).adjusted(5, 0, -5, 0),
                status == Status::Bypassed ? faded(theme().muted, 0.6) : colour);
 
-    QRect upper = card.adjusted(31, 3, -8, -card.height() / 2);
-    QRect lower = card.adjusted(31, card.height() / 2, -8, -3);
+    const int secondLine = index.data(Wraps).toBool() ? QFontMetrics(smallFont()).height() : 0;
+    const int half = (card.height() - secondLine) / 2;
+    QRect upper = card.adjusted(textLeft, 3, -textRight, -half - secondLine);
+    QRect middle = card.adjusted(textLeft, half, -textRight, -3 - secondLine);
+    QRect lower = middle.translated(0, secondLine);
     painter->setFont(smallFont());
     if (index.data(NeedsSounds).toBool()) {
         const QRect box = chooserBox(option.rect);
@@ -69,24 +105,27 @@ void StepCard::paint(QPainter* painter, const QStyleOptionViewItem& option, cons
         painter->drawRoundedRect(box, 4, 4);
         painter->setPen(theme().onAccent);
         painter->drawText(box, Qt::AlignCenter, QObject::tr("Choose…"));
-        upper.setRight(box.left() - 6);
-        lower.setRight(box.left() - 6);
+        for (QRect* line : {&upper, &middle, &lower})
+            line->setRight(box.left() - badgePadding);
     }
     if (const QString device = index.data(Device).toString(); !device.isEmpty()) {
         QRect badge = lower.adjusted(0, 1, 0, -1);
-        badge.setLeft(badge.right() - painter->fontMetrics().horizontalAdvance(device) - 6);
+        badge.setLeft(badge.right() - painter->fontMetrics().horizontalAdvance(device) - badgePadding);
         painter->setPen(Qt::NoPen);
         painter->setBrush(faded(theme().muted, 0.18));
         painter->drawRoundedRect(badge, 3, 3);
         painter->setPen(theme().muted);
         painter->drawText(badge, Qt::AlignCenter, device);
-        lower.setRight(badge.left() - 6);
+        lower.setRight(badge.left() - badgePadding);
     }
-    drawAtEdge(*painter, lower, index.data(Detail).toString(),
-               status == Status::Faulty ? theme().danger
-               : dimmed                 ? theme().muted
-                                        : faded(theme().text, 0.85),
-               Qt::AlignLeft, 8);
+    const QColor ink = status == Status::Faulty ? theme().danger : dimmed ? theme().muted : faded(theme().text, 0.85);
+    QString detail = index.data(Detail).toString();
+    if (secondLine > 0) {
+        const qsizetype length = firstLineLength(detail, painter->fontMetrics(), middle.width() - 1, lower.width() - 1);
+        drawAtEdge(*painter, middle, detail.left(length), ink, Qt::AlignLeft, 8);
+        detail = detail.mid(length + 1);
+    }
+    drawAtEdge(*painter, lower, detail, ink, Qt::AlignLeft, 8);
     drawAtEdge(*painter, upper, index.data(Cost).toString(), theme().muted, Qt::AlignRight, 8);
     QFont title = strongFont();
     title.setStrikeOut(status == Status::Bypassed);

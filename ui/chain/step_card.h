@@ -11,7 +11,7 @@ namespace sonoloom::ui {
 class StepCard : public QStyledItemDelegate {
 public:
     // What an item holds, beside its title.
-    enum Role { Id = Qt::UserRole, ColourIndex, State, Detail, Cost, Device, NeedsSounds };
+    enum Role { Id = Qt::UserRole, ColourIndex, State, Detail, Cost, Device, NeedsSounds, Wraps };
     enum class Status { Applied, Skipped, Bypassed, Faulty };
 
     using QStyledItemDelegate::QStyledItemDelegate;
@@ -19,6 +19,9 @@ public:
     // Within an item's rectangle.
     static QRect switchBox(const QRect& item);
     static QRect chooserBox(const QRect& item);
+
+    // Whether the detail fits on one line of a card that wide. If it does not, set Wraps to give it two.
+    static bool fitsOneLine(const QModelIndex& index, int width);
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override;
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override;

@@ -1,5 +1,6 @@
 #include "ui/chain/step_form.h"
 
+#include "ui/chain/bank_view.h"
 #include "ui/look/theme.h"
 
 #include <QColor>
@@ -31,19 +32,32 @@ bool hasEffect(const Step& step, const Parameter& parameter) {
 } // namespace
 
 StepForm::StepForm(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, Player& player)
-    : m_document(document), m_clip(clip), m_engines(engines), m_preview(preview), m_player(player) {
+    : m_document(document), m_clip(clip), m_engines(engines), m_preview(preview), m_player(player),
+      m_bank(new BankBrowser(engines, this)), m_bankView(makeBankView(*m_bank, player)) {
     m_title->setFont(strongFont());
-    QLayout* content = column({m_summary, m_problem, m_response, m_editorColumn, nullptr}, 6, {10, 0, 10, 8});
-    setLayout(column({scrolling(widgetOf(content))}));
+    m_content = widgetOf(column({m_summary, m_problem, m_response, m_editorColumn, nullptr}, 6, {10, 0, 10, 8}));
+    setLayout(column({scrolling(m_content)}));
 
     const auto number = [](const Setting& setting) { return std::get<double>(setting.values.front()); };
     m_probability =
         addEditor(probability, Setting::fixed(1.0), [=](Step& step, const Setting& to) { step.p = number(to); });
     m_weight = addEditor(weight, Setting::fixed(1.0), [=](Step& step, const Setting& to) { step.weight = number(to); });
+    m_editorColumn->addWidget(m_band);
+    m_editorColumn->addWidget(m_bankView);
+    connect(m_band, &BandEditor::edited, this, [this](const DrawnValue& centre, const DrawnValue& width) {
+        m_document.editStep(tr("change of the band"), std::string(m_id), [&](Step& step) {
+            for (const DrawnValue& fixed : {centre, width})
+                step.setting(fixed.name) = Setting::fixed(fixed.value);
+        });
+    });
     connect(&document, &ChainDocument::selectionChanged, this, &StepForm::showStep);
     connect(&preview, &Preview::rendered, this, &StepForm::showDraw);
     new RefreshThrottle(this, 0, [this] { showStep(); });
     showStep();
+}
+
+int StepForm::neededHeight() const {
+    return std::max(m_content->heightForWidth(m_content->width()), m_content->minimumSizeHint().height());
 }
 
 const Step& StepForm::shownStep() const {
@@ -55,6 +69,10 @@ ParameterEditor* StepForm::addEditor(const Parameter& parameter, const Setting& 
                                      const std::function<void(Step&, const Setting&)>& assign) {
     ParameterEditor* editor = ParameterEditor::create(parameter, initial);
     m_editorColumn->addWidget(editor);
+    if (parameter.kind == Parameter::Kind::Paths) {
+        m_editorColumn->removeWidget(m_bankView);
+        m_editorColumn->addWidget(m_bankView);
+    }
 
     connect(editor, &ParameterEditor::gestureBegan, &m_document, &ChainDocument::beginGesture);
     connect(editor, &ParameterEditor::gestureEnded, &m_document, &ChainDocument::endGesture);
@@ -77,6 +95,7 @@ void StepForm::rebuild() {
         editor->hide();
         editor->deleteLater();
     }
+    m_band->dropTypedText();
     m_document.endGesture();
     m_response->clear();
     m_id = shownStep().id;
@@ -111,6 +130,8 @@ void StepForm::showStep() {
         m_editors[index]->showSetting(step.settings[index], colour, chain.folder);
         m_editors[index]->setVisible(hasEffect(step, *m_schema->parameters[index]));
     }
+    m_band->showStep(step, m_preview.recordOf(m_id));
+    m_bank->show(chain, step);
     m_response->setVisible(m_schema->category == Category::Filter);
     if (m_preview.upToDate())
         showDraw();
@@ -131,6 +152,8 @@ void StepForm::showDraw() {
         m_editors[index]->showDrawn(value);
         m_editors[index]->setFaulty(fault != nullptr && fault->parameter == name);
     }
+    m_band->showStep(step, record);
+    m_bank->show(m_document.chain(), step);
     m_problem->setVisible(fault != nullptr);
     m_problem->setText(fault != nullptr ? causeText(*fault) : QString());
     if (!m_response->isHidden() && m_problem->isHidden() && m_engines.engine())

@@ -1,9 +1,11 @@
 // The selected step's ranges and what it drew from them.
 #pragma once
 
+#include "ui/chain/band_editor.h"
 #include "ui/chain/parameter_editor.h"
 #include "ui/chain/response_view.h"
 #include "ui/look/controls.h"
+#include "ui/model/bank_browser.h"
 #include "ui/model/player.h"
 
 #include <QWidget>
@@ -17,6 +19,10 @@ public:
 
     // The selected step's name.
     QLabel* titleLabel() const { return m_title; }
+
+    // All that scrolls, and the height at which it would not have to.
+    QWidget* content() const { return m_content; }
+    int neededHeight() const;
 
 private:
     const Step& shownStep() const;
@@ -37,6 +43,10 @@ private:
     QLabel* m_summary = paragraph({});
     QLabel* m_problem = paragraph({}, Tone::Danger);
     ResponseView* m_response = new ResponseView;
+    BandEditor* m_band = new BandEditor;
+    BankBrowser* m_bank;
+    QWidget* m_bankView;
+    QWidget* m_content = nullptr;
     QBoxLayout* m_editorColumn = column({}, 6);
     ParameterEditor* m_probability = nullptr;
     ParameterEditor* m_weight = nullptr;

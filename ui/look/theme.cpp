@@ -1,5 +1,7 @@
 #include "ui/look/theme.h"
 
+#include "ui/model/step_colours.h"
+
 #include "ui/look/icons.h"
 
 #include <QApplication>
@@ -160,10 +162,10 @@ QPalette paletteOf(const Theme& colours) {
 } // namespace
 
 QColor Theme::step(int colourIndex) const {
-    static constexpr std::array<QRgb, 10> onDark{0x6ea8fe, 0xf5a04c, 0x5fcf97, 0xee7fae, 0xb197fc,
-                                                 0xe0cd55, 0x59d0d6, 0xf4806e, 0xa3cf62, 0xc9a487};
-    static constexpr std::array<QRgb, 10> onLight{0x3478dc, 0xdd7a12, 0x1f9d62, 0xd24a88, 0x845ee0,
-                                                  0xa89200, 0x0f9aa3, 0xd9503b, 0x679a1c, 0x9a6f4c};
+    static constexpr std::array<QRgb, stepColourCount> onDark{0x6ea8fe, 0xf5a04c, 0x5fcf97, 0xee7fae, 0xb197fc,
+                                                              0xe0cd55, 0x59d0d6, 0xf4806e, 0xa3cf62, 0xc9a487};
+    static constexpr std::array<QRgb, stepColourCount> onLight{0x3478dc, 0xdd7a12, 0x1f9d62, 0xd24a88, 0x845ee0,
+                                                               0xa89200, 0x0f9aa3, 0xd9503b, 0x679a1c, 0x9a6f4c};
     return colourIndex < 0 ? muted : QColor((dark ? onDark : onLight)[std::size_t(colourIndex) % onDark.size()]);
 }
 

@@ -2,8 +2,7 @@
 
 #include "core/preview/chain_edits.h"
 #include "core/transforms/catalogue.h"
-
-#include <set>
+#include "ui/model/step_colours.h"
 
 namespace sonoloom::ui {
 namespace {
@@ -111,18 +110,7 @@ void ChainDocument::select(const std::string& id) {
 
 void ChainDocument::setState(State state) {
     m_state = std::move(state);
-    // A step keeps its colour for as long as it exists, and a new one takes the lowest that is free.
-    std::erase_if(m_colours, [this](const auto& entry) { return step(entry.first) == nullptr; });
-    std::set<int> taken;
-    for (const auto& [id, index] : m_colours)
-        taken.insert(index);
-    int next = 0;
-    forEachStepInChain(chain(), [&](const Step& each, int) {
-        while (taken.contains(next))
-            ++next;
-        if (m_colours.emplace(each.id, next).second)
-            ++next;
-    });
+    m_colours = colourIndicesOf(chain());
     emit changed();
     emit selectionChanged();
     emit fileChanged();

@@ -42,7 +42,7 @@ public:
     const Step* step(const std::string& id) const;
     const Step* selected() const { return step(m_state.selectedId); }
 
-    // A small number that a step keeps for as long as it lives, and no other step has.
+    // From colourIndicesOf(); -1 for an unknown id.
     int colourIndex(const std::string& id) const;
 
     // The label, numbered if the chain has several of the type.

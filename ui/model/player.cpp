@@ -97,6 +97,7 @@ double Player::position(Side side) const {
 void Player::play() {
     if (m_playing || m_clip.ref().file.empty() || !m_clip.problem().isEmpty())
         return;
+    stopSound();
     m_playing = true;
     m_waitingForRender = m_waitingForRender || !m_result.input.audio;
     if (!m_waitingForRender)
@@ -114,6 +115,7 @@ void Player::audition() {
 }
 
 void Player::pause() {
+    stopSound();
     m_playing = false;
     if (m_monitor)
         m_monitor->pause();
@@ -234,6 +236,39 @@ void Player::setDevice(const QString& name) {
     m_deviceWorker.append([this](const Worker::Context&) { m_output.close(); });
     if (m_playing && !m_waitingForRender)
         startStream();
+}
+
+void Player::playSound(const SharedAudio& sound) {
+    pause();
+    m_monitor.reset();
+    m_soundSerial = ++m_lastSoundSerial;
+    m_deviceWorker.append(
+        [this, sound, device = m_device.toStdString(), wanted = m_rate, serial = m_soundSerial](const auto& context) {
+            m_output.close();
+            const int rate = m_output.rateFor(device, wanted);
+            PlaybackTracks alone;
+            alone.audio[Side::Original] = alone.audio[Side::Augmented] = forPlayback(sound, rate);
+            const auto monitor = std::make_shared<Monitor>(alone, Monitor::Place{Side::Original, 0});
+            m_output.start(device, rate, monitor);
+            context.post([=, this] { pollSound(monitor, serial); });
+        });
+    emit changed();
+}
+
+void Player::pollSound(const std::shared_ptr<Monitor>& monitor, int serial) {
+    constexpr int drainMs = 300; // Closing the stream drops what the device still holds.
+    const bool isOver = !monitor->playing();
+    QTimer::singleShot(isOver ? drainMs : pollMs, this, [=, this] {
+        if (serial == m_soundSerial)
+            isOver ? stopSound() : pollSound(monitor, serial);
+    });
+}
+
+void Player::stopSound() {
+    if (std::exchange(m_soundSerial, 0) == 0)
+        return;
+    m_deviceWorker.append([this](const Worker::Context&) { m_output.close(); });
+    emit changed();
 }
 
 void Player::findDevices() {

@@ -24,6 +24,11 @@ public:
     // Plays the augmented side from its start, as soon as the preview is up to date.
     void audition();
 
+    // Plays some other sound once, such as one of a step's noises. It pauses the clip, and play() or pause() ends it.
+    void playSound(const SharedAudio& sound);
+    void stopSound();
+    bool playingSound() const { return m_soundSerial != 0; }
+
     void seek(Side side, double seconds);
     void setSide(Side side);
     void setLooping(bool looping);
@@ -55,6 +60,7 @@ private:
     Side soundingSide() const { return m_result.output.audio ? m_side : Side::Original; }
     void startStream();
     void pollStream();
+    void pollSound(const std::shared_ptr<Monitor>& monitor, int serial);
     void stopOnFailure(const Diagnostic& diagnostic);
 
     OpenClip& m_clip;
@@ -68,6 +74,8 @@ private:
     bool m_waitingForRender = false; // Playback starts only when the next result has arrived.
     bool m_looping = false;
     bool m_matching = false;
+    int m_soundSerial = 0; // Of the call of playSound() that is heard, or 0.
+    int m_lastSoundSerial = 0;
     QString m_device;
     int m_rate = 48000;
     std::int64_t m_filledFrames = 0;

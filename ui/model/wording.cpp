@@ -1,6 +1,7 @@
 #include "ui/model/wording.h"
 
 #include "core/base/text.h"
+#include "core/chain/phrase.h"
 #include "core/transforms/catalogue.h"
 
 #include <QByteArrayView>
@@ -21,6 +22,7 @@ QString capitalised(const QString& words) {
     return words.left(1).toUpper() + words.mid(1);
 }
 
+// "kettle.flac at 46%" or "7 other clips"; empty if the step drew no partner.
 QString partnersText(const Record& record, const std::string& stepId) {
     std::vector<const SourceRecord*> partners;
     for (const SourceRecord& source : record.sources)
@@ -87,10 +89,7 @@ QString shortPathText(const Path& path) {
 }
 
 QString numberText(double value) {
-    if (std::abs(value) < 1e-9)
-        return "0";
-    const int decimals = std::max(0, 2 - int(std::floor(std::log10(std::abs(value)))));
-    return QString::number(QString::number(value, 'f', decimals).toDouble(), 'f', QLocale::FloatingPointShortest);
+    return text(formatNumber(value));
 }
 
 QString sizeText(std::size_t bytes) {
@@ -179,36 +178,20 @@ QString valueText(const Parameter* parameter, const Literal& value) {
         return *flag ? QObject::tr("yes") : QObject::tr("no");
     if (const auto* words = std::get_if<std::string>(&value)) {
         const bool option = parameter != nullptr && parameter->kind == Parameter::Kind::Option;
-        return option ? labelFromName(*words) : text(*words).section('/', -1);
+        return option ? capitalised(text(labelOfOption(*parameter, *words))) : text(*words).section('/', -1);
     }
-    const QString symbol = parameter != nullptr ? text(symbolOf(parameter->unit)) : QString();
-    return numberText(std::get<double>(value)) +
-           (!symbol.isEmpty() && (symbol.size() > 1 || symbol[0].isLetter()) && symbol != "x" ? " " : "") + symbol;
+    const ShownUnit unit = parameter != nullptr ? shownUnitOf(*parameter) : ShownUnit();
+    return text(withSymbol(formatNumber(std::get<double>(value) * unit.scale), unit.symbol));
 }
 
 QString drawnText(const Step& step, const Record& record) {
-    const Schema& schema = *step.schema;
     const auto own = std::ranges::find(record.steps, step.id, &StepRecord::id);
-    if (own == record.steps.end())
-        return {};
-    QStringList parts;
-    for (const DrawnValue& drawn : own->values) {
-        const Parameter* parameter = schema.find(drawn.name);
-        const double* number = std::get_if<double>(&drawn.value);
-        // A card has room only for what a user would ask about: no offsets, and no values that were left alone.
-        if (number != nullptr &&
-            (parameter == nullptr || (*number == parameter->initial.low && *number == parameter->initial.high)))
-            continue;
-        const bool speaksForItself =
-            std::holds_alternative<std::string>(drawn.value) || (parameter != nullptr && parameter->unit != Unit::None);
-        const QString value = valueText(parameter, drawn.value);
-        parts << (speaksForItself ? value : drawnLabel(schema, drawn.name).toLower() + ' ' + value);
-    }
-    // A speaker's transform draws the same for each of their turns.
-    parts.removeDuplicates();
+    if (own == record.steps.end() || !own->applied || own->type != step.schema->type)
+        return text(phraseOf(step));
+    std::vector<DrawnValue> drawn = own->values;
     if (const QString partners = partnersText(record, step.id); !partners.isEmpty())
-        parts << partners;
-    return parts.join(" · ");
+        drawn.push_back({"partners", exactBytes(partners)});
+    return text(phraseOf(step, &drawn));
 }
 
 std::optional<double> parseNumber(QString typed, const Parameter& parameter) {
@@ -223,7 +206,9 @@ std::optional<double> parseNumber(QString typed, const Parameter& parameter) {
     const double value = match.captured(1).toDouble();
     const QString unit = match.captured(2);
     const QString symbol = text(symbolOf(parameter.unit)).toLower();
-    if (unit.isEmpty() || unit == symbol || (unit == "x" && parameter.unit == Unit::Factor))
+    if (unit.isEmpty())
+        return value / shownUnitOf(parameter).scale;
+    if (unit == symbol || (unit == "x" && parameter.unit == Unit::Factor))
         return value;
     if (unit == "k" || unit == 'k' + symbol)
         return value * 1000;

@@ -1,5 +1,6 @@
 #include "ui/survey/survey_panel.h"
 
+#include "core/chain/phrase.h"
 #include "core/transforms/catalogue.h"
 #include "ui/look/plot.h"
 #include "ui/look/theme.h"
@@ -267,7 +268,8 @@ void SurveyPanel::drawValues(std::size_t step, const std::string& name) {
     const double* low = std::get_if<double>(&values.begin()->first);
     const double* high = std::get_if<double>(&values.rbegin()->first);
     const bool numeric = low != nullptr && high != nullptr && *high > *low;
-    const double width = numeric ? (*high - *low) / numberBins : 1;
+    const ShownUnit unit = parameter != nullptr ? shownUnitOf(*parameter) : ShownUnit();
+    const double width = numeric ? unit.scale * (*high - *low) / numberBins : 1;
 
     struct Bin {
         int count = 0;
@@ -280,9 +282,13 @@ void SurveyPanel::drawValues(std::size_t step, const std::string& name) {
     for (double place = -1; const auto& [value, draw] : values) {
         if (numeric)
             place =
-                *low + width * (std::min(std::floor((std::get<double>(value) - *low) / width), numberBins - 1.0) + 0.5);
+                unit.scale * *low +
+                width * (std::min(std::floor(unit.scale * (std::get<double>(value) - *low) / width), numberBins - 1.0) +
+                         0.5);
         else if (previous == nullptr || *previous != value)
-            ticker->addTick(++place, valueText(parameter, value).section('.', 0, low != nullptr ? -1 : 0).left(10));
+            ticker->addTick(
+                ++place,
+                valueText(parameter, value).section('.', 0, parameter != nullptr || low != nullptr ? -1 : 0).left(10));
         previous = &value;
         Bin& bin = bins[place];
         // The lowest bin plays its least draw, and the others their greatest.
@@ -302,8 +308,7 @@ void SurveyPanel::drawValues(std::size_t step, const std::string& name) {
             ticker->clear();
         m_spread->xAxis->setTicker(ticker);
     }
-    const QString unit = parameter != nullptr ? text(symbolOf(parameter->unit)) : QString();
-    m_spread->setHeading(m_measure->currentText() + (unit.isEmpty() ? "" : " (" + unit + ')'),
+    m_spread->setHeading(m_measure->currentText() + (unit.symbol.empty() ? "" : " (" + text(unit.symbol) + ')'),
                          {{tr("Number of draws. Click a bar to hear one.")}});
 
     const auto binAt = [this, bins, width](QPoint place) {

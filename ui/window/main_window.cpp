@@ -3,6 +3,7 @@
 #include "ui/audio/waveform_panel.h"
 #include "ui/chain/catalogue_panel.h"
 #include "ui/chain/chain_panel.h"
+#include "ui/chain/height_share.h"
 #include "ui/chain/step_form.h"
 #include "ui/clips/clips_panel.h"
 #include "ui/commands/dialogs.h"
@@ -147,7 +148,7 @@ QDockWidget* MainWindow::addDock(const char* name, const QString& title, QWidget
 void MainWindow::buildDocks() {
     auto* clips = new ClipsPanel(m_bench.clips, m_bench.clip, m_bench.player, *m_commands);
     m_clips = addDock("clips", tr("Clips"), clips, {heading(tr("Clips")), label({}), clips->titleLabel()});
-    auto* catalogue = new CataloguePanel(m_bench.document);
+    auto* catalogue = new CataloguePanel(m_bench.document, m_bench.chainFiles);
     m_catalogue = addDock("catalogue", tr("Catalogue"), catalogue, {heading(tr("Catalogue"))});
 
     auto* presets = new QToolButton;
@@ -164,6 +165,7 @@ void MainWindow::buildDocks() {
     more->setMenu(m_commands->stepMenu);
     m_step = addDock("step", tr("Selected step"), form,
                      {form->titleLabel(), toolButton(m_commands->duplicate), toolButton(m_commands->remove), more});
+    shareHeight(*this, *m_chain, *tree, *m_step, *form);
     m_results = buildResults();
 
     connect(m_commands->addStep, &QAction::triggered, this, [this, catalogue] {
