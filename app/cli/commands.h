@@ -12,6 +12,7 @@ struct Options {
     std::string input;
     std::string output;
     std::string name; // Of a transform.
+    int line = 0;     // Of a chain in Python.
 
     EngineOptions engine;
     ApplyJob apply; // Its settings serve every command. The chain, the paths and the three below are not yet in it.

@@ -13,7 +13,7 @@ namespace sonoloom::cli {
 ExitStatus importConfig(const Options& options) {
     if (std::error_code unknown; std::filesystem::equivalent(options.input, options.chain, unknown))
         throw UsageError(Diagnostic{.file = options.chain, .message = "it is the input, which is never overwritten"});
-    const Imported imported = importChain(catalogue(), options.input);
+    const Imported imported = importChain(catalogue(), options.input, options.line);
     saveChain(imported.chain, options.chain);
 
     Terminal terminal(options.quiet);

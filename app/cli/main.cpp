@@ -197,9 +197,11 @@ void addTransforms(Command command, Options& options) {
 }
 
 void addImport(Command command, Options& options) {
-    command.argument("CONFIG", "YAML or JSON of torch-audiomentations, or of audiomentations under Hydra",
+    command.argument("CONFIG", "Python, YAML or JSON with a chain of audiomentations or torch-audiomentations",
                      options.input);
     command.argument("CHAIN", "The chain file to write", options.chain);
+    command.number("--line", "N", "Of several chains in Python, take the one that starts there", options.line, 1,
+                   1000000000);
     command.flag("-q,--quiet", "Print only what is not carried over exactly", options.quiet);
 }
 

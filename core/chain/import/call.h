@@ -57,6 +57,14 @@ struct Call {
     void note(std::string_view text) { report.note(place, text); }
 };
 
+bool hasClass(Library library, std::string_view className);
+
+// In the order in which the class takes them. Empty for a class that the library lacks.
+std::vector<std::string> argumentNames(Library library, std::string_view className);
+
+// Whether translate() drops the argument, whatever its value.
+bool isIgnored(const Call& call, std::string_view name);
+
 // Rewrites the arguments as those of the returned schema, with ranges as min_x and max_x. It writes out the other
 // library's defaults where they are not ours, and notes what will sound different. Null if there is no such step.
 const Schema* translate(const Catalogue& catalogue, Call& call);

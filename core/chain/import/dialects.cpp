@@ -240,6 +240,12 @@ void shortenDecibelNames(Call& call) {
 
 } // namespace
 
+// These arguments do not change the sound.
+bool isIgnored(const Call& call, std::string_view name) {
+    return name == "lru_cache_size" || (call.library == Library::TorchAudiomentations &&
+                                        (name == "sample_rate" || name == "target_rate" || name == "output_type"));
+}
+
 const Schema* translate(const Catalogue& catalogue, Call& call) {
     const bool isTorch = call.library == Library::TorchAudiomentations;
     const std::vector<Rule>& rules = isTorch ? torchRules() : audiomentationsRules();
@@ -253,13 +259,9 @@ const Schema* translate(const Catalogue& catalogue, Call& call) {
 
     dropEmptyArguments(call);
     shortenDecibelNames(call);
-    // These arguments do not change the sound.
-    call.take("lru_cache_size");
-    if (isTorch) {
-        for (const std::string_view name : {"sample_rate", "target_rate", "output_type"})
-            call.take(name);
+    std::erase_if(call.arguments, [&](const Argument& argument) { return isIgnored(call, argument.name); });
+    if (isTorch)
         noteSharedDraws(call, *schema);
-    }
     for (const std::string_view name : rule.dropped)
         call.take(name);
     if (rule.adapt != nullptr)

@@ -6,6 +6,8 @@
 #include "core/chain/chain_rules.h"
 #include "core/chain/chain_text.h"
 #include "core/chain/import/call.h"
+#include "core/chain/import/python.h"
+#include "core/chain/import/python_call.h"
 
 #include <fmt/core.h>
 
@@ -106,8 +108,18 @@ public:
             m_report.note(first.place, "this is the chain; the rest of the file, and any group around it, is not used");
         for (const FoundNode& other : std::span(chains).subspan(1))
             m_report.note(other.place, "this is another chain, and is left out");
+        return std::move(*this).finish(first);
+    }
 
-        if (!isStep(*first.json)) {
+    Imported runOnPython(std::string_view source, int line) && {
+        m_isPython = true;
+        const python_source::FoundChain chain = choosePythonChain(source, line, m_report);
+        return std::move(*this).finish({&chain.steps, fmt::format("line {}", chain.line)});
+    }
+
+private:
+    Imported finish(const FoundNode& first) && {
+        if (m_isPython ? first.json->is_array() : !isStep(*first.json)) {
             if (first.json->is_object())
                 m_report.note(first.place, "the named steps run in the order of the file");
             readChildren(m_chain.root, *first.json, first.place, 0);
@@ -121,7 +133,6 @@ public:
         return {std::move(m_chain), std::move(m_report.notes)};
     }
 
-private:
     // What "${a.b}" names in this file. Null for a resolver such as ${oc.env:HOME}, which is never called.
     const Json* lookUp(std::string_view path) const {
         const Json* json = &m_document;
@@ -188,21 +199,19 @@ private:
         return call;
     }
 
-    // Gives names to Hydra's "_args_". Only the arguments that have no default are commonly given by position.
-    void namePositionals(Call& call, const Schema& schema) {
-        std::optional<Argument> list = call.take("_args_");
+    void namePositionals(Call& call) {
+        const std::vector<std::string> names = argumentNames(call.library, call.className);
+        std::optional<Argument> list = names.empty() ? std::nullopt : call.take("_args_");
         if (!list)
             return;
-        std::vector<std::string_view> names;
-        for (const Parameter* parameter : schema.parameters)
-            if (parameter->kind == Kind::Paths || parameter->name == "num_transforms")
-                names.push_back(parameter->name);
-        if (schema.holds == Schema::Holds::Steps)
-            names.push_back(schema.childrenKey);
         if (!list->value.is_array() || list->value.size() > names.size())
             m_report.fail(list->place, "give these arguments by name");
         for (std::size_t index = 0; index < list->value.size(); ++index) {
-            const std::string place = fmt::format("{}[{}]", list->place, index);
+            const std::string place = m_isPython ? fmt::format("{}.{}", call.place, names[index])
+                                                 : fmt::format("{}[{}]", list->place, index);
+            // Older releases had p in this position.
+            if (names[index] == "method" && list->value[index].is_number())
+                m_report.fail(place, "releases differ in the order of these arguments; give them by name");
             call.arguments.push_back({"_args_", place, resolved(std::move(list->value[index]), place)});
             call.rename("_args_", names[index]);
         }
@@ -214,19 +223,56 @@ private:
             m_report.fail(place, fmt::format("a chain may have at most {} steps", mostSteps));
         if (depth > deepestGroup)
             m_report.fail("", fmt::format("groups are nested more than {} deep", deepestGroup));
+        if (m_isPython)
+            return readPythonStep(std::move(json), place, depth);
         Json node = resolved(std::move(unwrapped(json)), place);
         const bool isFromDict = classKeyOf(node) == dictKey;
         Call call = callOf(node, place);
+        namePositionals(call);
+        return stepOf(call, isFromDict, depth);
+    }
+
+    std::optional<Step> readPythonStep(Json json, const std::string& place, int depth) {
+        if (!json.contains(hydraKey)) {
+            if (depth == 0 || !python_source::isExpression(json))
+                m_report.fail(place, "a step is needed, such as Gain(p=0.5)");
+            m_report.note(lineOf(json), fmt::format("{} is no literal step of either library, and is left out",
+                                                    inQuotes(textAt(json, python_source::sourceKey))));
+            return std::nullopt;
+        }
+        Call call = pythonCallOf(std::move(json), m_report);
+        namePositionals(call);
+        const std::size_t firstNote = m_report.notes.size();
+        const std::string unknown = replaceExpressions(call);
+        const bool isGroup = call.find("transforms") != nullptr;
+        try {
+            std::optional<Step> step = stepOf(call, false, depth);
+            if (!step) // What its arguments are no longer matters.
+                m_report.notes.erase(m_report.notes.begin() + std::ptrdiff_t(firstNote), m_report.notes.end() - 1);
+            return step;
+        } catch (const UsageError& error) {
+            if (unknown.empty() || isGroup)
+                throw;
+            const std::string cause = fmt::format("{} is not a literal, and without it {}", inQuotes(unknown),
+                                                  error.diagnostic().message);
+            if (depth == 0)
+                m_report.fail(call.place, cause);
+            m_report.notes.resize(firstNote);
+            call.note(cause + "; the step is left out");
+            return std::nullopt;
+        }
+    }
+
+    std::optional<Step> stepOf(Call& call, bool isFromDict, int depth) {
         const Schema* schema = translate(m_catalogue, call);
         if (schema == nullptr) {
             const std::string cause =
                 fmt::format("{} has no counterpart in Sonoloom, and is left out", inQuotes(call.className));
             if (depth == 0) // Nothing would be left of the chain.
-                m_report.fail(place.empty() ? "top level" : place, cause);
+                m_report.fail(call.place.empty() ? "top level" : call.place, cause);
             call.note(cause);
             return std::nullopt;
         }
-        namePositionals(call, *schema);
         if (isFromDict && schema->category == Category::Group)
             call.note("to_dict() does not save shuffle, weights or num_transforms; set them again if they were used");
         else if (schema->type == "SomeOf" && call.find("num_transforms") == nullptr)
@@ -251,7 +297,7 @@ private:
         const Schema& schema = *step.schema;
         auto held = schema.holds != Schema::Holds::Nothing ? call.take(schema.childrenKey) : std::nullopt;
         if (schema.holds == Schema::Holds::Steps) {
-            if (!held || !held->value.is_structured())
+            if (!held || !(m_isPython ? held->value.is_array() : held->value.is_structured()))
                 m_report.fail(held ? held->place : call.place, R"("transforms" is needed, as a list of steps)");
             readChildren(step, std::move(held->value), held->place, depth);
         } else if (held) {
@@ -271,7 +317,8 @@ private:
 
     void readChildren(Step& group, Json list, const std::string& place, int depth) {
         for (const auto& [key, entry] : list.items()) {
-            if (std::optional<Step> child = readStep(std::move(entry), placeOfEntry(list, place, key), depth + 1))
+            const std::string at = m_isPython ? place : placeOfEntry(list, place, key);
+            if (std::optional<Step> child = readStep(std::move(entry), at, depth + 1))
                 group.children.push_back(std::move(*child));
             else if (group.schema != m_chain.root.schema) // An empty group keeps the others' odds of a pick.
                 group.children.push_back(makeStep(*m_chain.root.schema));
@@ -337,6 +384,13 @@ private:
     Setting pathsOf(const Argument& argument) {
         Setting setting;
         for (const Json& entry : argument.value.is_array() ? argument.value : Json::array({argument.value})) {
+            if (m_isPython && python_source::isExpression(entry)) {
+                const std::string source = textAt(entry, python_source::sourceKey);
+                m_report.note(argument.place,
+                              fmt::format("{} is not a literal; set the path before the chain runs", inQuotes(source)));
+                setting.values.emplace_back(source);
+                continue;
+            }
             const Json value = resolved(entry, argument.place);
             if (!value.is_string() || value.get_ref<const std::string&>().empty())
                 m_report.fail(argument.place, "a path is needed, or a list of paths");
@@ -358,6 +412,7 @@ private:
     const Json& m_document;
     Report m_report;
     Chain m_chain;
+    bool m_isPython = false;
     int m_steps = 0;
     std::size_t m_copiedBytes = 0;
 };
@@ -375,25 +430,67 @@ Json parseEither(std::string_view text, std::string_view origin) {
                                                                 : parseChainYaml(text, origin);
 }
 
+bool hasPythonName(const std::filesystem::path& file) {
+    return lowerCase(file.extension().string()) == ".py";
+}
+
+bool holdsForeignData(std::string_view text, std::string_view origin) {
+    const Json document = parseEither(text, origin);
+    std::vector<FoundNode> chains;
+    findChains({&document}, chains);
+    return !document.contains("sonoloom") && (!chains.empty() || hasYamlName(origin));
+}
+
+// Where the name does not tell, text is Python if it calls a step and is no chain as data.
+bool isPython(std::string_view text, std::string_view origin) {
+    if (hasPythonName(origin) || hasYamlName(origin) || lowerCase(origin).ends_with(".json"))
+        return hasPythonName(origin);
+    if (!python_source::mentionsSteps(text))
+        return false;
+    try {
+        return !holdsForeignData(text, origin);
+    } catch (const Error&) {
+        return true;
+    }
+}
+
 } // namespace
 } // namespace foreign
 
 Imported importChainText(const Catalogue& catalogue, std::string_view text, std::string_view origin,
-                         const std::filesystem::path& folder) {
+                         const std::filesystem::path& folder, int line) {
+    if (foreign::isPython(text, origin))
+        return foreign::Importer(catalogue, Json(), origin, folder).runOnPython(text, line);
+    if (line != 0)
+        ChainPlace{origin}.fail("only in Python can a chain be chosen by its line");
     const Json document = foreign::parseEither(text, origin);
     return foreign::Importer(catalogue, document, origin, folder).run();
 }
 
-Imported importChain(const Catalogue& catalogue, const std::filesystem::path& file) {
-    return importChainText(catalogue, readChainText(file), file.string(), folderOfChainFile(file));
+Imported importChain(const Catalogue& catalogue, const std::filesystem::path& file, int line) {
+    return importChainText(catalogue, readChainText(file), file.string(), folderOfChainFile(file), line);
+}
+
+std::vector<ChainInCode> chainsInCode(std::string_view text, std::string_view origin) {
+    std::vector<ChainInCode> chains;
+    if (foreign::isPython(text, origin))
+        for (const python_source::FoundChain& found : python_source::findChains(text, origin))
+            if (found.isOffered)
+                chains.push_back({found.line, found.name});
+    return chains;
+}
+
+bool isForeignChainText(std::string_view text, std::string_view origin) {
+    try {
+        return foreign::isPython(text, origin) || foreign::holdsForeignData(text, origin);
+    } catch (const Error&) {
+        return foreign::hasYamlName(origin);
+    }
 }
 
 bool isForeignChain(const std::filesystem::path& file) {
     try {
-        const Json document = foreign::parseEither(readChainText(file), file.string());
-        std::vector<foreign::FoundNode> chains;
-        foreign::findChains({&document}, chains);
-        return !document.contains("sonoloom") && (!chains.empty() || foreign::hasYamlName(file));
+        return isForeignChainText(readChainText(file), file.string());
     } catch (const Error&) {
         return foreign::hasYamlName(file);
     }
