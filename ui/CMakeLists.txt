@@ -36,9 +36,11 @@ target_sources(sonoloom_ui PRIVATE
     chain/step_form.cpp
     clips/clip_table.cpp
     clips/clips_panel.cpp
+    code/code_editor.cpp
     code/code_panel.cpp
     commands/commands.cpp
     commands/dialogs.cpp
+    commands/manual.cpp
     look/controls.cpp
     look/icons.cpp
     look/plot.cpp
@@ -51,8 +53,11 @@ target_sources(sonoloom_ui PRIVATE
     model/batch_table.cpp
     model/ceiling_alert.cpp
     model/chain_document.cpp
+    model/chain_draft.cpp
     model/chain_files.cpp
+    model/chain_snapshots.cpp
     model/clip_list.cpp
+    model/copied_steps.cpp
     model/cost_rows.cpp
     model/engine_host.cpp
     model/exporter.cpp
@@ -79,5 +84,7 @@ target_sources(sonoloom_ui PRIVATE
     survey/survey_panel.cpp
     window/bars.cpp
     window/main_window.cpp
-    window/results_tabs.cpp)
+    window/notices.cpp
+    window/results_tabs.cpp
+    window/snapshot_row.cpp)
 sonoloom_join_folders(sonoloom_ui)

@@ -1,4 +1,4 @@
-// The window: sonoloom [AUDIO | FOLDER | CHAIN.json | TRACE.json]...
+// The window: sonoloom [AUDIO | FOLDER | CHAIN.json | SCRIPT.py | TRACE.json]...
 #include "core/base/places.h"
 #include "ui/window/main_window.h"
 
@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr auto usage = "Usage: sonoloom [AUDIO | FOLDER | CHAIN.json | TRACE.json]...\n\n"
+constexpr auto usage = "Usage: sonoloom [AUDIO | FOLDER | CHAIN.json | SCRIPT.py | TRACE.json]...\n\n"
                        "Opens the workbench. Without a display, use sonoloom-cli.\n";
 
 [[noreturn]] void leaveForLackOfDisplay() {

@@ -20,6 +20,10 @@ Imported fromYaml(const std::string& text) {
     return importChainText(catalogue(), text, "config.yaml");
 }
 
+Imported fromPython(const QString& text, int line = 0) {
+    return importChainText(catalogue(), text.toStdString(), "train.py", {}, line);
+}
+
 std::string notesOf(const Imported& imported) {
     return fmt::format("{}", fmt::join(imported.notes, "\n"));
 }
@@ -206,6 +210,104 @@ private slots:
         const std::string error = errorOf([&] { fromYaml(yaml.toStdString()); });
         QVERIFY2(error.starts_with("config.yaml:"), error.c_str());
         VERIFY_CONTAINS(error, message.toStdString());
+    }
+
+    void pythonImportsAsItsHydraForm_data() {
+        QTest::addColumn<QString>("python");
+        QTest::addColumn<QString>("steps"); // As YAML.
+        QTest::addColumn<QString>("note");  // Empty if there must be none.
+        const auto row = [](const char* name, const QString& python, const QString& steps, const char* note = "") {
+            QTest::newRow(name) << python << steps << note;
+        };
+        const QString all = "from audiomentations import *\n";
+        const QString gain = "[{_target_: Gain, min_gain_db: -6, p: 0.25}]";
+        const QString plain = "[{_target_: Gain}]";
+        const QString call = "Gain(min_gain_db=-6, p=0.25)";
+        const auto same = [&](const char* name, const QString& python, const char* note = "") {
+            row(name, QString(python).replace("GAIN", call), gain, note);
+        };
+        same("module alias", "import audiomentations as A\nx = A.Compose(transforms=[A.GAIN,],)");
+        same("class alias", "from audiomentations import (Compose as C,\n Gain)\nD = C\nD([GAIN])");
+        same("submodule", "from audiomentations.augmentations.gain import Gain\nx = GAIN");
+        same("drop-in", "from sonoloom.audiomentations import Compose, Gain\nCompose([GAIN])");
+        same("positional", all + "Compose([Gain(-6, 12, 1 / 4)], 1, False)");
+        same("prompts", ">>> " + all + ">>> a = Compose([\n...     GAIN,  # it's (quiet\n... ])\n>>> a\n<Compose>");
+        same("notebook", "In [1]: " + all + "!pip install x\nIn [2]: a = Compose([\n   ...:   GAIN])");
+        same("web page", "It's simple (see below:\n```python\n" + all + "\ta =\u00a0Compose([\r\n\u00a0GAIN]) \\\n\n```");
+        same("comments", all + "\"\"\"Compose([Clip()])\"\"\"\n# Compose([Clip()])\nCompose([\n# Clip(),\nGAIN])");
+        same("variables", all + "P: float = 2 ** -2\nclass Cfg:\n  low = -(1_0 - 4)\nclass Set:\n  def f(self):\n"
+                                "    self.g = Gain(Cfg.low, p=P)\n  def g(self):\n    t = [self.g]\n"
+                                "    return Compose([*t] + [])");
+        same("dictionary", all + "k = dict(p=.25)\nc = {'low': [-6e0]}\nCompose([Gain(c['low'][0], **k)])");
+        same("among images", "import albumentations as B\nimport audiomentations as A\nB.Compose([B.Flip()])\n"
+                             "A.Compose([A.GAIN])");
+        same("no import", "A.Compose([A.GAIN])", "line 1: no import names the library");
+        same("own class", all + "class Clip: pass\nCompose([GAIN,\nClip(p=1)])", "line 4: \"Clip(p=1)\" is no literal");
+        same("lambda", all + "Compose([GAIN, Lambda(lambda a, b: a, p=q)])", "\"Lambda\" has no counterpart");
+        same("two chains", all + "train = Compose([GAIN])\nvalid = Compose([Clip()])", "line 3: \"valid\" is another");
+        same("needed value", all + "Compose([GAIN, AdjustDuration(duration_seconds=c.s)])", "\"c.s\" is not a literal");
+        row("loose lines", all + "  Gain(),\n  Clip(),", "[{_target_: Gain}, {_target_: Clip}]");
+        row("groups", all + "Compose([SomeOf((1, None), (OneOf([Gain(), Clip()], weights=[3, 1]),))])",
+            "[{_target_: SomeOf, num_transforms: [1, ~], transforms: [{_target_: OneOf, weights: [3, 1], "
+            "transforms: [{_target_: Gain}, {_target_: Clip}]}]}]");
+        row("paths", all + R"(R = Path("/a"); ApplyImpulseResponse([r'C:\new', R / "b" '\x41', f"{R}/\u00e9"]))",
+            R"([{_target_: ApplyImpulseResponse, ir_path: ['C:\new', /a/bA, /a/é]}])", "was not found");
+        row("unknown path", all + "AddBackgroundNoise(args.noise)", "[{_target_: AddBackgroundNoise, sounds_path: args.noise}]",
+            "line 2, AddBackgroundNoise.sounds_path: \"args.noise\" is not a literal");
+        const QString torch = "[{transform: Gain, params: {p: 1}}]";
+        row("torch", "import torch_audiomentations as T\nT.Compose([T.Gain(p=1, sample_rate=self.sr)]).to(d)", torch);
+        row("torch, by its arguments", "Compose([Gain(p=1, mode='per_example')])", torch, "as torch-audiomentations");
+        for (const char* binding : {"p = 0.1\np = 0.2", "p = 0.1\np += 0.1", "p = 0.1\ndef f(p):", "p = 0.1\nq, p = r",
+                                    "p = 0.1\nfor p in q:", "p = 0.1\nif q: p = 1", "p = p", "p = f(0.1)",
+                                    "p = 0.1 if q else 1", "p = 0.1\ndef f():\n global p\n p = 1\nif 1:"})
+            row(binding, all + binding + "\n  Compose([Gain(p=p)])", plain, "Gain.p: \"p\" is not a literal");
+    }
+    void pythonImportsAsItsHydraForm() {
+        QFETCH(QString, python);
+        QFETCH(QString, steps);
+        QFETCH(QString, note);
+        const Imported imported = fromPython(python);
+        QCOMPARE(spelled(imported.chain), spelled(fromYaml(steps.toStdString()).chain));
+        if (note.isEmpty())
+            QCOMPARE(notesOf(imported), "");
+        VERIFY_CONTAINS(notesOf(imported), note.toStdString());
+        QVERIFY(isForeignChainText(python.toStdString(), "pasted"));
+    }
+
+    void pythonIsRefusedWithItsLine_data() {
+        QTest::addColumn<QString>("python");
+        QTest::addColumn<QString>("message");
+        const auto row = [](const std::string& python, const char* message) {
+            QTest::newRow(message) << QString::fromStdString("from audiomentations import *\n" + python) << message;
+        };
+        row("print(1)", "no chain was found");
+        row("Compose([\nGain(p=1,\n])", ":2: the brackets of \"Compose\" do not close");
+        row("Compose([Gain()\nClip()])", ":3: a comma is missing before \"Clip\"");
+        row("Compose([Gain(p=1, p=0)])", ":2: \"p\" is given twice");
+        row("Compose([Gain(\nmax_gain_db=1e9)])", "line 3, Gain.max_gain_db: 1000000000 is out of range");
+        row("t = [Gain()]\nt.append(Clip())\nCompose(t)", "line 4: the list of steps \"t\" is not a literal");
+        row("Compose([Gain(p=p) for p in (0, 1)])", "line 2: the list of steps \"[Gain(p=p) for");
+        row("Compose([PitchShift(-1, 1, 0.5)])", "give them by name");
+        row("Gain(p=" + repeated("(", 5000) + repeated(")", 5001), "nested more than 128 deep");
+        std::string bomb = "a0 = [1]\n";
+        for (int level = 1; level < 60; ++level)
+            bomb += fmt::format("a{0} = [a{1}, a{1}]\n", level, level - 1);
+        row(bomb + "Gain(p=a59)", "with its variables written out");
+    }
+    void pythonIsRefusedWithItsLine() {
+        QFETCH(QString, python);
+        QFETCH(QString, message);
+        VERIFY_CONTAINS(errorOf([&] { fromPython(python); }), message.toStdString());
+    }
+
+    void aChainInPythonIsChosenByItsLine() {
+        const QString python = "from audiomentations import *\npick = OneOf([Gain()])\na = Compose([pick])\n"
+                               "def valid():\n    return Compose([Clip()])";
+        const std::vector<ChainInCode> chains = chainsInCode(python.toStdString(), "train.py");
+        QCOMPARE(chains.size(), 2);
+        QCOMPARE(chains[0].name + chains[1].name, "avalid");
+        QCOMPARE(fromPython(python, chains[1].line).chain.root.children.at(0).id, "clip");
+        VERIFY_CONTAINS(errorOf([&] { fromPython(python, 2); }), "no chain starts in line 2");
     }
 
     void filesAreToldApartAndKeepTheirFolder() {

@@ -1,4 +1,4 @@
-set(targets chain import labels manifest audio trace tar)
+set(targets chain import python labels manifest audio trace tar)
 set(shared_sources target.cpp ../audio/samples.cpp)
 add_compile_options(-O0)
 if(SONOLOOM_HAS_FFMPEG)

@@ -59,6 +59,7 @@ private slots:
         QTest::addColumn<const fuzz::Target*>("target");
         QTest::newRow("chain") << &fuzz::chainTarget;
         QTest::newRow("import") << &fuzz::importTarget;
+        QTest::newRow("python") << &fuzz::pythonTarget;
         QTest::newRow("labels") << &fuzz::labelsTarget;
         QTest::newRow("trace") << &fuzz::traceTarget;
         QTest::newRow("manifest") << &fuzz::manifestTarget;

@@ -20,6 +20,7 @@ struct Target {
 
 extern const Target chainTarget;
 extern const Target importTarget;
+extern const Target pythonTarget;
 extern const Target labelsTarget;
 extern const Target manifestTarget;
 extern const Target audioTarget;

@@ -8,6 +8,7 @@ sonoloom_test(cards SOURCES ../transforms/variants.cpp LIBRARIES sonoloom_ui_rig
     ENVIRONMENT ${environment})
 sonoloom_test(editing LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})
 sonoloom_test(files LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_desktop ENVIRONMENT ${environment})
+sonoloom_test(chains LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(features LIBRARIES sonoloom_ui_rig ENVIRONMENT ${environment})
 sonoloom_test(running LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(text LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli ENVIRONMENT ${environment})

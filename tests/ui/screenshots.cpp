@@ -46,7 +46,7 @@ public:
         shoot("window");
         shootResults();
         shootLongFile();
-        shootDialog("keys", "F1");
+        shootDialog("keys", "?");
         shootDialog("limits", "Ctrl+,");
         m_rig.loadChain(R"([{"type": "Gain"}, {"type": "AddBackgroundNoise", "sounds_path": "/data/noise"}])");
         m_rig.selectStep("addbackgroundnoise");

@@ -1,66 +1,21 @@
 #include "ui/code/code_panel.h"
 
-#include "core/chain/chain_file.h"
+#include "ui/code/code_editor.h"
 #include "ui/commands/commands.h"
-#include "ui/look/theme.h"
 #include "ui/model/snippets.h"
 
-#include <QApplication>
 #include <QButtonGroup>
 #include <QClipboard>
-#include <QFont>
-#include <QFontDatabase>
-#include <QPlainTextEdit>
+#include <QGuiApplication>
 #include <QPushButton>
-#include <QRegularExpression>
-#include <QScrollBar>
-#include <QSyntaxHighlighter>
 #include <QToolButton>
 
 namespace sonoloom::ui {
-namespace {
 
-// Enough for all three languages: comments, keys and flags, strings, and numbers.
-class Highlighter final : public QSyntaxHighlighter {
-public:
-    using QSyntaxHighlighter::QSyntaxHighlighter;
-
-protected:
-    void highlightBlock(const QString& line) override {
-        static const QRegularExpression token(
-            R"((^#.*)|("(?:[^"\\]|\\.)*+"(?=:)|(?<=\s)--[a-z-]+)|("(?:[^"\\]|\\.)*+"|'[^']*')|((?<=[\s[=])-?\d[\d.e-]*\b))");
-        for (const QRegularExpressionMatch& match : token.globalMatch(line)) {
-            const int kind = match.lastCapturedIndex();
-            setFormat(int(match.capturedStart()), int(match.capturedLength()),
-                      kind == 1   ? theme().muted
-                      : kind == 2 ? theme().accent
-                      : kind == 3 ? theme().good
-                                  : theme().warning);
-        }
-    }
-};
-
-QString jsonOf(const ChainDocument::State& state) {
-    try {
-        return text(chainToJson(state.chain, state.file.parent_path())).trimmed();
-    } catch (const std::exception& error) {
-        return diagnosticText(diagnosticOf(error));
-    }
-}
-
-} // namespace
-
-CodePanel::CodePanel(ChainDocument& document, OpenClip& clip, Preview& preview, Commands& commands)
-    : m_document(document), m_clip(clip), m_preview(preview), m_languages(new QButtonGroup(this)),
-      m_code(new QPlainTextEdit) {
-    m_code->setAccessibleName(tr("Code"));
-    m_code->setReadOnly(true);
-    m_code->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-    QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-    font.setPointSizeF(QApplication::font().pointSizeF());
-    m_code->setFont(font);
-    auto* highlighter = new Highlighter(m_code->document());
-
+CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, Commands& commands)
+    : m_document(document), m_draft(draft), m_clip(clip), m_preview(preview), m_languages(new QButtonGroup(this)),
+      m_code(new CodeEditor), m_problem(paragraph({}, Tone::Danger)) {
+    m_problem->setAccessibleName(tr("Error in the JSON"));
     QBoxLayout* header = row({}, 2);
     for (const QString& name : {tr("JSON"), tr("Command"), tr("Python")}) {
         auto* choice = new QToolButton;
@@ -76,16 +31,30 @@ CodePanel::CodePanel(ChainDocument& document, OpenClip& clip, Preview& preview, 
         QGuiApplication::clipboard()->setText(m_shown);
         emit copied(tr("Copied"));
     });
-    header->addLayout(row({m_hint, button(tr("Save the chain"), commands.save), copy}), 1);
-    setLayout(column({header, m_code}, 5, {10, 0, 8, 6}));
+    m_draftButtons = widgetOf(row({button(tr("Revert"), tr("Drop what was typed here."), [&draft] { draft.revert(); }),
+                                   primary(button(tr("Apply"), tr("Make this the chain. (Ctrl+Enter)"),
+                                                  [this] { apply(); }))}));
+    m_chainButtons = widgetOf(row({button(tr("Save the chain"), commands.save), copy}));
+    header->addLayout(row({m_hint, m_draftButtons, m_chainButtons}), 1);
+    setLayout(column({header, {m_code, 1}, m_problem}, 5, {10, 0, 8, 6}));
 
-    auto* throttle = new RefreshThrottle(this, 30, [this, highlighter] {
-        refresh();
-        highlighter->rehighlight();
-    });
-    connect(m_languages, &QButtonGroup::idClicked, throttle, &RefreshThrottle::request);
+    auto* throttle = new RefreshThrottle(this, 30, [this] { refresh(); });
+    connect(m_languages, &QButtonGroup::idClicked, this, &CodePanel::refresh);
     connect(&document, &ChainDocument::fileChanged, throttle, &RefreshThrottle::request);
+    connect(&draft, &ChainDraft::changed, throttle, &RefreshThrottle::request);
     connect(&preview, &Preview::outdated, throttle, &RefreshThrottle::request);
+    connect(m_code, &CodeEditor::edited, &draft, &ChainDraft::setText);
+    connect(m_code, &CodeEditor::entered, this, &CodePanel::apply);
+    connect(m_code, &CodeEditor::received, &commands, &Commands::take);
+}
+
+void CodePanel::apply() {
+    if (m_draft.apply()) {
+        m_code->clearFocus(); // So that Space plays the result.
+    } else if (m_languages->checkedId() == Json) {
+        m_code->moveTo(m_draft.problem().position);
+        m_code->setFocus();
+    }
 }
 
 void CodePanel::refresh() {
@@ -95,17 +64,19 @@ void CodePanel::refresh() {
                              .identity = m_preview.identity(),
                              .makesFeatures = state.chain.makesFeatures()};
     const int language = m_languages->checkedId();
-    const QString code = language == Json      ? jsonOf(state)
-                         : language == Command ? commandSnippet(facts)
-                                               : pythonSnippet(facts);
-    if (std::exchange(m_shown, code) != code) {
-        const int scrolled = m_code->verticalScrollBar()->value();
-        m_code->setPlainText(code);
-        m_code->verticalScrollBar()->setValue(scrolled);
-    }
+    m_shown = language == Json ? m_draft.text() : language == Command ? commandSnippet(facts) : pythonSnippet(facts);
+    m_code->setCode(m_shown, language == Json);
+    const bool isEditing = language == Json && m_draft.pending();
+    const ChainDraft::Problem problem = isEditing ? m_draft.problem() : ChainDraft::Problem();
+    m_code->markError(problem.position, problem.length);
+    m_problem->setText(problem.message);
+    m_problem->setVisible(!problem.message.isEmpty());
+    m_draftButtons->setVisible(isEditing);
+    m_chainButtons->setVisible(!isEditing);
     const bool unsaved = state.file.empty() || m_document.modified();
-    m_hint->setText(!unsaved           ? shortPathText(state.file)
-                    : language == Json ? tr("Not saved yet")
+    m_hint->setText(isEditing ? (m_draft.outdated() ? tr("Not applied, and the chain has changed since") : tr("Not applied yet"))
+                    : !unsaved         ? shortPathText(state.file)
+                    : language == Json ? tr("Not saved yet. Edit it here, or paste a Python Compose([...]).")
                                        : tr("Save the chain first: this reads it from its file."));
 }
 

@@ -1,23 +1,24 @@
-// The chain as JSON, as a command and as Python.
+// The chain as JSON that can be edited, as a command and as Python.
 #pragma once
 
 #include "ui/look/controls.h"
+#include "ui/model/chain_draft.h"
 #include "ui/model/preview.h"
 
 #include <QString>
 #include <QWidget>
 
 class QButtonGroup;
-class QPlainTextEdit;
 
 namespace sonoloom::ui {
 
+class CodeEditor;
 class Commands;
 
 class CodePanel : public QWidget {
     Q_OBJECT
 public:
-    CodePanel(ChainDocument& document, OpenClip& clip, Preview& preview, Commands& commands);
+    CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, Commands& commands);
 
 signals:
     void copied(const QString& message);
@@ -25,14 +26,19 @@ signals:
 private:
     enum Language { Json, Command, Python };
 
+    void apply();
     void refresh();
 
     ChainDocument& m_document;
+    ChainDraft& m_draft;
     OpenClip& m_clip;
     Preview& m_preview;
     QButtonGroup* m_languages;
     ElidedLabel* m_hint = new ElidedLabel;
-    QPlainTextEdit* m_code;
+    CodeEditor* m_code;
+    QLabel* m_problem;
+    QWidget* m_draftButtons = nullptr;
+    QWidget* m_chainButtons = nullptr;
     QString m_shown; // The editor gives its text back with plain spaces for non-breaking ones.
 };
 

@@ -1,20 +1,27 @@
 #include "ui/commands/commands.h"
 
+#include "core/base/error.h"
 #include "core/transforms/catalogue.h"
 #include "ui/commands/dialogs.h"
+#include "ui/commands/manual.h"
 #include "ui/look/icons.h"
 #include "ui/look/theme.h"
+#include "ui/model/copied_steps.h"
 #include "ui/model/workbench.h"
 
 #include <QAction>
+#include <QClipboard>
 #include <QFileDialog>
+#include <QGuiApplication>
 #include <QKeySequence>
 #include <QMainWindow>
 #include <QMenu>
 #include <QMenuBar>
+#include <QMimeData>
 #include <QString>
 #include <QStringList>
 #include <QUndoStack>
+#include <QUrl>
 
 namespace sonoloom::ui {
 namespace {
@@ -54,7 +61,8 @@ Commands::Commands(Workbench& bench, QMainWindow& window) : QObject(&window), m_
     buildListenMenu(bar->addMenu(tr("&Listen")));
     buildViewMenu(bar->addMenu(tr("&View")));
     QMenu* help = bar->addMenu(tr("&Help"));
-    command(help, tr("Keys"), "?; F1", {}, [this, bar] { showKeySheet(&m_window, *bar); });
+    command(help, tr("Manual"), "F1", {}, [this] { showManual(m_window); });
+    command(help, tr("Keys"), "?", {}, [this, bar] { showKeySheet(&m_window, *bar); });
     command(help, tr("About Sonoloom"), {}, {}, [this] { showAbout(&m_window); });
 
     const auto showState = [this] {
@@ -92,7 +100,7 @@ void Commands::buildFileMenu(QMenu* menu) {
                 ->setToolTip(plainTip(preset.description));
     });
     open = command(menu, tr("Open audio or a chain…"), "Ctrl+O", Glyph::File, [this] {
-        const QString chains = "*.json *.yaml *.yml";
+        const QString chains = "*.json *.yaml *.yml *.py";
         const QString audio = "*.wav *.flac *.ogg *.oga *.opus *.mp3 *.aif *.aiff *.au *.caf *.w64 *.sph *.m4a "
                               "*.aac *.webm *.mka *.mkv *.mp4 *.amr *.tar";
         const QString filters = tr("Audio and chains (%1 %2);;Chains (%2);;All files (*)").arg(audio, chains);
@@ -129,6 +137,8 @@ void Commands::buildFileMenu(QMenu* menu) {
     });
     command(menu, tr("Close the clips"), {}, {}, [this] { m_bench.clips.clear(); });
     menu->addSeparator();
+    addImportCommands(menu);
+    menu->addSeparator();
     save = command(menu, tr("Save the chain"), "Ctrl+S", Glyph::Save, [this] { saveChain(false); });
     save->setIconText(tr("Save"));
     command(menu, tr("Save the chain as…"), "Ctrl+Shift+S", {}, [this] { saveChain(true); });
@@ -145,7 +155,36 @@ void Commands::buildFileMenu(QMenu* menu) {
     command(menu, tr("Quit"), "Ctrl+Q", {}, [this] { m_window.close(); });
 }
 
+void Commands::addImportCommands(QMenu* menu) {
+    ChainFiles& files = m_bench.chainFiles;
+    command(menu, tr("Import a chain…"), "Ctrl+I", {}, [this, &files] {
+        if (const QString name = QFileDialog::getOpenFileName(
+                &m_window, tr("Import a chain of audiomentations or torch-audiomentations"), pathText(startFolder()),
+                tr("Python, YAML and JSON (*.py *.yaml *.yml *.json);;All files (*)"));
+            !name.isEmpty())
+            files.open(pathFrom(name));
+    });
+    QAction* notes = command(menu, tr("Notes of the last import"), {}, {}, [this, &files] {
+        QList<std::pair<QString, QString>> entries;
+        for (const QString& note : files.importNotes())
+            entries.append({note.section(": ", 0, 0), note.section(": ", 1)});
+        showGlossary(&m_window, tr("Notes of the last import"), entries);
+    });
+    notes->setVisible(false);
+    connect(&files, &ChainFiles::finished, notes, [notes, &files] { notes->setVisible(!files.importNotes().empty()); });
+    connect(&files, &ChainFiles::choiceNeeded, this,
+            [this](const QStringList& chains, const std::function<void(int)>& choose) {
+                askWhich(&m_window, tr("The code has %1 chains. Which is to be imported?").arg(chains.size()), chains,
+                         tr("Import"), choose);
+            });
+}
+
 bool Commands::saveChain(bool askName) {
+    if (!m_bench.draft.apply()) {
+        emit m_bench.chainFiles.failed(tr("Nothing was saved, since the JSON in the Code tab has an error. %1")
+                                           .arg(m_bench.draft.problem().message));
+        return false;
+    }
     std::optional<Path> file = m_bench.document.state().file;
     if (askName || file->empty())
         file = askSavePath(&m_window, tr("Save the chain"), file->empty() ? startFolder() / "chain.json" : *file,
@@ -166,16 +205,16 @@ void Commands::askToExport() {
 
 void Commands::buildEditMenu(QMenu* menu) {
     ChainDocument& document = m_bench.document;
-    QUndoStack* history = &document.history();
-    undo = command(menu, tr("Undo"), "Ctrl+Z", Glyph::Undo, [history] { history->undo(); });
-    redo = command(menu, tr("Redo"), "Ctrl+Shift+Z; Ctrl+Y", Glyph::Redo, [history] { history->redo(); });
-    const auto showHistory = [this, history] {
+    undo = command(menu, tr("Undo"), "Ctrl+Z", Glyph::Undo, [&document] { document.history().undo(); });
+    redo = command(menu, tr("Redo"), "Ctrl+Shift+Z; Ctrl+Y", Glyph::Redo, [&document] { document.history().redo(); });
+    const auto showHistory = [this, &document] {
+        const QUndoStack* history = &document.history();
         undo->setEnabled(history->canUndo());
         undo->setText(menuText(tr("Undo %1").arg(history->undoText())).trimmed());
         redo->setEnabled(history->canRedo());
         redo->setText(menuText(tr("Redo %1").arg(history->redoText())).trimmed());
     };
-    connect(history, &QUndoStack::indexChanged, this, showHistory);
+    connect(&document, &ChainDocument::historyChanged, this, showHistory);
     showHistory();
     menu->addSeparator();
     addStep = command(menu, tr("Find and add a step"), "Ctrl+K", Glyph::Add);
@@ -192,7 +231,10 @@ void Commands::buildEditMenu(QMenu* menu) {
             groups->addAction(text(schema->label), this,
                               [&document, selected, schema] { document.wrap(selected(), *schema); });
     }
+    addClipboardCommands(menu);
     stepMenu->addActions(menu->actions().mid(menu->actions().indexOf(addStep) + 1));
+    menu->addSeparator();
+    addSnapshotCommands(menu);
     menu->addSeparator();
     command(menu, tr("Settings of the whole chain"), {}, {}, [&document] { document.select({}); });
     QAction* rescan =
@@ -200,6 +242,78 @@ void Commands::buildEditMenu(QMenu* menu) {
     // A running batch draws from the same list of sounds, which must stay as its manifest describes it.
     connect(&m_bench.batch, &BatchController::changed, this,
             [this, rescan] { rescan->setEnabled(!m_bench.batch.active()); });
+}
+
+void Commands::addClipboardCommands(QMenu* menu) {
+    const auto copy = [this] {
+        const ChainDocument& document = m_bench.document;
+        try {
+            QGuiApplication::clipboard()->setText(copiedText(document.chain(), document.selected()));
+        } catch (const Error& error) {
+            emit m_bench.failed(diagnosticText(error.diagnostic()));
+            return false;
+        }
+        emit m_bench.done(document.selected() != nullptr ? tr("Copied %1").arg(document.title(document.selected()->id))
+                                                         : tr("Copied the chain"));
+        return true;
+    };
+    menu->addSeparator();
+    command(menu, tr("Cut"), "Ctrl+X", {}, [this, copy] {
+        if (copy())
+            m_bench.document.remove(std::string(m_bench.document.state().selectedId));
+    });
+    // These two need no selected step.
+    command(menu, tr("Copy"), "Ctrl+C", {}, copy)->setData(true);
+    command(menu, tr("Paste steps or code"), "Ctrl+V", {}, [this] {
+        if (const QMimeData* content = QGuiApplication::clipboard()->mimeData())
+            take(*content);
+    })->setData(true);
+}
+
+void Commands::take(const QMimeData& content) {
+    std::vector<Path> paths;
+    for (const QUrl& url : content.urls()) {
+        if (url.isLocalFile())
+            paths.push_back(pathFrom(url.toLocalFile()));
+    }
+    if (paths.empty())
+        m_bench.chainFiles.paste(content.text());
+    else
+        m_bench.open(paths);
+}
+
+void Commands::addSnapshotCommands(QMenu* menu) {
+    ChainDocument& document = m_bench.document;
+    takeSnapshot = command(menu, tr("Take a snapshot"), "Ctrl+T", Glyph::Add, [this, &document] {
+        document.takeSnapshot();
+        emit m_bench.done(tr("Change the chain, and press C to switch between the two."));
+    });
+    switchSnapshot = command(menu, tr("Compare with the other chain"), "C", {}, [this, &document] {
+        if (!document.switchSnapshot())
+            emit m_bench.done(tr("There is nothing to compare yet. Change the chain, or take a snapshot with Ctrl+T."));
+    });
+    switchSnapshot->setIconText(tr("Compare"));
+    switchSnapshot->setToolTip(tr("Switch to the chain that was shown before, at the same place and seed. (C)"));
+}
+
+void Commands::removeSnapshot(std::size_t index) {
+    ChainDocument& document = m_bench.document;
+    const ChainDocument::State removed = document.snapshot(index);
+    const auto indexesWhere = [&](const auto& holds) {
+        std::vector<std::size_t> found;
+        for (std::size_t each = 0; each < document.snapshotCount(); ++each)
+            if (holds(document.snapshot(each)))
+                found.push_back(each);
+        return found;
+    };
+    const bool hasTwin = indexesWhere([&](const auto& state) { return state.chain == removed.chain; }).size() > 1;
+    if (removed.modified() && !hasTwin &&
+        ask(&m_window, tr("The snapshot \"%1\" is not saved.").arg(document.snapshotTitle(index)),
+            tr("Removing it cannot be undone."), {tr("Remove it")}) < 0)
+        return;
+    // A file that was opened during the question may have moved it.
+    for (const std::size_t each : indexesWhere([&](const auto& state) { return state.serial == removed.serial; }))
+        document.removeSnapshot(each);
 }
 
 void Commands::buildListenMenu(QMenu* menu) {

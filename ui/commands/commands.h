@@ -8,6 +8,7 @@
 class QAction;
 class QMainWindow;
 class QMenu;
+class QMimeData;
 
 namespace sonoloom::ui {
 
@@ -22,6 +23,12 @@ public:
     // False if the user backed out.
     bool saveChain(bool askName);
 
+    // Files are opened, and text is taken as a chain, as steps or as code.
+    void take(const QMimeData& content);
+
+    // Asks first if it is unsaved.
+    void removeSnapshot(std::size_t index);
+
     QAction* open = nullptr;
     QAction* openFolder = nullptr;
     QAction* openDemo = nullptr;
@@ -35,6 +42,8 @@ public:
     QAction* addStep = nullptr;
     QAction* duplicate = nullptr;
     QAction* remove = nullptr;
+    QAction* takeSnapshot = nullptr;
+    QAction* switchSnapshot = nullptr;
     QAction* play = nullptr;
     QAction* stop = nullptr;
     QAction* loop = nullptr;
@@ -55,6 +64,9 @@ private:
     void buildEditMenu(QMenu* menu);
     void buildListenMenu(QMenu* menu);
     void buildViewMenu(QMenu* menu);
+    void addImportCommands(QMenu* menu);
+    void addClipboardCommands(QMenu* menu);
+    void addSnapshotCommands(QMenu* menu);
     void addOutputMenu(QMenu* parent);
     void askToExport();
     Path startFolder() const;

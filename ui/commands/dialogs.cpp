@@ -13,6 +13,7 @@
 #include <QKeySequence>
 #include <QLabel>
 #include <QLineEdit>
+#include <QListWidget>
 #include <QMenu>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -104,6 +105,22 @@ int ask(QWidget* parent, const QString& question, const QString& detail, const Q
         buttons << box.addButton(answer, buttons.empty() ? QMessageBox::AcceptRole : QMessageBox::DestructiveRole);
     box.exec();
     return int(buttons.indexOf(box.clickedButton()));
+}
+
+void askWhich(QWidget* parent, const QString& question, const QStringList& entries, const QString& action,
+              const std::function<void(int)>& choose) {
+    auto* dialog = new QDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(action);
+    auto* list = new QListWidget;
+    list->setAccessibleName(question);
+    list->addItems(entries);
+    list->setCurrentRow(0);
+    dialog->setLayout(column({label(question), list}, 10, {16, 16, 16, 12}));
+    addButtons(*dialog, QDialogButtonBox::Ok | QDialogButtonBox::Cancel)->button(QDialogButtonBox::Ok)->setText(action);
+    QObject::connect(list, &QListWidget::doubleClicked, dialog, &QDialog::accept);
+    QObject::connect(dialog, &QDialog::accepted, parent, [list, choose] { choose(std::max(list->currentRow(), 0)); });
+    dialog->open();
 }
 
 void showKeySheet(QWidget* parent, const QMenuBar& menus) {

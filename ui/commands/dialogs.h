@@ -7,6 +7,8 @@
 #include <QString>
 #include <QStringList>
 
+#include <functional>
+
 class QMenuBar;
 class QWidget;
 
@@ -20,6 +22,10 @@ std::optional<EngineOptions> askEngineOptions(QWidget* parent, EngineOptions opt
 
 // The index of the answer, or -1 for Cancel.
 int ask(QWidget* parent, const QString& question, const QString& detail, const QStringList& answers);
+
+// Returns at once. Unless the user cancels, `choose` gets the index of the entry.
+void askWhich(QWidget* parent, const QString& question, const QStringList& entries, const QString& action,
+              const std::function<void(int)>& choose);
 
 // Lists the keys of every action in the menus.
 void showKeySheet(QWidget* parent, const QMenuBar& menus);

@@ -36,8 +36,20 @@ public:
         : QUndoCommand(undoText), m_document(document), m_before(document.m_state), m_after(std::move(next)),
           m_gesture(document.m_gesture), m_opensFile(opensFile) {}
 
-    void undo() override { switchState(m_after, m_before); }
-    void redo() override { switchState(m_before, m_after); }
+    void undo() override {
+        switchState(m_after, m_before);
+        m_document.dropKept(m_kept);
+        emit m_document.undone();
+    }
+
+    void redo() override {
+        if (m_opensFile)
+            m_kept = m_document.keepUnsaved(m_after.chain);
+        switchState(m_before, m_after);
+        if (m_opensFile)
+            emit m_document.replaced();
+    }
+
     // The edits of one gesture, such as a drag, have one id, so Qt merges them into one undo step.
     int id() const override { return m_gesture > 0 ? m_gesture : -1; }
 
@@ -56,6 +68,9 @@ private:
             incoming.file = outgoing.file;
             incoming.saved = outgoing.saved;
         }
+        // The seed may have been changed since, while another snapshot was on show.
+        if (m_before.seed == m_after.seed)
+            incoming.seed = m_document.seed();
         m_document.setState(std::move(incoming));
     }
 
@@ -64,7 +79,12 @@ private:
     State m_after;
     int m_gesture;
     bool m_opensFile;
+    int m_kept = 0;
 };
+
+ChainDocument::ChainDocument(QObject* parent) : QObject(parent) {
+    m_snapshots.push_back(makeSnapshot({}));
+}
 
 const Step* ChainDocument::step(const std::string& id) const {
     return id.empty() ? nullptr : findStep(chain(), id);
@@ -76,31 +96,18 @@ int ChainDocument::colourIndex(const std::string& id) const {
 }
 
 QString ChainDocument::title(const std::string& id) const {
-    const Step* found = step(id);
-    return found != nullptr ? stepTitle(id, found->schema->type) : text(id);
-}
-
-void ChainDocument::reset(State state) {
-    m_history.clear();
-    setState(std::move(state));
+    const auto found = m_seen.find(id);
+    return found != m_seen.end() ? stepTitle(id, found->second->type) : text(id);
 }
 
 void ChainDocument::replace(const QString& undoText, State state) {
     if (!state.chain.root.children.empty())
         state.selectedId = state.chain.root.children.front().id;
-    m_history.push(new Change(*this, undoText, std::move(state), /*opensFile=*/true));
-}
-
-void ChainDocument::discardEdits() {
-    State state = m_state;
-    state.chain = state.saved;
-    reset(std::move(state));
-}
-
-void ChainDocument::markSaved(const Path& file, const Chain& chain) {
-    m_state.file = file;
-    m_state.saved = chain;
-    emit fileChanged();
+    state.opened = std::make_shared<Chain>(state.chain);
+    state.serial = ++m_lastSerial;
+    if (!state.file.empty())
+        markSaved(state.file, state.saved, state.serial);
+    history().push(new Change(*this, undoText, std::move(state), /*opensFile=*/true));
 }
 
 void ChainDocument::select(const std::string& id) {
@@ -111,6 +118,9 @@ void ChainDocument::select(const std::string& id) {
 void ChainDocument::setState(State state) {
     m_state = std::move(state);
     m_colours = colourIndicesOf(chain());
+    if (const auto known = m_files.find(m_state.file); known != m_files.end())
+        m_state.saved = known->second;
+    forEachStepInChain(chain(), [this](const Step& each, int) { m_seen[each.id] = each.schema; });
     emit changed();
     emit selectionChanged();
     emit fileChanged();
@@ -120,7 +130,15 @@ void ChainDocument::edit(const QString& undoText, const std::function<void(State
     State next = m_state;
     change(next);
     if (next.chain != m_state.chain || next.seed != m_state.seed)
-        m_history.push(new Change(*this, undoText, std::move(next), /*opensFile=*/false));
+        history().push(new Change(*this, undoText, std::move(next), /*opensFile=*/false));
+}
+
+void ChainDocument::setChain(const QString& undoText, const Chain& chain) {
+    edit(undoText, [&](State& state) {
+        state.chain = chain;
+        if (findStep(chain, state.selectedId) == nullptr)
+            state.selectedId.clear();
+    });
 }
 
 void ChainDocument::setSeed(std::uint64_t seed) {
@@ -196,6 +214,37 @@ void ChainDocument::add(const Schema& schema, std::optional<StepPosition> positi
             fresh.setting(parameter->name) = Setting::fixed(std::string(parameter->demoPath));
     }
     edit(tr("adding %1").arg(text(schema.label)), [&](State& state) { insertStep(state, *position, fresh); });
+}
+
+void ChainDocument::paste(Chain steps) {
+    forEachStepInChain(steps, [this](Step& each, int) {
+        if (step(each.id) != nullptr)
+            each.id.clear();
+    });
+    const Step* current = selected();
+    const bool intoGroup = current != nullptr && current->schema->holds == Schema::Holds::Steps &&
+                           accepts({current->id, 0}, {}) && current->children.empty();
+    const StepPosition position =
+        intoGroup ? StepPosition{current->id, 0} : nextFreePosition(m_state.selectedId, Schema::Role::Transform);
+    edit(tr("pasting"), [&](State& state) {
+        // The steps go in together, so that a fresh id cannot be one that a later step brings along.
+        const auto insert = [](Step& parent, std::size_t index, const std::vector<Step>& fresh) {
+            const auto at = parent.children.begin() + std::ptrdiff_t(std::min(index, parent.children.size()));
+            return parent.children.insert(at, fresh.begin(), fresh.end());
+        };
+        const Step* first = nullptr;
+        if (std::optional<Step>& features = state.chain.features; steps.features && features) {
+            const auto placed = insert(*features, features->children.size(), steps.features->children);
+            first = steps.features->children.empty() ? &*features : &*placed;
+        } else if (steps.features) {
+            first = &features.emplace(*steps.features);
+        }
+        if (!steps.root.children.empty())
+            first = &*insert(stepOrRoot(state.chain, position.parentId), position.index, steps.root.children);
+        assignIds(state.chain);
+        if (first != nullptr)
+            state.selectedId = first->id;
+    });
 }
 
 void ChainDocument::remove(const std::string& id) {

@@ -6,8 +6,12 @@
 #include "core/transforms/catalogue.h"
 #include "ui/model/engine_host.h"
 
+#include <QLockFile>
 #include <QStandardPaths>
+#include <QUuid>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 namespace sonoloom::ui {
 namespace {
@@ -28,13 +32,70 @@ std::vector<Path> pathsIn(const Json& list) {
     return paths;
 }
 
+ChainDocument::State stateOf(const Json& stored) {
+    const auto chainAt = [&](const char* key) {
+        return parseChain(catalogue(), textAt(stored, key), "The last chain", textAt(stored, "folder"));
+    };
+    ChainDocument::State state{.chain = chainAt("edited"),
+                               .seed = text(textAt(stored, "seed")).toULongLong(),
+                               .file = textAt(stored, "file"),
+                               .saved = chainAt("saved"),
+                               .selectedId = textAt(stored, "selected")};
+    if (state.saved.root.children.empty() && !state.saved.features && state.file.empty())
+        state.saved = Chain(); // An import has no saved chain, and so no folder for one.
+    if (textAt(stored, "edited") == textAt(stored, "saved"))
+        state.saved = state.chain;
+    return state;
+}
+
+Json entryOf(const ChainDocument::State& state, const std::string& window) {
+    return {{"edited", chainToJson(state.chain, state.chain.folder)},
+            {"saved", chainToJson(state.saved, state.chain.folder)},
+            {"folder", state.chain.folder},
+            {"file", state.file},
+            {"seed", std::to_string(state.seed)},
+            {"selected", state.selectedId},
+            {"window", window}};
+}
+
+Json chainsIn(const Json& session) {
+    Json chains = memberOf(session, "snapshots");
+    if (!chains.is_array())
+        chains = Json::array();
+    chains.push_back(memberOf(session, "chain"));
+    return chains;
+}
+
+// Another window may have written the file since this one read it. Its unsaved chains stay, as snapshots.
+void keepOtherWindowsChains(Json& session, const Path& file, const Json& found, const std::string& window) {
+    Json present;
+    try {
+        present = chainsIn(readJsonFile(file));
+    } catch (const Error&) {
+        return;
+    }
+    const Json ours = chainsIn(session);
+    for (const Json& entry : present) {
+        const std::string edited = textAt(entry, "edited");
+        const auto isSame = [&](const Json& other) { return textAt(other, "edited") == edited; };
+        if (edited == textAt(entry, "saved") || textAt(entry, "window") == window ||
+            std::count(found.begin(), found.end(), entry) > 0 || std::any_of(ours.begin(), ours.end(), isSame))
+            continue;
+        if (!session["snapshots"].is_array())
+            session["snapshots"] = Json::array();
+        session["snapshots"].push_back(entry);
+    }
+}
+
 } // namespace
 
 Path Session::usualFile() {
     return pathFrom(QStandardPaths::writableLocation(QStandardPaths::GenericConfigLocation)) / "sonoloom/session.json";
 }
 
-Session::Session(Path file) : m_file(std::move(file)), m_values(std::make_unique<Json>()) {
+Session::Session(Path file)
+    : m_file(std::move(file)), m_values(std::make_unique<Json>()), m_unreadable(std::make_unique<Json>(Json::array())),
+      m_window(QUuid::createUuid().toString(QUuid::Id128).toStdString()) {
     std::error_code unknown;
     try {
         Json stored = std::filesystem::is_regular_file(m_file, unknown) ? readJsonFile(m_file) : Json::object();
@@ -49,6 +110,7 @@ Session::Session(Path file) : m_file(std::move(file)), m_values(std::make_unique
                     (unknown ? QString() : ' ' + tr("It is kept as %1.").arg(pathText(kept.filename())));
     }
     (*m_values)["sonoloom"] = sessionVersion;
+    m_found = std::make_unique<Json>(chainsIn(*m_values));
     m_delay.setSingleShot(true);
     m_delay.setInterval(300);
     connect(&m_delay, &QTimer::timeout, this, &Session::write);
@@ -56,7 +118,8 @@ Session::Session(Path file) : m_file(std::move(file)), m_values(std::make_unique
 }
 
 Session::~Session() {
-    if (m_delay.isActive())
+    // Another window may have put its own chain in the place of this one's.
+    if (m_delay.isActive() || m_holdsChains)
         write();
     m_worker.finish();
 }
@@ -103,33 +166,55 @@ std::optional<ChainDocument::State> Session::restoreChain() {
     const Json stored = memberOf(*m_values, "chain");
     if (!stored.is_object())
         return std::nullopt;
-    const auto chainAt = [&](const char* key) {
-        return parseChain(catalogue(), textAt(stored, key), "The last chain", textAt(stored, "folder"));
-    };
     try {
-        return {{.chain = chainAt("edited"),
-                 .seed = text(textAt(stored, "seed")).toULongLong(),
-                 .file = textAt(stored, "file"),
-                 .saved = chainAt("saved"),
-                 .selectedId = textAt(stored, "selected")}};
+        return stateOf(stored);
     } catch (const Error&) {
         store("unreadable_chain", stored);
         throw;
     }
 }
 
-void Session::setChain(const ChainDocument::State& state) {
-    try {
-        validateChain(state.chain);
-        store("chain", {{"edited", chainToJson(state.chain, state.chain.folder)},
-                        {"saved", chainToJson(state.saved, state.chain.folder)},
-                        {"folder", state.chain.folder},
-                        {"file", state.file},
-                        {"seed", std::to_string(state.seed)},
-                        {"selected", state.selectedId}});
-    } catch (const std::exception&) {
-        // The last valid chain stays in the session.
+std::vector<ChainDocument::State> Session::restoreSnapshots(std::size_t& before) {
+    std::vector<ChainDocument::State> states;
+    const Json stored = memberOf(*m_values, "snapshots");
+    for (const Json& entry : stored.is_array() ? stored : Json::array()) {
+        try {
+            states.push_back(stateOf(entry));
+        } catch (const Error&) {
+            m_unreadable->push_back(entry);
+        }
     }
+    const Json shown = memberOf(*m_values, "shown_snapshot");
+    before = shown.is_number_unsigned() ? std::min(shown.get<std::size_t>(), states.size()) : states.size();
+    return states;
+}
+
+QString Session::problemWith(const Chain& chain) {
+    try {
+        validateChain(chain);
+        chainToJson(chain, chain.folder);
+        return {};
+    } catch (const std::exception& error) {
+        return causeText(diagnosticOf(error));
+    }
+}
+
+void Session::setChain(const ChainDocument::State& state) {
+    m_holdsChains = true;
+    if (problemWith(state.chain).isEmpty())
+        store("chain", entryOf(state, m_window));
+}
+
+void Session::setSnapshots(const ChainDocument& document) {
+    Json entries = Json::array();
+    for (std::size_t index = 0; index < document.snapshotCount(); ++index) {
+        if (index == document.shownSnapshot())
+            store("shown_snapshot", entries.size());
+        else if (problemWith(document.snapshot(index).chain).isEmpty())
+            entries.push_back(entryOf(document.snapshot(index), m_window));
+    }
+    entries.insert(entries.end(), m_unreadable->begin(), m_unreadable->end());
+    store("snapshots", entries);
 }
 
 std::optional<Session::Clips> Session::clips() const {
@@ -164,8 +249,11 @@ void Session::store(const char* key, const Json& value) {
 }
 
 void Session::write() {
-    m_worker.replacePending([file = m_file, json = toJsonText(*m_values, 4) + '\n'](const Worker::Context&) {
-        writeWholeFile(file, json);
+    m_worker.replacePending([this, values = *m_values](const Worker::Context&) mutable {
+        QLockFile lock(pathText(m_file) + ".lock");
+        lock.tryLock(1000); // Where no lock can be had, it is still better to write.
+        keepOtherWindowsChains(values, m_file, *m_found, m_window);
+        writeWholeFile(m_file, toJsonText(values, 4) + '\n');
     });
 }
 

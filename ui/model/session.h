@@ -49,8 +49,15 @@ public:
     // release may have written it, and then UsageError is thrown.
     std::optional<ChainDocument::State> restoreChain();
 
-    // Ignores a chain that breaks a rule, since it could not be read back.
+    // The other snapshots, and how many of them stand before that chain. One that cannot be read stays in the file.
+    std::vector<ChainDocument::State> restoreSnapshots(std::size_t& before);
+
+    // These two pass over a chain that breaks a rule, since it could not be read back.
     void setChain(const ChainDocument::State& state);
+    void setSnapshots(const ChainDocument& document);
+
+    // Why a chain cannot be kept; empty if it can.
+    static QString problemWith(const Chain& chain);
 
     // Nothing at the first start.
     std::optional<Clips> clips() const;
@@ -69,6 +76,10 @@ private:
 
     Path m_file;
     std::unique_ptr<Json> m_values;
+    std::unique_ptr<Json> m_found;      // The chains that the file held at the start.
+    std::unique_ptr<Json> m_unreadable; // The snapshots among them that could not be restored.
+    std::string m_window;               // Marks this window's chains in a file that several windows write.
+    bool m_holdsChains = false;
     QString m_problem;
     QTimer m_delay;
     Worker m_worker{this};

@@ -1,5 +1,6 @@
 #include "ui/model/workbench.h"
 
+#include "core/audio/audio_file.h"
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/datasets/clip_list.h"
@@ -13,7 +14,7 @@ namespace {
 // A file with one of these endings may be a chain, a trace or a list of clips. Only its content tells which.
 bool namesDocument(const Path& path) {
     const std::string name = lowerCase(path.filename().string());
-    return std::ranges::any_of(std::array{".json", ".yaml", ".yml", ".json.gz", ".trace"},
+    return std::ranges::any_of(std::array{".json", ".yaml", ".yml", ".json.gz", ".trace", ".py"},
                                [&](const char* ending) { return name.ends_with(ending); });
 }
 
@@ -26,10 +27,34 @@ bool listsClips(const Path& file) {
     }
 }
 
+// Throws why the first file cannot be played, unless there is a folder, a list or audio among the paths.
+void requireSomeClip(const std::vector<Path>& paths, const std::stop_token& stop) {
+    std::optional<Diagnostic> first;
+    for (const Path& path : paths) {
+        try {
+            if (!std::filesystem::is_regular_file(path) || listLayoutOf(ListInput(path)) != nullptr)
+                return;
+        } catch (const std::exception&) {
+            return; // The clip list says what is wrong with a list, and offers the remedy.
+        }
+        try {
+            openAudio(path, stop);
+            return;
+        } catch (const Error& error) {
+            first = first.value_or(error.diagnostic());
+        }
+    }
+    if (first)
+        throw FileError(*first);
+}
+
 } // namespace
 
 Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
     connect(&m_disk, &Worker::failed, this, &Workbench::reportFailure);
+    connect(&m_opening, &Worker::failed, this, &Workbench::reportFailure);
+    connect(&m_opening, &Worker::failed, this, &Workbench::clipsRefused);
+    connect(&clips, &ClipList::listing, &m_opening, &Worker::cancel);
     connect(&clips, &ClipList::failed, this, &Workbench::reportFailure);
     connect(&engines, &EngineHost::failed, this, &Workbench::reportFailure);
     connect(&profiler, &Profiler::failed, this, &Workbench::reportFailure);
@@ -38,6 +63,10 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
     connect(&exporter, &Exporter::finished, this, &Workbench::reportSuccess);
     connect(&chainFiles, &ChainFiles::finished, this, &Workbench::reportSuccess);
     connect(&chainFiles, &ChainFiles::failed, this, &Workbench::failed);
+    // Queued, so that it comes after the message of whatever replaced the chain.
+    connect(
+        &document, &ChainDocument::keptUnsaved, this,
+        [this] { emit done(tr("The unsaved chain is kept as a snapshot. C switches to it.")); }, Qt::QueuedConnection);
     connect(&survey, &SurveyController::informed, this, &Workbench::informed);
     connect(&session, &Session::failed, this,
             [this](const Diagnostic& diagnostic) { emit done(diagnosticText(diagnostic)); });
@@ -79,7 +108,8 @@ void Workbench::start(const std::vector<Path>& paths) {
     }
     clip.setCeiling(options.memoryBytes);
     engines.configure(options);
-    chainFiles.restore();
+    if (const QString problem = chainFiles.restore(); !problem.isEmpty())
+        emit failed(problem);
     if (std::ranges::all_of(paths, namesDocument)) {
         if (const std::optional<Session::Clips> last = session.clips(); !last)
             clips.openDemo();
@@ -97,13 +127,21 @@ void Workbench::open(const std::vector<Path>& paths) {
         else
             roots.push_back(path);
     }
-    if (!roots.empty())
-        clips.open(roots);
-    if (roots.size() == 1 && !roots.front().empty())
-        session.addRecent(roots.front());
+    if (roots.empty())
+        return;
+    m_opening.replace([this, roots](const Worker::Context& context) {
+        requireSomeClip(roots, context.stop);
+        context.post([this, roots] {
+            clips.open(roots);
+            if (roots.size() == 1 && !roots.front().empty())
+                session.addRecent(roots.front());
+        });
+    });
 }
 
 void Workbench::openDocument(const Path& file) {
+    if (lowerCase(file.extension().string()) == ".py")
+        return chainFiles.open(absolutePath(file));
     m_disk.append([this, file = absolutePath(file)](const Worker::Context& context) {
         // A list of clips may have fields with the names that a trace or a report has.
         const bool isProfile = isTraceFile(file) || (!listsClips(file) && holdsProfile(file));
@@ -128,12 +166,16 @@ void Workbench::writeFile(const Path& file, const QByteArray& bytes) {
 }
 
 void Workbench::showDraw(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity) {
+    for (std::size_t index = 0; index < document.snapshotCount() && chain != document.chain(); ++index)
+        if (document.snapshot(index).chain == chain)
+            document.showSnapshot(index);
     if (chain != document.chain()) {
         ChainDocument::State state = document.state();
         state.chain = chain;
         state.seed = identity.seed;
         document.replace(tr("going back to an earlier chain"), std::move(state));
-        emit informed(tr("This draw comes from an earlier chain, which is now on show. Undo brings back your edits."));
+        emit chainFiles.finished(tr("This draw comes from an earlier chain, which is now on show."),
+                                 {tr("Undo brings back yours.")});
     }
     document.setSeed(identity.seed);
     if (ref != clip.ref())

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ui/model/batch_controller.h"
+#include "ui/model/chain_draft.h"
 #include "ui/model/chain_files.h"
 #include "ui/model/exporter.h"
 #include "ui/model/player.h"
@@ -34,6 +35,7 @@ public:
     Session session;
     ChainDocument document{this};
     ChainFiles chainFiles{document, session, this};
+    ChainDraft draft{document, this};
     ClipList clips{this};
     EngineHost engines{this};
     OpenClip clip{this};
@@ -50,6 +52,7 @@ signals:
     void failed(const QString& message);
     void informed(const QString& message); // For a notice that stays until it is dismissed.
     void done(const QString& message);     // For a moment in the status bar.
+    void clipsRefused();                   // After failed(), for files that are not audio.
 
 private:
     void openDocument(const Path& file);
@@ -57,6 +60,7 @@ private:
     void reportSuccess(const QString& message, const QStringList& notes);
 
     Worker m_disk{this};
+    Worker m_opening{this};
 };
 
 } // namespace sonoloom::ui

@@ -176,6 +176,7 @@ QStatusBar* makeStatusBar(Workbench& bench) {
                             .arg(sizeText(engines.options().memoryBytes), sizeText(engines.options().gpuMemoryBytes)));
     });
     QObject::connect(&bench, &Workbench::done, bar, [bar](const QString& message) { bar->showMessage(message, 6000); });
+    QObject::connect(&bench.document, &ChainDocument::undone, bar, &QStatusBar::clearMessage);
     QObject::connect(&bench.exporter, &Exporter::progressed, bar, [exporting, progress](double share) {
         exporting->setVisible(share < 1);
         progress->setValue(int(100 * share));

@@ -9,7 +9,9 @@
 #include "ui/commands/dialogs.h"
 #include "ui/look/theme.h"
 #include "ui/window/bars.h"
+#include "ui/window/notices.h"
 #include "ui/window/results_tabs.h"
+#include "ui/window/snapshot_row.h"
 
 #include <QAction>
 #include <QApplication>
@@ -54,6 +56,13 @@ protected:
             // Space presses a button that the user has tabbed to, and plays everywhere else.
             if (event->type() == QEvent::ShortcutOverride && press->key() == Qt::Key_Space &&
                 (watched->inherits("QAbstractButton") || watched->inherits("QComboBox"))) {
+                event->accept();
+                return true;
+            }
+            // Text that cannot be edited does not claim the key for itself.
+            if (event->type() == QEvent::ShortcutOverride && press->matches(QKeySequence::Copy) &&
+                (watched->inherits("QPlainTextEdit") || watched->inherits("QTableView") ||
+                 watched->property("hasSelectedText").toBool())) {
                 event->accept();
                 return true;
             }
@@ -103,26 +112,16 @@ MainWindow::MainWindow(Workbench& bench) : m_bench(bench) {
     connect(m_commands->resetLayout, &QAction::triggered, this, &MainWindow::arrangeDocks);
     connect(&bench.document, &ChainDocument::fileChanged, this, &MainWindow::showTitle);
     connect(&bench, &Workbench::failed, this, [this] { m_closesWhenSaved = false; });
+    connect(&bench.chainFiles, &ChainFiles::saved, this, [this] {
+        if (m_closesWhenSaved)
+            QTimer::singleShot(0, this, &QWidget::close);
+    });
     showTitle();
     centralWidget()->setFocus();
 }
 
 QWidget* MainWindow::buildCentre() {
-    auto* notice = new Notice(tr("Dismiss"));
-    notice->setAccessibleName(tr("Notice"));
-    connect(&m_bench, &Workbench::failed, notice,
-            [notice](const QString& message) { notice->setMessage(message, Tone::Danger); });
-    connect(&m_bench, &Workbench::informed, notice, [notice](const QString& message) { notice->setMessage(message); });
-    // What was said about one list no longer holds once another is opened, or the same with other settings.
-    const auto aboutClips = std::make_shared<QString>();
-    const auto remember = [notice, aboutClips] { *aboutClips = notice->message(); };
-    connect(&m_bench.clips, &ClipList::failed, notice, remember);
-    connect(&m_bench.clips, &ClipList::informed, notice, remember);
-    connect(&m_bench.clips, &ClipList::listing, notice, [notice, aboutClips] {
-        if (notice->message() == *aboutClips)
-            notice->setMessage({});
-    });
-    connect(&m_bench.profiler, &Profiler::jobShown, notice, [notice] { notice->setMessage({}); });
+    QWidget* notice = makeNotice(m_bench);
     auto* waveforms = new WaveformPanel(m_bench.document, m_bench.clip, m_bench.preview, m_bench.player,
                                         m_bench.session, *m_commands);
     connect(waveforms, &WaveformPanel::warningsClicked, &m_bench, &Workbench::informed);
@@ -153,12 +152,13 @@ void MainWindow::buildDocks() {
 
     auto* presets = new QToolButton;
     presets->setText(tr("Presets"));
-    setNameAndHelp(presets, tr("Presets"), tr("Start from a ready-made chain. Undo brings yours back."));
+    setNameAndHelp(presets, tr("Presets"), tr("Start from a ready-made chain. An unsaved one stays, as a snapshot."));
     presets->setMenu(m_commands->presetMenu);
     presets->setPopupMode(QToolButton::InstantPopup);
     QToolButton* everyStep = toolButton(m_commands->everyStep);
     auto* tree = new ChainTree(m_bench.document, m_bench.engines, m_bench.preview, m_bench.ceiling, m_bench.profiler);
-    m_chain = addDock("chain", tr("Chain"), new ChainPanel(tree, m_bench.document, *m_commands),
+    m_chain = addDock("chain", tr("Chain"), widgetOf(column({makeSnapshotRow(m_bench.document, *m_commands),
+ {new ChainPanel(tree, m_bench.document, *m_commands), 1}})),
                       {heading(tr("Chain")), nullptr, everyStep, presets, toolButton(m_commands->addStep)});
     auto* form = new StepForm(m_bench.document, m_bench.clip, m_bench.engines, m_bench.preview, m_bench.player);
     QToolButton* more = toolButton(Glyph::More, tr("More for this step"));
@@ -220,8 +220,6 @@ void MainWindow::showTitle() {
     // Qt takes "[*]" for the place of the mark of unsaved changes, unless it is doubled.
     setWindowTitle(QString(name).replace("[*]", "[*][*]") + "[*] – Sonoloom");
     setWindowModified(m_bench.document.modified());
-    if (m_closesWhenSaved && !isWindowModified())
-        QTimer::singleShot(0, this, &QWidget::close);
 }
 
 bool MainWindow::event(QEvent* event) {
@@ -234,8 +232,8 @@ bool MainWindow::event(QEvent* event) {
 }
 
 bool MainWindow::mayClose() {
-    if (m_closesWhenSaved)
-        return !m_bench.document.modified();
+    if (std::exchange(m_closesWhenSaved, false))
+        return mayLeaveChains();
     if (m_bench.batch.active() &&
         ask(this, tr("A batch is still running."),
             tr("What it has written stays, and starting it again finishes the rest."), {tr("Stop it and quit")}) < 0)
@@ -243,15 +241,50 @@ bool MainWindow::mayClose() {
     if (m_bench.exporter.running() &&
         ask(this, tr("An export is still running."), tr("Its file will not be written."), {tr("Stop it and quit")}) < 0)
         return false;
-    if (!m_bench.document.modified())
+    return mayLeaveChains();
+}
+
+bool MainWindow::mayLeaveChains() {
+    ChainDocument& document = m_bench.document;
+    if (!m_bench.draft.apply()) {
+        if (ask(this, tr("The JSON in the Code tab has an error, so its changes cannot be kept."),
+                m_bench.draft.problem().message, {tr("Discard them")}) < 0)
+            return false;
+        m_bench.draft.revert();
+    }
+    std::vector<std::size_t> unsaved;
+    QStringList titles;
+    for (std::size_t index = 0; index < document.snapshotCount(); ++index) {
+        if (!document.snapshot(index).modified())
+            continue;
+        const QString title = document.snapshotTitle(index);
+        if (const QString problem = Session::problemWith(document.snapshot(index).chain); problem.isEmpty()) {
+            unsaved.push_back(index);
+            titles << '"' + title + '"';
+        } else if (ask(this, tr("\"%1\" can be neither saved nor kept as it is.").arg(title), problem,
+                       {tr("Lose its changes")}) < 0) {
+            document.showSnapshot(index);
+            return false;
+        }
+    }
+    if (unsaved.empty())
         return true;
-    const int answer = ask(this, tr("The chain has unsaved changes."),
+    const int answer = ask(this,
+                           document.snapshotCount() == 1 ? tr("The chain has unsaved changes.")
+                                                         : tr("There are unsaved changes in %1.").arg(titles.join(", ")),
                            tr("If you keep them, they are here again at the next start, but in no chain file."),
                            {tr("Save"), tr("Keep for next time"), tr("Discard")});
-    if (answer == 0)
-        m_closesWhenSaved = m_commands->saveChain(false);
+    if (answer == 0) {
+        // One is saved, and then the window asks about the rest. Two snapshots of one file need two files.
+        if (std::ranges::count(unsaved, document.shownSnapshot()) == 0)
+            document.showSnapshot(unsaved.front());
+        int sharers = 0;
+        for (std::size_t index = 0; index < document.snapshotCount(); ++index)
+            sharers += document.snapshot(index).file == document.state().file ? 1 : 0;
+        m_closesWhenSaved = m_commands->saveChain(/*askName=*/sharers > 1);
+    }
     if (answer == 2)
-        m_bench.document.discardEdits();
+        document.discardEdits();
     return answer > 0;
 }
 
@@ -269,17 +302,14 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (std::ranges::any_of(event->mimeData()->urls(), &QUrl::isLocalFile))
+    const QList<QUrl> urls = event->mimeData()->urls();
+    if (urls.empty() ? event->mimeData()->hasText() && event->source() == nullptr
+                     : std::ranges::any_of(urls, &QUrl::isLocalFile))
         event->accept();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    std::vector<Path> paths;
-    for (const QUrl& url : event->mimeData()->urls()) {
-        if (url.isLocalFile())
-            paths.push_back(pathFrom(url.toLocalFile()));
-    }
-    m_bench.open(paths);
+    m_commands->take(*event->mimeData());
     // If the drop counted as a move, a file manager would delete the files.
     event->setDropAction(Qt::CopyAction);
     event->accept();

@@ -34,6 +34,7 @@ private:
     void arrangeDocks();
     void showTitle();
     bool mayClose();
+    bool mayLeaveChains();
 
     Workbench& m_bench;
     Commands* m_commands = nullptr;

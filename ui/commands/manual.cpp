@@ -1,0 +1,176 @@
+#include "ui/commands/manual.h"
+
+#include "core/base/places.h"
+#include "ui/look/controls.h"
+#include "ui/look/theme.h"
+#include "ui/model/wording.h"
+
+#include <QDesktopServices>
+#include <QDialog>
+#include <QDir>
+#include <QFile>
+#include <QFileInfo>
+#include <QImage>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QRegularExpression>
+#include <QScrollBar>
+#include <QTextBlock>
+#include <QTextBrowser>
+#include <QTextTable>
+#include <QToolButton>
+#include <QUrl>
+
+namespace sonoloom::ui {
+namespace {
+
+constexpr const char* firstPage = "workbench.md";
+constexpr int pictureWidth = 700;
+
+// share/doc/sonoloom beside share/sonoloom, or in the source tree docs beside resources.
+QDir manualFolder() {
+    const QDir parent(pathText(resourceFolder().parent_path()));
+    return parent.filePath(parent.exists("doc/sonoloom") ? "doc/sonoloom" : "docs");
+}
+
+// The name that a link gives a heading.
+QString anchorOf(const QString& heading) {
+    static const QRegularExpression punctuation(R"([^\w\- ])");
+    return heading.toLower().remove(punctuation).replace(' ', '-');
+}
+
+class ManualPage final : public QTextBrowser {
+public:
+    ManualPage() {
+        setAccessibleName(tr("Page"));
+        setOpenLinks(false);
+        connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& link) {
+            const QUrl target = source().resolved(link);
+            if (target.isLocalFile() && target.path().endsWith(".md") && QFile::exists(target.toLocalFile()))
+                setSource(target);
+            else
+                QDesktopServices::openUrl(target);
+        });
+        connect(this, &QTextBrowser::sourceChanged, this, &ManualPage::finishPage);
+    }
+
+    QVariant loadResource(int type, const QUrl& name) override {
+        if (type != QTextDocument::ImageResource)
+            return QTextBrowser::loadResource(type, name);
+        QImage picture(source().resolved(name).toLocalFile());
+        if (picture.width() > pictureWidth) {
+            picture = picture.scaledToWidth(int(pictureWidth * devicePixelRatio()), Qt::SmoothTransformation);
+            picture.setDevicePixelRatio(devicePixelRatio());
+        }
+        return picture;
+    }
+
+private:
+    // Qt gives Markdown's headings no anchors, its tables no room and its links a colour of its own.
+    void finishPage(const QUrl& page) {
+        QTextCursor cursor(document());
+        cursor.beginEditBlock();
+        document()->setDocumentMargin(16);
+        for (QTextFrame* frame : document()->rootFrame()->childFrames()) {
+            if (auto* table = qobject_cast<QTextTable*>(frame)) {
+                QTextTableFormat format = table->format();
+                format.setCellPadding(4);
+                format.setBorderCollapse(true);
+                format.setBorder(1);
+                format.setBorderBrush(theme().line);
+                table->setFormat(format);
+            }
+        }
+        QTextCharFormat link;
+        link.setForeground(theme().accent);
+        for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
+            const auto restyle = [&](int start, int length, const QTextCharFormat& format) {
+                cursor.setPosition(block.position() + start);
+                cursor.setPosition(block.position() + start + length, QTextCursor::KeepAnchor);
+                cursor.mergeCharFormat(format);
+            };
+            for (const QTextLayout::FormatRange& range : block.textFormats())
+                if (!range.format.anchorHref().isEmpty())
+                    restyle(range.start, range.length, link);
+            if (block.blockFormat().headingLevel() > 0 && !block.text().isEmpty()) {
+                QTextCharFormat anchor;
+                anchor.setAnchor(true);
+                anchor.setAnchorNames({anchorOf(block.text())});
+                restyle(0, 1, anchor);
+                QTextBlockFormat room;
+                room.setTopMargin(block.position() > 0 ? 16 : 0);
+                room.setBottomMargin(6);
+                cursor.mergeBlockFormat(room);
+            }
+        }
+        cursor.endEditBlock();
+        scrollToAnchor(page.fragment());
+    }
+};
+
+QListWidget* listOfPages(const QDir& folder) {
+    auto* pages = new QListWidget;
+    pages->setAccessibleName(QDialog::tr("Pages"));
+    pages->setFixedWidth(230);
+    pages->setWordWrap(true);
+    for (const QFileInfo& entry : folder.entryInfoList({"*.md"}, QDir::Files)) {
+        QFile file(entry.filePath());
+        if (!file.open(QFile::ReadOnly))
+            continue;
+        auto* item = new QListWidgetItem(QString::fromUtf8(file.readLine(200)).remove('#').trimmed());
+        item->setData(Qt::UserRole, QUrl::fromLocalFile(entry.absoluteFilePath()));
+        pages->insertItem(entry.fileName() == firstPage ? 0 : pages->count(), item);
+    }
+    return pages;
+}
+
+QDialog* makeManual(QWidget& parent) {
+    auto* dialog = new QDialog(&parent);
+    dialog->setObjectName("manual");
+    dialog->setWindowTitle(QDialog::tr("Sonoloom's manual"));
+    const QDir folder = manualFolder();
+    QListWidget* pages = listOfPages(folder);
+    auto* page = new ManualPage;
+    QLineEdit* search = searchField(QDialog::tr("Find on this page"));
+    QToolButton* back = toolButton(Glyph::Undo, QDialog::tr("Back"), [page] { page->backward(); });
+    back->setEnabled(false);
+    dialog->setLayout(row({column({row({back, {search, 1}}), pages}, 6), {page, 1}}, 8, {8, 8, 8, 8}));
+    dialog->resize(QSize(1040, 800).boundedTo(parent.size()));
+
+    QObject::connect(page, &QTextBrowser::backwardAvailable, back, &QWidget::setEnabled);
+    QObject::connect(pages, &QListWidget::currentItemChanged, page, [page](const QListWidgetItem* item) {
+        if (item != nullptr && item->data(Qt::UserRole).toUrl() != page->source().adjusted(QUrl::RemoveFragment))
+            page->setSource(item->data(Qt::UserRole).toUrl());
+    });
+    QObject::connect(page, &QTextBrowser::sourceChanged, pages, [pages](const QUrl& shown) {
+        int row = pages->count() - 1;
+        while (row >= 0 && pages->item(row)->data(Qt::UserRole).toUrl() != shown.adjusted(QUrl::RemoveFragment))
+            --row;
+        pages->setCurrentRow(row);
+    });
+    QObject::connect(search, &QLineEdit::returnPressed, page, [page, search] {
+        if (!page->find(search->text())) {
+            page->moveCursor(QTextCursor::Start);
+            page->find(search->text());
+        }
+    });
+    if (pages->count() == 0)
+        page->setPlainText(QDialog::tr("The manual is not installed. Its pages belong in %1.")
+                               .arg(pathText(resourceFolder().parent_path() / "doc/sonoloom")));
+    pages->setCurrentRow(0);
+    page->setFocus();
+    return dialog;
+}
+
+} // namespace
+
+void showManual(QWidget& parent) {
+    auto* dialog = parent.findChild<QDialog*>("manual");
+    if (dialog == nullptr)
+        dialog = makeManual(parent);
+    dialog->show();
+    dialog->raise();
+    dialog->activateWindow();
+}
+
+} // namespace sonoloom::ui
