@@ -3,6 +3,7 @@
 import inspect
 import json
 import subprocess
+import wave
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ DEMO = ROOT / "resources/demo"
 LIBRARIES = ["audiomentations", "torch_audiomentations"]
 REQUIRED = {
     "sounds_path": str(DEMO / "noise"),
-    "background_paths": str(DEMO / "noise"),
+    "background_paths": "sounds",
     "ir_path": str(DEMO / "rooms"),
-    "ir_paths": str(DEMO / "rooms"),
+    "ir_paths": "sounds",
     "duration_seconds": 2,
     "sample_rate": 16000,
     "p": 0.375,
@@ -43,7 +44,7 @@ class Clips:
         self.augment = A.Compose(
             transforms=[
                 self.level,
-                OneOf(filters + [A.Reverse(0.25)], 0.75, weights=np.array([1, 2, 0.5])),
+                OneOf(filters + [A.Reverse(0.25)], 0.75, weights=np.array([0.25, 0.625, 0.125])),
                 SomeOf((1, None), [*filters, A.Compose([A.Shift(-0.1, 0.2, "seconds")], shuffle=True)], p=0.9),
                 A.AddBackgroundNoise(DEMO / 'no' "ise", 0, 9, noise_transform=A.PolarityInversion()),
                 A.ApplyImpulseResponse(ir_path=[os.path.join(str(DEMO), "r\\x6foms"), f"{{DEMO}}/rooms"]),
@@ -52,7 +53,7 @@ class Clips:
 
 chain = Clips().augment
 """,
-    "torch_audiomentations": f"""
+    "torch_audiomentations": """
 from torch_audiomentations import *
 RATE = 16000
 chain = Compose(
@@ -60,7 +61,7 @@ chain = Compose(
         Gain(-15.0, 5.0, "per_channel", 0.25),
         OneOf([LowPassFilter(sample_rate=RATE), HighPassFilter(20, 400)], 0.5, output_type="dict"),
         SomeOf((1, 2), [PolarityInversion(), Identity(), AddColoredNoise(min_f_decay=-1)], output_type="dict"),
-        ApplyImpulseResponse(["{DEMO}/rooms"], compensate_for_propagation_delay=True, sample_rate=RATE),
+        ApplyImpulseResponse(["sounds"], compensate_for_propagation_delay=True, sample_rate=RATE),
     ],
     True, 0.8, output_type="dict",
 ).to("cpu")
@@ -68,6 +69,16 @@ chain = Compose(
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.fixture(autouse=True)
+def sounds(tmp_path, monkeypatch):
+    """A folder of WAV files, the only kind that torch-audiomentations takes."""
+    monkeypatch.chdir(tmp_path)
+    Path("sounds").mkdir()
+    with wave.open("sounds/a.wav", "wb") as file:
+        file.setparams((1, 2, 16000, 0, "NONE", ""))
+        file.writeframes(b"\1\1" * 100)
 
 
 def classes_of(library):
@@ -85,6 +96,7 @@ def built_by(library, source, monkeypatch):
             original(self, *positional, **named)
             bound = inspect.signature(original).bind(self, *positional, **named)
             given = {key: value for key, value in bound.arguments.items() if value is not self}
+            given |= given.pop("kwargs", {})
             self.__dict__["hydra"] = {"_target_": f"{library}.{name}"} | given
 
         monkeypatch.setattr(kind, "__init__", initialise)
@@ -121,7 +133,7 @@ def test_every_class_takes_its_arguments_by_position(library, tmp_path, monkeypa
     for name, kind in classes_of(library).items():
         parameters = inspect.signature(kind).parameters
         if "p" in parameters and not {"transforms", "transform"} & set(parameters) and not name.startswith("Spec"):
-            values = [REQUIRED.get(key, each.default) for key, each in parameters.items()]
+            values = [REQUIRED.get(key, each.default) for key, each in parameters.items() if key != "kwargs"]
             calls.append(f"{name}({', '.join(map(repr, values))})")
     assert len(calls) > 15
     source = f"from {library} import *\nchain = Compose([{', '.join(calls)}])"

@@ -234,14 +234,14 @@ private slots:
     void oneWindowKeepsTheUnsavedChainOfAnother() {
         const QTemporaryDir home;
         const Path file = ui::pathFrom(home.filePath("session.json"));
-        const auto unsaved = [](const std::string& type) {
+        const auto unsaved = [](const std::string& step) {
             return ui::ChainDocument::State{
-                parseChain(catalogue(), R"({"sonoloom": 1, "transforms": [{"type": ")" + type + "\"}]}")};
+                parseChain(catalogue(), R"({"sonoloom": 1, "transforms": [)" + step + "]}")};
         };
         {
             ui::Session closedLast(file);
-            closedLast.setChain(unsaved("Gain"));
-            ui::Session(file).setChain(unsaved("Clip"));
+            closedLast.setChain(unsaved(R"({"type": "Gain"})"));
+            ui::Session(file).setChain(unsaved(R"({"type": "Clip"})"));
         }
         Rig rig({}, file);
         QCOMPARE(outlines(rig), "[clip]<gain]");

@@ -251,7 +251,7 @@ private:
                 m_report.notes.erase(m_report.notes.begin() + std::ptrdiff_t(firstNote), m_report.notes.end() - 1);
             return step;
         } catch (const UsageError& error) {
-            if (unknown.empty() || isGroup)
+            if (unknown.empty() || isGroup || !hasClass(call.library, call.className))
                 throw;
             const std::string cause = fmt::format("{} is not a literal, and without it {}", inQuotes(unknown),
                                                   error.diagnostic().message);
