@@ -233,7 +233,8 @@ private slots:
         same("positional", all + "Compose([Gain(-6, 12, 1 / 4)], 1, False)");
         same("prompts", ">>> " + all + ">>> a = Compose([\n...     GAIN,  # it's (quiet\n... ])\n>>> a\n<Compose>");
         same("notebook", "In [1]: " + all + "!pip install x\nIn [2]: a = Compose([\n   ...:   GAIN])");
-        same("web page", "It's simple (see below:\n```python\n" + all + "\ta =\u00a0Compose([\r\n\u00a0GAIN]) \\\n\n```");
+        same("web page",
+             "It's simple (see below:\n```python\n" + all + "\ta =\u00a0Compose([\r\n\u00a0GAIN]) \\\n\n```");
         same("comments", all + "\"\"\"Compose([Clip()])\"\"\"\n# Compose([Clip()])\nCompose([\n# Clip(),\nGAIN])");
         same("variables", all + "P: float = 2 ** -2\nclass Cfg:\n  low = -(1_0 - 4)\nclass Set:\n  def f(self):\n"
                                 "    self.g = Gain(Cfg.low, p=P)\n  def g(self):\n    t = [self.g]\n"
@@ -252,7 +253,8 @@ private slots:
             "transforms: [{_target_: Gain}, {_target_: Clip}]}]}]");
         row("paths", all + R"(R = Path("/a"); ApplyImpulseResponse([r'C:\new', R / "b" '\x41', f"{R}/\u00e9"]))",
             R"([{_target_: ApplyImpulseResponse, ir_path: ['C:\new', /a/bA, /a/é]}])", "was not found");
-        row("unknown path", all + "AddBackgroundNoise(args.noise)", "[{_target_: AddBackgroundNoise, sounds_path: args.noise}]",
+        row("unknown path", all + "AddBackgroundNoise(args.noise)",
+            "[{_target_: AddBackgroundNoise, sounds_path: args.noise}]",
             "line 2, AddBackgroundNoise.sounds_path: \"args.noise\" is not a literal");
         const QString torch = "[{transform: Gain, params: {p: 1}}]";
         row("torch", "import torch_audiomentations as T\nT.Compose([T.Gain(p=1, sample_rate=self.sr)]).to(d)", torch);

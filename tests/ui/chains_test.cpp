@@ -16,6 +16,7 @@
 #include <QListWidget>
 #include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QProcess>
 #include <QTabBar>
 #include <QTest>
 #include <QTextBlock>
@@ -23,8 +24,11 @@
 #include <QTimer>
 
 #include <algorithm>
+#include <fstream>
+#include <map>
 #include <random>
 #include <set>
+#include <sstream>
 
 using namespace sonoloom;
 using namespace sonoloom::test;
@@ -78,7 +82,10 @@ public:
             {"preset", [this] { m_rig->trigger("Telephone"); }},
             {"new", [this] { m_rig->press("Ctrl+N"); }},
             {"open", [this] { m_rig->drop({anyFile()}); }},
-            {"import", [this] { m_rig->drop({folder() / "code.py", folder() / "notes.txt"}); }},
+            {"import",
+             [this] {
+                 m_rig->drop({folder() / "code.py", folder() / "notes.txt"});
+             }},
             {"paste code", [this] { paste(*m_rig, python); }},
             {"paste chain", [this] { paste(*m_rig, R"({"sonoloom": 1, "transforms": [{"type": "Clip"}]})"); }},
             {"batch", [this] { m_batched = m_rig->chain(); }},
@@ -144,7 +151,8 @@ private:
         std::set<std::string> before;
         addIds(m_rig->chain(), before);
         action();
-        std::erase_if(m_work, [&](const std::string& id) { return before.contains(id) && !idsThatRemain().contains(id); });
+        std::erase_if(m_work,
+                      [&](const std::string& id) { return before.contains(id) && !idsThatRemain().contains(id); });
     }
 
     void removeSnapshot() {
@@ -204,7 +212,8 @@ private slots:
             Walk walk{unsigned(seed)};
             for (int count = 0; count < 150; ++count) {
                 const QStringList lost = walk.step();
-                QVERIFY2(lost.empty(), qPrintable(QString("Seed %1 lost %2: %3").arg(seed).arg(lost.join(' '), walk.log.right(700))));
+                QVERIFY2(lost.empty(),
+                         qPrintable(QString("Seed %1 lost %2: %3").arg(seed).arg(lost.join(' '), walk.log.right(700))));
             }
             restartsWithWork += walk.restartsWithWork;
         }
@@ -365,7 +374,8 @@ private slots:
         rig.press("Ctrl+V");
         rig.settle();
         QCOMPARE(outline(rig.chain().root), "oneof(hum gain-2)");
-        QVERIFY(findStep(rig.chain(), "hum")->setting("sounds_path") == Setting::fixed((rig.folder() / "hum").string()));
+        QVERIFY(findStep(rig.chain(), "hum")->setting("sounds_path") ==
+                Setting::fixed((rig.folder() / "hum").string()));
         paste(rig, "Dear all,");
         QVERIFY(rig.notice().contains("no step, no chain"));
 
@@ -373,6 +383,44 @@ private slots:
         paste(rig, python);
         QCOMPARE(outline(rig.chain().root), "gain timestretch");
         QVERIFY(editor->toPlainText().contains(R"("type": "TimeStretch")"));
+    }
+
+    void theCommandWritesWhatTheBatchTabWrites() {
+        Rig rig;
+        writeAudio(rig.folder() / "in/a.wav", whiteNoise({1, 24000, 8000}, 1, 0.1));
+        writeAudio(rig.folder() / "clean/a.wav", whiteNoise({1, 24000, 8000}, 2, 0.1));
+        writeWholeFile(rig.folder() / "in/a.txt", "0.5\t1.5\tbird\n");
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.press("R");
+        rig.showTab("Code");
+        rig.click("Command");
+        ui::BatchSettings& settings = rig.bench().batchSettings;
+        settings.setValues({.input = rig.folder() / "in",
+                            .outputFolder = rig.folder() / "command",
+                            .copies = 2,
+                            .format = Container::Flac,
+                            .encoding = Encoding::Pcm24,
+                            .overwrite = true,
+                            .segments = {.seconds = 2, .hopSeconds = 0.75, .leastSeconds = 1.8},
+                            .labels = true,
+                            .pair = rig.folder() / "clean"});
+        rig.settle();
+        const QString command = rig.find<QPlainTextEdit>("Code")->toPlainText().section("\n\n", -1);
+        QCOMPARE(QProcess::execute("bash", {"-ec", "PATH='" SONOLOOM_BUILD_DIR "/bin'\n" + command + " -q"}), 0);
+        ui::BatchRequest job = settings.job();
+        job.outputFolder = rig.folder() / "window";
+        rig.bench().batch.start(job);
+        rig.settle();
+        const auto outputsIn = [&](const char* name) {
+            std::map<Path, std::string> files;
+            for (const auto& entry : std::filesystem::directory_iterator(rig.folder() / name))
+                if (entry.path().filename().string().starts_with("a."))
+                    files[entry.path().filename()] =
+                        (std::ostringstream() << std::ifstream(entry.path()).rdbuf()).str();
+            return files;
+        };
+        QCOMPARE(outputsIn("window").size(), 2 * 2 * 3); // Segments, copies, and audio, pair and labels.
+        QVERIFY(outputsIn("command") == outputsIn("window"));
     }
 
     void theManualOpensAndFollowsItsLinks() {

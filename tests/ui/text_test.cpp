@@ -36,6 +36,9 @@ QStringList tooltipsIn(const QWidget& window) {
 }
 
 void runCopiedCommand(Rig& rig) {
+    ui::BatchSettings::Values settings = rig.bench().batchSettings.values();
+    settings.outputFolder = rig.folder() / "augmented";
+    rig.bench().batchSettings.setValues(settings);
     rig.showTab("Code");
     rig.click("Command");
     rig.settle();

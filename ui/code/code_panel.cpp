@@ -12,9 +12,10 @@
 
 namespace sonoloom::ui {
 
-CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, Commands& commands)
-    : m_document(document), m_draft(draft), m_clip(clip), m_preview(preview), m_languages(new QButtonGroup(this)),
-      m_code(new CodeEditor), m_problem(paragraph({}, Tone::Danger)) {
+CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, BatchSettings& batch,
+                     Commands& commands)
+    : m_document(document), m_draft(draft), m_clip(clip), m_preview(preview), m_batch(batch),
+      m_languages(new QButtonGroup(this)), m_code(new CodeEditor), m_problem(paragraph({}, Tone::Danger)) {
     m_problem->setAccessibleName(tr("Error in the JSON"));
     QBoxLayout* header = row({}, 2);
     for (const QString& name : {tr("JSON"), tr("Command"), tr("Python")}) {
@@ -31,9 +32,9 @@ CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip,
         QGuiApplication::clipboard()->setText(m_shown);
         emit copied(tr("Copied"));
     });
-    m_draftButtons = widgetOf(row({button(tr("Revert"), tr("Drop what was typed here."), [&draft] { draft.revert(); }),
-                                   primary(button(tr("Apply"), tr("Make this the chain. (Ctrl+Enter)"),
-                                                  [this] { apply(); }))}));
+    m_draftButtons =
+        widgetOf(row({button(tr("Revert"), tr("Drop what was typed here."), [&draft] { draft.revert(); }),
+                      primary(button(tr("Apply"), tr("Make this the chain. (Ctrl+Enter)"), [this] { apply(); }))}));
     m_chainButtons = widgetOf(row({button(tr("Save the chain"), commands.save), copy}));
     header->addLayout(row({m_hint, m_draftButtons, m_chainButtons}), 1);
     setLayout(column({header, {m_code, 1}, m_problem}, 5, {10, 0, 8, 6}));
@@ -42,6 +43,7 @@ CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip,
     connect(m_languages, &QButtonGroup::idClicked, this, &CodePanel::refresh);
     connect(&document, &ChainDocument::fileChanged, throttle, &RefreshThrottle::request);
     connect(&draft, &ChainDraft::changed, throttle, &RefreshThrottle::request);
+    connect(&batch, &BatchSettings::changed, throttle, &RefreshThrottle::request);
     connect(&preview, &Preview::outdated, throttle, &RefreshThrottle::request);
     connect(m_code, &CodeEditor::edited, &draft, &ChainDraft::setText);
     connect(m_code, &CodeEditor::entered, this, &CodePanel::apply);
@@ -62,7 +64,8 @@ void CodePanel::refresh() {
     const SnippetFacts facts{.chainFile = state.file,
                              .clip = m_clip.ref(),
                              .identity = m_preview.identity(),
-                             .makesFeatures = state.chain.makesFeatures()};
+                             .makesFeatures = state.chain.makesFeatures(),
+                             .batch = m_batch.job()};
     const int language = m_languages->checkedId();
     m_shown = language == Json ? m_draft.text() : language == Command ? commandSnippet(facts) : pythonSnippet(facts);
     m_code->setCode(m_shown, language == Json);
@@ -74,10 +77,11 @@ void CodePanel::refresh() {
     m_draftButtons->setVisible(isEditing);
     m_chainButtons->setVisible(!isEditing);
     const bool unsaved = state.file.empty() || m_document.modified();
-    m_hint->setText(isEditing ? (m_draft.outdated() ? tr("Not applied, and the chain has changed since") : tr("Not applied yet"))
-                    : !unsaved         ? shortPathText(state.file)
-                    : language == Json ? tr("Not saved yet. Edit it here, or paste a Python Compose([...]).")
-                                       : tr("Save the chain first: this reads it from its file."));
+    m_hint->setText(
+        isEditing  ? (m_draft.outdated() ? tr("Not applied, and the chain has changed since") : tr("Not applied yet"))
+        : !unsaved ? shortPathText(state.file)
+        : language == Json ? tr("Not saved yet. Edit it here, or paste a Python Compose([...]).")
+                           : tr("Save the chain first: this reads it from its file."));
 }
 
 } // namespace sonoloom::ui

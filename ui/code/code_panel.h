@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ui/look/controls.h"
+#include "ui/model/batch_settings.h"
 #include "ui/model/chain_draft.h"
 #include "ui/model/preview.h"
 
@@ -18,7 +19,8 @@ class Commands;
 class CodePanel : public QWidget {
     Q_OBJECT
 public:
-    CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, Commands& commands);
+    CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip, Preview& preview, BatchSettings& batch,
+              Commands& commands);
 
 signals:
     void copied(const QString& message);
@@ -33,6 +35,7 @@ private:
     ChainDraft& m_draft;
     OpenClip& m_clip;
     Preview& m_preview;
+    BatchSettings& m_batch;
     QButtonGroup* m_languages;
     ElidedLabel* m_hint = new ElidedLabel;
     CodeEditor* m_code;

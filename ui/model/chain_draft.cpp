@@ -51,9 +51,11 @@ ChainDraft::Problem findPlace(const QString& json, const QString& place) {
                 path = open.back().path + (open.back().path.isEmpty() ? "" : ".") + match.captured(1);
             else if (!open.empty() && open.back().index >= 0)
                 path = open.back().path + '[' + QString::number(open.back().index) + ']';
-            if (path.size() > bestLength && (place == path || place.startsWith(path + '.') || place.startsWith(path + '['))) {
+            if (path.size() > bestLength &&
+                (place == path || place.startsWith(path + '.') || place.startsWith(path + '['))) {
                 // A step is marked to the end of its line, and a key by itself.
-                const qsizetype end = isKey ? match.capturedEnd(1) + 1 : (json + '\n').indexOf('\n', match.capturedStart());
+                const qsizetype end =
+                    isKey ? match.capturedEnd(1) + 1 : (json + '\n').indexOf('\n', match.capturedStart());
                 best = {.position = int(match.capturedStart()), .length = int(end - match.capturedStart())};
                 bestLength = path.size();
             }
@@ -106,8 +108,7 @@ bool ChainDraft::apply() {
     next.chain = m_chain;
     // The chain that it takes the place of is kept, unless the text is an edit of that chain.
     if (m_isOtherChain || outdated())
-        m_document.replace(tr("applying the JSON"),
-                           {.chain = m_chain, .seed = next.seed});
+        m_document.replace(tr("applying the JSON"), {.chain = m_chain, .seed = next.seed});
     else if (jsonOf(next) != jsonOf(m_document.state()))
         m_document.setChain(tr("editing the JSON"), m_chain);
     revert();

@@ -107,17 +107,18 @@ void ChainFiles::open(const Path& file) {
 }
 
 void ChainFiles::paste(const QString& words) {
-    m_worker.append([this, bytes = exactBytes(words), folder = m_document.chain().folder](const Worker::Context& context) {
-        if (isForeignChainText(bytes, pastedOrigin))
-            return import({bytes, {}}, 0, context);
-        context.post([this, pasted = readCopiedText(bytes, pastedOrigin, folder)] {
-            if (pasted.isWhole)
-                m_document.replace(tr("pasting a chain"), {.chain = pasted.chain, .seed = m_document.seed()});
-            else
-                m_document.paste(pasted.chain);
-            emit finished(pasted.isWhole ? tr("Pasted a chain") : tr("Pasted"));
+    m_worker.append(
+        [this, bytes = exactBytes(words), folder = m_document.chain().folder](const Worker::Context& context) {
+            if (isForeignChainText(bytes, pastedOrigin))
+                return import({bytes, {}}, 0, context);
+            context.post([this, pasted = readCopiedText(bytes, pastedOrigin, folder)] {
+                if (pasted.isWhole)
+                    m_document.replace(tr("pasting a chain"), {.chain = pasted.chain, .seed = m_document.seed()});
+                else
+                    m_document.paste(pasted.chain);
+                emit finished(pasted.isWhole ? tr("Pasted a chain") : tr("Pasted"));
+            });
         });
-    });
 }
 
 void ChainFiles::import(const ForeignText& source, int line, const Worker::Context& context) {
@@ -125,8 +126,8 @@ void ChainFiles::import(const ForeignText& source, int line, const Worker::Conte
     const std::string origin = isPasted ? std::string(pastedOrigin) : source.file.string();
     const std::vector<ChainInCode> chains = line == 0 ? chainsInCode(source.bytes, origin) : std::vector<ChainInCode>();
     if (chains.size() <= 1) {
-        Imported imported =
-            importChainText(catalogue(), source.bytes, origin, isPasted ? Path() : folderOfChainFile(source.file), line);
+        Imported imported = importChainText(catalogue(), source.bytes, origin,
+                                            isPasted ? Path() : folderOfChainFile(source.file), line);
         return context.post([this, file = source.file, imported] { showImported(file, imported); });
     }
     QStringList names;

@@ -1,4 +1,5 @@
-// Opens, imports, pastes and saves the document's chain, and lists the presets. The disk is used only in the background.
+// Opens, imports, pastes and saves the document's chain, and lists the presets. The disk is used only in the
+// background.
 #pragma once
 
 #include "core/chain/import.h"

@@ -48,11 +48,39 @@ QString pythonString(const QString& plain) {
     return '"' + escaped + '"';
 }
 
+QString exactNumber(double value) {
+    return QString::number(value, 'f', QLocale::FloatingPointShortest);
+}
+
+// Defaults are left out, but for the seed.
+QString batchCommand(const BatchRequest& job, const QString& chain) {
+    const auto pathWord = [](const Path& path, const char* stand = "") { return shellWord(pathOr(path, stand)); };
+    const QString output = pathWord(job.outputFolder, "augmented");
+    const QString overwrite = job.overwrite ? " --overwrite" : "";
+    if (job.replay)
+        return "sonoloom-cli replay " + pathWord(job.input, "manifest.jsonl") + ' ' + output + overwrite;
+    QString flags = "--seed " + QString::number(job.seed);
+    const auto add = [&flags](bool applies, const QString& flag) { flags += applies ? ' ' + flag : QString(); };
+    add(job.copies != 1, "--copies " + QString::number(job.copies));
+    add(job.format.has_value(), "--format " + text(nameOf(job.format.value_or(Container::Wav))));
+    add(job.encoding.has_value(), "--encoding " + text(nameOf(job.encoding.value_or(Encoding::Pcm16))));
+    add(job.segments.seconds > 0, "--segment " + exactNumber(job.segments.seconds));
+    add(job.segments.hopSeconds > 0, "--segment-hop " + exactNumber(job.segments.hopSeconds));
+    add(job.segments.leastSeconds > 0, "--segment-min " + exactNumber(job.segments.leastSeconds));
+    add(job.shard != Shard(), QString("--shard %1/%2").arg(job.shard.index).arg(job.shard.count));
+    add(!job.list.columns.empty(), "--columns=" + shellWord(text(job.list.columns)));
+    add(!job.list.audioRoot.empty(), "--audio-root " + pathWord(job.list.audioRoot));
+    add(job.list.keepSpeakers, "--keep-speakers");
+    add(!job.pair.empty(), "--pair " + pathWord(job.pair));
+    add(job.labels, job.labelPath.empty() ? "--labels" : "--labels " + pathWord(job.labelPath));
+    return "sonoloom-cli batch " + chain + ' ' + pathWord(job.input, "clips") + ' ' + output + " \\\n    " + flags +
+           overwrite;
+}
+
 // The part's offset and duration in seconds, each after the given prefix. Defaults are left out.
 QString spanOf(const Excerpt& part, const QString& offset, const QString& duration) {
-    const auto exact = [](double seconds) { return QString::number(seconds, 'f', QLocale::FloatingPointShortest); };
-    return (part.startSeconds > 0 ? offset + exact(part.startSeconds) : QString()) +
-           (part.seconds ? duration + exact(*part.seconds) : QString());
+    return (part.startSeconds > 0 ? offset + exactNumber(part.startSeconds) : QString()) +
+           (part.seconds ? duration + exactNumber(*part.seconds) : QString());
 }
 
 } // namespace
@@ -72,13 +100,7 @@ QString commandSnippet(const SnippetFacts& facts) {
                           QString::number(facts.identity.copy), spanOf(part, " --offset ", " --duration ") + channel)
               << "";
     }
-    const ListOptions& list = facts.clip.list;
-    const QString listFlags =
-        (list.columns.empty() ? QString() : " --columns=" + shellWord(text(list.columns))) +
-        (list.audioRoot.empty() ? QString() : " --audio-root " + shellWord(pathOr(list.audioRoot, "")));
-    lines << "# " + QObject::tr("Three copies of every clip")
-          << QString("sonoloom-cli batch %1 %2 augmented --seed %3 --copies 3%4")
-                 .arg(chain, shellWord(pathOr(facts.clip.root, "clips")), seed, listFlags);
+    lines << "# " + QObject::tr("What the Batch tab would run") << batchCommand(facts.batch, chain);
     return lines.join('\n');
 }
 

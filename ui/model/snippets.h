@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/measure/rendered_clip.h"
+#include "ui/model/batch_settings.h"
 #include "ui/model/wording.h"
 
 #include <QString>
@@ -13,6 +14,7 @@ struct SnippetFacts {
     ClipRef clip;
     ClipIdentity identity;
     bool makesFeatures = false;
+    BatchRequest batch;
 };
 
 QString commandSnippet(const SnippetFacts& facts);

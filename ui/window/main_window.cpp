@@ -157,8 +157,9 @@ void MainWindow::buildDocks() {
     presets->setPopupMode(QToolButton::InstantPopup);
     QToolButton* everyStep = toolButton(m_commands->everyStep);
     auto* tree = new ChainTree(m_bench.document, m_bench.engines, m_bench.preview, m_bench.ceiling, m_bench.profiler);
-    m_chain = addDock("chain", tr("Chain"), widgetOf(column({makeSnapshotRow(m_bench.document, *m_commands),
- {new ChainPanel(tree, m_bench.document, *m_commands), 1}})),
+    m_chain = addDock("chain", tr("Chain"),
+                      widgetOf(column({makeSnapshotRow(m_bench.document, *m_commands),
+                                       {new ChainPanel(tree, m_bench.document, *m_commands), 1}})),
                       {heading(tr("Chain")), nullptr, everyStep, presets, toolButton(m_commands->addStep)});
     auto* form = new StepForm(m_bench.document, m_bench.clip, m_bench.engines, m_bench.preview, m_bench.player);
     QToolButton* more = toolButton(Glyph::More, tr("More for this step"));
@@ -269,11 +270,12 @@ bool MainWindow::mayLeaveChains() {
     }
     if (unsaved.empty())
         return true;
-    const int answer = ask(this,
-                           document.snapshotCount() == 1 ? tr("The chain has unsaved changes.")
-                                                         : tr("There are unsaved changes in %1.").arg(titles.join(", ")),
-                           tr("If you keep them, they are here again at the next start, but in no chain file."),
-                           {tr("Save"), tr("Keep for next time"), tr("Discard")});
+    const int answer =
+        ask(this,
+            document.snapshotCount() == 1 ? tr("The chain has unsaved changes.")
+                                          : tr("There are unsaved changes in %1.").arg(titles.join(", ")),
+            tr("If you keep them, they are here again at the next start, but in no chain file."),
+            {tr("Save"), tr("Keep for next time"), tr("Discard")});
     if (answer == 0) {
         // One is saved, and then the window asks about the rest. Two snapshots of one file need two files.
         if (std::ranges::count(unsaved, document.shownSnapshot()) == 0)

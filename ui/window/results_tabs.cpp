@@ -24,7 +24,7 @@ ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
     m_tabs->setDrawBase(false);
     m_tabs->setUsesScrollButtons(false);
     auto* survey = new SurveyPanel(bench.survey, bench.document);
-    auto* code = new CodePanel(bench.document, bench.draft, bench.clip, bench.preview, commands);
+    auto* code = new CodePanel(bench.document, bench.draft, bench.clip, bench.preview, bench.batchSettings, commands);
     auto* features = new FeaturesPanel(bench.document, bench.preview);
     for (const auto& [title, page] : std::initializer_list<std::pair<QString, QWidget*>>{{tr("Profile"), m_profile},
                                                                                          {tr("Survey"), survey},

@@ -21,8 +21,8 @@ void showSnapshots(const ChainDocument& document, QTabBar& tabs) {
     for (int index = 0; index < count; ++index) {
         const ChainDocument::State& state = document.snapshot(std::size_t(index));
         const QString title = document.snapshotTitle(std::size_t(index));
-        const QString shown =
-            menuText(tabs.fontMetrics().elidedText(title, Qt::ElideMiddle, widestTitle)) + (state.modified() ? "*" : "");
+        const QString shown = menuText(tabs.fontMetrics().elidedText(title, Qt::ElideMiddle, widestTitle)) +
+                              (state.modified() ? "*" : "");
         if (tabs.tabText(index) != shown)
             tabs.setTabText(index, shown);
         QStringList lines{state.modified() ? QTabBar::tr("%1, not saved").arg(title) : title};

@@ -207,8 +207,8 @@ private:
         if (!list->value.is_array() || list->value.size() > names.size())
             m_report.fail(list->place, "give these arguments by name");
         for (std::size_t index = 0; index < list->value.size(); ++index) {
-            const std::string place = m_isPython ? fmt::format("{}.{}", call.place, names[index])
-                                                 : fmt::format("{}[{}]", list->place, index);
+            const std::string place =
+                m_isPython ? fmt::format("{}.{}", call.place, names[index]) : fmt::format("{}[{}]", list->place, index);
             // Older releases had p in this position.
             if (names[index] == "method" && list->value[index].is_number())
                 m_report.fail(place, "releases differ in the order of these arguments; give them by name");
@@ -253,8 +253,8 @@ private:
         } catch (const UsageError& error) {
             if (unknown.empty() || isGroup || !hasClass(call.library, call.className))
                 throw;
-            const std::string cause = fmt::format("{} is not a literal, and without it {}", inQuotes(unknown),
-                                                  error.diagnostic().message);
+            const std::string cause =
+                fmt::format("{} is not a literal, and without it {}", inQuotes(unknown), error.diagnostic().message);
             if (depth == 0)
                 m_report.fail(call.place, cause);
             m_report.notes.resize(firstNote);

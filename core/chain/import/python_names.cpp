@@ -48,7 +48,8 @@ void Names::readDefinition(std::size_t keyword, int indent) {
     m_scopes.push_back({.parent = m_scope, .name = name, .indent = indent, .isClass = isClass});
     m_scope = m_scopes.size() - 1;
     const std::size_t closer = m_tokens[keyword + 2].closer;
-    for (std::size_t index = keyword + 3; !isClass && closer != noToken && index < closer; index = m_tokens.after(index))
+    for (std::size_t index = keyword + 3; !isClass && closer != noToken && index < closer;
+         index = m_tokens.after(index))
         if (m_tokens[index - 1].isOneOf({"(", ",", "*", "**"}))
             bind(std::string(m_tokens[index].text));
 }

@@ -78,8 +78,8 @@ std::pair<Token::Kind, std::size_t> scanToken(std::string_view rest) {
         return scanString(rest, word);
     if (word > 0)
         return {Token::Kind::Name, word};
-    for (const std::string_view symbol : {"**=", "//=", "**", "//", "==", "!=", "<=", ">=", ":=", "+=", "-=", "*=", "/=",
-                                          "%=", "|=", "&=", "^=", "->"})
+    for (const std::string_view symbol :
+         {"**=", "//=", "**", "//", "==", "!=", "<=", ">=", ":=", "+=", "-=", "*=", "/=", "%=", "|=", "&=", "^=", "->"})
         if (rest.starts_with(symbol))
             return {Token::Kind::Symbol, symbol.size()};
     return {Token::Kind::Symbol, 1};

@@ -170,7 +170,8 @@ Values::Value Values::signedPower(TokenRange& rest) {
     };
     const std::optional<double> sign = readSign();
     Value value = atom(rest);
-    while (value && rest.begin < rest.end && m_tokens[rest.begin].text == "[" && m_tokens[rest.begin].closer != noToken) {
+    while (value && rest.begin < rest.end && m_tokens[rest.begin].text == "[" &&
+           m_tokens[rest.begin].closer != noToken) {
         value = elementOf(*value, of({rest.begin + 1, m_tokens[rest.begin].closer}));
         rest.begin = m_tokens.after(rest.begin);
     }
@@ -252,7 +253,8 @@ Values::Value Values::named(TokenRange& rest) {
         return name == "None" ? Json() : Json(name == "True");
     const std::string full = m_names.fullName(name, at).value_or(name);
     if (rest.begin >= rest.end || m_tokens[rest.begin].text != "(")
-        return full == "math.pi" || full == "numpy.pi" || full == "np.pi" ? Value(std::numbers::pi) : variable(name, at);
+        return full == "math.pi" || full == "numpy.pi" || full == "np.pi" ? Value(std::numbers::pi)
+                                                                          : variable(name, at);
 
     const std::size_t bracket = rest.begin;
     rest.begin = m_tokens.after(bracket);

@@ -22,7 +22,10 @@ constexpr auto audiomentationsSignatures = std::to_array<Signature>({
     {"AddGaussianNoise", "[amplitude] p"},
     {"AddGaussianSNR", "[snr_db] p"},
     {"AddImpulseResponse", "ir_path p"},
-    {"AddShortNoises", "sounds_path [snr_db] [time_between_sounds] noise_rms [absolute_noise_rms_db] add_all_noises_with_same_level include_silence_in_noise_rms_estimation burst_probability [pause_factor_during_burst] [fade_in_time] [fade_out_time] signal_gain_in_db_during_noise signal_gain_db_during_noise noise_transform p lru_cache_size"},
+    {"AddShortNoises",
+     "sounds_path [snr_db] [time_between_sounds] noise_rms [absolute_noise_rms_db] add_all_noises_with_same_level "
+     "include_silence_in_noise_rms_estimation burst_probability [pause_factor_during_burst] [fade_in_time] "
+     "[fade_out_time] signal_gain_in_db_during_noise signal_gain_db_during_noise noise_transform p lru_cache_size"},
     {"AdjustDuration", "duration_samples duration_seconds padding_mode padding_position p"},
     {"AirAbsorption", "[temperature] [humidity] [distance] p"},
     {"Aliasing", "[sample_rate] p"},
@@ -53,7 +56,9 @@ constexpr auto audiomentationsSignatures = std::to_array<Signature>({
     {"RepeatPart", "[repeats] [part_duration] mode crossfade_duration part_transform p"},
     {"Resample", "[sample_rate] p"},
     {"Reverse", "p"},
-    {"RoomSimulator", "[size_x] [size_y] [size_z] [absorption_value] [target_rt60] [source_x] [source_y] [source_z] [mic_distance] [mic_azimuth] [mic_elevation] calculation_mode use_ray_tracing max_order leave_length_unchanged padding p ray_tracing_options"},
+    {"RoomSimulator", "[size_x] [size_y] [size_z] [absorption_value] [target_rt60] [source_x] [source_y] [source_z] "
+                      "[mic_distance] [mic_azimuth] [mic_elevation] calculation_mode use_ray_tracing max_order "
+                      "leave_length_unchanged padding p ray_tracing_options"},
     {"SevenBandParametricEQ", "[gain_db] p"},
     {"Shift", "[shift] shift_unit rollover fade_duration p"},
     {"SomeOf", "num_transforms transforms p"},
