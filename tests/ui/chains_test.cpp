@@ -346,7 +346,7 @@ private slots:
         rig.showTab("Code");
         rig.settle();
         auto* editor = rig.find<QPlainTextEdit>("Code");
-        replaceIn(editor, "3.0", "3000");
+        replaceIn(editor, ": 3}", ": 3000}");
         rig.click("Apply");
         rig.settle();
         QVERIFY(rig.chain() == before);
@@ -428,9 +428,9 @@ private slots:
         rig.press("F1");
         auto* page = rig.find<QTextBrowser>("Page");
         QCOMPARE(page->document()->begin().text(), "The window");
-        emit page->anchorClicked(QUrl("import.md#what-is-refused"));
+        emit page->anchorClicked(QUrl("import.md#yaml-and-json"));
         QCOMPARE(rig.find<QListWidget>("Pages")->currentItem()->text(), "Importing chains");
-        QVERIFY(page->cursorForPosition({0, 0}).position() > 0);
+        QCOMPARE(page->cursorForPosition({40, 8}).block().text(), "YAML and JSON");
     }
 };
 

@@ -5,6 +5,7 @@
 #include "ui/look/theme.h"
 #include "ui/model/wording.h"
 
+#include <QAbstractTextDocumentLayout>
 #include <QDesktopServices>
 #include <QDialog>
 #include <QDir>
@@ -59,6 +60,7 @@ public:
             return QTextBrowser::loadResource(type, name);
         QImage picture(source().resolved(name).toLocalFile());
         if (picture.width() > pictureWidth) {
+            picture.convertTo(QImage::Format_RGB32);
             picture = picture.scaledToWidth(int(pictureWidth * devicePixelRatio()), Qt::SmoothTransformation);
             picture.setDevicePixelRatio(devicePixelRatio());
         }
@@ -81,22 +83,21 @@ private:
                 table->setFormat(format);
             }
         }
+        QTextBlock wanted;
         QTextCharFormat link;
         link.setForeground(theme().accent);
         for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
-            const auto restyle = [&](int start, int length, const QTextCharFormat& format) {
-                cursor.setPosition(block.position() + start);
-                cursor.setPosition(block.position() + start + length, QTextCursor::KeepAnchor);
-                cursor.mergeCharFormat(format);
-            };
-            for (const QTextLayout::FormatRange& range : block.textFormats())
-                if (!range.format.anchorHref().isEmpty())
-                    restyle(range.start, range.length, link);
+            for (const QTextLayout::FormatRange& range : block.textFormats()) {
+                if (range.format.anchorHref().isEmpty())
+                    continue;
+                cursor.setPosition(block.position() + range.start);
+                cursor.setPosition(block.position() + range.start + range.length, QTextCursor::KeepAnchor);
+                cursor.mergeCharFormat(link);
+            }
             if (block.blockFormat().headingLevel() > 0 && !block.text().isEmpty()) {
-                QTextCharFormat anchor;
-                anchor.setAnchor(true);
-                anchor.setAnchorNames({anchorOf(block.text())});
-                restyle(0, 1, anchor);
+                if (anchorOf(block.text()) == page.fragment())
+                    wanted = block;
+                cursor.setPosition(block.position());
                 QTextBlockFormat room;
                 room.setTopMargin(block.position() > 0 ? 16 : 0);
                 room.setBottomMargin(6);
@@ -104,7 +105,11 @@ private:
             }
         }
         cursor.endEditBlock();
-        scrollToAnchor(page.fragment());
+        if (wanted.isValid()) {
+            const QAbstractTextDocumentLayout* layout = document()->documentLayout();
+            layout->blockBoundingRect(document()->lastBlock()); // The page is laid out only as far as it is asked for.
+            verticalScrollBar()->setValue(int(layout->blockBoundingRect(wanted).top()));
+        }
     }
 };
 
@@ -135,7 +140,7 @@ QDialog* makeManual(QWidget& parent) {
     QToolButton* back = toolButton(Glyph::Undo, QDialog::tr("Back"), [page] { page->backward(); });
     back->setEnabled(false);
     dialog->setLayout(row({column({row({back, {search, 1}}), pages}, 6), {page, 1}}, 8, {8, 8, 8, 8}));
-    dialog->resize(QSize(1040, 800).boundedTo(parent.size()));
+    dialog->resize(QSize(1040, 800).boundedTo(parent.size() * 0.92));
 
     QObject::connect(page, &QTextBrowser::backwardAvailable, back, &QWidget::setEnabled);
     QObject::connect(pages, &QListWidget::currentItemChanged, page, [page](const QListWidgetItem* item) {
