@@ -16,6 +16,7 @@
 #include <QListWidget>
 #include <QRegularExpression>
 #include <QScrollBar>
+#include <QSignalBlocker>
 #include <QTextBlock>
 #include <QTextBrowser>
 #include <QTextTable>
@@ -144,13 +145,14 @@ QDialog* makeManual(QWidget& parent) {
 
     QObject::connect(page, &QTextBrowser::backwardAvailable, back, &QWidget::setEnabled);
     QObject::connect(pages, &QListWidget::currentItemChanged, page, [page](const QListWidgetItem* item) {
-        if (item != nullptr && item->data(Qt::UserRole).toUrl() != page->source().adjusted(QUrl::RemoveFragment))
+        if (item != nullptr)
             page->setSource(item->data(Qt::UserRole).toUrl());
     });
     QObject::connect(page, &QTextBrowser::sourceChanged, pages, [pages](const QUrl& shown) {
         int row = pages->count() - 1;
         while (row >= 0 && pages->item(row)->data(Qt::UserRole).toUrl() != shown.adjusted(QUrl::RemoveFragment))
             --row;
+        const QSignalBlocker blocked(pages);
         pages->setCurrentRow(row);
     });
     QObject::connect(search, &QLineEdit::returnPressed, page, [page, search] {
