@@ -15,9 +15,14 @@ target_precompile_headers(sonoloom_ui PRIVATE
 
 target_sources(sonoloom_ui PRIVATE
     audio/features_panel.cpp
+    audio/label_strip.cpp
     audio/lane.cpp
+    audio/lane_titles.cpp
+    audio/selection_spectra.cpp
+    audio/signal_chooser.cpp
     audio/waveform_panel.cpp
     audio/waveform_view.cpp
+    audio/waveform_view_painting.cpp
     batch/batch_form.cpp
     batch/batch_panel.cpp
     batch/batch_progress.cpp
@@ -56,11 +61,13 @@ target_sources(sonoloom_ui PRIVATE
     model/chain_draft.cpp
     model/chain_files.cpp
     model/chain_snapshots.cpp
+    model/clip_labels.cpp
     model/clip_list.cpp
     model/copied_steps.cpp
     model/cost_rows.cpp
     model/engine_host.cpp
     model/exporter.cpp
+    model/lane_measures.cpp
     model/open_clip.cpp
     model/player.cpp
     model/preview.cpp

@@ -7,17 +7,18 @@ namespace {
 
 class BoundedSink final : public SampleSink {
 public:
-    explicit BoundedSink(std::size_t ceilingBytes, SharedAudio input = std::make_shared<Audio>())
-        : m_ceilingBytes(ceilingBytes), m_input(std::move(input)) {}
+    explicit BoundedSink(std::size_t ceilingBytes, SharedAudio input = std::make_shared<Audio>(),
+                         std::size_t outputs = 1)
+        : m_ceilingBytes(ceilingBytes), m_input(std::move(input)), m_outputs(outputs) {}
 
     void begin(const Shape& shape) override {
-        // The output may take half of the ceiling. The other half is left for the run.
-        if (2 * bytesOf(shape) > m_ceilingBytes) {
-            throw BudgetError(Diagnostic{
-                .message = "The result takes " + formatSize(bytesOf(shape)) +
-                           ", and a preview may take half of the memory ceiling",
-                .shortfall = Shortfall{.ceilingBytes = m_ceilingBytes,
-                                       .neededBytes = (2 * bytesOf(shape) + mebibyte - 1) / mebibyte * mebibyte}});
+        // The outputs may take half of the ceiling. The other half is left for the run.
+        if (const std::size_t bytes = m_outputs * bytesOf(shape); 2 * bytes > m_ceilingBytes) {
+            throw BudgetError(
+                Diagnostic{.message = "The result takes " + formatSize(bytes) +
+                                      ", and a preview may take half of the memory ceiling",
+                           .shortfall = Shortfall{.ceilingBytes = m_ceilingBytes,
+                                                  .neededBytes = (2 * bytes + mebibyte - 1) / mebibyte * mebibyte}});
         }
         // A preview may run the later steps on this output, and they must find it as they would the input.
         audio = std::make_shared<Audio>(shape, shape.rows == m_input->shape().rows ? m_input->channelMask() : 0);
@@ -30,6 +31,7 @@ public:
 private:
     std::size_t m_ceilingBytes;
     SharedAudio m_input;
+    std::size_t m_outputs; // Of the run, all as large as this one.
 };
 
 } // namespace
@@ -70,12 +72,29 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
 }
 
 RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
-                        const RunControl& control) {
-    BoundedSink sink(engine.options().memoryBytes, input);
+                        const RunControl& control, const WantedTaps& wanted) {
+    const std::size_t ceilingBytes = engine.options().memoryBytes;
+    BoundedSink sink(ceilingBytes, input);
+    std::map<std::string, BoundedSink> tapSinks;
+    RenderedClip rendered;
+    Clip clip{identity, {{std::make_shared<MemorySource>(input)}}, &sink};
+    if (wanted.pair)
+        clip.sources.push_back({std::make_shared<MemorySource>(wanted.pair), SourceRecord::Role::Pair});
+    clip.tapSink = [&](const std::string& name) -> SampleSink* {
+        rendered.tapNames.insert(name);
+        if (!wanted.names.contains(name))
+            return nullptr;
+        return &tapSinks.try_emplace(name, ceilingBytes, input, 1 + wanted.names.size()).first->second;
+    };
     RunControl audible = control;
     audible.audioOnly = true;
-    ClipResult result = engine.run(chain, {identity, {{std::make_shared<MemorySource>(input)}}, &sink}, audible);
-    return {sink.audio, std::move(result.record), std::move(result.timeMap)};
+    ClipResult result = engine.run(chain, clip, audible);
+    rendered.audio = sink.audio;
+    rendered.record = std::move(result.record);
+    rendered.timeMap = std::move(result.timeMap);
+    for (const auto& [name, tapSink] : tapSinks)
+        rendered.taps[name] = tapSink.audio;
+    return rendered;
 }
 
 void addFeatures(Engine& engine, const Chain& chain, RenderedClip& rendered, const RunControl& control) {

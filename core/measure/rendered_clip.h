@@ -5,6 +5,9 @@
 #include "core/datasets/list_input.h"
 #include "core/engine/engine.h"
 
+#include <map>
+#include <set>
+
 namespace sonoloom {
 
 using SharedAudio = std::shared_ptr<const Audio>;
@@ -53,13 +56,20 @@ struct RenderedClip {
     SharedAudio audio;
     Record record;
     TimeMap timeMap;
-    SharedAudio features; // Null until addFeatures() makes some.
+    SharedAudio features;           // Null until addFeatures() makes some.
+    std::set<std::string> tapNames; // Of all that the run could make.
+    std::map<std::string, SharedAudio> taps;
 };
 
-// Makes only the audio. Throws as Engine::run() does, and BudgetError for an output of more than half the memory
-// ceiling.
+struct WantedTaps {
+    std::set<std::string> names;
+    SharedAudio pair; // The input's pair, which becomes the tap "pair"; or null.
+};
+
+// Makes the audio and the wanted taps, but no features. Throws as Engine::run() does, and BudgetError if they take more
+// than half the memory ceiling.
 RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
-                        const RunControl& control = {});
+                        const RunControl& control = {}, const WantedTaps& wanted = {});
 
 // Makes the chain's features, if it has any, from the rendered audio, and completes the record. Throws as renderClip().
 void addFeatures(Engine& engine, const Chain& chain, RenderedClip& rendered, const RunControl& control = {});

@@ -1,1 +1,1 @@
-sonoloom_layer(preview USES measure)
+sonoloom_layer(preview USES batch measure)

@@ -44,7 +44,7 @@ double monitorGainDb(const Levels& original, const Levels& augmented, bool match
 }
 
 Monitor::Monitor(PlaybackTracks tracks, Place start)
-    : m_rate(tracks.audio[Side::Original]->shape().rate), m_side(start.side) {
+    : m_rate(tracks.audio[Side::Upper]->shape().rate), m_side(start.side) {
     setTracks(std::move(tracks));
     seek(start);
 }
@@ -53,9 +53,9 @@ void Monitor::setTracks(PlaybackTracks tracks) {
     Snapshot snapshot{.serial = m_snapshots.empty() ? 0 : m_snapshots.back().serial + 1};
     for (const Side side : bothSides) {
         snapshot.ranges[side] = tracks.audio[side]->shape().range();
-        if (tracks.part.high <= tracks.part.low)
+        if (!tracks.parts)
             continue;
-        const Interval part = side == Side::Original ? tracks.part : sameSpan(tracks.timeMap, tracks.part);
+        const Interval part = (*tracks.parts)[side];
         snapshot.ranges[side] =
             FrameRange{std::llround(part.low * m_rate), std::llround(part.high * m_rate)}.within(snapshot.ranges[side]);
     }
@@ -94,7 +94,7 @@ std::array<float, 2> Monitor::Voice::next() {
     const Frames at = frame++;
     if (!track.shape().range().holds(at))
         return {};
-    const float gain = side == Side::Augmented ? snapshot->tracks.augmentedGain : 1;
+    const float gain = snapshot->tracks.gains[side];
     return {gain * track.row(0)[at], gain * track.row(track.shape().rows - 1)[at]};
 }
 
@@ -128,8 +128,8 @@ void Monitor::followRequests() {
     if (jumps || wanted.snapshot == m_voice.snapshot) {
         seconds = sameMoment(map, seconds, from, wanted.side);
     } else {
-        seconds = sameMoment(m_voice.snapshot->tracks.timeMap, seconds, from, Side::Original);
-        seconds = sameMoment(map, seconds, Side::Original, wanted.side);
+        seconds = sameMoment(m_voice.snapshot->tracks.timeMap, seconds, from, Side::Upper);
+        seconds = sameMoment(map, seconds, Side::Upper, wanted.side);
     }
     wanted.frame = std::max<Frames>(std::llround(seconds * m_rate), wanted.snapshot->ranges[wanted.side].begin);
     fadeTo(wanted);

@@ -1,4 +1,4 @@
-// Mixes the samples for playback: the original or the augmented clip, with a crossfade at every jump, and a limiter.
+// Mixes the samples for playback: one lane's signal or the other's, with a crossfade at every jump, and a limiter.
 #pragma once
 
 #include "core/measure/levels.h"
@@ -7,21 +7,22 @@
 
 #include <atomic>
 #include <deque>
+#include <optional>
 
 namespace sonoloom {
 
 // What there is to play.
 struct PlaybackTracks {
     BothSides<SharedAudio> audio; // From forPlayback().
-    float augmentedGain = 1;
-    TimeMap timeMap;
-    Interval part; // Seconds of the original; all of it if empty.
+    BothSides<float> gains{{1, 1}};
+    TimeMap timeMap;                          // From the upper side to the lower.
+    std::optional<BothSides<Interval>> parts; // In each side's seconds; nothing for all of it.
 };
 
 // Converts audio to the sound device's rate, and to at most two channels.
 SharedAudio forPlayback(const SharedAudio& audio, int rate);
 
-// The gain for the augmented side: one that matches the original's loudness, or else one that only holds back a
+// The gain for a signal: one that matches the original's loudness, or else one that only holds back a
 // result which is both loud and much louder than the original.
 double monitorGainDb(const Levels& original, const Levels& augmented, bool matchLoudness);
 
@@ -29,13 +30,13 @@ double monitorGainDb(const Levels& original, const Levels& augmented, bool match
 class Monitor {
 public:
     struct Place {
-        Side side = Side::Augmented;
+        Side side = Side::Lower;
         double seconds = 0;
     };
 
     Monitor(PlaybackTracks tracks, Place start);
 
-    // Playback goes on at the same moment of the original clip.
+    // Playback goes on at the same moment of the upper side.
     void setTracks(PlaybackTracks tracks);
     void setSide(Side side) { m_side = side; }
     void setLooping(bool looping) { m_looping = looping; }
@@ -64,7 +65,7 @@ private:
     // A playing position. During a crossfade there are two.
     struct Voice {
         const Snapshot* snapshot = nullptr; // Null for silence.
-        Side side = Side::Original;
+        Side side = Side::Upper;
         Frames frame = 0;
 
         std::array<float, 2> next();

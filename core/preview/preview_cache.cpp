@@ -1,7 +1,9 @@
 #include "core/preview/preview_cache.h"
 
 #include "core/base/error.h"
+#include "core/chain/draw.h"
 #include "core/chain/step_walk.h"
+#include "core/transforms/catalogue.h"
 
 #include <algorithm>
 #include <functional>
@@ -31,12 +33,13 @@ std::size_t stepsUpToLastPartners(const std::vector<Step>& steps) {
 // Runs the top-level steps from `begin` to `end` on `before`, the output of the earlier ones. The record and the
 // time map cover all of them.
 RenderedClip renderSteps(Engine& engine, Chain chain, const RenderedClip& before, std::size_t begin, std::size_t end,
-                         const ClipIdentity& identity, const RunControl& control) {
+                         const ClipIdentity& identity, const RunControl& control, const WantedTaps& wanted = {}) {
     for (std::size_t index = 0; index < chain.root.children.size(); ++index)
         chain.root.children[index].enabled &= index >= begin && index < end;
-    RenderedClip output = renderClip(engine, chain, before.audio, identity, control);
+    RenderedClip output = renderClip(engine, chain, before.audio, identity, control, wanted);
     if (begin == 0)
         return output;
+    output.tapNames.insert(before.tapNames.begin(), before.tapNames.end());
     std::size_t topLevel = 0;
     for (std::size_t index = 0; index < before.record.steps.size(); ++index) {
         if (before.record.steps[index].parent < 0 && ++topLevel > begin)
@@ -65,16 +68,44 @@ std::size_t spareBytes(const Engine& engine) {
     return std::min(budget / 8, budget - std::min(budget, taken));
 }
 
+// Runs the chain after a tap of its input, and moves that tap to `tapped`.
+RenderedClip renderAfterTap(Engine& engine, Chain chain, const SharedAudio& input, const ClipIdentity& identity,
+                            const RunControl& control, WantedTaps wanted, SharedAudio& tapped) {
+    const std::string name = "preview-input";
+    Step& tap = *chain.root.children.insert(chain.root.children.begin(), makeStep(*catalogue().find("Tap")));
+    tap.setting("name") = Setting::fixed(name);
+    // A step's id gives it its place in a shuffle, and leaves the order of the others alone.
+    const DrawContext context{DrawContext::keyOf(identity.seed, identity.key, identity.copy), identity.copy};
+    for (int number = 0;; ++number) {
+        tap.id = name + std::to_string(number);
+        std::vector<DrawnValue> unused;
+        Draw draw(context, chain.root, unused);
+        if (chain.root.schema->choose(draw).front() == &tap)
+            break;
+    }
+    wanted.names.insert(name);
+    RenderedClip output = renderClip(engine, chain, input, identity, control, wanted);
+    tapped = output.tapNames.erase(name) > 0 ? output.taps.extract(name).mapped() : input;
+    std::vector<StepRecord>& steps = output.record.steps;
+    steps.erase(steps.begin());
+    for (StepRecord& step : steps)
+        step.parent = std::max(step.parent - 1, -1);
+    return output;
+}
+
 } // namespace
 
 RenderedClip renderDifference(Engine& engine, Chain chain, std::string_view id, const SharedAudio& input,
-                              const ClipIdentity& identity, const RunControl& control) {
+                              const ClipIdentity& identity, const RunControl& control, const WantedTaps& wanted) {
     stopAfter(chain, id, identity);
-    RenderedClip with = renderClip(engine, chain, input, identity, control);
-    SharedAudio without = input;
+    RenderedClip with;
+    SharedAudio without;
     if (Step* step = id.empty() ? nullptr : findStep(chain, id)) {
+        with = renderClip(engine, chain, input, identity, control, wanted);
         step->p = 0;
         without = renderClip(engine, chain, input, identity, control).audio;
+    } else {
+        with = renderAfterTap(engine, chain, input, identity, control, wanted, without);
     }
     if (with.audio->shape() != without->shape())
         throw Error("This changes the clip's length, rate or channels, so what it adds cannot be heard apart.");
@@ -87,7 +118,8 @@ RenderedClip renderDifference(Engine& engine, Chain chain, std::string_view id, 
 }
 
 PreviewCache::Result PreviewCache::render(Engine& engine, const Chain& chain, const SharedAudio& input,
-                                          const ClipIdentity& identity, const RunControl& control) {
+                                          const ClipIdentity& identity, const RunControl& control,
+                                          const WantedTaps& wanted) {
     const std::vector<Step>& steps = chain.root.children;
     Prefix prefix{{}, {input}};
     std::size_t unchanged = 0;
@@ -114,10 +146,13 @@ PreviewCache::Result PreviewCache::render(Engine& engine, const Chain& chain, co
         prefix.output = renderSteps(engine, chain, prefix.output, prefix.steps.size(), unchanged, identity, control);
         prefix.steps.assign(steps.begin(), steps.begin() + std::ptrdiff_t(unchanged));
     }
-    const std::size_t skipped = prefix.steps.size();
-    if (skipped > 0)
+    if (!prefix.steps.empty())
         keep(prefix, roomBytes);
-    return {renderSteps(engine, chain, prefix.output, skipped, steps.size(), identity, control), skipped};
+    // A tap must go through the later steps together with the audio.
+    if (wanted.pair || (!wanted.names.empty() && !prefix.output.tapNames.empty()))
+        prefix = {{}, {input}};
+    const std::size_t skipped = prefix.steps.size();
+    return {renderSteps(engine, chain, prefix.output, skipped, steps.size(), identity, control, wanted), skipped};
 }
 
 void PreviewCache::keep(Prefix prefix, std::size_t roomBytes) {

@@ -12,14 +12,15 @@
 namespace sonoloom {
 
 // What that step adds: the output up to and with it, minus the output before it. For an empty id, the whole chain's
-// output minus its input.
+// output minus its input, which follows the chain's timing and level as a tap does.
 // Throws as renderClip() does, and Error if the two differ in shape.
 RenderedClip renderDifference(Engine& engine, Chain chain, std::string_view id, const SharedAudio& input,
-                              const ClipIdentity& identity, const RunControl& control);
+                              const ClipIdentity& identity, const RunControl& control, const WantedTaps& wanted = {});
 
 // Renders an edited chain from its first changed step on. The output of a prefix, which is the top-level steps before
 // that one, is kept in the part of the budget that the engine leaves. A chain that shuffles its top-level steps has no
-// fixed prefix, and is rendered whole. One thread renders; any may clear.
+// fixed prefix, and is rendered whole, as is one whose prefix makes taps while any is wanted. One thread renders; any
+// may clear.
 class PreviewCache {
 public:
     struct Result {
@@ -28,7 +29,7 @@ public:
     };
 
     Result render(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
-                  const RunControl& control);
+                  const RunControl& control, const WantedTaps& wanted = {});
 
     std::size_t cachedBytes() const;
     void clear();

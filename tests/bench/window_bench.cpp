@@ -1,6 +1,7 @@
 // Drives the window and measures how soon it answers: window_bench [FOLDER]
 // It needs a window manager and 3 GB in FOLDER (default: the cache folder), and plays to any default sound device.
 #include "core/audio/audio_writer.h"
+#include "core/base/atomic_file.h"
 #include "core/base/places.h"
 #include "core/transforms/catalogue.h"
 #include "tests/support/signals.h"
@@ -89,7 +90,7 @@ double answerMs(Rig& rig, const std::function<void()>& action) {
                      [&] { loaded = bench.preview.result().output.audio; });
     return millisecondsOf([&] {
         action();
-        runUntil([&] { return loaded && loaded != before && view->lane(Side::Augmented).shows(loaded); });
+        runUntil([&] { return loaded && loaded != before && view->lane(Side::Lower).shows(loaded); });
         view->repaint();
     });
 }
@@ -249,19 +250,45 @@ void measureLongFile(const Path& folder) {
     const double idleMiB = peakResidentMiB();
     const double firstMs = millisecondsOf([&] {
         rig.drop({folder / "long.wav"});
-        runUntil([&] { return rig.bench().clip.isLong() && view->lane(Side::Original).hasPicture(); });
+        runUntil([&] { return rig.bench().clip.isLong() && view->lane(Side::Upper).hasPicture(); });
     });
     report("Two hours of 48 kHz stereo: first picture", firstMs, "ms", 1000);
     rig.press("Space");
     reportStalls(rig, "zooming, scrolling and previewing it", [&] {
         for (int move = 0; move < 12; ++move) {
             view->setView({500.0 * move, 500.0 * move + 7200 / std::pow(3, move)});
-            answerMs(rig, [&] { rig.bench().player.seek(Side::Original, 100 + 500.0 * move); });
+            answerMs(rig, [&] { rig.bench().player.seek(Side::Upper, 100 + 500.0 * move); });
             runFor(300);
         }
     });
     rig.settle();
     report("    growth of the process, with a budget of 256 MiB", peakResidentMiB() - idleMiB, "MiB", 256);
+}
+
+// A long file has only the previewed part's labels moved, and a short one all of them.
+void measureLabels(const Path& folder, int seconds) {
+    constexpr int count = 100'000;
+    writeAudio(folder / "labelled.wav", whiteNoise({1, Frames(seconds) * 16000, 16000}, 4, 0.1), Encoding::Pcm16);
+    std::string lines;
+    for (int index = 0; index < count; ++index) {
+        const double begin = double(index) * seconds / count;
+        lines +=
+            fmt::format("{:.6f}\t{:.6f}\tcall {}\n", begin, begin + (1 + index % 7) * 0.4 * seconds / count, index);
+    }
+    writeWholeFile(folder / "labelled.txt", lines);
+    Rig rig;
+    rig.loadChain(benchmarkChain('B'));
+    auto* view = rig.window().findChild<ui::WaveformView*>();
+    reportStalls(rig, fmt::format("zooming and redrawing 100,000 labels in {} s", seconds), [&] {
+        rig.drop({folder / "labelled.wav"});
+        runUntil([&] { return !view->labels(Side::Upper).boxes().empty(); });
+        for (int move = 0; move < 60; ++move) {
+            view->setView({0.2 * move, 0.2 * move + seconds / std::pow(2, move % 12)});
+            if (move % 6 == 0)
+                rig.bench().document.setSeed(rig.bench().document.seed() + 1);
+            runFor(40);
+        }
+    });
 }
 
 } // namespace
@@ -273,7 +300,7 @@ int main(int argc, char** argv) try {
         Rig rig;
         runUntil([&] {
             return rig.bench().player.ready() &&
-                   rig.window().findChild<ui::WaveformView*>()->lane(Side::Augmented).hasPicture();
+                   rig.window().findChild<ui::WaveformView*>()->lane(Side::Lower).hasPicture();
         });
         fmt::print("ready\n");
         return std::fflush(stdout);
@@ -284,6 +311,8 @@ int main(int argc, char** argv) try {
     const Path folder = ui::pathFrom(scratch.path());
     measureStart();
     measureLongFile(folder);
+    for (const int seconds : {50, 3600})
+        measureLabels(folder, seconds);
     measureLongTrace(folder);
 
     writeAudio(folder / "ten.wav", whiteNoise({1, 480'000, 48000}, 2, 0.1));

@@ -112,9 +112,9 @@ private slots:
     }
 
     void theMonitorFadesLimitsAndLoops() {
-        Monitor monitor({{{share(constant(0.5F)), share(constant(-0.5F))}}}, {Side::Original});
+        Monitor monitor({{{share(constant(0.5F)), share(constant(-0.5F))}}}, {Side::Upper});
         QCOMPARE(listen(monitor, 100).front(), 0.5F);
-        monitor.setSide(Side::Augmented);
+        monitor.setSide(Side::Lower);
         const std::vector<float> fade = listen(monitor, 1000);
         QCOMPARE(fade.back(), -0.5F);
         for (std::size_t index = 1; index < fade.size(); ++index)
@@ -138,9 +138,9 @@ private slots:
         const TimeMap cropped{{{2, 6, 0, 2}}};
         TimeMap both;
         both.compose(cropped, {{{2, 0, 0, 2}}});
-        QCOMPARE(sameMoment(both, 3, Side::Original, Side::Augmented), 1.5);
-        QCOMPARE(sameMoment(both, 0.5, Side::Augmented, Side::Original), 5);
-        QCOMPARE(sameMoment(cropped, 9, Side::Original, Side::Augmented), 2);
+        QCOMPARE(sameMoment(both, 3, Side::Upper, Side::Lower), 1.5);
+        QCOMPARE(sameMoment(both, 0.5, Side::Lower, Side::Upper), 5);
+        QCOMPARE(sameMoment(cropped, 9, Side::Upper, Side::Lower), 2);
         QCOMPARE(sameSpan(both, {0, 3}).low, 1.5);
         QCOMPARE(sameSpan(both, {0, 3}).high, 2);
     }
@@ -152,7 +152,7 @@ private slots:
         QCOMPARE(map.toOutput(5.5, 1), 3.0);
         QCOMPARE(map.toInput(3, 1), 5.5);
         QVERIFY(!map.toOutput(5.5) && !map.toInput(5));
-        QCOMPARE(sameMoment(map, 5, Side::Augmented, Side::Original), 2);
+        QCOMPARE(sameMoment(map, 5, Side::Lower, Side::Upper), 2);
         QCOMPARE(sameSpan(map, {0, 9}).high, 4);
         LabelCounts counts;
         QVERIFY(moveSpan(map, {5, 6}, counts).empty());

@@ -43,7 +43,7 @@ private slots:
         rig.press("R");
         rig.answerWithFile(rig.folder() / "mine");
         rig.press("Ctrl+S");
-        rig.click("Variation 3");
+        rig.click("Copy 2");
         const Audio heard = rig.augmented();
 
         const Chain saved = loadChain(catalogue(), rig.folder() / "mine.json");

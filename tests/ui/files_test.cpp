@@ -79,9 +79,9 @@ private slots:
         QCOMPARE(rig.augmented().shape().seconds(), 30);
 
         auto* view = rig.find<ui::WaveformView>("Waveforms and spectrograms");
-        QTest::mousePress(view, Qt::LeftButton, {}, view->placeOf(Side::Original, 70));
-        QTest::mouseMove(view, view->placeOf(Side::Original, 80));
-        QTest::mouseRelease(view, Qt::LeftButton, {}, view->placeOf(Side::Original, 80));
+        QTest::mousePress(view, Qt::LeftButton, {}, view->placeOf(Side::Upper, 70));
+        QTest::mouseMove(view, view->placeOf(Side::Upper, 80));
+        QTest::mouseRelease(view, Qt::LeftButton, {}, view->placeOf(Side::Upper, 80));
         const Audio part = rig.augmented();
         const Frames begin = std::llround(rig.bench().preview.result().input.offsetSeconds * 8000);
         QVERIFY(std::abs(begin - 70 * 8000) < 1000 && std::abs(part.shape().seconds() - 10) < 0.2);

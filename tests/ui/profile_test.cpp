@@ -413,7 +413,7 @@ private slots:
 
     void aVariationThatFailsSaysSo() {
         ProfileRig rig("CPU", R"([{"type": "Gain"}])");
-        const auto* variation = rig.find<QAbstractButton>("Variation 2");
+        const auto* variation = rig.find<QAbstractButton>("Copy 1");
         QVERIFY(!variation->accessibleDescription().contains("failed"));
         rig.setCeiling("Memory", "1 MiB");
         rig.loadChain(R"([{"type": "Resample", "sample_rate": 48000},

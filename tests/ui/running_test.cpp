@@ -196,7 +196,7 @@ private slots:
         Rig rig({input});
         rig.loadChain(benchmarkChain('C'));
         rig.type("Seed", "7");
-        rig.click("Variation 3");
+        rig.click("Copy 2");
         const ClipRef clip = rig.bench().clip.ref();
         for (const std::string& extension : std::vector<std::string>{".wav", ".flac"}) {
             exportTo(rig, rig.folder() / ("window" + extension));
@@ -220,7 +220,7 @@ private slots:
         }
     }
 
-    void anExportShowsItsWarningsAndWritesNoTap() {
+    void anExportShowsItsWarnings() {
         Rig rig;
         Audio input({1, 1000, 44100});
         std::fill_n(input.row(0), 7, 0.5F);
@@ -230,8 +230,9 @@ private slots:
         std::filesystem::create_directory(rig.folder() / "out");
 
         exportTo(rig, rig.folder() / "out/loud.wav");
-        QVERIFY2(rig.notice().contains("\n7 samples were over full scale"), qPrintable(rig.notice()));
-        QCOMPARE(listAudioFiles(rig.folder() / "out").size(), 1);
+        // The tap follows the gain, so it clips too.
+        QVERIFY2(rig.notice().contains("\n14 samples were over full scale"), qPrintable(rig.notice()));
+        QCOMPARE(listAudioFiles(rig.folder() / "out").size(), 2);
         exportTo(rig, rig.folder() / "out/loud.opus");
         QVERIFY2(rig.notice().contains("resampled to 48000 Hz"), qPrintable(rig.notice()));
     }

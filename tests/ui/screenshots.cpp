@@ -123,7 +123,7 @@ private:
         m_rig.drop({m_rig.folder() / "lecture.wav"});
         m_rig.settle();
         auto* view = m_rig.find<ui::WaveformView>("Waveforms and spectrograms");
-        QTest::mouseClick(view, Qt::LeftButton, {}, view->placeOf(Side::Original, 200));
+        QTest::mouseClick(view, Qt::LeftButton, {}, view->placeOf(Side::Upper, 200));
         m_rig.press("E");
         shoot("long-file");
         m_rig.press("E");

@@ -51,6 +51,12 @@ QImage spectrogramImage(const Picture& picture) {
     return image;
 }
 
+QRect bandOf(const QRect& box, int band, int count) {
+    const int top = box.height() * band / count;
+    const int gap = band + 1 < count && !box.isEmpty() ? 1 : 0;
+    return {box.left(), box.top() + top, box.width(), box.height() * (band + 1) / count - top - gap};
+}
+
 void Lane::clear() {
     m_worker.cancel();
     m_content = {};
@@ -86,13 +92,20 @@ void Lane::draw(const Content& content, const Options& options, const Worker::Co
         int(std::lround(options.columns * (seconds.high - seconds.low) / (options.endSeconds - options.beginSeconds)));
     // Each column of a long file costs a seek, so a rough picture comes first.
     for (const int coarseness : newFile ? std::vector{12, 1} : std::vector{1}) {
-        const PictureRequest request{range,
-                                     range.empty() ? 0 : std::max(columns / coarseness, 1),
-                                     options.spectrogramRows,
-                                     {options.scale, options.topHz}};
-        const Picture picture = pictureOf(*source, content.peaks.get(), request, context.stop);
-        context.post([this, audio = content.audio,
-                      images = Images{waveformImage(picture, options), spectrogramImage(picture), seconds}] {
+        Images images{.seconds = seconds, .floorDb = options.floorDb};
+        for (int band = 0; band < options.bands; ++band) {
+            const PictureRequest request{.range = range,
+                                         .columns = range.empty() ? 0 : std::max(columns / coarseness, 1),
+                                         .rows = options.spectrogramRows,
+                                         .axis = {options.scale, options.topHz},
+                                         .fftSize = options.fftSize,
+                                         .floorDb = options.floorDb,
+                                         .channel = options.bands > 1 ? band : -1};
+            const Picture picture = pictureOf(*source, content.peaks.get(), request, context.stop);
+            if (request.columns > 0)
+                images.bands.push_back({picture, waveformImage(picture, options), spectrogramImage(picture)});
+        }
+        context.post([this, audio = content.audio, images] {
             m_images = images;
             m_drawn = audio;
             emit drawn();
@@ -113,8 +126,37 @@ void Lane::paint(QPainter& painter, const QRect& waveform, const QRect& spectrog
                    (end - begin) / viewSeconds * box.width(), box.height()),
             image, QRectF((begin - m_images.seconds.low) * perSecond, 0, (end - begin) * perSecond, image.height()));
     };
-    place(m_images.waveform, waveform);
-    place(m_images.spectrogram, spectrogram);
+    const int count = int(m_images.bands.size());
+    for (int index = 0; const Band& band : m_images.bands) {
+        place(band.waveform, bandOf(waveform, index, count));
+        place(band.spectrogram, bandOf(spectrogram, index++, count));
+    }
+}
+
+std::optional<std::size_t> Lane::columnAt(double seconds, int band) const {
+    if (band >= std::ssize(m_images.bands) || seconds < m_images.seconds.low || seconds >= m_images.seconds.high)
+        return std::nullopt;
+    const std::size_t columns = m_images.bands[std::size_t(band)].picture.waveform.size();
+    const double share = (seconds - m_images.seconds.low) / (m_images.seconds.high - m_images.seconds.low);
+    return std::min(std::size_t(share * double(columns)), columns - 1);
+}
+
+std::optional<double> Lane::levelDbAt(double seconds, int band, double share) const {
+    const std::optional<std::size_t> column = columnAt(seconds, band);
+    if (!column || m_images.bands[std::size_t(band)].picture.levels.empty())
+        return std::nullopt;
+    const Picture& picture = m_images.bands[std::size_t(band)].picture;
+    const std::size_t rows = picture.levels.size() / picture.waveform.size();
+    const auto row = std::size_t(std::clamp((1 - share) * double(rows), 0.0, double(rows - 1)));
+    return m_images.floorDb * (1 - picture.levels[row * picture.waveform.size() + *column] / 255.0);
+}
+
+std::optional<double> Lane::peakDbAt(double seconds, int band) const {
+    const std::optional<std::size_t> column = columnAt(seconds, band);
+    if (!column)
+        return std::nullopt;
+    const Extent& extent = m_images.bands[std::size_t(band)].picture.waveform[*column];
+    return 20 * std::log10(std::max({extent.high, -extent.low, 1e-10F}));
 }
 
 } // namespace sonoloom::ui

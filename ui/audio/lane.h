@@ -16,6 +16,9 @@ namespace sonoloom::ui {
 
 QImage spectrogramImage(const Picture& picture);
 
+// One of `count` equal parts of a box, from the top.
+QRect bandOf(const QRect& box, int band, int count);
+
 class Lane : public QObject {
     Q_OBJECT
 public:
@@ -38,6 +41,9 @@ public:
         FrequencyAxis::Scale scale = FrequencyAxis::Scale::Mel;
         double topHz = 0;
         float fullScale = 1;
+        int fftSize = 0;
+        double floorDb = spectrogramFloorDb;
+        int bands = 1; // Above 1, each channel has a band of each box.
         QColor colour;
         QColor clipColour;
         bool operator==(const Options&) const = default;
@@ -49,7 +55,11 @@ public:
     // Both boxes span the seconds that show() was last given.
     void paint(QPainter& painter, const QRect& waveform, const QRect& spectrogram) const;
 
-    bool hasPicture() const { return !m_images.waveform.isNull() || !m_images.spectrogram.isNull(); }
+    // What the pictures show at that time in that band. `share` runs up the spectrogram from 0 to 1.
+    std::optional<double> levelDbAt(double seconds, int band, double share) const;
+    std::optional<double> peakDbAt(double seconds, int band) const;
+
+    bool hasPicture() const { return !m_images.bands.empty(); }
 
     // Whether the picture is of that audio.
     bool shows(const SharedAudio& audio) const { return m_drawn.lock() == audio; }
@@ -58,12 +68,18 @@ signals:
     void drawn();
 
 private:
-    struct Images {
+    struct Band {
+        Picture picture;
         QImage waveform;
         QImage spectrogram;
+    };
+    struct Images {
+        std::vector<Band> bands;
         Interval seconds;
+        double floorDb = 0;
     };
 
+    std::optional<std::size_t> columnAt(double seconds, int band) const;
     void draw(const Content& content, const Options& options, const Worker::Context& context);
 
     Content m_content;

@@ -1,13 +1,17 @@
 #include "ui/audio/waveform_panel.h"
 
+#include "ui/audio/selection_spectra.h"
 #include "ui/commands/commands.h"
 #include "ui/look/theme.h"
 
 #include <QAction>
+#include <QActionGroup>
 #include <QColor>
 #include <QComboBox>
+#include <QFontMetrics>
 #include <QImage>
 #include <QKeySequence>
+#include <QMenu>
 #include <QPainter>
 #include <QPen>
 #include <QPushButton>
@@ -19,6 +23,8 @@
 #include <QStringList>
 #include <QToolButton>
 
+#include <tuple>
+
 namespace sonoloom::ui {
 namespace {
 
@@ -27,11 +33,11 @@ constexpr int scrollSteps = 1'000'000;
 class VariationButton final : public QAbstractButton {
 public:
     explicit VariationButton(int copy) : m_copy(copy) {
-        setAccessibleName(WaveformPanel::tr("Variation %1").arg(copy + 1));
+        setAccessibleName(WaveformPanel::tr("Copy %1").arg(copy));
         setShortcut(QKeySequence(Qt::Key_1 + copy));
         setCheckable(true);
         setCursor(Qt::PointingHandCursor);
-        setFixedHeight(42);
+        setFixedHeight(36);
         setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     }
 
@@ -40,7 +46,9 @@ public:
         m_failed = variation.failed;
         m_stale = false;
         setAccessibleDescription(variation.caption);
-        setToolTip(plainTip(WaveformPanel::tr("Copy %1 of a batch. Key %2 plays it.").arg(m_copy).arg(m_copy + 1) +
+        setToolTip(plainTip(WaveformPanel::tr("Copy %1 of a batch, which has aug%1 in its name. Key %2 plays it.")
+                                .arg(m_copy)
+                                .arg(m_copy + 1) +
                             '\n' + variation.caption));
         update();
     }
@@ -66,10 +74,11 @@ protected:
             painter.drawText(box, Qt::AlignHCenter | Qt::AlignBottom, WaveformPanel::tr("Failed"));
         }
         painter.setOpacity(1);
-        const QRect tag(box.topLeft(), QSize(14, 14));
+        const QString name = "aug" + QString::number(m_copy);
+        const QRect tag(box.topLeft(), QSize(painter.fontMetrics().horizontalAdvance(name) + 6, 14));
         painter.fillRect(tag, isChecked() ? theme().accent : faded(Qt::black, 0.65));
         painter.setPen(isChecked() ? theme().onAccent : QColor(Qt::white));
-        painter.drawText(tag, Qt::AlignCenter, QString::number(m_copy + 1));
+        painter.drawText(tag, Qt::AlignCenter, name);
         if (isChecked() || hasFocus()) {
             painter.setPen(QPen(hasFocus() ? theme().text : theme().accent, 2));
             painter.drawRoundedRect(rect().adjusted(1, 1, -1, -1), 3, 3);
@@ -95,12 +104,29 @@ QComboBox* remembered(QComboBox* box, Session& session, const char* key, const Q
     return box;
 }
 
+// A submenu of numbers, of which the session remembers one. `describe` gives each its words.
+void addNumberMenu(QMenu* menu, Session& session, const char* key, std::initializer_list<int> numbers, int usual,
+                   const std::function<QString(int)>& describe, const std::function<void(int)>& chosen) {
+    auto* group = new QActionGroup(menu);
+    const int stored = session.value(key).toInt();
+    const int current = std::ranges::count(numbers, stored) > 0 ? stored : usual;
+    for (const int number : numbers) {
+        QAction* action = group->addAction(menu->addAction(describe(number), menu, [=, &session] {
+            session.setValue(key, QString::number(number));
+            chosen(number);
+        }));
+        action->setCheckable(true);
+        action->setChecked(number == current);
+    }
+    chosen(current);
+}
+
 } // namespace
 
 WaveformPanel::WaveformPanel(ChainDocument& document, OpenClip& clip, Preview& preview, Player& player,
-                             Session& session, Commands& commands)
-    : m_document(document), m_clip(clip), m_preview(preview), m_player(player),
-      m_view(new WaveformView(clip, preview, player)) {
+                             ClipLabels& labels, LaneMeasures& measures, Session& session, Commands& commands)
+    : m_document(document), m_clip(clip), m_preview(preview), m_player(player), m_labels(labels),
+      m_view(new WaveformView(clip, preview, player, labels, measures)) {
     m_listening = new Notice(tr("Hear the chain as written"), [this] {
         m_preview.setEveryStep(false);
         m_preview.setFocus({});
@@ -110,9 +136,13 @@ WaveformPanel::WaveformPanel(ChainDocument& document, OpenClip& clip, Preview& p
                               button(tr("Open a folder…"), commands.openFolder),
                               button(tr("Use the demo clips"), commands.openDemo)});
     QLayout* listening = row({m_listening}, 0, {6, 0, 6, 0});
+    QLayout* lanes = row({{column({{m_view, 1}, buildScrollBar()}), 1}, new SelectionSpectra(preview, measures)}, 0);
     addWidget(
-        widgetOf(column({buildHeader(session, commands), listening, {m_view, 1}, buildScrollBar(), buildVariations()},
-                        0, {0, 3, 0, 5})));
+        widgetOf(column({buildHeader(session, commands), listening, buildTranscript(), {lanes, 1}, buildVariations()},
+                        0, {0, 2, 0, 3})));
+    addViewOptions(commands.viewMenu,
+                   commands.viewMenu->actions().at(commands.viewMenu->actions().indexOf(commands.zoomOut) + 1), session,
+                   measures);
     addWidget(m_empty);
     setFocusProxy(m_view);
 
@@ -122,6 +152,7 @@ WaveformPanel::WaveformPanel(ChainDocument& document, OpenClip& clip, Preview& p
     for (const auto signal : {&OpenClip::opening, &OpenClip::opened, &OpenClip::scanned})
         connect(&clip, signal, this, &WaveformPanel::showClip);
     connect(&preview, &Preview::rendered, this, &WaveformPanel::showClip);
+    connect(&labels, &ClipLabels::changed, this, &WaveformPanel::showClip);
     connect(&preview, &Preview::optionsChanged, this, &WaveformPanel::showListening);
     showClip();
 }
@@ -130,8 +161,8 @@ QLayout* WaveformPanel::buildHeader(Session& session, Commands& commands) {
     m_name->setFont(strongFont());
     m_warnings->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     connect(m_warnings, &QToolButton::clicked, this,
-            [this] { emit warningsClicked(m_warnings->accessibleDescription()); });
-    QComboBox* layers = remembered(comboBox(tr("Pictures"), tr("What each side shows."),
+            [this] { emit detailsWanted(m_warnings->accessibleDescription()); });
+    QComboBox* layers = remembered(comboBox(tr("Pictures"), tr("What each lane shows."),
                                             {tr("Wave and spectrum"), tr("Waveform"), tr("Spectrogram")}, true),
                                    session, "pictures", {"both", "waveform", "spectrogram"},
                                    [this](int index) { m_view->setLayers(WaveformView::Layers(index)); });
@@ -140,7 +171,93 @@ QLayout* WaveformPanel::buildHeader(Session& session, Commands& commands) {
     scale->setCurrentIndex(int(FrequencyAxis::Scale::Mel));
     remembered(scale, session, "frequency_axis", {"linear", "log", "mel"},
                [this](int index) { m_view->setScale(FrequencyAxis::Scale(index)); });
-    return row({m_name, m_warnings, layers, scale, toolButton(commands.fit)}, 4, {10, 0, 6, 0});
+    return row({m_name, m_warnings, buildListeningButtons(commands), layers, scale, toolButton(commands.fit)}, 4,
+               {10, 0, 6, 0});
+}
+
+QLayout* WaveformPanel::buildListeningButtons(Commands& commands) {
+    QBoxLayout* buttons = row({}, 2);
+    for (const auto& [action, kind, words] :
+         {std::tuple{commands.listenUpTo, Focus::Kind::UpToStep, tr("Hear up to step")},
+          {commands.listenAdded, Focus::Kind::Added, tr("Hear what it adds")}}) {
+        auto* choice = new QToolButton;
+        choice->setText(words);
+        setNameAndHelp(choice, action->text(), action->toolTip());
+        choice->setProperty("segment", true);
+        choice->setCheckable(true);
+        choice->hide();
+        buttons->addWidget(choice);
+        connect(choice, &QToolButton::clicked, action, &QAction::trigger);
+        const auto showState = [this, choice, own = kind] {
+            choice->setVisible(m_document.selected() != nullptr);
+            choice->setChecked(m_preview.focus().kind == own &&
+                               m_preview.focus().stepId == m_document.state().selectedId);
+        };
+        connect(&m_document, &ChainDocument::selectionChanged, choice, showState);
+        connect(&m_preview, &Preview::optionsChanged, choice, showState);
+    }
+    return buttons;
+}
+
+QWidget* WaveformPanel::buildTranscript() {
+    auto* line = new ElidedLabel;
+    line->setAccessibleName(tr("Transcript"));
+    QLabel* lost = label(tr("The output loses words, so it gets no transcript"), Tone::Warning);
+    QToolButton* all = toolButton(Glyph::More, tr("The whole transcript and all fields"));
+    all->setFixedHeight(fontMetrics().height() + 4);
+    connect(all, &QToolButton::clicked, this, [this, all] { emit detailsWanted(all->property("details").toString()); });
+    QWidget* transcript = widgetOf(row({line, lost, all}, 6, {10, 0, 6, 0}));
+    transcript->hide();
+    connect(&m_labels, &ClipLabels::changed, this, [=, this] {
+        // The notice that shows them does not scroll.
+        const auto shortened = [](std::string_view words, std::size_t mostBytes) {
+            const QString start = text(words.substr(0, mostBytes)).simplified();
+            return words.size() > mostBytes ? start.chopped(std::min<qsizetype>(start.size(), 3)) + QChar(0x2026)
+                                            : start;
+        };
+        QStringList lines;
+        const PreviewLabels& labels = *m_labels.result();
+        if (!labels.transcript.empty())
+            lines << QChar(0x201c) + shortened(labels.transcript, 1500) + QChar(0x201d);
+        QStringList fields;
+        if (m_clip.entry())
+            for (const auto& [name, value] : otherFieldsOf(*m_clip.entry()))
+                fields << shortened(name, 60) + ": " + shortened(value, 120);
+        if (!fields.empty())
+            lines << fields.join(" · ");
+        line->setText(lines.join("   "));
+        all->setProperty("details", lines.join('\n'));
+        lost->setVisible(!labels.keepsTranscript);
+        transcript->setVisible(!lines.empty());
+    });
+    return transcript;
+}
+
+void WaveformPanel::addViewOptions(QMenu* menu, QAction* before, Session& session, LaneMeasures& measures) {
+    menu->insertSeparator(before);
+    auto* apart = new QAction(tr("Channels apart"), this);
+    apart->setCheckable(true);
+    connect(apart, &QAction::toggled, this, [this, &session](bool on) {
+        session.setValue("channels", on ? "apart" : "together");
+        m_view->setChannelsApart(on);
+    });
+    apart->setChecked(session.value("channels") == "apart");
+    menu->insertAction(before, apart);
+    const auto submenu = [&](const QString& title) {
+        auto* added = new QMenu(title, menu);
+        menu->insertMenu(before, added);
+        return added;
+    };
+    addNumberMenu(
+        submenu(tr("FFT size")), session, "fft_size", {0, 128, 256, 512, 1024, 2048, 4096, 8192}, 0,
+        [](int size) { return size == 0 ? tr("About 30 ms") : tr("%1 samples").arg(size); },
+        [this, &measures](int size) {
+            m_view->setFftSize(size);
+            measures.setFftSize(size);
+        });
+    addNumberMenu(
+        submenu(tr("Spectrogram range")), session, "range_db", {40, 60, 90, 120, 150}, int(-spectrogramFloorDb),
+        [](int rangeDb) { return tr("%1 dB").arg(rangeDb); }, [this](int rangeDb) { m_view->setRangeDb(rangeDb); });
 }
 
 QLayout* WaveformPanel::buildScrollBar() {
@@ -164,7 +281,7 @@ QLayout* WaveformPanel::buildScrollBar() {
 }
 
 QLayout* WaveformPanel::buildVariations() {
-    QBoxLayout* strip = row({label(tr("Variations"), Tone::Muted)}, 1, {10, 0, 8, 0});
+    QBoxLayout* strip = row({label(tr("Copies"), Tone::Muted)}, 1, {10, 0, 8, 0});
     strip->addSpacing(6);
     for (int copy = 0; copy < variationCount; ++copy) {
         auto* variation = new VariationButton(copy);
@@ -195,7 +312,11 @@ void WaveformPanel::showClip() {
     const std::int64_t copy = m_preview.copy();
     m_name->setText(copy < variationCount ? text(m_clip.ref().key)
                                           : tr("%1, copy %2").arg(text(m_clip.ref().key), QString::number(copy)));
-    const QStringList warnings = m_clip.warnings() + textList(m_preview.result().output.record.warnings);
+    QStringList warnings =
+        m_clip.warnings() + textList(m_preview.result().output.record.warnings) + textList(m_labels.result()->warnings);
+    if (!m_labels.problem().isEmpty())
+        warnings << tr("The labels cannot be shown. %1").arg(m_labels.problem());
+    warnings.removeDuplicates();
     m_warnings->setVisible(!warnings.empty());
     m_warnings->setText(countText(warnings.size(), tr("%1 warning"), tr("%1 warnings")));
     setNameAndHelp(m_warnings, tr("Warnings"), warnings.join('\n'));

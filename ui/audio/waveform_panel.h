@@ -1,4 +1,4 @@
-// The middle of the window: the original and the augmented clip, the controls of that view, and eight variations.
+// The middle of the window: the two lanes, the controls of that view, the transcript, and eight copies.
 #pragma once
 
 #include "ui/audio/waveform_view.h"
@@ -7,6 +7,8 @@
 
 #include <QStackedWidget>
 
+class QMenu;
+
 namespace sonoloom::ui {
 
 class Commands;
@@ -14,14 +16,17 @@ class Commands;
 class WaveformPanel : public QStackedWidget {
     Q_OBJECT
 public:
-    WaveformPanel(ChainDocument& document, OpenClip& clip, Preview& preview, Player& player, Session& session,
-                  Commands& commands);
+    WaveformPanel(ChainDocument& document, OpenClip& clip, Preview& preview, Player& player, ClipLabels& labels,
+                  LaneMeasures& measures, Session& session, Commands& commands);
 
 signals:
-    void warningsClicked(const QString& warnings);
+    void detailsWanted(const QString& details);
 
 private:
     QLayout* buildHeader(Session& session, Commands& commands);
+    QLayout* buildListeningButtons(Commands& commands);
+    QWidget* buildTranscript();
+    void addViewOptions(QMenu* menu, QAction* before, Session& session, LaneMeasures& measures);
     QLayout* buildScrollBar();
     QLayout* buildVariations();
     void showClip();
@@ -31,6 +36,7 @@ private:
     OpenClip& m_clip;
     Preview& m_preview;
     Player& m_player;
+    ClipLabels& m_labels;
     WaveformView* m_view;
     ElidedLabel* m_name = new ElidedLabel(Tone::Plain);
     QToolButton* m_warnings = toolButton(Glyph::Warning, tr("Warnings"));

@@ -1,17 +1,17 @@
 #include "ui/audio/waveform_view.h"
 
+#include "ui/audio/signal_chooser.h"
 #include "ui/look/controls.h"
-#include "ui/look/scales.h"
 #include "ui/look/theme.h"
 
 #include <QColor>
-#include <QFont>
+#include <QComboBox>
+#include <QHelpEvent>
 #include <QKeyEvent>
 #include <QMouseEvent>
-#include <QPainter>
 #include <QSizePolicy>
 #include <QString>
-#include <QStringList>
+#include <QToolTip>
 #include <QWheelEvent>
 
 #include <cmath>
@@ -19,14 +19,12 @@
 namespace sonoloom::ui {
 namespace {
 
-constexpr int leftMargin = 44;
-constexpr int rightMargin = 50;
 constexpr double closestSeconds = 0.005;
 
 } // namespace
 
-WaveformView::WaveformView(OpenClip& clip, Preview& preview, Player& player)
-    : m_clip(clip), m_preview(preview), m_player(player) {
+WaveformView::WaveformView(OpenClip& clip, Preview& preview, Player& player, ClipLabels& labels, LaneMeasures& measures)
+    : m_clip(clip), m_preview(preview), m_player(player), m_labels(labels), m_measures(measures) {
     setAccessibleName(tr("Waveforms and spectrograms"));
     setAccessibleDescription(
         tr("Left and Right move the playhead, with Shift they select, and Escape clears the selection."));
@@ -34,19 +32,26 @@ WaveformView::WaveformView(OpenClip& clip, Preview& preview, Player& player)
     setMinimumSize(320, 170);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setCursor(Qt::IBeamCursor);
+    setMouseTracking(true);
     for (const Side side : bothSides) {
+        m_choosers[side] = makeSignalChooser(preview, side);
+        m_choosers[side]->setParent(this);
         m_lanes[side].setParent(this);
         connect(&m_lanes[side], &Lane::drawn, this, qOverload<>(&QWidget::update));
     }
     connect(&clip, &OpenClip::opening, this, [this] {
         m_fitted = true;
-        m_lanes[Side::Original].clear();
+        for (Lane& lane : m_lanes.values)
+            lane.clear();
     });
     for (const auto signal :
          {&OpenClip::opened, &OpenClip::excerptChanged, &OpenClip::scanned, &OpenClip::selectionChanged})
         connect(&clip, signal, this, &WaveformView::refresh);
     connect(&preview, &Preview::rendered, this, &WaveformView::refresh);
-    connect(&player, &Player::changed, this, qOverload<>(&QWidget::update));
+    connect(&labels, &ClipLabels::changed, this, &WaveformView::refresh);
+    connect(&measures, &LaneMeasures::changed, this, &WaveformView::updateTitles);
+    for (const auto signal : {&Player::changed, &Player::selectionChanged})
+        connect(&player, signal, this, qOverload<>(&QWidget::update));
     connect(&player, &Player::moved, this, &WaveformView::followPlayhead);
     new RefreshThrottle(this, 0, [this] { refresh(); });
 }
@@ -61,15 +66,44 @@ void WaveformView::setScale(FrequencyAxis::Scale scale) {
     refresh();
 }
 
+void WaveformView::setFftSize(int size) {
+    m_fftSize = size;
+    refresh();
+}
+
+void WaveformView::setRangeDb(int rangeDb) {
+    m_floorDb = -rangeDb;
+    refresh();
+}
+
+void WaveformView::setChannelsApart(bool apart) {
+    m_channelsApart = apart;
+    refresh();
+}
+
+bool WaveformView::showsOriginal(Side side) const {
+    return m_preview.result().lanes.shown[side].choice.kind == SignalChoice::Kind::Original;
+}
+
+int WaveformView::bandsOf(Side side) const {
+    const SharedAudio& audio = m_preview.result().lanes.shown[side].audio;
+    const int channels = (audio && !showsOriginal(side) ? audio->shape() : m_clip.shape()).rows;
+    return m_channelsApart && channels <= mostChannelsApart ? std::max(channels, 1) : 1;
+}
+
 double WaveformView::totalSeconds() const {
     const PreviewResult& result = m_preview.result();
-    const double augmented =
-        result.output.audio ? result.input.offsetSeconds + result.output.audio->shape().seconds() : 0;
-    return std::max({m_clip.shape().seconds(), augmented, closestSeconds});
+    double total = m_clip.isLong() || !result.output.audio ? m_clip.shape().seconds() : 0;
+    for (const LaneSignal& lane : result.lanes.shown.values)
+        if (lane.audio)
+            total = std::max(total, result.input.offsetSeconds + lane.audio->shape().seconds());
+    return std::max(total, closestSeconds);
 }
 
 void WaveformView::fit() {
-    const Interval part = m_clip.isLong() && m_clip.excerpt().audio ? m_clip.excerpt().span() : m_clip.selection();
+    Interval part = m_player.selectionOn(m_player.side());
+    if (part.high <= part.low)
+        part = m_clip.isLong() && m_clip.excerpt().audio ? m_clip.excerpt().span() : m_clip.selection();
     setView(m_fitted && part.high > part.low ? part : Interval{0, totalSeconds()});
 }
 
@@ -90,12 +124,20 @@ void WaveformView::setView(Interval seconds) {
 }
 
 FrequencyAxis WaveformView::axis() const {
-    const SharedAudio& augmented = m_preview.result().output.audio;
-    return {m_scale, std::max({m_clip.shape().rate, augmented ? augmented->shape().rate : 0, 200}) / 2.0};
+    int rate = 200;
+    for (const Side side : bothSides) {
+        const SharedAudio& audio = m_preview.result().lanes.shown[side].audio;
+        rate = std::max(rate, (audio ? audio->shape() : m_clip.shape()).rate);
+    }
+    return {m_scale, rate / 2.0};
 }
 
 float WaveformView::fullScale() const {
-    const double peakDb = std::max(m_clip.excerpt().levels.peakDb, m_preview.result().levels.peakDb);
+    double peakDb = silenceDb;
+    for (const Side side : bothSides)
+        peakDb = std::max(
+            peakDb,
+            (showsOriginal(side) ? m_clip.excerpt().levels : m_preview.result().lanes.shown[side].levels).peakDb);
     return m_clip.isLong() ? 1 : float(std::exp2(std::clamp(std::ceil(peakDb / 3.0103), -16.0, 0.0) / 2));
 }
 
@@ -106,23 +148,30 @@ void WaveformView::refresh() {
     m_view.high = m_view.low + length;
 
     const PreviewResult& result = m_preview.result();
+    showLabels();
     for (const Side side : bothSides) {
-        Lane::Content content{result.output.audio, result.input.offsetSeconds};
-        if (side == Side::Original)
+        Lane::Content content{result.lanes.shown[side].audio, result.input.offsetSeconds};
+        if (showsOriginal(side))
             content = m_clip.isLong() ? Lane::Content{{}, 0, m_clip.ref(), m_clip.peaks(), m_clip.scannedShare()}
                                       : Lane::Content{m_clip.excerpt().audio};
         const Boxes boxes = boxesOf(side);
+        m_choosers[side]->setGeometry(boxes.title.left() - 6, boxes.title.top() + 1, m_choosers[side]->width(),
+                                      boxes.title.height() - 1);
+        const int bands = bandsOf(side);
         const auto pixels = [this](int size) { return int(std::lround(std::max(size, 0) * devicePixelRatioF())); };
         if (content.audio || content.peaks)
             m_lanes[side].show(content, {.beginSeconds = m_view.low,
                                          .endSeconds = m_view.high,
                                          .columns = pixels(boxes.title.width()),
-                                         .waveformRows = pixels(boxes.waveform.height()),
-                                         .spectrogramRows = pixels(boxes.spectrogram.height()),
+                                         .waveformRows = pixels(bandOf(boxes.waveform, 0, bands).height()),
+                                         .spectrogramRows = pixels(bandOf(boxes.spectrogram, 0, bands).height()),
                                          .scale = m_scale,
                                          .topHz = axis().topHz,
                                          .fullScale = fullScale(),
-                                         .colour = side == Side::Original ? theme().muted : theme().accent,
+                                         .fftSize = m_fftSize,
+                                         .floorDb = m_floorDb,
+                                         .bands = bands,
+                                         .colour = side == Side::Upper ? theme().muted : theme().accent,
                                          .clipColour = theme().danger});
         else
             m_lanes[side].clear();
@@ -131,15 +180,46 @@ void WaveformView::refresh() {
     emit viewChanged();
 }
 
+void WaveformView::showLabels() {
+    const PreviewResult& result = m_preview.result();
+    const std::shared_ptr<const PreviewLabels>& labels = m_labels.result();
+    for (const Side side : bothSides) {
+        const LaneSignal& lane = result.lanes.shown[side];
+        const auto found = labels->rows.find(lane.source);
+        m_strips[side].setRows(
+            found == labels->rows.end() || !lane.audio ? nullptr : LabelStrip::Rows(labels, &found->second),
+            lane.source == 0 ? 0 : result.input.offsetSeconds - lane.startSeconds, std::clamp(height() / 90, 2, 6));
+    }
+    for (const Side side : bothSides)
+        m_strips[side].layOut(boxesOf(side).labels, m_view);
+}
+
 WaveformView::Boxes WaveformView::boxesOf(Side side) const {
     const int line = fontMetrics().height();
-    const int laneHeight = (height() - line - 3) / 2;
-    const QRect title(leftMargin, int(side) * laneHeight, width() - leftMargin - rightMargin, line + 8);
-    const int body = laneHeight - title.height();
-    const int waveform = m_layers == Layers::Both ? body * 3 / 10 : m_layers == Layers::Waveform ? body : 0;
-    return {title,
-            {title.left(), title.bottom() + 1, title.width(), waveform},
-            {title.left(), title.bottom() + 1 + waveform, title.width(), body - waveform}};
+    const int upperLabels = m_strips[Side::Upper].height();
+    const int laneHeight = (height() - line - 3 - upperLabels - m_strips[Side::Lower].height()) / 2;
+    const QRect title(leftMargin, int(side) * (laneHeight + upperLabels), width() - leftMargin - rightMargin, line + 7);
+    const int body = std::max(laneHeight - title.height(), 0);
+    // In a low lane the spectrogram needs the room more.
+    const int waveform = m_layers == Layers::Both       ? std::max(body / 5, (body - 60) * 3 / 10)
+                         : m_layers == Layers::Waveform ? body
+                                                        : 0;
+    const auto under = [&](int offset, int size) {
+        return QRect(title.left(), title.bottom() + 1 + offset, title.width(), size);
+    };
+    return {title, under(0, waveform), under(waveform, body - waveform), under(body, m_strips[side].height())};
+}
+
+QRect WaveformView::spectrogramOf(Side side, int channel) const {
+    return bandOf(boxesOf(side).spectrogram, channel, bandsOf(side));
+}
+
+Side WaveformView::sideAt(QPoint point) const {
+    return point.y() < boxesOf(Side::Lower).title.top() ? Side::Upper : Side::Lower;
+}
+
+std::optional<LabelStrip::Box> WaveformView::labelAt(QPoint point) const {
+    return m_strips[sideAt(point)].boxAt(point);
 }
 
 double WaveformView::secondsAt(double x) const {
@@ -159,10 +239,7 @@ QPoint WaveformView::placeOf(Side side, double seconds) const {
 Interval WaveformView::selectionOn(Side side) const {
     if (m_dragged)
         return side == m_pressedSide ? *m_dragged : Interval();
-    if (m_clip.isLong())
-        return side == Side::Original && m_clip.excerpt().audio ? m_clip.excerpt().span() : Interval();
-    return side == Side::Original ? m_clip.selection()
-                                  : sameSpan(m_preview.result().output.timeMap, m_clip.selection());
+    return m_player.selectionOn(side);
 }
 
 void WaveformView::followPlayhead() {
@@ -179,116 +256,36 @@ void WaveformView::followPlayhead() {
     }
 }
 
-void WaveformView::paintTitle(QPainter& painter, Side side, const QRect& box) const {
-    const PreviewResult& result = m_preview.result();
-    const PreviewInput& input = m_clip.excerpt();
-    const bool original = side == Side::Original;
-    const bool heard = m_player.side() == side;
-    if (heard)
-        paintGlyph(painter, Glyph::Play, QRectF(box.left() - 17, box.center().y() - 5, 13, 13), theme().accent);
-    QRect free = box.adjusted(0, 2, 0, 0);
-    const auto write = [&](const QString& words, const QFont& font, const QColor& colour, Qt::Alignment edge) {
-        painter.setFont(font);
-        drawAtEdge(painter, free, words, colour, edge, 10);
-    };
-    write(original ? tr("Original") : tr("Augmented"), strongFont(), heard ? theme().text : theme().muted,
-          Qt::AlignLeft);
-    const SharedAudio& audio = original ? input.audio : result.output.audio;
-    if (!audio)
-        return;
-    const Levels& levels = original ? input.levels : result.levels;
-    if (levels.clippedSamples > 0)
-        write(countText(levels.clippedSamples, tr("%1 sample clips"), tr("%1 samples clip")), smallFont(),
-              theme().danger, Qt::AlignRight);
-    if (const double gainDb = m_player.gainDb(); !original && std::abs(gainDb) >= 0.05)
-        write(tr("Heard at %1 dB").arg(QString::asprintf("%+.1f", gainDb)), smallFont(), theme().warning,
-              Qt::AlignRight);
-    QStringList facts{durationText(audio->shape().seconds()), formatText(audio->shape())};
-    if (m_clip.isLong()) {
-        const Interval span = (original ? input : result.input).span();
-        facts[0] =
-            original
-                ? clockText(m_clip.shape().seconds(), 0)
-                : tr("Previewing %1 to %2 as a clip of its own").arg(clockText(span.low, 0), clockText(span.high, 0));
-    }
-    if (original && m_clip.isLong() && m_clip.scannedShare() < 1)
-        facts << tr("reading the waveform, %1%").arg(int(100 * m_clip.scannedShare()));
-    else if (!original || !m_clip.isLong())
-        facts << (levels.peakDb <= silenceDb
-                      ? tr("silent")
-                      : tr("%1 LUFS · peak %2 dB").arg(levels.loudnessLufs, 0, 'f', 1).arg(levels.peakDb, 0, 'f', 1));
-    write(facts.join(" · "), smallFont(), theme().muted, Qt::AlignLeft);
-}
-
-void WaveformView::paintLane(QPainter& painter, Side side) const {
-    const Boxes boxes = boxesOf(side);
-    const QRect body = boxes.body();
-    paintTitle(painter, side, boxes.title);
-    paintFrequencyScale(painter, boxes.spectrogram, axis());
-    paintLevelLegend(painter,
-                     QRect(body.right() + 7, boxes.spectrogram.top(), rightMargin - 6, boxes.spectrogram.height()));
-    painter.setFont(smallFont());
-    painter.setPen(theme().muted);
-    if (!boxes.waveform.isEmpty())
-        painter.drawText(QRect(0, body.top(), leftMargin - 6, body.height()), Qt::AlignRight,
-                         QChar(0xb1) + QString::number(fullScale(), 'g', fullScale() < 0.1 ? 1 : 2));
-
-    painter.save();
-    painter.setClipRect(body);
-    painter.fillRect(body, theme().well);
-    m_lanes[side].paint(painter, boxes.waveform, boxes.spectrogram);
-
-    const Interval previewed = selectionOn(Side::Original);
-    const bool tooNarrow =
-        m_clip.isLong() && std::min(xOf(previewed.high), body.right()) - std::max(xOf(previewed.low), body.left()) < 40;
-    painter.setFont(font());
-    if (side == Side::Augmented && !m_preview.problem().isEmpty()) {
-        painter.setPen(theme().danger);
-        painter.drawText(body.adjusted(24, 0, -24, 0), Qt::AlignCenter | Qt::TextWordWrap, m_preview.problem());
-    } else if (side == Side::Augmented && tooNarrow && !m_dragged) {
-        QRect beside = body;
-        if (const int x = xOf(previewed.low); x >= body.left() - 40 && x < body.center().x())
-            beside.setLeft(x + 40);
-        else if (x >= body.center().x() && x <= body.right())
-            beside.setRight(x);
-        painter.drawText(beside.adjusted(24, 0, -24, 0), Qt::AlignCenter | Qt::TextWordWrap,
-                         tr("Click or select in the original to preview that part, and press F to zoom to it. "
-                            "Export renders the whole file."));
-    }
-    if (const Interval part = selectionOn(side); part.high > part.low) {
-        const QRect box(xOf(part.low), body.top(), std::max(xOf(part.high) - xOf(part.low), 2), body.height());
-        painter.fillRect(box, faded(theme().accent, m_clip.isLong() && !m_dragged ? 0.08 : 0.2));
-        painter.setPen(theme().accent);
-        painter.drawRect(box.adjusted(0, 0, -1, -1));
-    }
-    if (const int x = xOf(m_player.position(side)); m_lanes[side].hasPicture()) {
-        const double opacity = m_player.side() == side ? 1 : 0.45;
-        painter.fillRect(x, boxes.waveform.top(), 1, boxes.waveform.height(), faded(theme().text, opacity));
-        painter.fillRect(x, boxes.spectrogram.top(), 1, boxes.spectrogram.height(), faded(Qt::white, opacity));
-    }
-    painter.restore();
-}
-
-void WaveformView::paintEvent(QPaintEvent* /*event*/) {
-    QPainter painter(this);
-    for (const Side side : bothSides)
-        paintLane(painter, side);
-    const QRect body = boxesOf(Side::Augmented).body();
-    if (m_clip.ready())
-        paintTimeRuler(painter, QRect(body.left(), body.bottom() + 1, body.width(), fontMetrics().height() + 2),
-                       m_view);
-}
-
 void WaveformView::resizeEvent(QResizeEvent* /*event*/) {
     refresh();
 }
 
 void WaveformView::mousePressEvent(QMouseEvent* event) {
-    m_pressedSide = event->position().y() < boxesOf(Side::Augmented).title.top() ? Side::Original : Side::Augmented;
+    m_pressedSide = sideAt(event->position().toPoint());
     m_pressedX = event->position().toPoint().x();
 }
 
+bool WaveformView::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip)
+        return QWidget::event(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const Side side = sideAt(help->pos());
+    if (const std::optional<LabelStrip::Box> box = labelAt(help->pos()))
+        QToolTip::showText(help->globalPos(), plainTip(LabelStrip::describe(*box)), this, box->place);
+    else if (const QRect title = boxesOf(side).title; title.contains(help->pos()))
+        QToolTip::showText(help->globalPos(), plainTip(titleText(side)), this, title);
+    return true;
+}
+
+void WaveformView::leaveEvent(QEvent* /*event*/) {
+    m_pointer.reset();
+    updateTitles();
+}
+
 void WaveformView::mouseMoveEvent(QMouseEvent* event) {
+    m_pointer = event->position().toPoint();
+    setCursor(labelAt(*m_pointer) ? Qt::PointingHandCursor : Qt::IBeamCursor);
+    updateTitles();
     if (event->buttons() != Qt::LeftButton || (!m_dragged && std::abs(event->position().x() - m_pressedX) < 4))
         return;
     const auto [low, high] = std::minmax({secondsAt(m_pressedX), secondsAt(event->position().x())});
@@ -300,17 +297,16 @@ void WaveformView::mouseReleaseEvent(QMouseEvent* event) {
     if (event->button() != Qt::LeftButton || !m_clip.ready())
         return;
     const std::optional<Interval> dragged = std::exchange(m_dragged, {});
-    if (!dragged) {
+    if (dragged) {
+        m_player.select(m_pressedSide, *dragged);
+    } else if (const std::optional<LabelStrip::Box> box = labelAt(event->position().toPoint())) {
+        m_player.playLabel(m_pressedSide, box->seconds);
+    } else {
+        const double seconds = secondsAt(m_pressedX);
         m_clip.setSelection({});
-        m_player.seek(m_pressedSide, secondsAt(m_pressedX));
-        return;
+        m_player.seek(m_pressedSide, seconds);
     }
-    const auto inOriginal = [this](double seconds) {
-        const TimeMap& map = m_preview.result().output.timeMap;
-        return m_clip.isLong() ? seconds : sameMoment(map, seconds, m_pressedSide, Side::Original);
-    };
-    const auto [low, high] = std::minmax({inOriginal(dragged->low), inOriginal(dragged->high)});
-    m_clip.setSelection({low, high});
+    update();
 }
 
 void WaveformView::wheelEvent(QWheelEvent* event) {
@@ -330,9 +326,10 @@ void WaveformView::keyPressEvent(QKeyEvent* event) {
     } else if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) {
         QWidget::keyPressEvent(event);
     } else if (event->modifiers().testFlag(Qt::ShiftModifier)) {
-        const double playhead = m_player.position(Side::Original);
-        const Interval part = m_clip.selection().high > 0 ? m_clip.selection() : Interval{playhead, playhead};
-        m_clip.setSelection({part.low, part.high + step});
+        const double playhead = m_player.position(Side::Upper);
+        Interval part = m_clip.isLong() ? m_clip.selection() : m_player.selectionOn(Side::Upper);
+        part = part.high > 0 ? part : Interval{playhead, playhead};
+        m_player.select(Side::Upper, {part.low, part.high + step});
     } else {
         m_player.seek(m_player.side(), std::max(0.0, m_player.position(m_player.side()) + step));
     }

@@ -135,6 +135,18 @@ void Commands::buildFileMenu(QMenu* menu) {
             !name.isEmpty())
             m_bench.profiler.openFile(pathFrom(name));
     });
+    for (const bool isPair : {false, true}) {
+        const QString title = isPair ? tr("Attach the clip's pair") : tr("Attach labels to the clip");
+        QAction* attach = command(menu, title + QChar(0x2026), {}, {}, [this, isPair, title] {
+            OpenClip& clip = m_bench.clip;
+            if (const QString name =
+                    QFileDialog::getOpenFileName(&m_window, title, pathText(clip.ref().file.parent_path()));
+                !name.isEmpty())
+                isPair ? clip.attachPair(pathFrom(name)) : clip.attachLabels(pathFrom(name));
+        });
+        attach->setEnabled(false);
+        connect(&m_bench.clip, &OpenClip::opened, attach, [this, attach] { attach->setEnabled(m_bench.clip.ready()); });
+    }
     command(menu, tr("Close the clips"), {}, {}, [this] { m_bench.clips.clear(); });
     menu->addSeparator();
     addImportCommands(menu);
@@ -239,6 +251,7 @@ void Commands::buildEditMenu(QMenu* menu) {
     command(menu, tr("Settings of the whole chain"), {}, {}, [&document] { document.select({}); });
     QAction* rescan =
         command(menu, tr("Read the folders of sounds again"), "F5", {}, [this] { m_bench.preview.rescan(); });
+    connect(rescan, &QAction::triggered, &m_bench.labels, &ClipLabels::rescan);
     // A running batch draws from the same list of sounds, which must stay as its manifest describes it.
     connect(&m_bench.batch, &BatchController::changed, this,
             [this, rescan] { rescan->setEnabled(!m_bench.batch.active()); });
@@ -324,10 +337,10 @@ void Commands::buildListenMenu(QMenu* menu) {
                    [&player] { player.playing() ? player.pause() : player.play(); });
     stop = command(menu, tr("Stop and rewind"), "Shift+Space", Glyph::Stop, [&player] { player.stop(); });
     loop = toggle(menu, tr("Loop"), "L", Glyph::Loop, [&player](bool on) { player.setLooping(on); });
-    command(menu, tr("Original or augmented"), "B", {},
-            [&player] { player.setSide(player.side() == Side::Original ? Side::Augmented : Side::Original); });
+    command(menu, tr("The other lane"), "B", {},
+            [&player] { player.setSide(player.side() == Side::Upper ? Side::Lower : Side::Upper); });
     matchLoudness = toggle(menu, tr("Match loudness"), "M", {}, [&player](bool on) { player.setMatchingLoudness(on); });
-    matchLoudness->setToolTip(tr("Hear the augmented clip as loud as the original. Exports are not changed. (M)"));
+    matchLoudness->setToolTip(tr("Hear each lane as loud as the original. Exports are not changed. (M)"));
     menu->addSeparator();
     reroll = command(menu, tr("Next seed"), "R", Glyph::Dice, [&document] { document.setSeed(document.seed() + 1); });
     reroll->setIconText(tr("Reroll"));
@@ -343,10 +356,10 @@ void Commands::buildListenMenu(QMenu* menu) {
         };
     };
     stepMenu->addSeparator();
-    stepMenu->addAction(command(menu, tr("Listen up to this step"), "U", {}, focusOn(Focus::Kind::UpToStep)));
-    QAction* added = command(menu, tr("Listen to what it adds"), "A", {}, focusOn(Focus::Kind::Added));
-    added->setData(true); // With no step selected, it is what the whole chain adds.
-    stepMenu->addAction(added);
+    listenUpTo = command(menu, tr("Listen up to this step"), "U", {}, focusOn(Focus::Kind::UpToStep));
+    listenAdded = command(menu, tr("Listen to what it adds"), "A", {}, focusOn(Focus::Kind::Added));
+    listenAdded->setData(true); // With no step selected, it is what the whole chain adds.
+    stepMenu->addActions({listenUpTo, listenAdded});
     menu->addSeparator();
     addOutputMenu(menu);
 }
@@ -374,6 +387,7 @@ void Commands::addOutputMenu(QMenu* parent) {
 }
 
 void Commands::buildViewMenu(QMenu* menu) {
+    viewMenu = menu;
     fit = command(menu, tr("Fit the clip or the selection"), "F", Glyph::Fit);
     zoomIn = command(menu, tr("Zoom in"), "+; =");
     zoomOut = command(menu, tr("Zoom out"), "-");

@@ -49,6 +49,8 @@ public:
     QAction* loop = nullptr;
     QAction* matchLoudness = nullptr;
     QAction* everyStep = nullptr;
+    QAction* listenUpTo = nullptr;
+    QAction* listenAdded = nullptr;
     QAction* reroll = nullptr;
     QAction* engineOptions = nullptr;
     QAction* fit = nullptr;
@@ -57,6 +59,7 @@ public:
     QAction* resetLayout = nullptr;
     QMenu* presetMenu = nullptr;
     QMenu* stepMenu = nullptr;
+    QMenu* viewMenu = nullptr;
     QMenu* panelMenu = nullptr;
 
 private:

@@ -140,7 +140,7 @@ void showKeySheet(QWidget* parent, const QMenuBar& menus) {
                      {{tr("Click, Left, Right"), tr("Move the playhead")},
                       {tr("Drag, Shift+Right"), tr("Select")},
                       {tr("Wheel"), tr("Zoom; with Shift, scroll")},
-                      {tr("1 to 8"), tr("Play a variation")}}});
+                      {tr("1 to 8"), tr("Play one of the eight copies")}}});
     std::array<QFormLayout*, 3> forms{};
     QBoxLayout* columns = row({}, 32);
     for (QFormLayout*& form : forms) {

@@ -1,7 +1,7 @@
 // Writes the whole of the open clip, with the draw on show, to an audio file. It is `apply`, in the background.
 #pragma once
 
-#include "ui/model/preview.h"
+#include "ui/model/clip_labels.h"
 
 namespace sonoloom::ui {
 
@@ -9,9 +9,10 @@ class Exporter : public QObject {
     Q_OBJECT
 
 public:
-    Exporter(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, QObject* parent);
+    Exporter(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, ClipLabels& labels,
+             QObject* parent);
 
-    // The extension gives the format. Taps and features are left out.
+    // The extension gives the format. Taps and labels go beside it, and features are left out.
     void start(const Path& file);
     void cancel() { m_worker.requestStop(); }
     bool running() const { return m_running; }
@@ -28,6 +29,7 @@ private:
     OpenClip& m_clip;
     EngineHost& m_engines;
     Preview& m_preview;
+    ClipLabels& m_labels;
     bool m_running = false;
     Worker m_worker{this, Worker::Priority::Low};
 };

@@ -1,5 +1,8 @@
 #include "ui/model/open_clip.h"
 
+#include "core/base/file_error.h"
+#include "core/batch/label_finder.h"
+
 #include <cmath>
 #include <utility>
 
@@ -15,6 +18,8 @@ Frames mostFrames(const Shape& shape, std::size_t ceilingBytes) {
 OpenClip::OpenClip(QObject* parent) : QObject(parent) {
     connect(&m_readWorker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
         m_scanWorker.cancel();
+        m_entryWorker.cancel();
+        m_attachWorker.cancel();
         m_problem = diagnosticText(diagnostic);
         m_shape = {};
         m_peaks.reset();
@@ -22,16 +27,26 @@ OpenClip::OpenClip(QObject* parent) : QObject(parent) {
         emit opened();
         emit excerptChanged();
     });
-    connect(&m_scanWorker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
-        m_warnings << diagnosticText(diagnostic);
-        emit scanned();
-    });
+    for (Worker* worker : {&m_scanWorker, &m_entryWorker})
+        connect(worker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
+            m_warnings << diagnosticText(diagnostic);
+            emit scanned();
+        });
+    connect(&m_attachWorker, &Worker::failed, this, &OpenClip::failed);
 }
 
 void OpenClip::open(const ClipRef& clip) {
     m_readWorker.cancel();
     m_scanWorker.cancel();
+    m_entryWorker.cancel();
+    m_attachWorker.cancel();
+    if (clip != m_ref) {
+        m_attachedLabels.clear();
+        m_pairFile.clear();
+    }
     m_ref = clip;
+    m_entry.reset();
+    m_pairSource.reset();
     m_shape = {};
     m_source.reset();
     m_peaks.reset();
@@ -47,14 +62,73 @@ void OpenClip::open(const ClipRef& clip) {
     }
     m_readWorker.append([this, clip](const Worker::Context& context) {
         const OpenedClip both = openClip(clip, context.stop);
-        context.post([this, source = both.source, shape = both.source->shape(), warnings = both.file->warnings()] {
+        context.post([this, source = both.source, shape = both.source->shape(), fileShape = both.file->shape(),
+                      warnings = both.file->warnings()] {
             m_source = source;
             m_shape = shape;
+            m_fileShape = fileShape;
             m_warnings << textList(warnings);
             if (shape.frames > mostFrames(shape, m_ceilingBytes))
                 scan(std::make_shared<Peaks>(shape));
             emit opened();
             readPart({0, isLong() ? excerptSeconds : shape.seconds()});
+            readEntry();
+            if (!m_pairFile.empty())
+                attachPair(std::exchange(m_pairFile, {}));
+        });
+    });
+}
+
+void OpenClip::readEntry() {
+    m_entryWorker.replace([this, clip = m_ref](const Worker::Context& context) {
+        if (const SharedEntry entry = listEntriesOf({&clip, 1}, context.stop).front())
+            context.post([this, entry] {
+                m_entry = entry;
+                emit labelsChanged();
+                if (m_pairFile.empty() && !entry->pairFile.empty())
+                    attachPair(entry->pairFile);
+            });
+    });
+}
+
+void OpenClip::attachLabels(const Path& file) {
+    if (m_ref.file.empty()) {
+        emit failed({.file = file, .message = tr("open the clip first, and then attach its labels").toStdString()});
+        return;
+    }
+    m_attachWorker.append([this, file, clip = m_ref](const Worker::Context& context) {
+        WorkItem item{{.id = clip.key, .file = clip.file}};
+        if (const SharedEntry entry = listEntriesOf({&clip, 1}, context.stop).front())
+            item.recording = entry->recording;
+        if (!LabelFinder(file, true, 1).sharesLabelsWith(item))
+            throw badFile(file, tr("it labels several recordings, and none is the open clip").toStdString());
+        context.post([this, file] {
+            m_attachedLabels = file;
+            emit labelsChanged();
+        });
+    });
+}
+
+void OpenClip::attachPair(const Path& file) {
+    if (!ready())
+        return;
+    m_attachWorker.append([this, file, part = m_ref.part, own = m_fileShape](const Worker::Context& context) mutable {
+        const Shape other = openConverted(file, part.conversion, context.stop)->shape();
+        if (other.frames != own.frames || other.rate != own.rate)
+            throw badFile(file, tr("a pair needs the clip's %1 frames at %2 Hz, and it has %3 at %4 Hz")
+                                    .arg(own.frames)
+                                    .arg(own.rate)
+                                    .arg(other.frames)
+                                    .arg(other.rate)
+                                    .toStdString());
+        // As in a batch, one clean channel may go with any of the clip's.
+        part.expectedChannels = 0;
+        if (other.rows != own.rows)
+            part.channels.clear();
+        context.post([this, file, source = openClip({.file = file, .part = part}, context.stop).source] {
+            m_pairFile = file;
+            m_pairSource = source;
+            readPart(m_wantedPart);
         });
     });
 }
@@ -79,12 +153,14 @@ void OpenClip::scan(const std::shared_ptr<Peaks>& peaks) {
 }
 
 void OpenClip::readPart(Interval seconds) {
+    m_wantedPart = seconds;
     const Frames begin = std::llround(seconds.low * m_shape.rate);
     const Frames end =
         std::min<Frames>(std::llround(seconds.high * m_shape.rate), begin + mostFrames(m_shape, m_ceilingBytes));
-    m_readWorker.replace([this, source = m_source, begin, end](const Worker::Context& context) {
+    m_readWorker.replace([this, source = m_source, pair = m_pairSource, begin, end](const Worker::Context& context) {
         const SharedAudio audio = readFrames(*source, {begin, end}, context.stop);
-        context.post([this, excerpt = PreviewInput{audio, double(begin) / audio->shape().rate, measureLevels(*audio)}] {
+        context.post([this, excerpt = PreviewInput{audio, double(begin) / audio->shape().rate, measureLevels(*audio),
+                                                   pair ? readFrames(*pair, {begin, end}, context.stop) : nullptr}] {
             m_excerpt = excerpt;
             emit excerptChanged();
         });

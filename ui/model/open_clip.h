@@ -3,6 +3,7 @@
 
 #include "core/measure/levels.h"
 #include "core/measure/rendered_clip.h"
+#include "core/preview/list_entries.h"
 #include "core/preview/picture.h"
 #include "ui/model/clip_list.h"
 
@@ -17,6 +18,7 @@ struct PreviewInput {
     SharedAudio audio;
     double offsetSeconds = 0;
     Levels levels;
+    SharedAudio pair; // The same part of the clip's pair; or null.
 
     Interval span() const { return {offsetSeconds, offsetSeconds + audio->shape().seconds()}; }
 };
@@ -38,6 +40,13 @@ public:
     // Moves a long file's preview to start there.
     void previewFrom(double seconds);
 
+    // Both hold until another clip is opened. Attaching a pair replaces the one that the clip's list names.
+    void attachLabels(const Path& file);
+    void attachPair(const Path& file);
+
+    const SharedEntry& entry() const { return m_entry; } // Null unless a list describes the clip, and until it is read.
+    const Path& attachedLabels() const { return m_attachedLabels; }
+    const Path& pairFile() const { return m_pairFile; }
     const ClipRef& ref() const { return m_ref; }
     bool ready() const { return m_shape.rate > 0; }
     const Shape& shape() const { return m_shape; }
@@ -54,15 +63,24 @@ signals:
     void opened(); // Also when it failed or was closed.
     void excerptChanged();
     void selectionChanged();
-    void scanned();
+    void scanned();                                      // Also when there is a new warning.
+    void labelsChanged();                                // The entry, or the attached file.
+    void failed(const sonoloom::Diagnostic& diagnostic); // To attach something.
 
 private:
     void readPart(Interval seconds);
+    void readEntry();
     void scan(const std::shared_ptr<Peaks>& peaks);
 
     ClipRef m_ref;
     Shape m_shape;
-    std::shared_ptr<SampleSource> m_source; // Read only on m_readWorker's thread.
+    std::shared_ptr<SampleSource> m_source;     // Read only on m_readWorker's thread.
+    std::shared_ptr<SampleSource> m_pairSource; // The same.
+    Shape m_fileShape;
+    Interval m_wantedPart;
+    SharedEntry m_entry;
+    Path m_attachedLabels;
+    Path m_pairFile;
     std::shared_ptr<const Peaks> m_peaks;
     double m_scannedShare = 0;
     PreviewInput m_excerpt;
@@ -71,6 +89,8 @@ private:
     QStringList m_warnings;
     std::size_t m_ceilingBytes = gibibyte;
     Worker m_readWorker{this};
+    Worker m_attachWorker{this};
+    Worker m_entryWorker{this, Worker::Priority::Low};
     Worker m_scanWorker{this, Worker::Priority::Low};
 };
 

@@ -1,5 +1,6 @@
 #include "ui/model/player.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace sonoloom::ui {
@@ -16,17 +17,17 @@ Player::Player(OpenClip& clip, Preview& preview, QObject* parent) : QObject(pare
     connect(&clip, &OpenClip::opening, this, [this] {
         m_waitingForRender = true;
         m_playhead.reset();
+        m_selection.reset();
     });
     connect(&clip, &OpenClip::opened, this, [this] {
         if (!m_clip.ready())
             stop();
     });
     connect(&clip, &OpenClip::selectionChanged, this, [this] {
-        const Interval selection = m_clip.selection();
-        if (m_monitor && m_result.input.audio)
-            m_monitor->setTracks(tracks());
-        if (selection.high > selection.low && !m_clip.isLong())
-            seek(m_side, sameMoment(m_result.output.timeMap, selection.low, Side::Original, m_side));
+        m_selection.reset();
+        applySelection();
+        if (!m_clip.isLong())
+            seekToSelection();
     });
     connect(&m_deviceWorker, &Worker::failed, this, &Player::stopOnFailure);
     connect(&m_resampleWorker, &Worker::failed, this, &Player::stopOnFailure);
@@ -39,35 +40,38 @@ void Player::load() {
         m_resampleWorker.cancel();
         m_result = {};
         m_audio = {};
+        applySelection();
         if (m_monitor)
             m_monitor->pause();
         m_waitingForRender = true;
         emit changed();
         return;
     }
-    const SharedAudio known = m_audio[Side::Original];
-    const bool reuse = result.input.audio == m_result.input.audio && known->shape().rate == m_rate;
-    m_resampleWorker.replacePending([this, result, original = reuse ? known : nullptr, rate = m_rate,
+    m_resampleWorker.replacePending([this, result, before = m_result.lanes.shown, known = m_audio, rate = m_rate,
                                      current = m_preview.upToDate()](const Worker::Context& context) {
         BothSides<SharedAudio> audio;
-        audio[Side::Original] = original ? original : forPlayback(result.input.audio, rate);
-        audio[Side::Augmented] = result.output.audio ? forPlayback(result.output.audio, rate) : audio[Side::Original];
+        for (const Side side : bothSides) {
+            const SharedAudio& signal = result.lanes.shown[side].audio;
+            if (signal && signal == before[side].audio && known[side]->shape().rate == rate)
+                audio[side] = known[side];
+            else
+                audio[side] = forPlayback(signal ? signal : result.input.audio, rate);
+        }
         context.post([=, this] { finishLoading(result, audio, current); });
     });
 }
 
 void Player::finishLoading(const PreviewResult& result, const BothSides<SharedAudio>& audio, bool current) {
-    if (audio[Side::Original]->shape().rate != m_rate)
+    if (audio[Side::Upper]->shape().rate != m_rate)
         return;
     const bool elsewhere = result.input.audio != m_result.input.audio;
     if (elsewhere)
         m_playhead.reset();
     m_result = result;
     m_audio = audio;
-    if (m_monitor) {
-        m_monitor->setTracks(tracks());
+    applySelection();
+    if (m_monitor)
         m_monitor->setSide(soundingSide());
-    }
     const bool due =
         m_waitingForRender && current && result.output.audio == m_preview.result().output.audio && m_preview.upToDate();
     m_waitingForRender = m_waitingForRender && !due;
@@ -78,20 +82,113 @@ void Player::finishLoading(const PreviewResult& result, const BothSides<SharedAu
     emit moved();
 }
 
-double Player::gainDb() const {
-    if (!m_result.output.audio)
-        return 0;
-    return monitorGainDb(m_result.input.levels, m_result.levels, m_matching);
+double Player::gainDb(Side side) const {
+    const LaneSignal& lane = m_result.lanes.shown[side];
+    return lane.audio ? monitorGainDb(m_result.input.levels, lane.levels, m_matching) : 0;
+}
+
+// While the chain fails, only the original is left to hear.
+Side Player::soundingSide() const {
+    const Side other = m_side == Side::Upper ? Side::Lower : Side::Upper;
+    return m_result.lanes.shown[m_side].audio || !m_result.lanes.shown[other].audio ? m_side : other;
 }
 
 PlaybackTracks Player::tracks() const {
-    return {m_audio, float(std::pow(10, gainDb() / 20)), m_result.output.timeMap,
-            m_clip.isLong() ? Interval() : m_clip.selection()};
+    const auto gainOf = [this](Side side) { return float(std::pow(10, gainDb(side) / 20)); };
+    return {m_audio, {{gainOf(Side::Upper), gainOf(Side::Lower)}}, m_result.lanes.upperToLower, m_parts};
 }
 
 double Player::position(Side side) const {
     return m_result.input.offsetSeconds +
-           (m_playhead ? sameMoment(m_result.output.timeMap, m_playhead->seconds, m_playhead->side, side) : 0);
+           (m_playhead ? sameMoment(m_result.lanes.upperToLower, m_playhead->seconds, m_playhead->side, side) : 0);
+}
+
+Interval Player::selectionOn(Side side) const {
+    const Interval part = m_parts ? (*m_parts)[side] : Interval();
+    const double offset = m_result.input.offsetSeconds;
+    return part.high > part.low ? Interval{offset + part.low, offset + part.high} : Interval();
+}
+
+void Player::applySelection() {
+    const Selection selection = m_selection.value_or(Selection{0, m_clip.isLong() ? Interval() : m_clip.selection()});
+    m_parts.reset();
+    if (selection.seconds.high > selection.seconds.low && m_result.input.audio) {
+        const double offset = m_result.input.offsetSeconds;
+        const Interval own{selection.seconds.low - offset, selection.seconds.high - offset};
+        Interval inOutput = selection.source < 0    ? own
+                            : selection.source == 0 ? sameSpan(m_result.output.timeMap, own)
+                                                    : Interval();
+        for (const LaneSignal& lane : m_result.lanes.shown.values)
+            if (lane.source > 0 && lane.source == selection.source)
+                inOutput = sameSpan(lane.toOutput, own);
+        BothSides<Interval>& parts = m_parts.emplace();
+        for (const Side side : bothSides) {
+            const LaneSignal& lane = m_result.lanes.shown[side];
+            parts[side] = lane.source == selection.source || !lane.audio ? own
+                          : lane.source < 0                              ? inOutput
+                                                                         : sameSpan(inverseOf(lane.toOutput), inOutput);
+        }
+        // Another draw or another signal may have none of it.
+        const auto isHeard = [&](Side side) {
+            const SharedAudio& audio = m_result.lanes.shown[side].audio;
+            return audio && parts[side].high > std::max(parts[side].low, 0.0) &&
+                   parts[side].low < audio->shape().seconds();
+        };
+        if (std::ranges::none_of(bothSides, isHeard))
+            m_parts.reset();
+    }
+    if (m_monitor && m_result.input.audio)
+        m_monitor->setTracks(tracks());
+    emit selectionChanged();
+}
+
+void Player::seekToSelection() {
+    if (const Interval part = selectionOn(m_side); part.high > part.low)
+        seek(m_side, std::max(part.low, m_result.input.offsetSeconds));
+}
+
+void Player::select(Side side, Interval seconds) {
+    const int source = m_result.lanes.shown[side].source;
+    if (source == 0 || m_clip.isLong() || !m_result.output.audio)
+        return m_clip.setSelection(seconds);
+    const TimeMap& map = m_result.output.timeMap;
+    seconds.high = std::min(seconds.high, m_result.lanes.shown[side].audio->shape().seconds());
+    const Interval inClip = sameSpan(inverseOf(map), seconds);
+    const Interval back = sameSpan(map, inClip);
+    constexpr double allowedSeconds = 0.005;
+    if (source < 0 && std::abs(back.low - seconds.low) < allowedSeconds &&
+        std::abs(back.high - seconds.high) < allowedSeconds)
+        return m_clip.setSelection(inClip);
+    m_clip.setSelection({});
+    m_selection = Selection{source, seconds};
+    applySelection();
+    seekToSelection();
+}
+
+void Player::playLabel(Side side, Interval seconds) {
+    if (!m_result.input.audio)
+        return;
+    // A label that marks a moment has no audio of its own.
+    constexpr double secondsOfPoint = 0.5;
+    if (seconds.high <= seconds.low)
+        seconds.high = seconds.low + secondsOfPoint;
+    const int source = m_result.lanes.shown[side].source;
+    const Interval previewed = m_result.input.span();
+    const bool liesElsewhere =
+        m_clip.isLong() && source == 0 && (seconds.high <= previewed.low || seconds.low >= previewed.high);
+    stop();
+    setSide(side);
+    if (liesElsewhere || !m_clip.isLong())
+        m_clip.setSelection({});
+    m_selection = Selection{source, seconds, true};
+    applySelection();
+    if (liesElsewhere) {
+        m_waitingForRender = true;
+        m_clip.previewFrom(seconds.low);
+    } else {
+        seekToSelection();
+    }
+    play();
 }
 
 void Player::play() {
@@ -107,7 +204,9 @@ void Player::play() {
 
 void Player::audition() {
     stop();
-    m_side = Side::Augmented;
+    if (selectsLabel())
+        m_selection.reset();
+    m_side = Side::Lower;
     m_waitingForRender = true;
     if (m_preview.upToDate())
         load();
@@ -168,7 +267,7 @@ void Player::pollStream() {
             const double end = m_result.input.span().high;
             m_playhead.reset();
             m_waitingForRender = m_playing =
-                m_clip.isLong() && m_clip.selection().high == 0 && end < m_clip.shape().seconds() - 1;
+                m_clip.isLong() && !m_parts && m_clip.selection().high == 0 && end < m_clip.shape().seconds() - 1;
             if (m_playing)
                 m_clip.previewFrom(end);
             emit changed();
@@ -195,8 +294,8 @@ void Player::stopOnFailure(const Diagnostic& diagnostic) {
 void Player::seek(Side side, double seconds) {
     if (!m_result.input.audio)
         return;
-    const SharedAudio& audio =
-        side == Side::Augmented && m_result.output.audio ? m_result.output.audio : m_result.input.audio;
+    const SharedAudio& signal = m_result.lanes.shown[side].audio;
+    const SharedAudio& audio = signal ? signal : m_result.input.audio;
     const double within = seconds - m_result.input.offsetSeconds;
     if (m_clip.isLong() && (within < 0 || within >= audio->shape().seconds())) {
         m_clip.previewFrom(seconds);
@@ -247,8 +346,8 @@ void Player::playSound(const SharedAudio& sound) {
             m_output.close();
             const int rate = m_output.rateFor(device, wanted);
             PlaybackTracks alone;
-            alone.audio[Side::Original] = alone.audio[Side::Augmented] = forPlayback(sound, rate);
-            const auto monitor = std::make_shared<Monitor>(alone, Monitor::Place{Side::Original, 0});
+            alone.audio[Side::Upper] = alone.audio[Side::Lower] = forPlayback(sound, rate);
+            const auto monitor = std::make_shared<Monitor>(alone, Monitor::Place{Side::Upper, 0});
             m_output.start(device, rate, monitor);
             context.post([=, this] { pollSound(monitor, serial); });
         });

@@ -6,6 +6,8 @@
 
 #include <QStringList>
 
+#include <utility>
+
 namespace sonoloom::ui {
 namespace {
 
@@ -70,11 +72,27 @@ Trace traceOfClip(const Shape& input, const std::function<void()>& render) {
 
 } // namespace
 
+QString signalName(const SignalChoice& choice) {
+    switch (choice.kind) {
+    case SignalChoice::Kind::Original:
+        return Preview::tr("Original");
+    case SignalChoice::Kind::Augmented:
+        return Preview::tr("Augmented");
+    case SignalChoice::Kind::Added:
+        return Preview::tr("What was added");
+    case SignalChoice::Kind::Tap:
+        return text(choice.tap);
+    default:
+        return Preview::tr("Partner %1").arg(choice.partner);
+    }
+}
+
 struct Preview::Request {
     std::shared_ptr<Engine> engine;
     Chain written; // As the document has it.
     Chain heard;   // With the listening options applied.
     Focus focus;
+    BothSides<SignalChoice> chosen;
     PreviewInput input;
     Shape file;
     ClipRef clip;
@@ -113,6 +131,11 @@ void Preview::setCopy(std::int64_t copy) {
 void Preview::setEveryStep(bool everyStep) {
     m_everyStep = everyStep;
     setFocus(m_focus);
+}
+
+void Preview::setSignal(Side side, const SignalChoice& choice) {
+    if (std::exchange(m_signals[side], choice) != choice)
+        renderAgain();
 }
 
 void Preview::setFocus(const Focus& focus) {
@@ -158,6 +181,7 @@ Preview::Request Preview::request() const {
             .written = m_document.chain(),
             .heard = heard,
             .focus = m_focus,
+            .chosen = m_signals,
             .input = m_clip.excerpt(),
             .file = m_clip.shape(),
             .clip = m_clip.ref(),
@@ -172,7 +196,9 @@ void Preview::renderAgain() {
     m_forecastWorker.cancel();
     if (!m_clip.excerpt().audio || !m_engines.engine()) {
         m_renderWorker.cancel();
-        m_result = {};
+        m_result = {.chosen = m_signals};
+        for (const Side side : bothSides)
+            m_result.lanes.shown[side].choice = usualSignal(side);
         m_shownRevision = m_revision;
         emit outdated();
         emit rendered();
@@ -196,30 +222,41 @@ void Preview::runRender(const Request& request, const Worker::Context& context) 
         engine.rescanSounds();
         m_cache.clear();
     }
-    PreviewResult result{request.input};
+    PreviewResult result{.input = request.input, .chosen = request.chosen};
+    const RunControl control{.stop = context.stop, .mapsTime = true};
+    const auto findLanes = [&] {
+        const PreviewInput& input = request.input;
+        return laneSignalsOf(
+            engine, {result.chain, input.audio, input.levels, input.pair != nullptr, result.output, result.levels},
+            request.chosen, control);
+    };
     auto trace = std::make_shared<Trace>();
     bool whole = false;
     try {
         engine.check(request.written, request.input.audio->shape(), context.stop);
-        const RunControl control{.stop = context.stop, .mapsTime = true};
-        const Chain heard = withInputOf(request.clip, request.heard, engine);
+        const Chain& heard = result.chain = withInputOf(request.clip, request.heard, engine);
+        const WantedTaps taps = tapsFor(request.chosen, request.input.pair);
         if (request.focus.kind == Focus::Kind::Added) {
-            result.output =
-                renderDifference(engine, heard, request.focus.stepId, request.input.audio, request.identity, control);
+            result.output = renderDifference(engine, heard, request.focus.stepId, request.input.audio, request.identity,
+                                             control, taps);
         } else {
             *trace = traceOfClip(request.input.audio->shape(), [&] {
                 PreviewCache::Result cached =
-                    m_cache.render(engine, heard, request.input.audio, request.identity, control);
+                    m_cache.render(engine, heard, request.input.audio, request.identity, control, taps);
                 result.output = std::move(cached.output);
                 addFeatures(engine, heard, result.output, control);
                 whole = cached.skippedSteps == 0;
             });
         }
         result.levels = measureLevels(*result.output.audio);
+        result.lanes = findLanes();
     } catch (const Cancelled&) {
         throw;
     } catch (const std::exception& error) {
         result.diagnostic = diagnosticOf(error);
+        result.output = {};
+        result.lanes = findLanes();
+        whole = false;
         if (!result.diagnostic.shortfall) {
             result.faults.emplace(result.diagnostic.step, result.diagnostic);
             findFaults(engine, request.written.root, request.written.folder, result);

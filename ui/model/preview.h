@@ -1,6 +1,7 @@
 // Renders the chain on the open clip in the background after every edit, then its costs and its variations.
 #pragma once
 
+#include "core/preview/lane_signals.h"
 #include "core/preview/preview_cache.h"
 #include "ui/model/chain_document.h"
 #include "ui/model/engine_host.h"
@@ -17,7 +18,7 @@ namespace sonoloom::ui {
 
 inline constexpr int variationCount = 8;
 
-// What the augmented side plays instead of the whole chain.
+// What the augmented signal is made of instead of the whole chain.
 struct Focus {
     enum class Kind { Whole, UpToStep, Added, HeldValue };
     Kind kind = Kind::Whole;
@@ -32,7 +33,13 @@ struct PreviewResult {
     Levels levels;
     Diagnostic diagnostic;                    // Why there is no result; else empty.
     std::map<std::string, Diagnostic> faults; // By step id, for every step that keeps the chain from running.
+    Chain chain;                              // As it was run.
+    BothSides<SignalChoice> chosen;           // A lane shows its usual signal if the draw lacks this one.
+    LaneSignals lanes;
 };
+
+// "Original", "Partner 2", or a tap's own name.
+QString signalName(const SignalChoice& choice);
 
 struct Variation {
     Picture picture;
@@ -49,6 +56,7 @@ public:
     void setCopy(std::int64_t copy);
     void setFocus(const Focus& focus);
     void setEveryStep(bool everyStep);
+    void setSignal(Side side, const SignalChoice& choice);
 
     // Lists the folders of sounds again, to find files that were added or changed.
     void rescan();
@@ -98,6 +106,7 @@ private:
     std::int64_t m_copy = 0;
     Focus m_focus;
     bool m_everyStep = false;
+    BothSides<SignalChoice> m_signals{{usualSignal(Side::Upper), usualSignal(Side::Lower)}};
     bool m_rescan = false;
 
     PreviewResult m_result;

@@ -75,6 +75,12 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
     });
 
     connect(&clips, &ClipList::opened, &clip, &OpenClip::open);
+    connect(&clips, &ClipList::opened, this, [this] {
+        if (!m_labelsToAttach.empty())
+            clip.attachLabels(std::exchange(m_labelsToAttach, {}));
+    });
+    connect(&clips, &ClipList::failed, this, [this] { m_labelsToAttach.clear(); });
+    connect(&clip, &OpenClip::failed, this, &Workbench::reportFailure);
     connect(&clips, &ClipList::informed, this, &Workbench::informed);
     connect(&clip, &OpenClip::opening, this, [this] {
         session.setClips({clips.roots(), clip.ref().key, clip.ref().list.columns, clip.ref().list.audioRoot});
@@ -120,6 +126,33 @@ void Workbench::start(const std::vector<Path>& paths) {
 }
 
 void Workbench::open(const std::vector<Path>& paths) {
+    if (std::ranges::any_of(paths, isNamedAsLabels))
+        openWithLabels(paths);
+    else
+        openWithoutLabels(paths);
+}
+
+void Workbench::openWithLabels(const std::vector<Path>& paths) {
+    m_disk.append([this, others = paths](const Worker::Context& context) mutable {
+        std::vector<Path> files;
+        std::erase_if(others, [&](const Path& path) {
+            return isMeantAsLabels(path) && (files.push_back(absolutePath(path)), true);
+        });
+        context.post([this, others, files] {
+            if (files.size() > 1)
+                emit informed(
+                    tr("Only %1 is attached. Labels that lie beside a clip, with its name, are found by themselves.")
+                        .arg(pathText(files.front().filename())));
+            if (!files.empty() && std::ranges::all_of(others, namesDocument))
+                clip.attachLabels(files.front());
+            else if (!files.empty())
+                m_labelsToAttach = files.front();
+            openWithoutLabels(others);
+        });
+    });
+}
+
+void Workbench::openWithoutLabels(const std::vector<Path>& paths) {
     std::vector<Path> roots;
     for (const Path& path : paths) {
         if (namesDocument(path))

@@ -6,6 +6,7 @@
 #include "ui/model/chain_draft.h"
 #include "ui/model/chain_files.h"
 #include "ui/model/exporter.h"
+#include "ui/model/lane_measures.h"
 #include "ui/model/player.h"
 #include "ui/model/survey_controller.h"
 
@@ -41,7 +42,9 @@ public:
     OpenClip clip{this};
     Preview preview{document, clip, engines, this};
     Player player{clip, preview, this};
-    Exporter exporter{document, clip, engines, preview, this};
+    ClipLabels labels{clip, engines, preview, this};
+    LaneMeasures measures{clip, preview, player, this};
+    Exporter exporter{document, clip, engines, preview, labels, this};
     CeilingAlert ceiling{document, engines, preview, this};
     Profiler profiler{document, clip, engines, preview, ceiling, this};
     BatchSettings batchSettings{document, session, this};
@@ -55,10 +58,13 @@ signals:
     void clipsRefused();                   // After failed(), for files that are not audio.
 
 private:
+    void openWithLabels(const std::vector<Path>& paths);
+    void openWithoutLabels(const std::vector<Path>& paths);
     void openDocument(const Path& file);
     void reportFailure(const Diagnostic& diagnostic) { emit failed(diagnosticText(diagnostic)); }
     void reportSuccess(const QString& message, const QStringList& notes);
 
+    Path m_labelsToAttach; // To the clip that is being opened.
     Worker m_disk{this};
     Worker m_opening{this};
 };

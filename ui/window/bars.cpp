@@ -4,6 +4,7 @@
 
 #include <QAbstractItemView>
 #include <QAction>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QLabel>
@@ -30,12 +31,18 @@ QToolButton* textButton(QAction* action) {
     return result;
 }
 
-QWidget* sideSwitch(Player& player) {
+QWidget* sideSwitch(Preview& preview, Player& player) {
     QWidget* pair = widgetOf(row({}, 2));
     for (const Side side : bothSides) {
         auto* choice = new QToolButton;
-        choice->setText(side == Side::Original ? tr("Original") : tr("Augmented"));
-        setNameAndHelp(choice, choice->text(), tr("Which side you hear. B switches, at the same place in the audio."));
+        const auto showName = [choice](const SignalChoice& signal) {
+            const QString name = signalName(signal);
+            choice->setText(menuText(choice->fontMetrics().elidedText(name, Qt::ElideRight, 110)));
+            setNameAndHelp(choice, name, tr("Which lane you hear. B switches, at the same place in the audio."));
+        };
+        showName(usualSignal(side));
+        QObject::connect(&preview, &Preview::rendered, choice,
+                         [&preview, side, showName] { showName(preview.result().lanes.shown[side].choice); });
         choice->setProperty("segment", true);
         choice->setCheckable(true);
         choice->setAutoExclusive(true);
@@ -100,6 +107,14 @@ QWidget* deviceChooser(EngineHost& engines) {
 
 } // namespace
 
+QWidget* makeSwitch(QAction* action) {
+    auto* box = new QCheckBox(action->iconText());
+    setNameAndHelp(box, action->iconText(), action->toolTip());
+    QObject::connect(box, &QCheckBox::clicked, action, &QAction::trigger);
+    QObject::connect(action, &QAction::toggled, box, &QCheckBox::setChecked);
+    return widgetOf(row({box}, 0, {6, 0, 4, 0}));
+}
+
 QToolBar* makeToolBar(Workbench& bench, Commands& commands) {
     auto* bar = new QToolBar(tr("Toolbar"));
     bar->setObjectName("toolbar");
@@ -119,8 +134,8 @@ QToolBar* makeToolBar(Workbench& bench, Commands& commands) {
                                                            toolButton(commands.stop),
                                                            toolButton(commands.loop),
                                                            clock(bench.player),
-                                                           sideSwitch(bench.player),
-                                                           textButton(commands.matchLoudness),
+                                                           sideSwitch(bench.preview, bench.player),
+                                                           makeSwitch(commands.matchLoudness),
                                                            nullptr,
                                                            label(tr("Seed"), Tone::Muted),
                                                            seedField(bench.document),

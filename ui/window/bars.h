@@ -9,6 +9,9 @@ class QToolBar;
 
 namespace sonoloom::ui {
 
+// A check box that follows a checkable action.
+QWidget* makeSwitch(QAction* action);
+
 QToolBar* makeToolBar(Workbench& bench, Commands& commands);
 QStatusBar* makeStatusBar(Workbench& bench);
 

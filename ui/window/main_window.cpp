@@ -122,9 +122,9 @@ MainWindow::MainWindow(Workbench& bench) : m_bench(bench) {
 
 QWidget* MainWindow::buildCentre() {
     QWidget* notice = makeNotice(m_bench);
-    auto* waveforms = new WaveformPanel(m_bench.document, m_bench.clip, m_bench.preview, m_bench.player,
-                                        m_bench.session, *m_commands);
-    connect(waveforms, &WaveformPanel::warningsClicked, &m_bench, &Workbench::informed);
+    auto* waveforms = new WaveformPanel(m_bench.document, m_bench.clip, m_bench.preview, m_bench.player, m_bench.labels,
+                                        m_bench.measures, m_bench.session, *m_commands);
+    connect(waveforms, &WaveformPanel::detailsWanted, &m_bench, &Workbench::informed);
     QWidget* centre = widgetOf(column({notice, makeCeilingNotice(m_bench.ceiling), {waveforms, 1}}));
     centre->setFocusProxy(waveforms);
     return centre;
@@ -155,7 +155,7 @@ void MainWindow::buildDocks() {
     setNameAndHelp(presets, tr("Presets"), tr("Start from a ready-made chain. An unsaved one stays, as a snapshot."));
     presets->setMenu(m_commands->presetMenu);
     presets->setPopupMode(QToolButton::InstantPopup);
-    QToolButton* everyStep = toolButton(m_commands->everyStep);
+    QWidget* everyStep = makeSwitch(m_commands->everyStep);
     auto* tree = new ChainTree(m_bench.document, m_bench.engines, m_bench.preview, m_bench.ceiling, m_bench.profiler);
     m_chain = addDock("chain", tr("Chain"),
                       widgetOf(column({makeSnapshotRow(m_bench.document, *m_commands),
@@ -210,7 +210,7 @@ void MainWindow::arrangeDocks() {
     resizeDocks({m_clips, m_chain}, {std::clamp(width() - 1170, 196, 260), 330}, Qt::Horizontal);
     resizeDocks({m_clips, m_catalogue}, {height() * 3 / 10, height() * 6 / 10}, Qt::Vertical);
     resizeDocks({m_chain, m_step}, {height() * 45 / 100, height() * 45 / 100}, Qt::Vertical);
-    resizeDocks({m_results}, {std::clamp(height() * 32 / 100, 240, 320)}, Qt::Vertical);
+    resizeDocks({m_results}, {std::clamp(height() * 40 / 100 - 110, 190, 320)}, Qt::Vertical);
 }
 
 void MainWindow::showTitle() {

@@ -1,0 +1,36 @@
+// Labels as a timeline draws them.
+#pragma once
+
+#include "core/datasets/label_file.h"
+
+#include <string>
+#include <vector>
+
+namespace sonoloom {
+
+struct ShownLabel {
+    Span span;
+    std::string text;
+    FrequencyBounds bounds;
+    int channel = -1; // Of those bounds, from 0; -1 for all.
+    int line = 0;     // Within its row, so that it covers no other.
+    int colour = -1;  // Parts of one speaker, or else of one clip, share a number from 0. -1 for a label.
+    bool cut = false;
+    bool split = false;
+    bool dropped = false;
+};
+
+// A file of labels, a tier of one, or the parts of a mix.
+struct LabelRow {
+    std::string name;
+    std::vector<ShownLabel> labels;
+    int lines = 1;
+};
+
+// What the label says, without the rest of its line in the file.
+std::string wordsOfLabel(const Label& label, const LabelFile& file);
+
+// Sorts the labels by their starts, and spreads those that overlap over up to three lines.
+void arrange(LabelRow& row);
+
+} // namespace sonoloom
