@@ -72,10 +72,10 @@ LabelTrack labelsInEntry(const ListedClip& entry) {
         if (!start.is_number() || !duration.is_number())
             continue;
         const double begin = cutStart + start.get<double>();
-        const std::string speaker = scalarText(memberOf(supervision, "speaker"));
+        std::string words = scalarText(memberOf(supervision, "speaker"));
         const std::string text = scalarText(memberOf(supervision, "text"));
-        track.labels.push_back({.span = {begin, begin + duration.get<double>()},
-                                .text = speaker + (speaker.empty() || text.empty() ? "" : ": ") + text});
+        words.append(words.empty() || text.empty() ? "" : ": ").append(text);
+        track.labels.push_back({.span = {begin, begin + duration.get<double>()}, .text = words});
     }
     return track;
 }

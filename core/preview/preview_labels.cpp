@@ -339,8 +339,7 @@ bool isMeantAsLabels(const std::filesystem::path& file) {
     if (std::error_code unknown; !isNamedAsLabels(file) || !std::filesystem::is_regular_file(file, unknown))
         return false;
     try {
-        if (readLabels(file))
-            return true;
+        return readLabels(file).has_value();
     } catch (const Error&) {
         // It may still be a list.
     }

@@ -311,6 +311,20 @@ private slots:
         QCOMPARE(rig.bench().player.selectionOn(Side::Upper).high, 104);
     }
 
+    void labelsThatComeWithTheirAudioAreAttachedToIt() {
+        Rig rig;
+        writeAudio(rig.folder() / "talk.wav", whiteNoise({1, 24000, 8000}, 1, 0.1));
+        writeWholeFile(rig.folder() / "who.rttm", "SPEAKER talk 1 1.0 1.5 <NA> <NA> ann <NA> <NA>\n"
+                                                  "SPEAKER other 1 0.0 1.0 <NA> <NA> bob <NA> <NA>\n");
+        rig.drop({rig.folder() / "who.rttm", rig.folder() / "talk.wav"});
+        QCOMPARE(labelsOn(rig, Side::Upper, ".rttm"), {"1.000 2.500 ann"});
+        rig.drop({welcome()});
+        QVERIFY(labelsOn(rig, Side::Upper, ".rttm").empty());
+        rig.drop({rig.folder() / "who.rttm"});
+        rig.settle();
+        QVERIFY2(rig.notice().contains("none is the open clip"), qPrintable(rig.notice()));
+    }
+
     void aListGivesItsEventsTranscriptAndFields() {
         Rig rig;
         const Path corpus = makeCorpus(rig.folder() / "corpus");
@@ -319,6 +333,18 @@ private slots:
         rig.drop({corpus / "events.tsv"});
         rig.loadChain(R"([{"type": "Mix", "clips_path": "input:"}, {"type": "Speed", "factor": 0.5}])");
         QCOMPARE(labelsOn(rig, Side::Lower, "list"), QStringList({"0.200 0.600 dog", "1.200 2.200 cat cut"}));
+
+        // A supervision counts from its cut's start.
+        writeWholeFile(corpus / "cuts.jsonl",
+                       R"({"id": "cut", "start": 0.5, "duration": 1.0, "channel": 0, "type": "MonoCut", )"
+                       R"("supervisions": [{"id": "s", "recording_id": "c2", "start": 0.1, "duration": 0.3, )"
+                       R"("channel": 0, "text": "yes", "speaker": "cy"}], "recording": {"id": "c2", "sources": )"
+                       R"([{"type": "file", "channels": [0], "source": "cy/c2.wav"}], "sampling_rate": 8000, )"
+                       R"("num_samples": 12800, "duration": 1.6, "channel_ids": [0]}})");
+        rig.drop({corpus / "cuts.jsonl"});
+        rig.loadChain(R"([{"type": "Speed", "factor": 0.5}])");
+        QCOMPARE(labelsOn(rig, Side::Lower, "list"), {"0.200 0.800 cy: yes"});
+        QCOMPARE(labelsOn(rig, Side::Upper, ".txt"), {"0.000 0.250 c2"});
 
         writeWholeFile(corpus / "list.csv", "path,text,accent\nann/a1.wav,<b>Good</b> morning to you,Welsh\n");
         rig.drop({corpus / "list.csv"});
@@ -366,6 +392,11 @@ private slots:
         ui::WaveformView& view = viewOf(rig);
         QVERIFY2(view.spectrogramOf(Side::Lower).height() >= 125,
                  qPrintable(QString::number(view.spectrogramOf(Side::Lower).height())));
+        rig.showTab("Batch");
+        rig.settle();
+        rig.showTab("Profile");
+        rig.settle();
+        QVERIFY(view.spectrogramOf(Side::Lower).height() >= 125);
         rig.choose("Frequency axis", "Linear axis");
         rig.trigger("Channels apart");
         const auto readoutAt = [&](int channel, double frequencyHz) {

@@ -4,9 +4,11 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/datasets/clip_list.h"
+#include "core/preview/preview_labels.h"
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace sonoloom::ui {
 namespace {
@@ -79,7 +81,7 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
         if (!m_labelsToAttach.empty())
             clip.attachLabels(std::exchange(m_labelsToAttach, {}));
     });
-    connect(&clips, &ClipList::failed, this, [this] { m_labelsToAttach.clear(); });
+    connect(this, &Workbench::failed, this, [this] { m_labelsToAttach.clear(); });
     connect(&clip, &OpenClip::failed, this, &Workbench::reportFailure);
     connect(&clips, &ClipList::informed, this, &Workbench::informed);
     connect(&clip, &OpenClip::opening, this, [this] {
@@ -133,11 +135,15 @@ void Workbench::open(const std::vector<Path>& paths) {
 }
 
 void Workbench::openWithLabels(const std::vector<Path>& paths) {
-    m_disk.append([this, others = paths](const Worker::Context& context) mutable {
+    m_disk.append([this, paths](const Worker::Context& context) {
         std::vector<Path> files;
-        std::erase_if(others, [&](const Path& path) {
-            return isMeantAsLabels(path) && (files.push_back(absolutePath(path)), true);
-        });
+        std::vector<Path> others;
+        for (const Path& path : paths) {
+            if (isMeantAsLabels(path))
+                files.push_back(absolutePath(path));
+            else
+                others.push_back(path);
+        }
         context.post([this, others, files] {
             if (files.size() > 1)
                 emit informed(

@@ -186,10 +186,26 @@ QDockWidget* MainWindow::buildResults() {
         dock->show();
         dock->raise();
     });
-    connect(m_tabs, &ResultsTabs::enlargedChanged, this, [this, dock, usual = 0](bool enlarged) mutable {
-        if (enlarged)
-            usual = dock->height();
-        resizeDocks({dock}, {enlarged ? std::max(usual, height() * 58 / 100) : usual}, Qt::Vertical);
+    // On a small screen the first tab, the preview's profile, leaves its room to the lanes. The others need more.
+    struct Heights {
+        int usual = 0;
+        int given = 0; // The last that was set here, unless the tabs have their usual one.
+        bool enlarged = false;
+    };
+    const auto heights = std::make_shared<Heights>();
+    const auto fit = [this, dock, heights] {
+        constexpr int leastForForms = 245;
+        if (heights->given == 0)
+            heights->usual = dock->height();
+        const int least = heights->enlarged ? height() * 58 / 100 : m_tabs->currentIndex() > 0 ? leastForForms : 0;
+        const int given = least > heights->usual ? least : 0;
+        if (std::exchange(heights->given, given) != given)
+            resizeDocks({dock}, {std::max(given, heights->usual)}, Qt::Vertical);
+    };
+    connect(m_tabs, &ResultsTabs::currentChanged, this, fit);
+    connect(m_tabs, &ResultsTabs::enlargedChanged, this, [heights, fit](bool enlarged) {
+        heights->enlarged = enlarged;
+        fit();
     });
     return dock;
 }
