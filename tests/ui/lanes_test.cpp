@@ -382,6 +382,20 @@ private slots:
                 !std::filesystem::exists(rig.folder() / "in.events.txt"));
     }
 
+    void anExportSparesTheLabelsOfAnotherOpenClip() {
+        Rig rig;
+        const Path corpus = makeCorpus(rig.folder() / "corpus");
+        rig.drop({corpus});
+        rig.loadChain(R"([{"type": "Speed"}])");
+        const auto before = filesIn(corpus / "bob");
+        rig.bench().exporter.start(corpus / "bob/b1.flac");
+        rig.settle();
+        QVERIFY(filesIn(corpus / "bob") == before && rig.notice().contains("among the open clips"));
+        rig.bench().exporter.start(corpus / "bob/new.flac");
+        rig.settle();
+        QCOMPARE(filesIn(corpus / "bob").size(), before.size() + 2);
+    }
+
     void readoutsGiveAToneItsFrequencyAndLevel() {
         Rig rig;
         Audio tones = sine({2, 32000, 16000}, 1000, 0.1);

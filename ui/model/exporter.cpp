@@ -1,5 +1,7 @@
 #include "ui/model/exporter.h"
 
+#include "core/audio/audio_folder.h"
+#include "core/base/file_error.h"
 #include "core/batch/apply.h"
 #include "core/batch/label_finder.h"
 #include "core/chain/step_walk.h"
@@ -40,6 +42,22 @@ QStringList askForLabels(BatchJob& job, const ListedClip& entry) {
     return notes;
 }
 
+// The job's guard knows only this run's inputs. Among the other open clips, the export's taps and labels could get the
+// names of another clip's files.
+void spareOtherClips(const ClipRef& clip, const Path& output) {
+    std::error_code unknown;
+    const Path opened = std::filesystem::is_directory(clip.root, unknown) ? clip.root : clip.root.parent_path();
+    const bool isAmongClips = liesWithin(output, opened) || liesWithin(output, clip.file.parent_path());
+    if (clip.root == clip.file || !isAmongClips || isOutputName(output.filename().native()))
+        return;
+    for (const auto& other : std::filesystem::directory_iterator(output.parent_path(), unknown))
+        if (const Path name = other.path().filename();
+            name != output.filename() && name.native().starts_with(output.stem().native() + '.'))
+            throw badFile(other.path(), Exporter::tr("it lies among the open clips, and the export's taps and labels "
+                                                     "would be named alike; choose another name")
+                                            .toStdString());
+}
+
 } // namespace
 
 Exporter::Exporter(ChainDocument& document, OpenClip& clip, EngineHost& engines, Preview& preview, ClipLabels& labels,
@@ -71,8 +89,8 @@ void Exporter::start(const Path& file) {
         warnings << tr("No labels were written. %1").arg(m_labels.problem());
     if (m_preview.everyStep() || m_preview.focus().kind != Focus::Kind::Whole)
         warnings << tr("The file holds the chain as it is written, which is not what you are listening to.");
-    m_worker.append([this, job, warnings, readsLabels, clip = m_clip.ref(),
-                     engine = m_engines.engine()](const Worker::Context& context) mutable {
+    m_worker.append([this, job, warnings, readsLabels, makesTaps = !m_preview.result().output.tapNames.empty(),
+                     clip = m_clip.ref(), engine = m_engines.engine()](const Worker::Context& context) mutable {
         const auto progress = [&, percent = 0](double share) mutable {
             if (std::exchange(percent, int(share * 99)) != percent)
                 context.post([this, share] { setProgress(0.99 * share); });
@@ -85,6 +103,8 @@ void Exporter::start(const Path& file) {
                 job.settings.pair = entry.pairFile;
             if (readsLabels)
                 warnings << askForLabels(job.settings, entry);
+            if (makesTaps || job.settings.labels || !job.settings.pair.empty())
+                spareOtherClips(clip, job.output);
             job.settings.chain = withInputOf(clip, job.settings.chain, *engine);
             const BatchRow row =
                 applyChain(*engine, job, {.stop = context.stop, .progress = progress, .audioOnly = true});
