@@ -111,6 +111,21 @@ private slots:
                      column == LongSource::clickFrame / 30000 ? 0.75F : 0.0F);
     }
 
+    void peaksKeepTheChannelsApart() {
+        Audio stereo({2, 40960, 8000});
+        std::fill_n(stereo.row(0), 40960, 0.75F);
+        std::fill_n(stereo.row(1), 40960, -0.25F);
+        MemorySource source(share(stereo));
+        Peaks peaks(source.shape());
+        peaks.scan(source, {}, [](double) {});
+        const auto extentOf = [&](int channel) {
+            return pictureOf(source, &peaks, {.range = {0, 40960}, .columns = 2, .channel = channel}).waveform[1];
+        };
+        QVERIFY(extentOf(0).low == 0.75F && extentOf(1).high == -0.25F && extentOf(1).rms == 0.25F);
+        QVERIFY(extentOf(-1).low == -0.25F && extentOf(-1).high == 0.75F);
+        QCOMPARE(extentOf(-1).rms, std::sqrt(0.3125F));
+    }
+
     void theMonitorFadesLimitsAndLoops() {
         Monitor monitor({{{share(constant(0.5F)), share(constant(-0.5F))}}}, {Side::Upper});
         QCOMPARE(listen(monitor, 100).front(), 0.5F);
