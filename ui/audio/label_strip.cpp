@@ -13,7 +13,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 #include <utility>
 
 namespace sonoloom::ui {
@@ -62,8 +61,8 @@ void LabelStrip::setRows(Rows rows, double offsetSeconds, int mostLines) {
             m_rowLines.push_back(row.labels.empty() ? 0 : row.lines);
     // The last rows give up their lines first. If that is not enough, they share the last line.
     int lines = std::reduce(m_rowLines.begin(), m_rowLines.end());
-    for (int& own : m_rowLines | std::views::reverse)
-        for (; lines > mostLines && own > 1; --own)
+    for (auto own = m_rowLines.rbegin(); own != m_rowLines.rend(); ++own)
+        for (; lines > mostLines && *own > 1; --*own)
             --lines;
     m_lines = std::min(lines, mostLines);
 }
@@ -121,9 +120,9 @@ void LabelStrip::layOut(const QRect& strip, Interval seconds) {
 
 std::optional<LabelStrip::Box> LabelStrip::boxAt(QPoint point) const {
     for (const int reach : {0, 3})
-        for (const Box& box : m_boxes | std::views::reverse)
-            if (m_strip.contains(point) && box.place.adjusted(-reach, 0, reach, 1).contains(point))
-                return box;
+        for (std::size_t index = m_boxes.size(); index-- > 0;)
+            if (m_strip.contains(point) && m_boxes[index].place.adjusted(-reach, 0, reach, 1).contains(point))
+                return m_boxes[index];
     return std::nullopt;
 }
 
