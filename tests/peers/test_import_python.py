@@ -104,7 +104,7 @@ def built_by(library, source, monkeypatch):
     for name, kind in classes_of(library).items():
         record(kind, name)
     names = {}
-    exec(source, names)
+    exec(source, names)  # noqa: S102
 
     def plain(value):
         return value.hydra if hasattr(value, "hydra") else value.tolist() if hasattr(value, "tolist") else str(value)

@@ -29,6 +29,7 @@
 #include <random>
 #include <set>
 #include <sstream>
+#include <utility>
 
 using namespace sonoloom;
 using namespace sonoloom::test;
@@ -161,9 +162,11 @@ private:
     }
 
     void quit() {
+        qsizetype answered = -1;
         m_rig->window().close();
-        m_rig->settle();
-        Rig::waitFor("the questions", [] { return QApplication::activeModalWidget() == nullptr; });
+        // After each save the window tries to close again, and may ask again.
+        while (std::exchange(answered, log.size()) != log.size())
+            m_rig->settle();
         if (m_rig->window().isVisible())
             return;
         start();

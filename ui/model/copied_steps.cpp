@@ -37,7 +37,7 @@ QString copiedText(const Chain& chain, const Step* step) {
         part.folder = chain.folder;
         part.root.children = {*step};
     }
-    const QString json = text(chainToJson(withAbsolutePaths(part), part.folder));
+    QString json = text(chainToJson(withAbsolutePaths(part), part.folder));
     if (step == nullptr)
         return json;
     // The step is the only object within the document, and its list comes last.

@@ -59,6 +59,7 @@ void Names::readImport(TokenRange statement) {
     std::string module;
     for (std::size_t index = statement.begin + 1; index < keyword; ++index)
         module += m_tokens[index].text;
+    const std::string prefix = module.empty() ? module : module + '.';
     for (std::size_t index = keyword + 1; index < statement.end; ++index) {
         if (m_tokens[index].text == "*")
             m_starImports.push_back(module);
@@ -70,7 +71,7 @@ void Names::readImport(TokenRange statement) {
             local = m_tokens[++index].text;
         else
             local = name = name.substr(0, name.find('.')); // "import a.b" defines a.
-        m_scopes[m_scope].bindings[local].definitions[keyword] = module.empty() ? name : module + '.' + name;
+        m_scopes[m_scope].bindings[local].definitions[keyword] = prefix + name;
         if (index >= statement.end)
             break;
     }
