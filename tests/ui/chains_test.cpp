@@ -95,7 +95,7 @@ public:
             {"switch", [this] { m_rig->press("C"); }},
             {"tab", [this] { document().showSnapshot(m_random() % document().snapshotCount()); }},
             {"remove", [this] { removeSnapshot(); }},
-            {"undo", [this] { changeOnPurpose([this] { m_rig->press("Ctrl+Z"); }); }},
+            {"undo", [this] { undo(); }},
             {"redo", [this] { m_rig->press("Ctrl+Shift+Z"); }},
             {"save", [this] { m_rig->press("Ctrl+S"); }},
             {"quit", [this] { quit(); }},
@@ -147,13 +147,18 @@ private:
         return ids;
     }
 
-    // What leaves the chain on show by this action is not lost.
-    void changeOnPurpose(const std::function<void()>& action) {
+    // Undoing an edit gives it up. Undoing an opening gives up only what is nowhere else.
+    void undo() {
         std::set<std::string> before;
+        std::set<std::string> after;
+        const int serial = document().state().serial;
         addIds(m_rig->chain(), before);
-        action();
-        std::erase_if(m_work,
-                      [&](const std::string& id) { return before.contains(id) && !idsThatRemain().contains(id); });
+        m_rig->press("Ctrl+Z");
+        if (document().state().serial == serial)
+            addIds(m_rig->chain(), after);
+        else
+            after = idsThatRemain();
+        std::erase_if(m_work, [&](const std::string& id) { return before.contains(id) && !after.contains(id); });
     }
 
     void removeSnapshot() {
@@ -266,6 +271,20 @@ private slots:
         Rig rig({}, session);
         rig.settle();
         QVERIFY(rig.window().isWindowModified());
+    }
+
+    void anOlderVersionIsNotSavedOverANewerOne() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.addStep("polarity");
+        rig.press("Ctrl+S");
+        rig.settle();
+        rig.press("C");
+        rig.answerWithFile(rig.folder() / "older.json");
+        rig.press("Ctrl+S");
+        rig.settle();
+        QCOMPARE(outline(loadChain(catalogue(), rig.folder() / "chain.json").root), "gain polarityinversion");
+        QCOMPARE(outline(loadChain(catalogue(), rig.folder() / "older.json").root), "gain");
     }
 
     void aChainThatCannotBeKeptIsAskedAbout() {

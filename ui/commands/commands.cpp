@@ -198,7 +198,7 @@ bool Commands::saveChain(bool askName) {
         return false;
     }
     std::optional<Path> file = m_bench.document.state().file;
-    if (askName || file->empty())
+    if (askName || file->empty() || m_bench.document.state().fileIsNewer)
         file = askSavePath(&m_window, tr("Save the chain"), file->empty() ? startFolder() / "chain.json" : *file,
                            {tr("Chain (*.json)")});
     if (file)

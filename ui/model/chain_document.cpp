@@ -64,9 +64,11 @@ private:
     void switchState(State& outgoing, State incoming) {
         outgoing.file = m_document.m_state.file;
         outgoing.saved = m_document.m_state.saved;
+        outgoing.fileIsNewer = m_document.m_state.fileIsNewer;
         if (!m_opensFile) {
             incoming.file = outgoing.file;
             incoming.saved = outgoing.saved;
+            incoming.fileIsNewer = outgoing.fileIsNewer;
         }
         // The seed may have been changed since, while another snapshot was on show.
         if (m_before.seed == m_after.seed)
@@ -118,8 +120,10 @@ void ChainDocument::select(const std::string& id) {
 void ChainDocument::setState(State state) {
     m_state = std::move(state);
     m_colours = colourIndicesOf(chain());
-    if (const auto known = m_files.find(m_state.file); known != m_files.end())
+    if (const auto known = m_files.find(m_state.file); known != m_files.end() && known->second != m_state.saved) {
         m_state.saved = known->second;
+        m_state.fileIsNewer = true;
+    }
     forEachStepInChain(chain(), [this](const Step& each, int) { m_seen[each.id] = each.schema; });
     emit changed();
     emit selectionChanged();

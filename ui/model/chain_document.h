@@ -32,6 +32,7 @@ public:
         std::string selectedId;
         std::shared_ptr<const Chain> opened; // As it was when it was opened, imported or chosen.
         int serial = 0;                      // The document gives each such chain and each snapshot its own.
+        bool fileIsNewer = false;            // Another chain or program has written the file since, so Save must ask.
 
         bool modified() const { return chain != saved; }
     };

@@ -60,8 +60,11 @@ void ChainDocument::markSaved(const Path& file, const Chain& chain, int serial) 
         State& state = index == m_shown ? m_state : m_snapshots[index].state;
         if (state.serial == serial)
             state.file = file;
-        if (state.file == file)
-            state.saved = chain;
+        if (state.file != file)
+            continue;
+        state.fileIsNewer =
+            state.serial != serial && state.chain != chain && (state.fileIsNewer || state.saved != chain);
+        state.saved = chain;
     }
     emit fileChanged();
     emit snapshotsChanged();
@@ -112,6 +115,7 @@ bool ChainDocument::switchSnapshot() {
             return false;
         State first = m_state;
         first.chain = *m_state.opened;
+        first.fileIsNewer = first.fileIsNewer || first.modified();
         insertSnapshot(std::move(first));
     }
     showSnapshot(m_shownBefore);

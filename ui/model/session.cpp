@@ -40,7 +40,8 @@ ChainDocument::State stateOf(const Json& stored) {
                                .seed = text(textAt(stored, "seed")).toULongLong(),
                                .file = textAt(stored, "file"),
                                .saved = chainAt("saved"),
-                               .selectedId = textAt(stored, "selected")};
+                               .selectedId = textAt(stored, "selected"),
+                               .fileIsNewer = memberOf(stored, "file_is_newer") == true};
     if (state.saved.root.children.empty() && !state.saved.features && state.file.empty())
         state.saved = Chain(); // An import has no saved chain, and so no folder for one.
     if (textAt(stored, "edited") == textAt(stored, "saved"))
@@ -55,6 +56,7 @@ Json entryOf(const ChainDocument::State& state, const std::string& window) {
             {"file", state.file},
             {"seed", std::to_string(state.seed)},
             {"selected", state.selectedId},
+            {"file_is_newer", state.fileIsNewer},
             {"window", window}};
 }
 

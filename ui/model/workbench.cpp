@@ -212,6 +212,7 @@ void Workbench::showDraw(const ClipRef& ref, const Chain& chain, const ClipIdent
         ChainDocument::State state = document.state();
         state.chain = chain;
         state.seed = identity.seed;
+        state.fileIsNewer = state.fileIsNewer || state.modified();
         document.replace(tr("going back to an earlier chain"), std::move(state));
         emit chainFiles.finished(tr("This draw comes from an earlier chain, which is now on show."),
                                  {tr("Undo brings back yours.")});

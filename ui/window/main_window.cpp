@@ -293,13 +293,10 @@ bool MainWindow::mayLeaveChains() {
             tr("If you keep them, they are here again at the next start, but in no chain file."),
             {tr("Save"), tr("Keep for next time"), tr("Discard")});
     if (answer == 0) {
-        // One is saved, and then the window asks about the rest. Two snapshots of one file need two files.
+        // One is saved, and then the window asks about the rest.
         if (std::ranges::count(unsaved, document.shownSnapshot()) == 0)
             document.showSnapshot(unsaved.front());
-        int sharers = 0;
-        for (std::size_t index = 0; index < document.snapshotCount(); ++index)
-            sharers += document.snapshot(index).file == document.state().file ? 1 : 0;
-        m_closesWhenSaved = m_commands->saveChain(/*askName=*/sharers > 1);
+        m_closesWhenSaved = m_commands->saveChain(false);
     }
     if (answer == 2)
         document.discardEdits();
