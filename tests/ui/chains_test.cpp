@@ -8,6 +8,7 @@
 #include "tests/ui/virtual_speaker.h"
 
 #include <QAbstractButton>
+#include <QAbstractItemView>
 #include <QApplication>
 #include <QClipboard>
 #include <QDialog>
@@ -58,6 +59,14 @@ void replaceIn(QPlainTextEdit* editor, const QString& old, const QString& typed)
     editor->moveCursor(QTextCursor::Start);
     QVERIFY(editor->find(old));
     QTest::keyClicks(editor, typed);
+}
+
+// The dialog may have selected the file that it suggests, which would count for more than the typed name.
+void saveAs(QWidget& dialog, const Path& file) {
+    for (QAbstractItemView* view : dialog.findChildren<QAbstractItemView*>())
+        view->clearSelection();
+    dialog.findChild<QLineEdit*>("fileNameEdit")->setText(ui::pathText(file));
+    static_cast<QDialog&>(dialog).accept();
 }
 
 // Does what a user might, in any order. Each edit adds a step with an id of its own, and that id must stay in some
@@ -192,9 +201,7 @@ private:
             std::erase_if(m_work, [&](const std::string& id) { return given.contains(id); });
             chosen->click();
         } else if (dialog != nullptr) {
-            dialog->findChild<QLineEdit*>("fileNameEdit")
-                ->setText(ui::pathText(folder() / ("saved" + std::to_string(m_files++) + ".json")));
-            static_cast<QDialog*>(dialog)->accept();
+            saveAs(*dialog, folder() / ("saved" + std::to_string(m_files++) + ".json"));
         }
     }
 
@@ -280,7 +287,7 @@ private slots:
         rig.press("Ctrl+S");
         rig.settle();
         rig.press("C");
-        rig.answerWithFile(rig.folder() / "older.json");
+        rig.whenAsked([&](QWidget& dialog) { saveAs(dialog, rig.folder() / "older.json"); });
         rig.press("Ctrl+S");
         rig.settle();
         QCOMPARE(outline(loadChain(catalogue(), rig.folder() / "chain.json").root), "gain polarityinversion");
