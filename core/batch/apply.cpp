@@ -32,12 +32,17 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
     job.segments = {};
     engine.check(job.chain);
 
-    WorkList work{.singleInput = true};
+    WorkList work{.singleInput = apply.singleInput};
     const std::string key = apply.key.value_or(job.input.filename());
-    work.items.push_back(
-        {{.id = key, .file = job.input, .speaker = apply.speaker, .excerpt = apply.excerpt}, job.input.stem()});
+    work.items.push_back(apply.entry
+                             ? itemOfEntry(*apply.entry)
+                             : WorkItem{{.id = key, .file = job.input, .excerpt = apply.excerpt}, job.input.stem()});
     JobContext context(engine, job, work, control.stop);
     context.fixedOutput = apply.output;
+    if (apply.mayReplace)
+        context.guard.replaceOnly([&](const std::filesystem::path& file) {
+            return file == apply.output || file == apply.report || apply.mayReplace(file);
+        });
     for (const std::filesystem::path& target : {apply.output, apply.report})
         if (context.guard.isInput(target))
             throw UsageError(Diagnostic{

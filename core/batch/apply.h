@@ -3,6 +3,9 @@
 
 #include "core/audio/excerpt.h"
 #include "core/batch/batch.h"
+#include "core/datasets/clip_list.h"
+
+#include <functional>
 
 namespace sonoloom {
 
@@ -13,9 +16,15 @@ struct ApplyJob {
     std::optional<std::string> key; // Default: the input's name.
     std::int64_t copy = 0;
     Excerpt excerpt;
-    std::string speaker;          // As the clip's list names them, if it is from one.
     std::filesystem::path report; // Where the row goes, with times and bytes; or empty.
     bool writeTaps = true;        // Beside the output, as NAME.TAP.EXTENSION.
+
+    // The clip as its list or folder has it, with its speaker, labels and pair. It stands for `key` and `excerpt`.
+    std::optional<ListedClip> entry;
+    bool singleInput = true; // False if `settings.labelPath` was given for other recordings too.
+
+    // If set, a tap or a file of labels replaces an existing file only where this allows it. Else the row fails.
+    std::function<bool(const std::filesystem::path&)> mayReplace;
 };
 
 // A bad input becomes a failed row; warnings are in the row's record. With `control.audioOnly`, a chain that makes

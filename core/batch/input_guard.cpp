@@ -111,6 +111,10 @@ bool InputGuard::isInput(const std::filesystem::path& file) const {
 std::filesystem::path InputGuard::writable(std::filesystem::path file) const {
     if (isInput(file))
         throw Error(Diagnostic{.file = file, .message = "it is an input, and inputs are never overwritten"});
+    if (m_mayReplace && identityOf(file) && !m_mayReplace(file))
+        throw Error(Diagnostic{.file = file,
+                               .message = "a tap or labels of the output would replace it; choose another name, or "
+                                          "move that file away"});
     return file;
 }
 

@@ -5,6 +5,7 @@
 #include "core/batch/job_sounds.h"
 #include "core/batch/label_finder.h"
 
+#include <functional>
 #include <unordered_set>
 
 namespace sonoloom {
@@ -19,7 +20,10 @@ public:
     // The first call for a file that exists looks at every input, so a job into an empty folder never does.
     bool isInput(const std::filesystem::path& file) const;
 
-    // Gives `file` back, for a writer to open. Throws Error if it is an input.
+    // Keeps all other existing files from being written too. Call it before the job starts.
+    void replaceOnly(std::function<bool(const std::filesystem::path&)> allows) { m_mayReplace = std::move(allows); }
+
+    // Gives `file` back, for a writer to open. Throws Error if it is an input, or may not be replaced.
     std::filesystem::path writable(std::filesystem::path file) const;
 
     // writeWholeFile(), after that check.
@@ -39,6 +43,7 @@ private:
     const WorkList& m_work;
     const JobSounds& m_sounds;
     const LabelFinder* m_labels;
+    std::function<bool(const std::filesystem::path&)> m_mayReplace;
     mutable std::once_flag m_collected;
     mutable std::unordered_set<std::uint64_t> m_inputs; // Hashes of device and inode.
 };

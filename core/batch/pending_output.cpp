@@ -231,6 +231,9 @@ void PendingOutput::commitFiles() {
         m_row.labelFiles.push_back(m_name + sidecar.suffix);
     if (m_shard != nullptr)
         return;
+    // A name that is refused must leave all the files as they were.
+    for (const std::string& name : m_row.labelFiles)
+        m_context.guard.writable(pathOf(name));
     for (const Sidecar& sidecar : m_sidecars) {
         const std::filesystem::path file = pathOf(m_name + sidecar.suffix);
         m_context.guard.write(file, sidecar.text);

@@ -184,6 +184,11 @@ bool Shard::holds(std::string_view key) const {
     return int(stableHash(key) % std::uint64_t(count)) == index - 1;
 }
 
+WorkItem itemOfEntry(ListedClip entry) {
+    std::string stem = safeRelativePath(entry.hasOwnId ? entry.id : withoutExtension(entry.id));
+    return {std::move(entry), std::move(stem)};
+}
+
 std::vector<SourceFile> otherSourcesOf(const BatchJob& job) {
     if (job.pair.empty())
         return {};

@@ -63,6 +63,9 @@ struct WorkList {
     }
 };
 
+// For an entry that is taken apart from its list or folder. Its stem finds its pair and labels, and need not be unique.
+WorkItem itemOfEntry(ListedClip entry);
+
 // The job's sources besides the clip. Each names a file, or a folder with a file for each clip.
 std::vector<SourceFile> otherSourcesOf(const BatchJob& job);
 

@@ -2,18 +2,20 @@
 
 #include "core/base/error.h"
 
+#include <algorithm>
+
 namespace sonoloom {
 namespace {
 
 class BoundedSink final : public SampleSink {
 public:
     explicit BoundedSink(std::size_t ceilingBytes, SharedAudio input = std::make_shared<Audio>(),
-                         std::size_t outputs = 1)
-        : m_ceilingBytes(ceilingBytes), m_input(std::move(input)), m_outputs(outputs) {}
+                         std::size_t outputs = 1, std::size_t heldBytes = 0)
+        : m_ceilingBytes(ceilingBytes), m_input(std::move(input)), m_outputs(outputs), m_heldBytes(heldBytes) {}
 
     void begin(const Shape& shape) override {
         // The outputs may take half of the ceiling. The other half is left for the run.
-        if (const std::size_t bytes = m_outputs * bytesOf(shape); 2 * bytes > m_ceilingBytes) {
+        if (const std::size_t bytes = m_heldBytes + m_outputs * bytesOf(shape); 2 * bytes > m_ceilingBytes) {
             throw BudgetError(
                 Diagnostic{.message = "The result takes " + formatSize(bytes) +
                                       ", and a preview may take half of the memory ceiling",
@@ -32,6 +34,7 @@ private:
     std::size_t m_ceilingBytes;
     SharedAudio m_input;
     std::size_t m_outputs; // Of the run, all as large as this one.
+    std::size_t m_heldBytes;
 };
 
 } // namespace
@@ -55,6 +58,17 @@ Frames affordableFrames(const Shape& shape, std::size_t ceilingBytes) {
     return Frames(ceilingBytes / 8 / bytesOf({shape.rows, 1}));
 }
 
+Frames mostPreviewFrames(const Shape& shape, std::size_t ceilingBytes) {
+    return std::min(affordableFrames(shape, ceilingBytes), Frames(longestWholeSeconds * shape.rate));
+}
+
+std::size_t bytesHeldBy(const RenderedClip& rendered) {
+    std::size_t bytes = bytesOf(rendered.audio->shape());
+    for (const auto& [name, tap] : rendered.taps)
+        bytes += bytesOf(tap->shape());
+    return bytes;
+}
+
 SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_token& stop) {
     constexpr Frames blockFrames = 1 << 16;
     const Shape whole = source.shape();
@@ -74,7 +88,7 @@ SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_t
 RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& input, const ClipIdentity& identity,
                         const RunControl& control, const WantedTaps& wanted) {
     const std::size_t ceilingBytes = engine.options().memoryBytes;
-    BoundedSink sink(ceilingBytes, input);
+    BoundedSink sink(ceilingBytes, input, 1, wanted.heldBytes);
     std::map<std::string, BoundedSink> tapSinks;
     RenderedClip rendered;
     Clip clip{identity, {{std::make_shared<MemorySource>(input)}}, &sink};
@@ -84,7 +98,8 @@ RenderedClip renderClip(Engine& engine, const Chain& chain, const SharedAudio& i
         rendered.tapNames.insert(name);
         if (!wanted.names.contains(name))
             return nullptr;
-        return &tapSinks.try_emplace(name, ceilingBytes, input, 1 + wanted.names.size()).first->second;
+        return &tapSinks.try_emplace(name, ceilingBytes, input, 1 + wanted.names.size(), wanted.heldBytes)
+                    .first->second;
     };
     RunControl audible = control;
     audible.audioOnly = true;

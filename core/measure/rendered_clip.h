@@ -49,6 +49,9 @@ OpenedClip openClip(const ClipRef& clip, const std::stop_token& stop = {});
 // How much of a clip of that shape may be read into memory under that ceiling.
 Frames affordableFrames(const Shape& shape, std::size_t ceilingBytes);
 
+// The same, but no more than is previewed whole.
+Frames mostPreviewFrames(const Shape& shape, std::size_t ceilingBytes);
+
 // The frames of `range` that the source has, as a clip of their own. Throws Error and Cancelled.
 SharedAudio readFrames(SampleSource& source, FrameRange range, const std::stop_token& stop = {});
 
@@ -61,9 +64,13 @@ struct RenderedClip {
     std::map<std::string, SharedAudio> taps;
 };
 
+// Of its audio and its taps.
+std::size_t bytesHeldBy(const RenderedClip& rendered);
+
 struct WantedTaps {
     std::set<std::string> names;
-    SharedAudio pair; // The input's pair, which becomes the tap "pair"; or null.
+    SharedAudio pair;          // The input's pair, which becomes the tap "pair"; or null.
+    std::size_t heldBytes = 0; // Of earlier results that the caller keeps, which count against the same limit.
 };
 
 // Makes the audio and the wanted taps, but no features. Throws as Engine::run() does, and BudgetError if they take more

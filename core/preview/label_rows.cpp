@@ -65,6 +65,7 @@ void arrange(LabelRow& row) {
         if (line == ends.end())
             line = std::ranges::min_element(ends);
         *line = std::max(*line, label.span.end);
+        label.latestEnd = std::ranges::max(ends);
         label.line = int(line - ends.begin());
         row.lines = std::max(row.lines, label.line + 1);
     }

@@ -18,6 +18,7 @@ struct ShownLabel {
     bool cut = false;
     bool split = false;
     bool dropped = false;
+    double latestEnd = 0; // Of it and the labels before it in its row, so that a search finds the first one in sight.
 };
 
 // A file of labels, a tier of one, or the parts of a mix.
@@ -30,7 +31,7 @@ struct LabelRow {
 // What the label says, without the rest of its line in the file.
 std::string wordsOfLabel(const Label& label, const LabelFile& file);
 
-// Sorts the labels by their starts, and spreads those that overlap over up to three lines.
+// Sorts the labels by their starts, sets `latestEnd`, and spreads those that overlap over up to three lines.
 void arrange(LabelRow& row);
 
 } // namespace sonoloom

@@ -1,5 +1,6 @@
 #include "core/preview/lane_signals.h"
 
+#include "core/base/error.h"
 #include "core/batch/job_partners.h"
 #include "core/chain/step_walk.h"
 #include "core/preview/preview_cache.h"
@@ -67,8 +68,7 @@ void readPartner(Engine& engine, const PreviewRun& run, LaneSignal& signal, cons
     const OpenedClip opened =
         openClip({.file = bank->files.at(partner.entry), .part = bank->excerptAt(partner.entry)}, stop);
     const Shape shape = opened.source->shape();
-    const Frames most =
-        std::min(affordableFrames(shape, engine.options().memoryBytes), Frames(longestWholeSeconds * shape.rate));
+    const Frames most = mostPreviewFrames(shape, engine.options().memoryBytes);
     const auto beginOf = [](const TimeMap::Segment& segment) { return segment.input().begin; };
     const double firstHeard = beginOf(std::ranges::min(partner.map.segments, {}, beginOf));
     const Frames begin = shape.frames > most ? std::llround(firstHeard * shape.rate) : 0;
@@ -92,7 +92,11 @@ LaneSignal signalOf(Engine& engine, const PreviewRun& run, const OfferedSignal& 
     if (kind == SignalKind::Augmented)
         signal.audio = run.output.audio;
     else if (kind == SignalKind::Added)
-        signal.audio = renderDifference(engine, run.chain, {}, run.input, run.output.record.identity, control).audio;
+        signal.audio = renderDifference(engine, run.chain, {}, run.input, run.output.record.identity, control,
+                                        {.heldBytes = bytesHeldBy(run.output)})
+                           .audio;
+    else if (kind == SignalKind::Tap && !run.output.taps.contains(offered.choice.tap))
+        throw Error(run.tapsFailure);
     else if (kind == SignalKind::Tap)
         signal.audio = run.output.taps.at(offered.choice.tap);
     else
@@ -103,12 +107,14 @@ LaneSignal signalOf(Engine& engine, const PreviewRun& run, const OfferedSignal& 
 
 } // namespace
 
-WantedTaps tapsFor(const BothSides<SignalChoice>& choices, const SharedAudio& pair) {
+WantedTaps tapsFor(const Chain& chain, const BothSides<SignalChoice>& choices, const SharedAudio& pair) {
     WantedTaps wanted;
     for (const SignalChoice& choice : choices.values)
         if (choice.kind == SignalKind::Tap)
             wanted.names.insert(choice.tap);
-    if (wanted.names.contains(pairTap))
+    bool needsPair = wanted.names.contains(pairTap);
+    forEachEnabledStep(chain.root, [&](const Step& step) { needsPair = needsPair || step.schema->appendsClips; });
+    if (needsPair)
         wanted.pair = pair;
     return wanted;
 }
@@ -117,10 +123,23 @@ LaneSignals laneSignalsOf(Engine& engine, const PreviewRun& run, const BothSides
                           const RunControl& control) {
     LaneSignals lanes{offeredSignals(run)};
     for (const Side side : bothSides) {
-        auto found = std::ranges::find(lanes.offered, choices[side], &OfferedSignal::choice);
-        if (found == lanes.offered.end())
-            found = std::ranges::find(lanes.offered, usualSignal(side), &OfferedSignal::choice);
-        lanes.shown[side] = signalOf(engine, run, *found, control);
+        const auto show = [&](const SignalChoice& choice) {
+            const auto found = std::ranges::find(lanes.offered, choice, &OfferedSignal::choice);
+            if (found == lanes.offered.end())
+                return false;
+            const bool isMade = side == Side::Lower && lanes.shown[Side::Upper].choice == choice;
+            lanes.shown[side] = isMade ? lanes.shown[Side::Upper] : signalOf(engine, run, *found, control);
+            return true;
+        };
+        try {
+            if (show(choices[side]))
+                continue;
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception& error) {
+            lanes.failures[side] = diagnosticOf(error);
+        }
+        show(usualSignal(side));
     }
     const auto& [upper, lower] = lanes.shown.values;
     if (!upper.audio || !lower.audio)

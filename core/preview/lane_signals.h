@@ -5,6 +5,7 @@
 #include "core/measure/rendered_clip.h"
 #include "core/preview/moments.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,7 @@ struct LaneSignals {
     std::vector<OfferedSignal> offered;
     BothSides<LaneSignal> shown;
     TimeMap upperToLower;
+    BothSides<std::optional<Diagnostic>> failures; // Why a lane shows its usual signal, though the draw has the chosen.
 };
 
 // A run, and what went into it.
@@ -54,12 +56,13 @@ struct PreviewRun {
     bool hasPair = false;
     const RenderedClip& output; // Made with tapsFor(). Its audio is null if the run failed.
     Levels outputLevels;
+    Diagnostic tapsFailure; // Why the output was made without the chosen taps, if it was.
 };
 
-WantedTaps tapsFor(const BothSides<SignalChoice>& choices, const SharedAudio& pair);
+// The pair goes into the run if a lane shows it, or if the chain may refuse it. Else the run can use cached steps.
+WantedTaps tapsFor(const Chain& chain, const BothSides<SignalChoice>& choices, const SharedAudio& pair);
 
-// Reads a partner's file, and runs the chain again for what was added. Throws as renderClip() does, unless the run
-// itself has failed.
+// Reads a partner's file, and runs the chain again for what was added. Throws only Cancelled.
 LaneSignals laneSignalsOf(Engine& engine, const PreviewRun& run, const BothSides<SignalChoice>& choices,
                           const RunControl& control);
 

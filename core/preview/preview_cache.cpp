@@ -103,17 +103,19 @@ RenderedClip renderDifference(Engine& engine, Chain chain, std::string_view id, 
     if (Step* step = id.empty() ? nullptr : findStep(chain, id)) {
         with = renderClip(engine, chain, input, identity, control, wanted);
         step->p = 0;
-        without = renderClip(engine, chain, input, identity, control).audio;
+        without =
+            renderClip(engine, chain, input, identity, control, {.heldBytes = wanted.heldBytes + bytesHeldBy(with)})
+                .audio;
     } else {
         with = renderAfterTap(engine, chain, input, identity, control, wanted, without);
     }
     if (with.audio->shape() != without->shape())
         throw Error("This changes the clip's length, rate or channels, so what it adds cannot be heard apart.");
-    auto difference = std::make_shared<Audio>(*with.audio);
+    // Nothing else has seen this output yet.
+    const auto difference = std::const_pointer_cast<Audio>(with.audio);
     for (int row = 0; row < without->shape().rows; ++row)
         std::transform(difference->row(row), difference->row(row) + without->shape().frames, without->row(row),
                        difference->row(row), std::minus());
-    with.audio = difference;
     return with;
 }
 

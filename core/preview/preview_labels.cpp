@@ -177,15 +177,15 @@ std::vector<LabelRow> partsOf(const Record& record) {
 } // namespace
 
 struct PreviewLabeller::State {
+    using BankEntry = std::pair<const SoundBank*, std::size_t>;
+
     State(const LabelledPreview& preview, const std::stop_token& stop)
-        : clip(preview.clip), entry(preview.entry), attached(preview.attached), finder(attached, true, keptFiles) {
-        WorkItem item{entry ? *entry : ListedClip()};
-        item.id = clip.key;
-        item.file = clip.file;
-        item.excerpt = clip.part;
-        item.stem = safeRelativePath(item.hasOwnId ? clip.key : withoutExtension(clip.key));
-        own = readOwnLabels(finder, std::move(item), entry, stop);
-    }
+        : State(preview, labelPlaceOf(preview.clip, preview.companions, stop), stop) {}
+
+    State(const LabelledPreview& preview, const LabelPlace& place, const std::stop_token& stop)
+        : clip(preview.clip), entry(preview.entry), companions(preview.companions),
+          finder(place.path, place.singleInput, keptFiles),
+          own(readOwnLabels(finder, itemOfEntry(listedAs(clip, entry)), entry, stop)) {}
 
     // Listing a bank's stamps takes long, so it is done again only for other banks.
     void useBanksOf(const std::shared_ptr<Engine>& newEngine, const Chain& newChain, const std::stop_token& stop) {
@@ -196,6 +196,7 @@ struct PreviewLabeller::State {
         if (sounds && newBanks == banks)
             return;
         sounds.reset();
+        entriesRead.clear();
         engine = newEngine;
         chain = newChain;
         banks = std::move(newBanks);
@@ -204,33 +205,34 @@ struct PreviewLabeller::State {
 
     // Of each partner and event that is heard, by its place in the record.
     std::map<int, OwnLabels> labelsOfOthers(const Record& record, const std::stop_token& stop) {
-        std::map<const BankClips::List*, std::pair<std::vector<int>, std::vector<ClipRef>>> listed;
-        std::map<int, SharedEntry> entries;
+        std::map<const BankClips::List*, std::pair<std::vector<BankEntry>, std::vector<ClipRef>>> unread;
+        std::map<int, BankEntry> heard;
         for (int index = 0; index < std::ssize(record.sources); ++index) {
             const SourceRecord& source = record.sources[std::size_t(index)];
             if (!isHeardPartnerOrEvent(source))
                 continue;
-            entries[index] = nullptr;
             const SoundBank& bank = sounds.value().bankOf(source);
-            if (const int place = bank.clips ? bank.clips->entries[source.entry].list : -1; place >= 0) {
+            const BankEntry& wanted = heard[index] = {&bank, source.entry};
+            const int place = bank.clips ? bank.clips->entries[source.entry].list : -1;
+            if (place >= 0 && !entriesRead.contains(wanted)) {
                 const BankClips::List& list = bank.clips->lists[std::size_t(place)];
-                listed[&list].first.push_back(index);
-                listed[&list].second.push_back(
+                unread[&list].first.push_back(wanted);
+                unread[&list].second.push_back(
                     {bank.files[source.entry], source.key, list.path, bank.excerptAt(source.entry), list.options});
             }
         }
-        for (const auto& [list, wanted] : listed) {
+        for (const auto& [list, wanted] : unread) {
             const auto [known, isNew] = listsHoldTimes.try_emplace(list->path);
             if (const ListLayout* layout = isNew ? listLayoutOf(ListInput(list->path, list->options)) : nullptr)
                 known->second = layout->holdsTimes;
             if (known->second)
                 for (std::size_t index = 0; SharedEntry & found : listEntriesOf(wanted.second, stop))
-                    entries[wanted.first[index++]] = std::move(found);
+                    entriesRead[wanted.first[index++]] = std::move(found);
         }
         std::map<int, OwnLabels> others;
-        for (const auto& [index, found] : entries)
-            others[index] =
-                readOwnLabels(finder, itemOfSource(sounds.value(), record.sources[std::size_t(index)]), found, stop);
+        for (const auto& [index, place] : heard)
+            others[index] = readOwnLabels(finder, itemOfSource(sounds.value(), record.sources[std::size_t(index)]),
+                                          entriesRead[place], stop);
         return others;
     }
 
@@ -238,7 +240,7 @@ struct PreviewLabeller::State {
 
     ClipRef clip;
     SharedEntry entry;
-    std::filesystem::path attached;
+    ClipCompanions companions;
     LabelFinder finder;
     OwnLabels own;
 
@@ -247,6 +249,7 @@ struct PreviewLabeller::State {
     std::map<std::string, std::shared_ptr<const SoundBank>> banks;
     std::optional<JobSounds> sounds;
     std::map<std::filesystem::path, bool> listsHoldTimes;
+    std::map<BankEntry, SharedEntry> entriesRead; // Of the partners so far, since finding one reads its whole list.
 };
 
 PreviewLabeller::PreviewLabeller() = default;
@@ -259,7 +262,7 @@ void PreviewLabeller::clear() {
 PreviewLabels PreviewLabeller::labelsOf(const std::shared_ptr<Engine>& engine, const LabelledPreview& preview,
                                         const std::stop_token& stop) {
     if (!m_state || m_state->clip != preview.clip || m_state->entry != preview.entry ||
-        m_state->attached != preview.attached)
+        m_state->companions != preview.companions)
         m_state = std::make_unique<State>(preview, stop);
     const OwnLabels& own = m_state->own;
     PreviewLabels result{.transcript = own.transcript};

@@ -1,8 +1,8 @@
 // The labels of a previewed clip and of its partners, found, moved and united as a batch does it.
 #pragma once
 
+#include "core/preview/clip_companions.h"
 #include "core/preview/label_rows.h"
-#include "core/preview/list_entries.h"
 
 #include <map>
 #include <memory>
@@ -22,8 +22,8 @@ struct PreviewLabels {
 
 struct LabelledPreview {
     ClipRef clip;
-    SharedEntry entry;              // Or null.
-    std::filesystem::path attached; // A file of labels that the user gave for this clip; or empty.
+    SharedEntry entry; // Or null.
+    ClipCompanions companions;
     Chain chain;
     SharedAudio input;
     double offsetSeconds = 0; // Of the input in the clip.

@@ -281,6 +281,16 @@ def test_batch_equals_the_command_line(tmp_path):
         sonoloom.batch(chain, clips, tmp_path / "python", seed=4)
 
 
+def test_batch_notes_outputs_of_several_rates(tmp_path):
+    (tmp_path / "in").mkdir()
+    shutil.copy(CLIP, tmp_path / "in")
+    chain = chain_of({"type": "Resample", "sample_rate": {"each": [8000, 16000]}})
+    assert not sonoloom.batch(chain, tmp_path / "in", tmp_path / "one").notes
+    with pytest.warns(sonoloom.ClipWarning, match="2 sample rates"):
+        done = sonoloom.batch(chain, tmp_path / "in", tmp_path / "two", copies=2)
+    assert "1 at 8 kHz and 1 at 16 kHz" in done.notes[0]
+
+
 @pytest.mark.parametrize("name", sonoloom.presets())
 def test_presets_run(name):
     assert sonoloom.Chain.preset(name)(CLIP, seed=0).samples.any()

@@ -26,6 +26,7 @@
 #include <fstream>
 #include <iterator>
 #include <map>
+#include <utility>
 
 using namespace sonoloom;
 using namespace sonoloom::test;
@@ -171,6 +172,10 @@ private slots:
         QVERIFY(slice(speaker.heard(), {0, 6000}) == slice(clean, {0, 6000}));
         QVERIFY(slice(speaker.heard(), {enough - 500, enough}) == slice(noisy, {enough - 500, enough}));
 
+        rig.press("A");
+        rig.settle();
+        QVERIFY(!viewOf(rig).titleText(Side::Lower).contains("SNR"));
+        rig.press("A");
         chooseSignal(rig, Side::Lower, "noise");
         QVERIFY(signalIn(rig, Side::Lower) == noise && showsTheSnr());
         chooseSignal(rig, Side::Lower, "What was added");
@@ -203,6 +208,90 @@ private slots:
         chooseSignal(rig, Side::Upper, "pair");
         QVERIFY(signalIn(rig, Side::Upper) == early);
         QVERIFY(viewOf(rig).titleText(Side::Lower).contains("lags by 37 samples"));
+
+        // A batch refuses this, whatever the lanes show.
+        chooseSignal(rig, Side::Upper, "Original");
+        rig.loadChain(R"([{"type": "Join", "clips_path": "demo:speech"}])");
+        QVERIFY2(rig.bench().preview.problem().contains("pair"), qPrintable(rig.bench().preview.problem()));
+    }
+
+    void anAttachedPairComesBeforeThatOfTheList() {
+        Rig rig;
+        for (unsigned seed = 0; const char* name : {"noisy.wav", "listed.wav", "attached.wav"})
+            writeAudio(rig.folder() / name, whiteNoise({1, 8000, 8000}, ++seed, 0.1));
+        const auto recording = [](const QString& name) {
+            return QString(R"({"id": "%1", "sources": [{"type": "file", "channels": [0], "source": "%1.wav"}], )"
+                           R"("sampling_rate": 8000, "num_samples": 8000, "duration": 1.0, "channel_ids": [0]})")
+                .arg(name)
+                .toStdString();
+        };
+        writeWholeFile(rig.folder() / "cuts.jsonl",
+                       R"({"id": "cut", "start": 0, "duration": 1.0, "channel": 0, "type": "MonoCut", )"
+                       R"("supervisions": [], "recording": )" +
+                           recording("noisy") + R"(, "custom": {"target_recording": )" + recording("listed") + "}}");
+        rig.drop({rig.folder() / "cuts.jsonl"});
+        rig.loadChain(R"([{"type": "Gain", "gain_db": 0}])");
+        chooseSignal(rig, Side::Upper, "pair");
+        QVERIFY(signalIn(rig, Side::Upper) == readAudio(rig.folder() / "listed.wav"));
+        rig.bench().clip.attachPair(rig.folder() / "attached.wav");
+        for (int opening = 0; opening < 3; ++opening) {
+            QVERIFY(signalIn(rig, Side::Upper) == readAudio(rig.folder() / "attached.wav"));
+            rig.bench().clip.open(ClipRef(rig.bench().clip.ref()));
+        }
+    }
+
+    void theBatchFormGivesTheClipItsPairAndLabels() {
+        Rig rig;
+        const Path corpus = makeCorpus(rig.folder() / "corpus");
+        writeAudio(rig.folder() / "clean/ann/a1.wav", whiteNoise({1, 8800, 8000}, 9, 0.1));
+        writeWholeFile(rig.folder() / "marks/ann/a1.txt", "0.1\t0.2\tmark\n");
+        rig.drop({corpus});
+        rig.loadChain(R"([{"type": "Speed", "factor": 0.5}])");
+        ui::BatchSettings::Values values = rig.bench().batchSettings.values();
+        values.pair = rig.folder() / "clean";
+        values.labels = true;
+        values.labelPath = rig.folder() / "marks";
+        rig.bench().batchSettings.setValues(values);
+        QCOMPARE(labelsOn(rig, Side::Lower, ".txt"), {"0.200 0.400 mark"});
+        rig.bench().exporter.start(rig.folder() / "out.wav");
+        chooseSignal(rig, Side::Upper, "pair");
+        runCli(rig, "apply", corpus / "ann/a1.wav", rig.folder() / "cli.wav",
+               {"--pair", ui::pathText(values.pair / "ann/a1.wav")});
+        const Audio expected = readAudio(rig.folder() / "cli.pair.wav");
+        QVERIFY(signalIn(rig, Side::Upper) == expected && readAudio(rig.folder() / "out.pair.wav") == expected);
+        QCOMPARE(labelsInFile(rig.folder() / "out.txt"), {"0.200 0.400 mark"});
+
+        rig.drop({corpus / "bob/b1.txt"});
+        QCOMPARE(labelsOn(rig, Side::Lower, ".txt"), {"0.500 1.500 b1"});
+        values.pair = rig.folder() / "marks";
+        rig.bench().batchSettings.setValues(values);
+        rig.settle();
+        QVERIFY(rig.bench().clip.warnings().join(' ').contains("no single pair") && !rig.bench().clip.excerpt().pair);
+
+        // A batch of another input has nothing to say of this clip.
+        values.input = rig.folder() / "clean";
+        rig.bench().batchSettings.setValues(values);
+        rig.settle();
+        QVERIFY(rig.bench().clip.warnings().empty());
+    }
+
+    void aSignalThatDoesNotFitLeavesTheOutputOnShow() {
+        Rig rig;
+        // Half of this holds two signals of 40 s, and not three.
+        rig.bench().engines.configure({.memoryBytes = 32 * mebibyte});
+        openNoise(rig, {1, 4800, 48000}, R"([{"type": "Tap", "rest": "noise"}, {"type": "AddGaussianNoise"},
+            {"type": "AdjustDuration", "duration_seconds": 40}])");
+        const auto givesWay = [&](Side side) {
+            return rig.bench().preview.problem().isEmpty() &&
+                   rig.bench().preview.result().lanes.shown[side].choice == usualSignal(side) &&
+                   viewOf(rig).titleText(side).contains("memory ceiling");
+        };
+        chooseSignal(rig, Side::Upper, "What was added");
+        QVERIFY2(givesWay(Side::Upper), qPrintable(viewOf(rig).titleText(Side::Upper)));
+        chooseSignal(rig, Side::Upper, "clean");
+        QCOMPARE(signalIn(rig, Side::Upper).shape().seconds(), 40);
+        chooseSignal(rig, Side::Lower, "noise");
+        QVERIFY(givesWay(Side::Upper) && givesWay(Side::Lower));
     }
 
     void whatWasAddedLeavesAShuffleAlone() {
@@ -280,9 +369,26 @@ private slots:
             std::search(heard.row(0), heard.row(1), original.row(0) + 10200, original.row(0) + 19200) - heard.row(0);
         QVERIFY(middle <= 600 && peak(slice(heard, {middle + 9600, 14000})) == 0);
 
+        // The labels of a new render come later than its audio, and the old ones must not stand in for them.
+        std::size_t oldBoxes = 0;
+        const QObject watcher;
+        connect(&rig.bench().preview, &ui::Preview::rendered, &watcher,
+                [&, &strip = viewOf(rig).labels(Side::Lower)] { oldBoxes += strip.boxes().size(); });
         rig.loadChain(R"([{"type": "Shift", "shift": 0.25}])");
+        QCOMPARE(oldBoxes, 0);
         QCOMPARE(labelsOn(rig, Side::Lower, ".txt").filter("seam"),
                  QStringList({"0.000 0.200 seam split", "3.800 4.000 seam split"}));
+    }
+
+    void aStripFindsALongLabelThatStartsOutOfSight() {
+        LabelRow row{"calls",
+                     {{{0, 1}, "early"}, {{2, 50}, "long"}, {{3, 4}, "short"}, {{41, 42}, "seen"}, {{60, 61}, "late"}}};
+        arrange(row);
+        ui::LabelStrip strip;
+        strip.setRows(std::make_shared<const std::vector<LabelRow>>(1, row), 100, 3);
+        strip.layOut({0, 0, 500, strip.height()}, {140, 145});
+        QCOMPARE(strip.boxes().size(), 2);
+        QVERIFY(strip.boxes()[0].label->text == "long" && strip.boxes()[1].label->text == "seen");
     }
 
     void aDroppedFileLabelsALongClipThatIsPreviewedInPart() {
@@ -334,6 +440,12 @@ private slots:
         rig.loadChain(R"([{"type": "Mix", "clips_path": "input:"}, {"type": "Speed", "factor": 0.5}])");
         QCOMPARE(labelsOn(rig, Side::Lower, "list"), QStringList({"0.200 0.600 dog", "1.200 2.200 cat cut"}));
 
+        // An edit does not read the partner's list again.
+        writeWholeFile(corpus / "events.tsv",
+                       "filename\tonset\toffset\tevent_label\nann/a1.wav\t0.1\t0.3\tdog\nbob/b1.wav\t0.6\t1.3\tcow\n");
+        rig.addStep("Gain");
+        QCOMPARE(labelsOn(rig, Side::Lower, "list").back(), "1.200 2.200 cat cut");
+
         // A supervision counts from its cut's start.
         writeWholeFile(corpus / "cuts.jsonl",
                        R"({"id": "cut", "start": 0.5, "duration": 1.0, "channel": 0, "type": "MonoCut", )"
@@ -345,12 +457,16 @@ private slots:
         rig.loadChain(R"([{"type": "Speed", "factor": 0.5}])");
         QCOMPARE(labelsOn(rig, Side::Lower, "list"), {"0.200 0.800 cy: yes"});
         QCOMPARE(labelsOn(rig, Side::Upper, ".txt"), {"0.000 0.250 c2"});
+        rig.bench().exporter.start(rig.folder() / "cut.wav");
+        rig.settle();
+        QCOMPARE(labelsInFile(rig.folder() / "cut.txt"), {"0.000 0.500 c2"});
 
         writeWholeFile(corpus / "list.csv", "path,text,accent\nann/a1.wav,<b>Good</b> morning to you,Welsh\n");
         rig.drop({corpus / "list.csv"});
         rig.loadChain(R"([{"type": "Gain"}])");
         const QString line = rig.find<QLabel>("Transcript")->text();
         QVERIFY2(line.contains("<b>Good</b> morning to you") && line.contains("accent: Welsh"), qPrintable(line));
+        QCOMPARE(rig.find<QLabel>("Transcript")->textFormat(), Qt::PlainText);
         QVERIFY(rig.bench().labels.result()->keepsTranscript);
         rig.loadChain(R"([{"type": "Reverse"}])");
         QVERIFY(!rig.bench().labels.result()->keepsTranscript);
@@ -382,18 +498,48 @@ private slots:
                 !std::filesystem::exists(rig.folder() / "in.events.txt"));
     }
 
-    void anExportSparesTheLabelsOfAnotherOpenClip() {
+    void anExportReplacesOnlyTheTapsAndLabelsOfAnEarlierOne() {
         Rig rig;
         const Path corpus = makeCorpus(rig.folder() / "corpus");
-        rig.drop({corpus});
-        rig.loadChain(R"([{"type": "Speed"}])");
-        const auto before = filesIn(corpus / "bob");
-        rig.bench().exporter.start(corpus / "bob/b1.flac");
+        const Path folder = corpus / "bob";
+        writeWholeFile(folder / "notes.clean.wav", "Not a tap.");
+        rig.drop({corpus / "ann/a1.wav", folder / "b1.wav"});
+        rig.loadChain(R"([{"type": "Tap"}, {"type": "Speed"}])");
+        const auto changesFiles = [&](const char* name) {
+            const auto before = filesIn(folder);
+            rig.bench().exporter.start(folder / name);
+            rig.settle();
+            return filesIn(folder) != before;
+        };
+        QVERIFY(!changesFiles("b1.flac") && rig.notice().contains("b1.txt: a tap or labels"));
+        QVERIFY(!changesFiles("b2.wav") && rig.notice().contains("b2.txt"));
+        QVERIFY(!changesFiles("notes.wav") && rig.notice().contains("notes.clean.wav"));
+        QVERIFY(changesFiles("new.wav"));
+        rig.press("R");
+        QVERIFY(changesFiles("new.wav"));
+        QCOMPARE(labelsInFile(folder / "new.txt"), labelsOn(rig, Side::Lower, ".txt", false));
+        writeWholeFile(folder / "new.txt", "0.1\t0.2\tcorrected by hand\n");
+        QVERIFY(!changesFiles("new.wav") && rig.notice().contains("new.txt"));
+    }
+
+    void anExportWritesEveryFileOfLabelsThatItsListNames() {
+        Rig rig;
+        writeAudio(rig.folder() / "talk.wav", whiteNoise({1, 24000, 8000}, 1, 0.1));
+        writeWholeFile(rig.folder() / "who.rttm", "SPEAKER talk 1 1.0 1.5 <NA> <NA> ann <NA> <NA>\n");
+        writeWholeFile(rig.folder() / "what.ctm", "talk 1 1.25 0.5 hello\n");
+        writeWholeFile(rig.folder() / "list.jsonl", R"({"audio_filepath": "talk.wav", "offset": 1.0, "duration": 2.0, )"
+                                                    R"("rttm_filepath": "who.rttm", "ctm_filepath": "what.ctm"})");
+        rig.drop({rig.folder() / "list.jsonl"});
+        rig.loadChain(R"([{"type": "Speed", "factor": 0.5}])");
+        rig.bench().exporter.start(rig.folder() / "out.wav");
         rig.settle();
-        QVERIFY(filesIn(corpus / "bob") == before && rig.notice().contains("among the open clips"));
-        rig.bench().exporter.start(corpus / "bob/new.flac");
-        rig.settle();
-        QCOMPARE(filesIn(corpus / "bob").size(), before.size() + 2);
+        const auto timesIn = [&](const char* name, int field) {
+            const QString line = ui::text(LineReader(rig.folder() / name).rest());
+            return std::pair(line.section(' ', field, field).toDouble(),
+                             line.section(' ', field + 1, field + 1).toDouble());
+        };
+        QCOMPARE(timesIn("out.rttm", 3), std::pair(0.0, 3.0));
+        QCOMPARE(timesIn("out.ctm", 2), std::pair(0.5, 1.0));
     }
 
     void readoutsGiveAToneItsFrequencyAndLevel() {

@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace sonoloom::ui {
@@ -86,7 +87,9 @@ void LabelStrip::layOut(const QRect& strip, Interval seconds) {
     for (std::size_t index = 0; index < m_rowLines.size(); ++index) {
         const LabelRow& row = (*m_rows)[index];
         std::vector<std::optional<std::size_t>> lastBoxes(std::size_t(m_lines), std::nullopt);
-        for (const ShownLabel& label : row.labels) {
+        const auto first = std::ranges::partition_point(
+            row.labels, [&](const ShownLabel& label) { return label.latestEnd + m_offsetSeconds < seconds.low; });
+        for (const ShownLabel& label : std::span(first, row.labels.end())) {
             if (label.span.begin + m_offsetSeconds > seconds.high)
                 break;
             if (label.span.end + m_offsetSeconds < seconds.low)

@@ -33,6 +33,9 @@ public:
     int height() const;
     void layOut(const QRect& strip, Interval seconds);
 
+    // Until the next layOut(). The strip keeps its height.
+    void hideBoxes() { m_boxes.clear(); }
+
     const std::vector<Box>& boxes() const { return m_boxes; }
     std::optional<Box> boxAt(QPoint point) const;
 

@@ -4,6 +4,7 @@
 #include <QStringList>
 
 #include <cstdlib>
+#include <optional>
 
 namespace sonoloom::ui {
 
@@ -35,6 +36,8 @@ QString laneFactsText(const OpenClip& clip, const PreviewResult& result, Side si
 QString missingSignalText(const PreviewResult& result, Side side) {
     if (!result.output.audio || result.chosen[side] == result.lanes.shown[side].choice)
         return {};
+    if (const std::optional<Diagnostic>& failure = result.lanes.failures[side])
+        return QObject::tr("\"%1\" cannot be shown. %2").arg(signalName(result.chosen[side]), diagnosticText(*failure));
     return QObject::tr("This draw has no \"%1\"").arg(signalName(result.chosen[side]));
 }
 

@@ -190,8 +190,12 @@ void WaveformView::showLabels() {
             found == labels->rows.end() || !lane.audio ? nullptr : LabelStrip::Rows(labels, &found->second),
             lane.source == 0 ? 0 : result.input.offsetSeconds - lane.startSeconds, std::clamp(height() / 90, 2, 6));
     }
-    for (const Side side : bothSides)
+    for (const Side side : bothSides) {
         m_strips[side].layOut(boxesOf(side).labels, m_view);
+        // Only the clip's own labels lie at the same times in every draw.
+        if (!m_labels.upToDate() && result.lanes.shown[side].source != 0)
+            m_strips[side].hideBoxes();
+    }
 }
 
 WaveformView::Boxes WaveformView::boxesOf(Side side) const {

@@ -74,7 +74,7 @@ std::vector<WaveformView::TitlePart> WaveformView::titleOf(Side side) const {
     if (const double gainDb = m_player.gainDb(side); lane.audio && std::abs(gainDb) >= 0.05)
         parts.push_back(
             {tr("Heard at %1 dB").arg(QString::asprintf("%+.1f", gainDb)), theme().warning, Qt::AlignRight});
-    if (side == Side::Lower)
+    if (side == Side::Lower && m_labels.upToDate())
         parts.push_back({labelLossesText(m_labels.result()->counts), theme().warning, Qt::AlignRight});
     parts.push_back({laneFactsText(m_clip, result, side), theme().muted, Qt::AlignLeft});
     std::erase_if(parts, [](const TitlePart& one) { return one.words.isEmpty(); });

@@ -250,7 +250,7 @@ void Commands::buildEditMenu(QMenu* menu) {
     menu->addSeparator();
     command(menu, tr("Settings of the whole chain"), {}, {}, [&document] { document.select({}); });
     QAction* rescan =
-        command(menu, tr("Read the folders of sounds again"), "F5", {}, [this] { m_bench.preview.rescan(); });
+        command(menu, tr("Read the sounds and labels again"), "F5", {}, [this] { m_bench.preview.rescan(); });
     connect(rescan, &QAction::triggered, &m_bench.labels, &ClipLabels::rescan);
     // A running batch draws from the same list of sounds, which must stay as its manifest describes it.
     connect(&m_bench.batch, &BatchController::changed, this,

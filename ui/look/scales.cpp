@@ -3,7 +3,6 @@
 #include "ui/look/theme.h"
 #include "ui/model/wording.h"
 
-#include <QColor>
 #include <QObject>
 #include <QPainter>
 
@@ -58,20 +57,6 @@ void paintFrequencyScale(QPainter& painter, const QRect& spectrogram, const Freq
     }
     painter.drawText(QRect(0, spectrogram.bottom() - height + 2, spectrogram.left() - 6, height), Qt::AlignRight,
                      QObject::tr("Hz"));
-}
-
-void paintLevelLegend(QPainter& painter, const QRect& box) {
-    if (box.isEmpty())
-        return;
-    for (int y = 0; y < box.height(); ++y)
-        painter.fillRect(box.left(), box.top() + y, 6, 1, QColor(levelColours()[255 - y * 256 / box.height()]));
-    painter.setFont(smallFont());
-    painter.setPen(theme().muted);
-    const QRect words = box.adjusted(10, -2, 0, 2);
-    painter.drawText(words, Qt::AlignTop, QObject::tr("0 dB"));
-    if (box.height() > 4 * painter.fontMetrics().height())
-        painter.drawText(words, Qt::AlignVCenter, numberText(spectrogramFloorDb / 2));
-    painter.drawText(words, Qt::AlignBottom, numberText(spectrogramFloorDb));
 }
 
 } // namespace sonoloom::ui

@@ -16,9 +16,6 @@ void paintTimeRuler(QPainter& painter, const QRect& box, Interval seconds);
 // The labels go to the left of `spectrogram`.
 void paintFrequencyScale(QPainter& painter, const QRect& spectrogram, const FrequencyAxis& axis);
 
-// A bar of the colour map at the left of `box`, with decibels beside it.
-void paintLevelLegend(QPainter& painter, const QRect& box);
-
 // "500" or "2k".
 QString frequencyText(double frequencyHz);
 

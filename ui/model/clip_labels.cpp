@@ -16,7 +16,10 @@ ClipLabels::ClipLabels(OpenClip& clip, EngineHost& engines, Preview& preview, QO
         moveAgain();
     });
     connect(&engines, &EngineHost::changed, this, &ClipLabels::rescan);
-    connect(&preview, &Preview::rendered, this, &ClipLabels::moveAgain);
+    connect(&preview, &Preview::rendered, this, [this] {
+        ++m_renders;
+        moveAgain();
+    });
     connect(&m_worker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
         setResult(std::make_shared<PreviewLabels>(), diagnosticText(diagnostic));
     });
@@ -28,24 +31,29 @@ void ClipLabels::moveAgain() {
         return;
     const LabelledPreview wanted{.clip = m_clip.ref(),
                                  .entry = m_clip.entry(),
-                                 .attached = m_clip.attachedLabels(),
+                                 .companions = m_clip.companions(),
                                  .chain = result.chain,
                                  .input = result.input.audio,
                                  .offsetSeconds = result.input.offsetSeconds,
                                  .output = result.output};
-    m_worker.replacePending([this, wanted, engine = m_engines.engine(),
-                             readings = m_readings](const Worker::Context& context) {
+    m_worker.replacePending([this, wanted, engine = m_engines.engine(), readings = m_readings,
+                             render = m_renders](const Worker::Context& context) {
         if (std::exchange(m_readingsDone, readings) != readings)
             m_labeller.clear();
-        const auto labels = std::make_shared<const PreviewLabels>(m_labeller.labelsOf(engine, wanted, context.stop));
-        context.post([this, labels] { setResult(labels, {}); });
+        auto labels = std::make_shared<const PreviewLabels>(m_labeller.labelsOf(engine, wanted, context.stop));
+        context.post([this, render, labels = std::move(labels)]() mutable {
+            m_resultRender = render;
+            setResult(std::move(labels), {});
+        });
     });
 }
 
 void ClipLabels::setResult(std::shared_ptr<const PreviewLabels> result, const QString& problem) {
-    m_result = std::move(result);
+    m_result.swap(result);
     m_problem = problem;
     emit changed();
+    // The views have let go of the old labels now, and a long file has very many to free.
+    m_freeingWorker.append([old = std::move(result)](const Worker::Context&) {});
 }
 
 } // namespace sonoloom::ui

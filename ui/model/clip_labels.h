@@ -22,6 +22,9 @@ public:
     const std::shared_ptr<const PreviewLabels>& result() const { return m_result; } // Never null.
     const QString& problem() const { return m_problem; }                            // Why the labels cannot be read.
 
+    // False while the result is that of an earlier render than the one on show.
+    bool upToDate() const { return m_resultRender == m_renders; }
+
 signals:
     void changed();
 
@@ -34,10 +37,13 @@ private:
     Preview& m_preview;
     std::shared_ptr<const PreviewLabels> m_result = std::make_shared<PreviewLabels>();
     QString m_problem;
+    std::int64_t m_renders = 0;
+    std::int64_t m_resultRender = 0;
     std::int64_t m_readings = 0;     // How often the files have been asked for anew.
     std::int64_t m_readingsDone = 0; // These two are used only on the worker's thread.
     PreviewLabeller m_labeller;
     Worker m_worker{this};
+    Worker m_freeingWorker{this};
 };
 
 } // namespace sonoloom::ui

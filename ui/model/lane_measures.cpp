@@ -29,9 +29,11 @@ void LaneMeasures::measure() {
         else if (audio && part.high > part.low && !m_player.selectsLabel())
             parts[side] = {part.low - shown.input.offsetSeconds, part.high - shown.input.offsetSeconds};
     }
+    // What a step adds stands in the output's place, and a tap is no part of that.
+    const bool hasOutput = shown.focus.kind != Focus::Kind::Added;
     m_worker.replacePending(
-        [this, lanes = shown.lanes.shown, parts, fftSize = m_fftSize](const Worker::Context& context) {
-            Result result{compareLanes(lanes, parts[Side::Lower])};
+        [this, lanes = shown.lanes.shown, parts, hasOutput, fftSize = m_fftSize](const Worker::Context& context) {
+            Result result{hasOutput ? compareLanes(lanes, parts[Side::Lower]) : LaneComparison()};
             for (const Side side : bothSides) {
                 if (parts[side].high <= parts[side].low)
                     continue;

@@ -9,8 +9,21 @@
 namespace sonoloom::ui {
 namespace {
 
-Frames mostFrames(const Shape& shape, std::size_t ceilingBytes) {
-    return std::min(affordableFrames(shape, ceilingBytes), Frames(longestWholeSeconds * shape.rate));
+// The same part of it as of the clip, whose whole file has the shape `own`.
+std::shared_ptr<SampleSource> openPair(const Path& file, Excerpt part, const Shape& own, const std::stop_token& stop) {
+    const Shape other = openConverted(file, part.conversion, stop)->shape();
+    if (other.frames != own.frames || other.rate != own.rate)
+        throw badFile(file, OpenClip::tr("a pair needs the clip's %1 frames at %2 Hz, and it has %3 at %4 Hz")
+                                .arg(own.frames)
+                                .arg(own.rate)
+                                .arg(other.frames)
+                                .arg(other.rate)
+                                .toStdString());
+    // As in a batch, one clean channel may go with any of the clip's.
+    part.expectedChannels = 0;
+    if (other.rows != own.rows)
+        part.channels.clear();
+    return openClip({.file = file, .part = part}, stop).source;
 }
 
 } // namespace
@@ -20,6 +33,7 @@ OpenClip::OpenClip(QObject* parent) : QObject(parent) {
         m_scanWorker.cancel();
         m_entryWorker.cancel();
         m_attachWorker.cancel();
+        m_pairWorker.cancel();
         m_problem = diagnosticText(diagnostic);
         m_shape = {};
         m_peaks.reset();
@@ -33,6 +47,9 @@ OpenClip::OpenClip(QObject* parent) : QObject(parent) {
             emit scanned();
         });
     connect(&m_attachWorker, &Worker::failed, this, &OpenClip::failed);
+    connect(&m_pairWorker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
+        setPair(nullptr, {tr("The clip's pair cannot be used. %1").arg(diagnosticText(diagnostic))});
+    });
 }
 
 void OpenClip::open(const ClipRef& clip) {
@@ -40,10 +57,9 @@ void OpenClip::open(const ClipRef& clip) {
     m_scanWorker.cancel();
     m_entryWorker.cancel();
     m_attachWorker.cancel();
-    if (clip != m_ref) {
-        m_attachedLabels.clear();
-        m_pairFile.clear();
-    }
+    m_pairWorker.cancel();
+    if (clip != m_ref)
+        m_companions = {.batch = m_companions.batch};
     m_ref = clip;
     m_entry.reset();
     m_pairSource.reset();
@@ -54,6 +70,7 @@ void OpenClip::open(const ClipRef& clip) {
     m_selection = {};
     m_problem.clear();
     m_warnings.clear();
+    m_pairWarnings.clear();
     emit opening();
     emit excerptChanged();
     if (clip.file.empty()) {
@@ -68,13 +85,12 @@ void OpenClip::open(const ClipRef& clip) {
             m_shape = shape;
             m_fileShape = fileShape;
             m_warnings << textList(warnings);
-            if (shape.frames > mostFrames(shape, m_ceilingBytes))
+            if (shape.frames > mostPreviewFrames(shape, m_ceilingBytes))
                 scan(std::make_shared<Peaks>(shape));
             emit opened();
             readPart({0, isLong() ? excerptSeconds : shape.seconds()});
             readEntry();
-            if (!m_pairFile.empty())
-                attachPair(std::exchange(m_pairFile, {}));
+            findPair();
         });
     });
 }
@@ -85,8 +101,8 @@ void OpenClip::readEntry() {
             context.post([this, entry] {
                 m_entry = entry;
                 emit labelsChanged();
-                if (m_pairFile.empty() && !entry->pairFile.empty())
-                    attachPair(entry->pairFile);
+                if (m_companions.attachedPair.empty() && !entry->pairFile.empty())
+                    findPair();
             });
     });
 }
@@ -103,7 +119,7 @@ void OpenClip::attachLabels(const Path& file) {
         if (!LabelFinder(file, true, 1).sharesLabelsWith(item))
             throw badFile(file, tr("it labels several recordings, and none is the open clip").toStdString());
         context.post([this, file] {
-            m_attachedLabels = file;
+            m_companions.attachedLabels = file;
             emit labelsChanged();
         });
     });
@@ -112,30 +128,49 @@ void OpenClip::attachLabels(const Path& file) {
 void OpenClip::attachPair(const Path& file) {
     if (!ready())
         return;
-    m_attachWorker.append([this, file, part = m_ref.part, own = m_fileShape](const Worker::Context& context) mutable {
-        const Shape other = openConverted(file, part.conversion, context.stop)->shape();
-        if (other.frames != own.frames || other.rate != own.rate)
-            throw badFile(file, tr("a pair needs the clip's %1 frames at %2 Hz, and it has %3 at %4 Hz")
-                                    .arg(own.frames)
-                                    .arg(own.rate)
-                                    .arg(other.frames)
-                                    .arg(other.rate)
-                                    .toStdString());
-        // As in a batch, one clean channel may go with any of the clip's.
-        part.expectedChannels = 0;
-        if (other.rows != own.rows)
-            part.channels.clear();
-        context.post([this, file, source = openClip({.file = file, .part = part}, context.stop).source] {
-            m_pairFile = file;
-            m_pairSource = source;
-            readPart(m_wantedPart);
+    m_attachWorker.append([this, file, part = m_ref.part, own = m_fileShape](const Worker::Context& context) {
+        context.post([this, file, source = openPair(file, part, own, context.stop)] {
+            m_pairWorker.cancel();
+            m_companions.attachedPair = file;
+            setPair(source);
         });
     });
 }
 
+void OpenClip::setBatch(const ClipCompanions::Batch& batch) {
+    const ClipCompanions::Batch old = std::exchange(m_companions.batch, batch);
+    if (old == batch)
+        return;
+    if (!old.pair.empty() || !batch.pair.empty())
+        findPair();
+    if (!old.labelPath.empty() || !batch.labelPath.empty())
+        emit labelsChanged();
+}
+
+void OpenClip::findPair() {
+    if (!ready())
+        return;
+    m_pairWorker.replace([this, clip = m_ref, entry = m_entry, companions = m_companions,
+                          own = m_fileShape](const Worker::Context& context) {
+        const Path file = pairOf(clip, entry, companions, context.stop);
+        context.post([this, source = file.empty() ? nullptr : openPair(file, clip.part, own, context.stop)] {
+            setPair(source);
+        });
+    });
+}
+
+void OpenClip::setPair(std::shared_ptr<SampleSource> source, const QStringList& warnings) {
+    if (std::exchange(m_pairWarnings, warnings) != warnings)
+        emit scanned();
+    if (source == m_pairSource)
+        return;
+    m_pairSource = std::move(source);
+    readPart(m_wantedPart);
+}
+
 void OpenClip::setCeiling(std::size_t memoryBytes) {
     const std::size_t oldBytes = std::exchange(m_ceilingBytes, memoryBytes);
-    if (isLong() && mostFrames(m_shape, memoryBytes) > mostFrames(m_shape, oldBytes))
+    if (isLong() && mostPreviewFrames(m_shape, memoryBytes) > mostPreviewFrames(m_shape, oldBytes))
         open(ClipRef(m_ref));
 }
 
@@ -156,7 +191,7 @@ void OpenClip::readPart(Interval seconds) {
     m_wantedPart = seconds;
     const Frames begin = std::llround(seconds.low * m_shape.rate);
     const Frames end =
-        std::min<Frames>(std::llround(seconds.high * m_shape.rate), begin + mostFrames(m_shape, m_ceilingBytes));
+        std::min<Frames>(std::llround(seconds.high * m_shape.rate), begin + mostPreviewFrames(m_shape, m_ceilingBytes));
     m_readWorker.replace([this, source = m_source, pair = m_pairSource, begin, end](const Worker::Context& context) {
         const SharedAudio audio = readFrames(*source, {begin, end}, context.stop);
         context.post([this, excerpt = PreviewInput{audio, double(begin) / audio->shape().rate, measureLevels(*audio),

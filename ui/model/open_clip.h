@@ -3,7 +3,7 @@
 
 #include "core/measure/levels.h"
 #include "core/measure/rendered_clip.h"
-#include "core/preview/list_entries.h"
+#include "core/preview/clip_companions.h"
 #include "core/preview/picture.h"
 #include "ui/model/clip_list.h"
 
@@ -40,13 +40,14 @@ public:
     // Moves a long file's preview to start there.
     void previewFrom(double seconds);
 
-    // Both hold until another clip is opened. Attaching a pair replaces the one that the clip's list names.
+    // Both hold until another clip is opened. They come before what a list or a batch gives the clip.
     void attachLabels(const Path& file);
     void attachPair(const Path& file);
 
+    void setBatch(const ClipCompanions::Batch& batch);
+
     const SharedEntry& entry() const { return m_entry; } // Null unless a list describes the clip, and until it is read.
-    const Path& attachedLabels() const { return m_attachedLabels; }
-    const Path& pairFile() const { return m_pairFile; }
+    const ClipCompanions& companions() const { return m_companions; }
     const ClipRef& ref() const { return m_ref; }
     bool ready() const { return m_shape.rate > 0; }
     const Shape& shape() const { return m_shape; }
@@ -56,7 +57,7 @@ public:
     const PreviewInput& excerpt() const { return m_excerpt; } // Its audio is null until it is read.
     Interval selection() const { return m_selection; }
     const QString& problem() const { return m_problem; }
-    const QStringList& warnings() const { return m_warnings; }
+    QStringList warnings() const { return m_warnings + m_pairWarnings; }
 
 signals:
     void opening();
@@ -64,12 +65,14 @@ signals:
     void excerptChanged();
     void selectionChanged();
     void scanned();                                      // Also when there is a new warning.
-    void labelsChanged();                                // The entry, or the attached file.
+    void labelsChanged();                                // The entry, or the companions.
     void failed(const sonoloom::Diagnostic& diagnostic); // To attach something.
 
 private:
     void readPart(Interval seconds);
     void readEntry();
+    void findPair();
+    void setPair(std::shared_ptr<SampleSource> source, const QStringList& warnings = {});
     void scan(const std::shared_ptr<Peaks>& peaks);
 
     ClipRef m_ref;
@@ -79,17 +82,18 @@ private:
     Shape m_fileShape;
     Interval m_wantedPart;
     SharedEntry m_entry;
-    Path m_attachedLabels;
-    Path m_pairFile;
+    ClipCompanions m_companions;
     std::shared_ptr<const Peaks> m_peaks;
     double m_scannedShare = 0;
     PreviewInput m_excerpt;
     Interval m_selection;
     QString m_problem;
     QStringList m_warnings;
+    QStringList m_pairWarnings;
     std::size_t m_ceilingBytes = gibibyte;
     Worker m_readWorker{this};
     Worker m_attachWorker{this};
+    Worker m_pairWorker{this};
     Worker m_entryWorker{this, Worker::Priority::Low};
     Worker m_scanWorker{this, Worker::Priority::Low};
 };

@@ -222,31 +222,45 @@ void Preview::runRender(const Request& request, const Worker::Context& context) 
         engine.rescanSounds();
         m_cache.clear();
     }
-    PreviewResult result{.input = request.input, .chosen = request.chosen};
+    PreviewResult result{.input = request.input, .focus = request.focus, .chosen = request.chosen};
     const RunControl control{.stop = context.stop, .mapsTime = true};
+    Diagnostic tapsFailure;
     const auto findLanes = [&] {
         const PreviewInput& input = request.input;
         return laneSignalsOf(
-            engine, {result.chain, input.audio, input.levels, input.pair != nullptr, result.output, result.levels},
+            engine,
+            {result.chain, input.audio, input.levels, input.pair != nullptr, result.output, result.levels, tapsFailure},
             request.chosen, control);
     };
     auto trace = std::make_shared<Trace>();
     bool whole = false;
+    const auto render = [&](const WantedTaps& taps) {
+        if (request.focus.kind == Focus::Kind::Added) {
+            result.output = renderDifference(engine, result.chain, request.focus.stepId, request.input.audio,
+                                             request.identity, control, taps);
+            return;
+        }
+        *trace = traceOfClip(request.input.audio->shape(), [&] {
+            PreviewCache::Result cached =
+                m_cache.render(engine, result.chain, request.input.audio, request.identity, control, taps);
+            result.output = std::move(cached.output);
+            addFeatures(engine, result.chain, result.output, control);
+            whole = cached.skippedSteps == 0;
+        });
+    };
     try {
         engine.check(request.written, request.input.audio->shape(), context.stop);
-        const Chain& heard = result.chain = withInputOf(request.clip, request.heard, engine);
-        const WantedTaps taps = tapsFor(request.chosen, request.input.pair);
-        if (request.focus.kind == Focus::Kind::Added) {
-            result.output = renderDifference(engine, heard, request.focus.stepId, request.input.audio, request.identity,
-                                             control, taps);
-        } else {
-            *trace = traceOfClip(request.input.audio->shape(), [&] {
-                PreviewCache::Result cached =
-                    m_cache.render(engine, heard, request.input.audio, request.identity, control, taps);
-                result.output = std::move(cached.output);
-                addFeatures(engine, heard, result.output, control);
-                whole = cached.skippedSteps == 0;
-            });
+        result.chain = withInputOf(request.clip, request.heard, engine);
+        const WantedTaps taps = tapsFor(result.chain, request.chosen, request.input.pair);
+        try {
+            render(taps);
+        } catch (const BudgetError& error) {
+            // The output may still fit without the lanes' taps.
+            if (taps.names.empty())
+                throw;
+            tapsFailure = error.diagnostic();
+            result.output = {};
+            render(tapsFor(result.chain, {}, request.input.pair));
         }
         result.levels = measureLevels(*result.output.audio);
         result.lanes = findLanes();
@@ -299,7 +313,8 @@ void Preview::runForecastsAndVariations(const Request& request, const Worker::Co
             validateChain(request.written);
             const RunControl control{.stop = context.stop};
             RenderedClip output = renderClip(engine, withInputOf(request.clip, chain, engine), request.input.audio,
-                                             request.clip.identity(request.identity.seed, copy), control);
+                                             request.clip.identity(request.identity.seed, copy), control,
+                                             tapsFor(chain, {}, request.input.pair));
             addFeatures(engine, chain, output, control);
             return output;
         });

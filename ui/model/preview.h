@@ -34,7 +34,8 @@ struct PreviewResult {
     Diagnostic diagnostic;                    // Why there is no result; else empty.
     std::map<std::string, Diagnostic> faults; // By step id, for every step that keeps the chain from running.
     Chain chain;                              // As it was run.
-    BothSides<SignalChoice> chosen;           // A lane shows its usual signal if the draw lacks this one.
+    Focus focus;
+    BothSides<SignalChoice> chosen; // A lane shows its usual signal if the draw lacks this one.
     LaneSignals lanes;
 };
 

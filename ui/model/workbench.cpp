@@ -82,6 +82,13 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
             clip.attachLabels(std::exchange(m_labelsToAttach, {}));
     });
     connect(this, &Workbench::failed, this, [this] { m_labelsToAttach.clear(); });
+    const auto followBatch = [this] {
+        const BatchRequest job = batchSettings.job();
+        clip.setBatch(job.replay ? ClipCompanions::Batch()
+                                 : ClipCompanions::Batch{job.input, job.outputFolder, job.pair, job.labelPath});
+    };
+    connect(&batchSettings, &BatchSettings::changed, this, followBatch);
+    followBatch();
     connect(&clip, &OpenClip::failed, this, &Workbench::reportFailure);
     connect(&clips, &ClipList::informed, this, &Workbench::informed);
     connect(&clip, &OpenClip::opening, this, [this] {

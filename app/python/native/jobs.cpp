@@ -54,6 +54,10 @@ nb::tuple batch(const ProcessEngine& holder, const BoundChain& chain, const nb::
     nb::list notes;
     for (const Diagnostic& note : done.notes)
         notes.append(textOf(describeForPython(note)));
+    if (done.rates.areMixed())
+        notes.append(
+            textOf("The outputs have " + done.rates.description() +
+                   R"(. For one rate, end the chain with a step such as {"type": "Resample", "sample_rate": 16000}.)"));
     return nb::make_tuple(done.written, done.kept, done.failed, done.rejected, done.audioSeconds,
                           textOf(done.manifest.native()), textOf(done.list.native()), tuplesOf(done.warnings),
                           done.removed, textOf(done.listReading), notes);

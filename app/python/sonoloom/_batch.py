@@ -17,7 +17,8 @@ class BatchSummary:
     """Counts of outputs. Those that are `kept` were there from an earlier run of the same job.
 
     `warnings` has each kind that the written and kept outputs have. `removed` counts earlier outputs that the job
-    no longer makes. For a list, `read_as` says how it was read, and `notes` what the new one leaves out.
+    no longer makes. For a list, `read_as` says how it was read. `notes` says what the new list leaves out, and
+    whether the outputs differ in sample rate.
     """
 
     written: int
