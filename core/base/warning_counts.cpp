@@ -6,12 +6,12 @@ namespace sonoloom {
 
 namespace {
 
-// "1 sample was cut" becomes "1 samples were cut". Other messages stay as they are.
+// "1 sample was cut" becomes "1 samples were cut". Others that start with "1 " stay as they are.
 std::string inPlural(std::string_view message) {
     constexpr std::string_view was = " was ";
     std::string plural(message);
     const std::size_t verb = plural.find(was);
-    if (!plural.starts_with("1 ") || verb == plural.npos || plural.find(' ', 2) != verb)
+    if (verb == plural.npos || plural.find(' ', 2) != verb)
         return plural;
     for (std::size_t place = verb; place != plural.npos; place = plural.find(was, place))
         plural.replace(place, was.size(), " were ");
@@ -21,8 +21,9 @@ std::string inPlural(std::string_view message) {
 } // namespace
 
 std::string kindOfMessage(std::string_view message) {
-    const std::string plural = inPlural(message);
-    message = plural;
+    const std::string plural = message.starts_with("1 ") ? inPlural(message) : std::string();
+    if (!plural.empty())
+        message = plural;
     std::string kind;
     for (std::size_t index = 0; index < message.size();) {
         const char letter = message[index];

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <functional>
 
 namespace sonoloom {
@@ -135,22 +136,27 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
 }
 
 // A drawn file keeps its name when its bank moves. Of several with that name, it is the one whose folders end alike.
+// If that does not tell them apart, the row goes on saying where the file lay when it was drawn.
 void followMovedSounds(Json& values, const std::string& stepId, const ManifestRow& row) {
     const auto [first, end] = row.soundFiles.equal_range(stepId);
     for (Json& value : values) {
         if (!value.is_string() || !value.get_ref<const std::string&>().starts_with('/'))
             continue;
         const std::string old = value;
-        auto longest = std::ptrdiff_t(old.size() - old.rfind('/')) - 1;
+        std::ptrdiff_t most = 0;
+        const std::string* best = nullptr;
         for (auto drawn = first; drawn != end; ++drawn) {
             const std::string& file = drawn->second;
-            const auto shared =
-                std::mismatch(old.rbegin(), old.rend(), file.rbegin(), file.rend()).first - old.rbegin();
-            if (shared > longest) {
-                longest = shared;
-                value = file;
-            }
+            const auto differs = std::mismatch(old.rbegin(), old.rend(), file.rbegin(), file.rend()).first;
+            const std::ptrdiff_t sharedNames = std::count(old.rbegin(), differs, '/');
+            if (sharedNames > most)
+                best = &file;
+            else if (sharedNames == most && best != nullptr && *best != file)
+                best = nullptr;
+            most = std::max(most, sharedNames);
         }
+        if (best != nullptr)
+            value = *best;
     }
 }
 

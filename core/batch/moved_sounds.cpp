@@ -20,6 +20,8 @@ public:
         : m_context(context), m_keys(context.work), m_opener({.stop = stop}) {}
 
     void add(const ManifestRow& row) {
+        if (row.status == ManifestRow::Status::Ok && row.inputsHash.empty())
+            m_hasRowWithoutHash = true;
         if (row.status != ManifestRow::Status::Ok || row.soundsHash != m_context.sounds.hashOfNamesAndSizes())
             return;
         m_hasSameNamesAndSizes = true;
@@ -32,8 +34,8 @@ public:
 
     bool showsNoChange() const { return m_hasSameNamesAndSizes && std::ranges::includes(m_same, m_inDoubt); }
 
-    // False if only names and sizes could be compared, as with the rows of the first release or of another shard.
-    bool coversContents() const { return !m_same.empty(); }
+    // False if for some rows only names and sizes could be compared, as for the first release's or another shard's.
+    bool coversContents() const { return !m_same.empty() && !m_hasRowWithoutHash; }
 
 private:
     // Nothing if the row cannot tell, since its input is not this job's or has changed itself.
@@ -57,6 +59,7 @@ private:
     KeyFinder m_keys;
     InputOpener m_opener;
     bool m_hasSameNamesAndSizes = false;
+    bool m_hasRowWithoutHash = false;
     std::set<int> m_same; // Places in JobSounds::files().
     std::set<int> m_inDoubt;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -64,6 +65,23 @@ std::string listed(const Words& words, std::string_view last) {
     if (words.size() == 1)
         return words.front();
     return fmt::format("{} {} {}", fmt::join(words.begin(), words.end() - 1, ", "), last, words.back());
+}
+
+// A branch may start with the comma or space that joins it to its sentence. Only the first keeps that.
+std::string alternatives(const Words& branches, bool mayBeNone) {
+    constexpr std::string_view sometimes = "sometimes ";
+    std::string joined;
+    for (const std::string& branch : branches) {
+        const std::size_t start = branch.find_first_not_of(", ");
+        if (start == nowhere)
+            continue;
+        if (!joined.empty())
+            joined += joined.ends_with(' ') ? "or " : " or ";
+        else
+            joined.append(branch, 0, start).append(mayBeNone && branch.find(sometimes) != start ? sometimes : "");
+        joined.append(branch, start);
+    }
+    return joined;
 }
 
 std::string nameOfPath(std::string_view path) {
@@ -229,32 +247,55 @@ private:
         return fmt::format("{}–{} Hz", formatNumber(edges.low), formatNumber(edges.high));
     }
 
+    struct Test {
+        explicit Test(std::string_view text) : name(takeUpTo(text, '=')), wanted(text) {
+            isNegated = name.starts_with('!') || name.ends_with('!');
+            if (isNegated)
+                name = name.substr(name.starts_with('!') ? 1 : 0, name.size() - 1);
+        }
+
+        std::string_view name;
+        std::string_view wanted;
+        bool isNegated = false;
+    };
+
     std::string clause(std::string_view text) const {
         Words holding;
+        std::optional<std::vector<Literal>> left; // The values of a choice that no branch has spoken for.
         while (!text.empty()) {
             std::string_view branch = takeUpTo(text, '|');
-            if (findOutside(branch, '?') == nowhere ? holding.empty() : canHold(takeUpTo(branch, '?')))
-                holding.push_back(fill(branch));
+            if (findOutside(branch, '?') == nowhere) {
+                if (left && left->empty())
+                    continue;
+                left.emplace();
+            } else {
+                const Test test(takeUpTo(branch, '?'));
+                const Values values = valuesOf(test.name);
+                if (!canHold(test, values))
+                    continue;
+                // Numbers speak for themselves, as in "0–15% packet loss".
+                if (!left)
+                    left = values.all.empty() || values.areNumbers() ? std::vector<Literal>() : values.all;
+                std::erase_if(*left,
+                              [&](const Literal& value) { return passes(value, test.wanted) != test.isNegated; });
+            }
+            holding.push_back(fill(branch));
         }
-        return fmt::format("{}", fmt::join(holding, " or "));
+        return alternatives(holding, left && !left->empty());
     }
 
-    bool canHold(std::string_view test) const {
-        std::string_view name = takeUpTo(test, '=');
-        const bool isNegated = name.starts_with('!') || name.ends_with('!');
-        if (isNegated)
-            name = name.substr(name.starts_with('!') ? 1 : 0, name.size() - 1);
-        const Values values = valuesOf(name);
+    static bool canHold(const Test& test, const Values& values) {
         if (values.parameter != nullptr && values.parameter->kind == Kind::Bounds) {
             const Interval limits = values.parameter->limits;
-            return (values.ends().low > limits.low || values.ends().high < limits.high) != isNegated;
+            return (values.ends().low > limits.low || values.ends().high < limits.high) != test.isNegated;
         }
         if (values.all.empty())
-            return isNegated;
+            return test.isNegated;
         // A range is not any one of its numbers.
-        if (!test.empty() && values.areNumbers() && !values.areOne())
-            return isNegated;
-        return std::ranges::any_of(values.all, [&](const Literal& value) { return passes(value, test) != isNegated; });
+        if (!test.wanted.empty() && values.areNumbers() && !values.areOne())
+            return test.isNegated;
+        return std::ranges::any_of(values.all,
+                                   [&](const Literal& value) { return passes(value, test.wanted) != test.isNegated; });
     }
 
     static bool passes(const Literal& value, std::string_view wanted) {

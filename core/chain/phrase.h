@@ -9,7 +9,8 @@
 //   {name:style}  "%" writes a fraction as a percentage, "s" a time, "dBFS" an amplitude as a level, "bare" no unit,
 //                 "ramp" two draws in their order, and "edges" a band from its width. A "+" first adds the sign.
 //   [test?text]   Text that counts only if the test can hold: "name" is on, set or not 0; "!name"; "name=a,b";
-//   "name!=a". [test?one|test?other|else]  Those whose test can hold, with "or" between them, or else the last.
+//                 "name!=a". It gets "sometimes" if the test holds for only some values of a choice.
+//   [test?one|test?other|else]  Those whose test can hold, with "or" between them. The last counts if all can fail.
 #pragma once
 
 #include "core/chain/chain.h"

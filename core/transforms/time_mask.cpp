@@ -41,9 +41,8 @@ extern const Schema schema{.type = "TimeMask",
                            .label = "Time mask",
                            .category = Category::Time,
                            .summary = "Silences a random span of the clip.",
-                           .phrase =
-                               "Mutes [mask_location=start?the first |mask_location=end?the last ]{band_part} of the "
-                               "clip",
+                           .phrase = "Mutes {band_part} of the clip[mask_location=start?, at its start|"
+                                     "mask_location=end?, at its end]",
                            .keywords = "mute, dropout, cutout, gap, silence",
                            .parameters = parameterList<share, fade, location>,
                            .lower = lower};

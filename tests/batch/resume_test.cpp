@@ -1,6 +1,7 @@
 // A job that runs again after its inputs have changed leaves what a fresh run would.
 #include "core/base/text_limits.h"
 #include "core/batch/manifest.h"
+#include "core/batch/manifest_row.h"
 #include "tests/batch/random_edits.h"
 
 #include <sys/xattr.h>
@@ -165,6 +166,41 @@ private slots:
         QVERIFY(contentsOf(rig / "out") == before);
         rig.job.chain.root.children[0].p = 1;
         QCOMPARE(resume(rig), 0);
+    }
+
+    void rowsWithoutAHashAreJudgedByTheBankLeftBehind() {
+        BatchRig rig;
+        runWithBanks(rig);
+        // The rows that drew one of the files become those of the first release.
+        std::string manifest;
+        int old = 0;
+        for (Json row : rig.rows()) {
+            if (row.dump().find("hum/a/0.wav") != std::string::npos) {
+                for (const char* key : {"inputs_hash", "inputs_stamp", "sounds_used", "job_input"})
+                    row.erase(key);
+                ++old;
+            }
+            manifest += row.dump() + '\n';
+        }
+        QVERIFY(old > 0 && old < 8);
+        rig.write("out/manifest.jsonl", manifest);
+        std::filesystem::copy(rig / "hum", rig / "other", std::filesystem::copy_options::recursive);
+        rig.write("other/a/0.wav", noise(9));
+        rig.job.chain = chainWithBanks(rig, "other", "bangs");
+        VERIFY_CONTAINS(rig.failure(), "made with other noises");
+    }
+
+    void aMovedSoundIsFollowedOnlyIfItsNamesTellWhere() {
+        const auto placeAmong = [](const char* first, const char* second) {
+            ManifestRow row;
+            row.soundFiles = {{"noise", first}, {"noise", second}};
+            const char* line = R"({"steps": [{"id": "noise", "values": {"file": "/babble/001.wav"}}]})";
+            return Json::parse(withNewPlaces(line, row))["steps"][0]["values"]["file"].get<std::string>();
+        };
+        QCOMPARE(placeAmong("/v2/music/001.wav", "/v2/babble/001.wav"), "/v2/babble/001.wav");
+        QCOMPARE(placeAmong("/music_v2/001.wav", "/babble_v2/001.wav"), "/babble/001.wav");
+        QCOMPARE(placeAmong("/rumble/001.wav", "/babble_v2/001.wav"), "/babble/001.wav");
+        QCOMPARE(placeAmong("/music_v2/1001.wav", "/babble_v2/001.wav"), "/babble_v2/001.wav");
     }
 
     void outputsGoWithTheirInput() {

@@ -263,6 +263,12 @@ private slots:
                                     "p = 0.1\nfor p in q:", "p = 0.1\nif q: p = 1", "p = p", "p = f(0.1)",
                                     "p = 0.1 if q else 1", "p = 0.1\ndef f():\n global p\n p = 1\nif 1:"})
             row(binding, all + binding + "\n  Compose([Gain(p=p)])", plain, "Gain.p: \"p\" is not a literal");
+        for (const char* change : {"C['g'].update(p=1.0)", "C.get('g').clear()", "g = C['g']\ng['p'] = 1"})
+            row(change, all + "C = {'g': {'p': 0.1}}\n" + change + "\nCompose([Gain(p=C['g']['p'])])", plain,
+                "is not a literal");
+        same("only read", all + "C = {'g': {'p': .25}}\nC['g'].keys()\n[].clear()\nCompose([Gain(-6, p=C['g']['p'])])");
+        same("beside an unknown list", all + "train = Compose(steps())\nvalid = Compose([GAIN])",
+             "this group is left out");
     }
     void pythonImportsAsItsHydraForm() {
         QFETCH(QString, python);
@@ -288,6 +294,10 @@ private slots:
         row("Compose([Gain(p=1, p=0)])", ":2: \"p\" is given twice");
         row("Compose([Gain(\nmax_gain_db=1e9)])", "line 3, Gain.max_gain_db: 1000000000 is out of range");
         row("t = [Gain()]\nt.append(Clip())\nCompose(t)", "line 4: the list of steps \"t\" is not a literal");
+        row("t = [Gain()]; t.append(OneOf([Clip(), Reverse()])); aug = Compose(t)", "line 2: the list of steps \"t\"");
+        row("u = []\nu.append(Compose([Clip()]))\nCompose(u)", "the list of steps \"u\"");
+        row("v = []\nc = Compose([Clip()])\nv.append(c)\nCompose(v)", "the list of steps \"v\"");
+        row("S = {'a': [Gain(), Clip()]}\nS['a'].pop()\nCompose(S['a'])", "the list of steps \"S['a']\"");
         row("Compose([Gain(p=p) for p in (0, 1)])", "line 2: the list of steps \"[Gain(p=p) for");
         row("Compose([PitchShift(-1, 1, 0.5)])", "give them by name");
         row("Gain(p=" + repeated("(", 5000) + repeated(")", 5001), "nested more than 128 deep");
@@ -310,6 +320,15 @@ private slots:
         QCOMPARE(chains[0].name + chains[1].name, "avalid");
         QCOMPARE(fromPython(python, chains[1].line).chain.root.children.at(0).id, "clip");
         VERIFY_CONTAINS(errorOf([&] { fromPython(python, 2); }), "no chain starts in line 2");
+        QCOMPARE(fromPython("t = []\nt.append(OneOf([Clip()]))\nCompose(t)", 2).chain.root.children.size(), 1);
+    }
+
+    void aStepInACommentDoesNotMakeJsonPython() {
+        const std::string chain = R"({"sonoloom": 1, "transforms": [{"type": "Clip"}]})";
+        for (const std::string& text : {"// was Gain(-6, 6)\n" + chain, chain + " /* not\nGain(-6, 6) */",
+                                        "{ // was Gain(-6, 6)\n\"transforms\": ["})
+            QVERIFY2(!isForeignChainText(text, "pasted"), text.c_str());
+        QVERIFY(isForeignChainText("{'s3://a': Compose([Gain()])}", "pasted"));
     }
 
     void filesAreToldApartAndKeepTheirFolder() {

@@ -83,8 +83,11 @@ private slots:
         QVERIFY(!std::filesystem::exists(expected.outputFolder));
 
         rig.click("Overwrite");
+        rig.type("Labels", ui::pathText(sandbox / "set"));
         rig.drop({sandbox.write("other/a.wav", sine({1, 800, 8000}, 440)).parent_path()});
         rig.settle();
+        const ui::BatchRequest job = rig.bench().batchSettings.job();
+        QVERIFY(job.pair.empty() && job.labelPath.empty() && job.shard == Shard() && job.copies == 3);
         QCOMPARE(rig.bench().batchSettings.values().outputFolder, sandbox / "other-augmented");
         QVERIFY(!rig.find<QCheckBox>("Overwrite")->isChecked());
     }

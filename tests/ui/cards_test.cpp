@@ -124,7 +124,7 @@ private slots:
             "4.59:1 above -16.7 dBFS, attack 4.51 ms, release 1.5 s");
         row("'Codec', 'codec': 'gsm'", "GSM");
         row("'Codec', 'codec': {'choice': ['amr-wb', 'mulaw']}, 'loss_rate': [0, 0.148]",
-            "AMR-WB or G.711 µ-law at 8–32 kbit/s, 0–14.8% packet loss");
+            "AMR-WB or G.711 µ-law sometimes at 8–32 kbit/s, 0–14.8% packet loss");
         row("'BandPassFilter', 'center_freq': 2000, 'bandwidth_fraction': 1.5, 'rolloff': 24",
             "Keeps 500–3500 Hz, 24 dB/oct");
         row("'Gain', 'gain_db': [-6, 3]", "-6 to +3 dB");
@@ -135,6 +135,12 @@ private slots:
         row("'AddColorNoise', 'snr_db': 20", "-6 to +6 dB/oct noise at 20 dB SNR");
         row("'Require', 'duration': [1, 20], 'peak_db': [-200, -1]", "Keeps all clips of 1–20 s, peak at most -1 dBFS");
         row("'Shift', 'shift': 0.25, 'shift_unit': 'seconds'", "By +250 ms, rolling over");
+        row("'Shift', 'shift': 0.25, 'rollover': {'choice': [true, false]}",
+            "By +25% of the clip, rolling over or filling with silence");
+        row("'TimeMask', 'band_part': 0.1, 'mask_location': {'choice': ['start', 'random']}",
+            "Mutes 10% of the clip, sometimes at its start");
+        row("'TimeMask', 'band_part': 0.1, 'mask_location': {'choice': ['start', 'end']}",
+            "Mutes 10% of the clip, at its start or at its end");
     }
 
     void phrasesSayWhatIsSet() {

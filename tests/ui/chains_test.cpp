@@ -294,6 +294,18 @@ private slots:
         QCOMPARE(outline(loadChain(catalogue(), rig.folder() / "older.json").root), "gain");
     }
 
+    void savingLeavesOutdatedTextUnapplied() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.bench().draft.setText(R"({"sonoloom": 1, "transforms": [{"type": "Clip"}]})", false);
+        rig.addStep("polarity");
+        rig.press("Ctrl+S");
+        rig.settle();
+        QCOMPARE(outline(rig.chain().root), "gain polarityinversion");
+        QCOMPARE(outline(loadChain(catalogue(), rig.folder() / "chain.json").root), "gain polarityinversion");
+        QVERIFY(rig.bench().draft.pending());
+    }
+
     void aChainThatCannotBeKeptIsAskedAbout() {
         Rig rig;
         rig.loadChain(R"([{"type": "OneOf", "transforms": [{"type": "Gain"}]}])");

@@ -192,7 +192,8 @@ void Commands::addImportCommands(QMenu* menu) {
 }
 
 bool Commands::saveChain(bool askName) {
-    if (!m_bench.draft.apply()) {
+    // Text that was typed before the chain last changed would undo that change, so it stays in its tab.
+    if (!m_bench.draft.outdated() && !m_bench.draft.apply()) {
         emit m_bench.chainFiles.failed(tr("Nothing was saved, since the JSON in the Code tab has an error. %1")
                                            .arg(m_bench.draft.problem().message));
         return false;

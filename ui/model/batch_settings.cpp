@@ -120,7 +120,8 @@ void BatchSettings::suggest(const Path& input, const Path& name, const ListOptio
         return;
     remember();
     // An input that the user has typed keeps the output folder that goes with it.
-    if (list != ListOptions() && absolutePath(m_values.input).lexically_normal() == input)
+    const bool isSameInput = !m_values.input.empty() && absolutePath(m_values.input).lexically_normal() == input;
+    if (list != ListOptions() && isSameInput)
         return;
     const bool demo = pathText(input).startsWith(pathText(resourceFolder()));
     Values values = m_values;
@@ -130,6 +131,10 @@ void BatchSettings::suggest(const Path& input, const Path& name, const ListOptio
     values.list.audioRoot = list.audioRoot;
     // Both were ticked for other folders.
     values.overwrite = values.replay = false;
+    if (!isSameInput) {
+        values.pair = values.labelPath = Path();
+        values.shard = {};
+    }
     setValues(std::move(values));
 }
 

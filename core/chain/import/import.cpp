@@ -422,12 +422,37 @@ bool hasYamlName(const std::filesystem::path& file) {
     return extension == ".yml" || extension == ".yaml";
 }
 
+bool looksLikeJson(std::string_view text) {
+    return text.find_first_of("{[/") == text.find_first_not_of(" \t\r\n");
+}
+
+std::string withoutJsonComments(std::string_view text) {
+    std::string kept;
+    char quote = 0;
+    while (!text.empty()) {
+        if (quote == 0 && (text.starts_with("//") || text.starts_with("/*"))) {
+            const std::string_view closer = text[1] == '/' ? "\n" : "*/";
+            const std::size_t end = text.find(closer, 2);
+            text.remove_prefix(end == text.npos ? text.size() : end + closer.size());
+            kept += '\n';
+            continue;
+        }
+        const std::string_view next = text.substr(0, text[0] == '\\' ? 2 : 1);
+        if (next[0] == quote || next == "\n")
+            quote = 0;
+        else if (quote == 0 && (next == "\"" || next == "'"))
+            quote = next[0];
+        kept += next;
+        text.remove_prefix(next.size());
+    }
+    return kept;
+}
+
 // JSON is nearly YAML, but its own reader takes comments and tabs, and gives better errors.
 Json parseEither(std::string_view text, std::string_view origin) {
-    const bool looksLikeJson = text.find_first_of("{[/") == text.find_first_not_of(" \t\r\n");
     const bool namedJson = lowerCase(origin).ends_with(".json");
-    return namedJson || (looksLikeJson && !hasYamlName(origin)) ? parseChainJson(text, origin)
-                                                                : parseChainYaml(text, origin);
+    return namedJson || (looksLikeJson(text) && !hasYamlName(origin)) ? parseChainJson(text, origin)
+                                                                      : parseChainYaml(text, origin);
 }
 
 bool hasPythonName(const std::filesystem::path& file) {
@@ -441,11 +466,11 @@ bool holdsForeignData(std::string_view text, std::string_view origin) {
     return !document.contains("sonoloom") && (!chains.empty() || hasYamlName(origin));
 }
 
-// Where the name does not tell, text is Python if it calls a step and is no chain as data.
+// Where the name does not tell, text is Python if it calls a step outside comments and is no chain as data.
 bool isPython(std::string_view text, std::string_view origin) {
     if (hasPythonName(origin) || hasYamlName(origin) || lowerCase(origin).ends_with(".json"))
         return hasPythonName(origin);
-    if (!python_source::mentionsSteps(text))
+    if (!python_source::mentionsSteps(looksLikeJson(text) ? withoutJsonComments(text) : std::string(text)))
         return false;
     try {
         return !holdsForeignData(text, origin);

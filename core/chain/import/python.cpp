@@ -51,16 +51,35 @@ public:
                     index = read({at, m_tokens.after(index)}, name, namesGroup(className));
         }
         std::vector<FoundChain> chains;
-        for (auto& [at, chain] : m_found)
-            if (!m_nested.contains(at))
-                chains.push_back(std::move(chain));
-        const bool hasGroup = std::ranges::any_of(chains, &FoundChain::isGroup);
-        for (FoundChain& chain : chains)
-            chain.isOffered = chain.isGroup == hasGroup && chain.unknownList.empty();
+        std::erase_if(m_found, [this](const auto& found) { return m_nested.contains(found.first); });
+        const bool hasGroup = std::ranges::any_of(m_found, [](const auto& found) { return found.second.isGroup; });
+        const bool hasUnknownList =
+            std::ranges::any_of(m_found, [](const auto& found) { return !found.second.unknownList.empty(); });
+        for (auto& [at, chain] : m_found) {
+            chain.isOffered =
+                chain.isGroup == hasGroup && chain.unknownList.empty() && !(hasUnknownList && mayBeStep(at, chain));
+            chains.push_back(std::move(chain));
+        }
         return chains;
     }
 
 private:
+    bool standsInList(std::size_t at) const {
+        const std::size_t bracket = m_tokens[at].bracket;
+        return bracket != noToken &&
+               (m_tokens[bracket].text == "[" || m_tokens[bracket - 1].isOneOf({"append", "insert"}));
+    }
+
+    // Whether a group may be one of the steps of a list that could not be read.
+    bool mayBeStep(std::size_t at, const FoundChain& group) const {
+        if (!group.steps.is_object() || !textAt(group.steps, "_target_").ends_with(".Compose") || standsInList(at))
+            return true;
+        for (std::size_t index = at; index < m_tokens.size(); ++index)
+            if (m_tokens[index].text == group.name && standsInList(index))
+                return true;
+        return false;
+    }
+
     // Returns the token where the search goes on.
     std::size_t read(TokenRange range, const std::string& name, bool isGroup) {
         const std::size_t at = range.begin;

@@ -41,7 +41,7 @@ FoundChain choosePythonChain(std::string_view source, int line, Report& report) 
     if (chosen == chains.end() && line != 0)
         report.fail("", fmt::format("no chain starts in line {}; the first is in line {}", line, chains.front().line));
     if (chosen == chains.end())
-        chosen = std::ranges::find_if(chains, &FoundChain::isGroup);
+        chosen = std::ranges::find_if(chains, [](const FoundChain& chain) { return !chain.unknownList.empty(); });
     if (const std::optional<Diagnostic>& error = chosen->error)
         failAsBadChain(*error);
     if (!chosen->unknownList.empty())

@@ -2,8 +2,24 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace sonoloom::python_source {
+namespace {
+
+// Whether the subscripts, attributes and calls from `index` on, after a name, call a method that changes its object.
+bool callsChangingMethod(const Tokens& tokens, std::size_t index) {
+    while (tokens[index].indent < 0 && tokens[index].isOneOf({"(", "[", "."})) {
+        if (tokens[index].text == "(" &&
+            tokens[index - 1].isOneOf({"append", "extend", "insert", "pop", "popitem", "remove", "clear", "sort",
+                                       "reverse", "update", "setdefault"}))
+            return true;
+        index = tokens[index].text == "." ? index + 2 : tokens.after(index);
+    }
+    return false;
+}
+
+} // namespace
 
 Names::Names(const Tokens& tokens) : m_tokens(tokens), m_scopes(1), m_scopeOf(tokens.size()) {
     for (std::size_t begin = 0, end = 0; begin < tokens.size(); begin = tokens[end].text == ";" ? end + 1 : end) {
@@ -13,9 +29,22 @@ Names::Names(const Tokens& tokens) : m_tokens(tokens), m_scopes(1), m_scopeOf(to
         readStatement({begin, end});
         std::fill(m_scopeOf.begin() + std::ptrdiff_t(begin), m_scopeOf.begin() + std::ptrdiff_t(end), m_scope);
     }
-    for (const auto& [name, scope] : m_changes)
-        if (const std::optional<std::size_t> owner = ownerOf(name, scope))
-            m_scopes[*owner].bindings[name].value.reset();
+    while (!m_changes.empty()) {
+        const auto [name, scope] = m_changes.back();
+        m_changes.pop_back();
+        const std::optional<std::size_t> owner = ownerOf(name, scope);
+        const std::optional<TokenRange> value =
+            owner ? std::exchange(m_scopes[*owner].bindings[name].value, std::nullopt) : std::nullopt;
+        if (!value)
+            continue;
+        // After "a = b" or "a = b[0]", a change of a is one of b too.
+        std::size_t index = value->begin;
+        const std::string source = tokens.dottedName(index);
+        while (index < value->end && tokens[index].text == "[")
+            index = tokens.after(index);
+        if (!source.empty() && index == value->end)
+            m_changes.emplace_back(source, m_scopeOf[value->begin]);
+    }
     std::ranges::reverse(m_starImports);
 }
 
@@ -111,6 +140,7 @@ void Names::readOtherBindings(TokenRange statement) {
     for (std::size_t index = statement.begin; index < statement.end;) {
         const Token& token = m_tokens[index];
         const bool followsAs = m_tokens[index - 1].text == "as";
+        const bool isAttribute = m_tokens[index - 1].text == ".";
         const std::string name = m_tokens.dottedName(index);
         if (name.empty()) {
             until = token.text == "for" ? "in" : token.text == "lambda" ? ":" : token.text == until ? "" : until;
@@ -120,10 +150,8 @@ void Names::readOtherBindings(TokenRange statement) {
             m_changes.emplace_back(name, m_scopes[m_scope].parent);
         } else if (!until.empty() || followsAs || m_tokens[index].text == ":=") {
             bind(name);
-        } else if (m_tokens[index].text == "(" &&
-                   m_tokens[index - 1].isOneOf({"append", "extend", "insert", "pop", "remove", "clear", "sort",
-                                                "reverse", "update", "setdefault"})) {
-            m_changes.emplace_back(name.substr(0, name.rfind('.')), m_scope);
+        } else if (!isAttribute && callsChangingMethod(m_tokens, index)) {
+            m_changes.emplace_back(m_tokens[index].text == "(" ? name.substr(0, name.rfind('.')) : name, m_scope);
         }
     }
 }
