@@ -9,6 +9,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
 
 namespace sonoloom {
 namespace {
@@ -136,27 +140,45 @@ void readFieldsThatMayBeDamaged(const JsonField& fields, ManifestRow& row) {
 }
 
 // A drawn file keeps its name when its bank moves. Of several with that name, it is the one whose folders end alike.
-// If that does not tell them apart, the row goes on saying where the file lay when it was drawn.
+std::optional<std::string> mostAlike(const std::string& old, const std::set<std::string>& files) {
+    std::optional<std::string> best;
+    std::ptrdiff_t most = 0;
+    for (const std::string& file : files) {
+        const auto differs = std::mismatch(old.rbegin(), old.rend(), file.rbegin(), file.rend()).first;
+        const std::ptrdiff_t sharedNames = std::count(old.rbegin(), differs, '/');
+        if (sharedNames > most)
+            best = file;
+        else if (sharedNames == most)
+            best.reset();
+        most = std::max(most, sharedNames);
+    }
+    return best;
+}
+
+// Where the names leave a doubt, the row goes on saying where the file lay when it was drawn.
 void followMovedSounds(Json& values, const std::string& stepId, const ManifestRow& row) {
-    const auto [first, end] = row.soundFiles.equal_range(stepId);
-    for (Json& value : values) {
-        if (!value.is_string() || !value.get_ref<const std::string&>().starts_with('/'))
-            continue;
-        const std::string old = value;
-        std::ptrdiff_t most = 0;
-        const std::string* best = nullptr;
-        for (auto drawn = first; drawn != end; ++drawn) {
-            const std::string& file = drawn->second;
-            const auto differs = std::mismatch(old.rbegin(), old.rend(), file.rbegin(), file.rend()).first;
-            const std::ptrdiff_t sharedNames = std::count(old.rbegin(), differs, '/');
-            if (sharedNames > most)
-                best = &file;
-            else if (sharedNames == most && best != nullptr && *best != file)
-                best = nullptr;
-            most = std::max(most, sharedNames);
+    std::set<std::string> unclaimed;
+    for (auto [drawn, end] = row.soundFiles.equal_range(stepId); drawn != end; ++drawn)
+        unclaimed.insert(drawn->second);
+    std::map<std::string, std::vector<Json*>> uses;
+    for (Json& value : values)
+        if (value.is_string() && value.get_ref<const std::string&>().starts_with('/'))
+            uses[value.get<std::string>()].push_back(&value);
+    // Each file that is found may settle a tie for another.
+    for (std::size_t before = 0; std::exchange(before, uses.size()) != uses.size();) {
+        std::map<std::string, std::vector<std::string>> claims;
+        for (const auto& [old, places] : uses)
+            if (const std::optional<std::string> file = mostAlike(old, unclaimed))
+                claims[*file].push_back(old);
+        for (const auto& [file, claimants] : claims) {
+            const std::optional<std::string> old = mostAlike(file, {claimants.begin(), claimants.end()});
+            if (!old)
+                continue;
+            for (Json* value : uses.at(*old))
+                *value = file;
+            uses.erase(*old);
+            unclaimed.erase(file);
         }
-        if (best != nullptr)
-            value = *best;
     }
 }
 

@@ -326,7 +326,7 @@ private slots:
     void aStepInACommentDoesNotMakeJsonPython() {
         const std::string chain = R"({"sonoloom": 1, "transforms": [{"type": "Clip"}]})";
         for (const std::string& text : {"// was Gain(-6, 6)\n" + chain, chain + " /* not\nGain(-6, 6) */",
-                                        "{ // was Gain(-6, 6)\n\"transforms\": ["})
+                                        std::string("{ // was Gain(-6, 6)\n\"transforms\": [")})
             QVERIFY2(!isForeignChainText(text, "pasted"), text.c_str());
         QVERIFY(isForeignChainText("{'s3://a': Compose([Gain()])}", "pasted"));
     }
