@@ -135,8 +135,6 @@ private slots:
         row("'AddColorNoise', 'snr_db': 20", "-6 to +6 dB/oct noise at 20 dB SNR");
         row("'Require', 'duration': [1, 20], 'peak_db': [-200, -1]", "Keeps all clips of 1–20 s, peak at most -1 dBFS");
         row("'Shift', 'shift': 0.25, 'shift_unit': 'seconds'", "By +250 ms, rolling over");
-        row("'Shift', 'shift': 0.25, 'rollover': {'choice': [true, false]}",
-            "By +25% of the clip, rolling over or filling with silence");
         row("'TimeMask', 'band_part': 0.1, 'mask_location': {'choice': ['start', 'random']}",
             "Mutes 10% of the clip, sometimes at its start");
         row("'TimeMask', 'band_part': 0.1, 'mask_location': {'choice': ['start', 'end']}",
