@@ -57,6 +57,7 @@ target_sources(sonoloom_ui PRIVATE
     model/batch_settings.cpp
     model/batch_table.cpp
     model/ceiling_alert.cpp
+    model/chain_differences.cpp
     model/chain_document.cpp
     model/chain_draft.cpp
     model/chain_files.cpp
@@ -78,6 +79,7 @@ target_sources(sonoloom_ui PRIVATE
     model/step_colours.cpp
     model/survey_controller.cpp
     model/trace_follower.cpp
+    model/warning_text.cpp
     model/wording.cpp
     model/workbench.cpp
     model/worker.cpp

@@ -105,7 +105,8 @@ void addKeywords(SearchEntry& entry, std::string_view keywords) {
         entry.keywords.push_back(keyword.substr(keyword.starts_with(' ') ? 1 : 0));
 }
 
-// An option that has keywords, such as a codec, is something that people look for, so it finds its step.
+// An option that has keywords, such as a codec, is something that people look for, so it finds its step. A
+// parameter's label counts only as a description, since many steps have a "Gain" or a "Level".
 std::vector<SearchEntry> entriesOf(std::span<const Schema* const> schemas) {
     std::vector<SearchEntry> entries;
     for (const Schema* schema : schemas) {
@@ -113,6 +114,7 @@ std::vector<SearchEntry> entriesOf(std::span<const Schema* const> schemas) {
                           .descriptions = {schema->summary, nameOf(schema->category)}};
         addKeywords(entry, schema->keywords);
         for (const Parameter* parameter : schema->parameters) {
+            entry.descriptions.push_back(parameter->label);
             for (const OptionLabel& option : parameter->optionLabels) {
                 if (!option.keywords.empty())
                     entry.keywords.insert(entry.keywords.end(), {option.value, option.label});

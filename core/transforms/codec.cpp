@@ -109,17 +109,17 @@ std::vector<std::string> describeLibraries() {
     return lines;
 }
 
-extern const Schema schema{.type = "Codec",
-                           .label = "Codec",
-                           .category = Category::Distortion,
-                           .summary =
-                               "Sends the clip through a speech or streaming codec, and keeps its length and timing.",
-                           .phrase = "{codec}[codec!=gsm,mulaw,alaw,g722,g729? at {bitrate_used/bitrate}][loss_rate?, "
-                                     "{loss_rate} packet loss[fec?[codec=opus? with FEC]]]",
-                           .keywords = "telephone, VoIP, phone, call, lossy, compression, bitrate, narrowband",
-                           .parameters = parameterList<name, bitrate, lossRate, packet_loss::burstPackets, fec>,
-                           .runsOnHost = true,
-                           .lower = lower,
-                           .requireLibraries = requireLibraries};
+extern const Schema schema{
+    .type = "Codec",
+    .label = "Codec",
+    .category = Category::Distortion,
+    .summary = "Sends the clip through a speech or streaming codec, and keeps its length and timing.",
+    .phrase = "{codec}[codec!=gsm,mulaw,alaw,g722,g729? at {bitrate_used/bitrate}][loss_rate?, "
+              "{loss_rate} packet loss[fec?[codec=opus? with FEC]]]",
+    .keywords = "telephone, VoIP, phone, call, lossy, compression, bitrate, narrowband, packet loss",
+    .parameters = parameterList<name, bitrate, lossRate, packet_loss::burstPackets, fec>,
+    .runsOnHost = true,
+    .lower = lower,
+    .requireLibraries = requireLibraries};
 
 } // namespace sonoloom::codec

@@ -14,7 +14,9 @@
 #include "ui/chain/step_card.h"
 #include "ui/chain/step_form.h"
 #include "ui/model/step_colours.h"
+#include "ui/model/warning_text.h"
 
+#include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
@@ -185,6 +187,8 @@ private slots:
                  {"crop", {"Adjust duration"}}})
             QCOMPARE(found(rig, search).mid(0, best.size()), best);
         QVERIFY(!found(rig, "crop").contains("Seven-band EQ"));
+        QVERIFY(found(rig, "label").contains("Short noises"));
+        QCOMPARE(found(rig, "packet loss").mid(0, 2), (QStringList{"Packet loss", "Codec"}));
         for (const Schema* schema : allSchemas())
             QCOMPARE(found(rig, ui::text(schema->label)).front(), ui::text(schema->label));
         rig.addStep("landline");
@@ -201,6 +205,16 @@ private slots:
             const std::string misspelt = std::string(schema->type).insert(schema->type.size() / 2, "x");
             QCOMPARE(ui::text(suggestTypes(catalogue().transforms, misspelt).front()), ui::text(schema->type));
         }
+    }
+
+    void warningsUseTheWindowsOwnNames() {
+        const Chain chain = chainOf("{'type': 'Mix', 'id': 'mix-2', 'clips_path': 'demo:speech'}");
+        QCOMPARE(ui::warningText(R"(mix-2: "/a/b/clips_path.wav" is silent)", chain),
+                 R"(Mix clips 2: "clips_path.wav" is silent)");
+        QCOMPARE(ui::warningText(R"(step "mix-2": set clips_path to "input:".)", chain),
+                 R"(Mix clips 2: set "Other clips" to "input:".)");
+        QCOMPARE(ui::warningText(R"(a.txt: the label "dog/cat" was cut)", chain),
+                 R"(a.txt: the label "dog/cat" was cut)");
     }
 
     void aBandIsTypedByItsEdges() {
@@ -272,6 +286,8 @@ private slots:
         rig.selectStep("addbackgroundnoise");
         rig.settle();
         QCOMPARE(rig.find<QLabel>("Size of the bank")->text(), "3 files · 2.25 s · 1 unreadable");
+        const auto* sounds = rig.find<QComboBox>("Sounds of the bank");
+        QCOMPARE(sounds->currentIndex(), -1);
 
         rig.choose("Sounds of the bank", "b.wav");
         Rig::waitFor("the sound", [&] { return !rig.bench().player.playingSound() && speaker.heardFrames() >= 12000; });
@@ -282,7 +298,9 @@ private slots:
         // The clip takes over from a sound that is still playing.
         rig.choose("Sounds of the bank", "a.wav");
         Rig::waitFor("the tone", [&] { return rig.bench().player.playingSound(); });
+        QCOMPARE(sounds->currentText(), "a.wav");
         rig.press("Space");
+        QCOMPARE(sounds->currentIndex(), -1);
         QVERIFY(rig.bench().player.playing() && !rig.bench().player.playingSound());
     }
 

@@ -11,14 +11,16 @@
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QClipboard>
+#include <QComboBox>
 #include <QDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMenu>
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QProcess>
-#include <QTabBar>
+#include <QStatusBar>
 #include <QTest>
 #include <QTextBlock>
 #include <QTextBrowser>
@@ -247,12 +249,78 @@ private slots:
             rig.press("Ctrl+Z");
             QCOMPARE(outlines(rig), "<gain polarityinversion]");
             rig.press("Ctrl+Shift+Z");
-            QCOMPARE(rig.find<QTabBar>("Snapshots")->tabText(0), "chain*");
+            QCOMPARE(rig.find<QComboBox>("Snapshots")->itemText(0), "chain*");
             rig.answerWith("Keep for next time");
             QVERIFY(rig.window().close());
         }
         Rig rig({}, session);
         QCOMPARE(outlines(rig), "[gain polarityinversion]<]");
+    }
+
+    void snapshotsKeepTheirTitlesAndShowAfterARestart() {
+        const QTemporaryDir home;
+        const Path session = ui::pathFrom(home.filePath("session.json"));
+        {
+            Rig rig({}, session);
+            rig.settle();
+            for (const char* step : {"gain", "polarity"}) {
+                rig.press("Ctrl+N");
+                rig.addStep(step);
+            }
+            rig.choose("Snapshots", "Untitled*");
+            rig.press("Ctrl+N");
+            rig.addStep("reverse");
+            rig.answerWith("Keep for next time");
+            QVERIFY(rig.window().close());
+        }
+        Rig rig({}, session);
+        QCOMPARE(outlines(rig), "[gain][polarityinversion]<reverse]");
+        QCOMPARE(rig.find<QLabel>("Place among the snapshots")->text(), "3 of 3");
+        const auto* list = rig.find<QComboBox>("Snapshots");
+        QCOMPARE(list->currentText(), "Untitled (3)*");
+        QVERIFY(list->width() > list->fontMetrics().horizontalAdvance("Noise suppression*") + 28);
+        QVERIFY(list->height() > list->fontMetrics().height());
+        rig.choose("Snapshots", "Untitled*");
+        QCOMPARE(rig.window().statusBar()->currentMessage(), "Added: Gain. Removed: Reverse.");
+    }
+
+    void aSwitchSaysWhatDiffers() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain"}, {"type": "Reverse"}])");
+        const auto switched = [&] {
+            rig.press("C");
+            return rig.window().statusBar()->currentMessage();
+        };
+        rig.press("Ctrl+T");
+        QCOMPARE(switched(), "The steps are the same.");
+        rig.bench().document.toggleBypass("gain");
+        QCOMPARE(switched(), "Changed: Gain.");
+        rig.bench().document.nudge("gain", 1);
+        QCOMPARE(switched(), "Changed: Gain. Steps have moved.");
+    }
+
+    void manyPartnersStandInASubmenu() {
+        Rig rig;
+        const auto menuWith = [&](const std::string& count) {
+            rig.loadChain(R"([{"type": "Mix", "clips_path": "demo:speech", "count": )" + count + "}]");
+            rig.settle();
+            rig.click("Upper lane");
+            return qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        };
+        QMenu* menu = menuWith("3");
+        QVERIFY(menu != nullptr && menu->findChild<QMenu*>() == nullptr);
+        menu->close();
+        menu = menuWith("4");
+        QVERIFY(menu != nullptr);
+        const auto* partners = menu->findChild<QMenu*>();
+        QVERIFY(partners != nullptr && partners->actions().size() == 4);
+        const QString last = partners->actions().back()->text();
+        partners->actions().back()->trigger();
+        menu->close();
+        rig.settle();
+        QCOMPARE(rig.find<QComboBox>("Upper lane")->currentText(), last);
+        const SourceRecord source = rig.bench().preview.result().output.record.sources.at(4);
+        QVERIFY2(last.endsWith(ui::pathText(Path(source.key).filename())), qPrintable(last));
     }
 
     void oneWindowKeepsTheUnsavedChainOfAnother() {

@@ -3,15 +3,15 @@
 #include "ui/look/controls.h"
 #include "ui/look/theme.h"
 
-#include <QAbstractItemView>
+#include <QAction>
 #include <QComboBox>
 #include <QFontMetrics>
+#include <QMenu>
 #include <QObject>
-#include <QStandardItemModel>
 #include <QStringList>
+#include <QWheelEvent>
 
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 namespace sonoloom::ui {
@@ -33,51 +33,71 @@ QString hintOnTaps(const RenderedClip& output) {
     return output.audio && output.tapNames.empty() ? QObject::tr("For a clean target, add a Tap step") : QString();
 }
 
+// Its list opens as a menu, which can hold a submenu.
+class SignalChooser final : public QComboBox {
+public:
+    SignalChooser(Preview& preview, Side side) : m_preview(preview), m_side(side) {
+        setNameAndHelp(this, side == Side::Upper ? tr("Upper lane") : tr("Lower lane"),
+                       tr("What this lane shows and plays."));
+        setProperty("flat", true);
+        setFocusPolicy(Qt::TabFocus);
+        setFont(strongFont());
+        setStyleSheet("QComboBox { color: palette(window-text); }");
+        setCursor(Qt::PointingHandCursor);
+        connect(&preview, &Preview::rendered, this, &SignalChooser::fill);
+        connect(this, &QComboBox::activated, this,
+                [this](int index) { m_preview.setSignal(m_side, m_offered[std::size_t(index)].choice); });
+        fill();
+    }
+
+    void showPopup() override {
+        constexpr int mostPartnersInline = 3;
+        const auto isPartner = [](const OfferedSignal& signal) {
+            return signal.choice.kind == SignalChoice::Kind::Partner;
+        };
+        const auto partnerCount = std::ranges::count_if(m_offered, isPartner);
+        auto* menu = new QMenu(this);
+        menu->setAttribute(Qt::WA_DeleteOnClose);
+        QMenu* partners = partnerCount > mostPartnersInline ? nullptr : menu;
+        for (int index = 0; const OfferedSignal& signal : m_offered) {
+            if (isPartner(signal) && partners == nullptr)
+                partners = menu->addMenu(tr("%1 partners").arg(partnerCount));
+            QAction* entry = (isPartner(signal) ? partners : menu)->addAction(menuText(itemText(index)));
+            entry->setCheckable(true);
+            entry->setChecked(index++ == currentIndex());
+            connect(entry, &QAction::triggered, this,
+                    [this, choice = signal.choice] { m_preview.setSignal(m_side, choice); });
+        }
+        if (const QString hint = hintOnTaps(m_preview.result().output); !hint.isEmpty())
+            menu->addAction(hint)->setEnabled(false);
+        connect(menu, &QMenu::aboutToHide, this, &QComboBox::hidePopup);
+        menu->popup(mapToGlobal(rect().bottomLeft()));
+    }
+
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+
+private:
+    void fill() {
+        const PreviewResult& result = m_preview.result();
+        const LaneSignal& shown = result.lanes.shown[m_side];
+        m_offered = result.lanes.offered.empty() ? std::vector<OfferedSignal>{shown} : result.lanes.offered;
+        clear();
+        for (const OfferedSignal& signal : m_offered)
+            addItem(entryTextOf(signal, result.output.record));
+        setCurrentIndex(int(std::ranges::find(m_offered, shown.choice, &OfferedSignal::choice) - m_offered.begin()));
+        setFixedWidth(std::min(QFontMetrics(strongFont()).horizontalAdvance(currentText()) + 36, 300));
+    }
+
+    Preview& m_preview;
+    Side m_side;
+    std::vector<OfferedSignal> m_offered;
+};
+
 } // namespace
 
 QComboBox* makeSignalChooser(Preview& preview, Side side) {
-    QComboBox* box = comboBox(side == Side::Upper ? QObject::tr("Upper lane") : QObject::tr("Lower lane"),
-                              QObject::tr("What this lane shows and plays."), {}, true);
-    box->setFont(strongFont());
-    box->setStyleSheet("QComboBox { color: palette(window-text); }");
-    box->setCursor(Qt::PointingHandCursor);
-    const auto choices = std::make_shared<std::vector<SignalChoice>>();
-    const auto fill = [&preview, side, box, choices] {
-        const PreviewResult& result = preview.result();
-        const LaneSignal& shown = result.lanes.shown[side];
-        QStringList entries;
-        choices->clear();
-        for (const OfferedSignal& signal :
-             result.lanes.offered.empty() ? std::vector<OfferedSignal>{shown} : result.lanes.offered) {
-            entries << entryTextOf(signal, result.output.record);
-            choices->push_back(signal.choice);
-        }
-        const QString hint = hintOnTaps(result.output);
-        if (!hint.isEmpty())
-            entries << hint;
-        bool isSame = entries.size() == box->count();
-        for (int index = 0; isSame && index < box->count(); ++index)
-            isSame = box->itemText(index) == entries[index];
-        if (!isSame) {
-            box->clear();
-            box->addItems(entries);
-            if (!hint.isEmpty()) {
-                QStandardItem* last = static_cast<QStandardItemModel*>(box->model())->item(box->count() - 1);
-                last->setEnabled(false);
-                last->setFont(smallFont());
-            }
-            box->view()->setMinimumWidth(std::min(box->view()->sizeHintForColumn(0) + 30, 500));
-        }
-        if (const int index = int(std::ranges::find(*choices, shown.choice) - choices->begin());
-            index != box->currentIndex())
-            box->setCurrentIndex(index);
-        box->setFixedWidth(std::min(QFontMetrics(strongFont()).horizontalAdvance(box->currentText()) + 36, 300));
-    };
-    QObject::connect(&preview, &Preview::rendered, box, fill);
-    QObject::connect(box, &QComboBox::activated, &preview,
-                     [&preview, side, choices](int index) { preview.setSignal(side, (*choices)[std::size_t(index)]); });
-    fill();
-    return box;
+    return new SignalChooser(preview, side);
 }
 
 } // namespace sonoloom::ui

@@ -22,11 +22,12 @@ public:
         m_problem->setAccessibleName(tr("Problem with the sound"));
         m_sounds->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         m_sounds->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        m_hear = toolButton(Glyph::Play, tr("Hear this sound"), [this] {
+        m_sounds->setPlaceholderText(tr("Listen to one…"));
+        m_hear = toolButton(Glyph::Play, tr("Listen to the last one chosen, or the first"), [this] {
             if (m_player.playingSound())
                 m_player.stopSound();
             else
-                hear();
+                hear(m_chosen);
         });
         setLayout(column({row({m_facts, m_sounds, m_hear}, 2), m_problem}));
         connect(m_sounds, &QComboBox::activated, this, &BankView::hear);
@@ -37,8 +38,7 @@ public:
             m_problem->setText(diagnosticText(diagnostic));
             m_problem->show();
         });
-        connect(&player, &Player::changed, this,
-                [this] { m_hear->setIcon(icon(m_player.playingSound() ? Glyph::Stop : Glyph::Play)); });
+        connect(&player, &Player::changed, this, &BankView::showPlaying);
         hide();
     }
 
@@ -47,10 +47,12 @@ private:
         const QStringList& names = m_browser.offered();
         const std::size_t all = m_browser.facts().sounds;
         QString help =
-            tr("Choose a sound to hear it as it is in its file, for up to %1 s.").arg(BankBrowser::longestHeardSeconds);
+            tr("Choose a sound to hear it as it is in its file, for up to %1 s. The step still draws its own.")
+                .arg(BankBrowser::longestHeardSeconds);
         if (std::size_t(names.size()) < all)
             help += '\n' + tr("These are %1 of the %2, evenly spread.").arg(names.size()).arg(countText(qint64(all)));
         setNameAndHelp(m_sounds, m_sounds->accessibleName(), help);
+        m_chosen = 0;
         m_sounds->clear();
         m_sounds->addItems(names);
         m_facts->setText(m_browser.summary());
@@ -59,9 +61,17 @@ private:
         setVisible(!names.empty());
     }
 
-    void hear() {
+    // A name shows only while its sound plays. Otherwise it would read as the one that the step uses.
+    void showPlaying() {
+        m_hear->setIcon(icon(m_player.playingSound() ? Glyph::Stop : Glyph::Play));
+        m_sounds->setCurrentIndex(m_player.playingSound() ? m_chosen : -1);
+    }
+
+    void hear(int offer) {
+        m_chosen = offer;
         m_problem->hide();
-        m_browser.read(m_sounds->currentIndex());
+        m_browser.read(offer);
+        showPlaying();
     }
 
     BankBrowser& m_browser;
@@ -70,6 +80,7 @@ private:
     QLabel* m_problem = paragraph({}, Tone::Danger);
     QComboBox* m_sounds = comboBox(tr("Sounds of the bank"), {}, {});
     QToolButton* m_hear = nullptr;
+    int m_chosen = 0;
 };
 
 } // namespace

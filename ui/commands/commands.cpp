@@ -6,6 +6,7 @@
 #include "ui/commands/manual.h"
 #include "ui/look/icons.h"
 #include "ui/look/theme.h"
+#include "ui/model/chain_differences.h"
 #include "ui/model/copied_steps.h"
 #include "ui/model/workbench.h"
 
@@ -303,7 +304,10 @@ void Commands::addSnapshotCommands(QMenu* menu) {
         emit m_bench.done(tr("Change the chain, and press C to switch between the two."));
     });
     switchSnapshot = command(menu, tr("Compare with the other chain"), "C", {}, [this, &document] {
-        if (!document.switchSnapshot())
+        const Chain before = document.chain();
+        if (document.switchSnapshot())
+            emit m_bench.done(differencesText(before, document.chain()));
+        else
             emit m_bench.done(tr("There is nothing to compare yet. Change the chain, or take a snapshot with Ctrl+T."));
     });
     switchSnapshot->setIconText(tr("Compare"));

@@ -72,19 +72,17 @@ void ChainDocument::markSaved(const Path& file, const Chain& chain, int serial) 
 
 QString ChainDocument::snapshotTitle(std::size_t index) const {
     const QString name = chainName(snapshot(index));
-    int namesakes = 0;
-    int rank = 0;
-    for (std::size_t other = 0; other < snapshotCount(); ++other) {
-        namesakes += chainName(snapshot(other)) == name ? 1 : 0;
-        rank = other == index ? namesakes : rank;
-    }
-    return namesakes > 1 ? name + ' ' + QString::number(rank) : name;
+    int rank = 1;
+    for (std::size_t earlier = 0; earlier < index; ++earlier)
+        rank += chainName(snapshot(earlier)) == name ? 1 : 0;
+    return rank > 1 ? name + " (" + QString::number(rank) + ')' : name;
 }
 
-// It stands before the chain on show, which is the later version.
+// It takes the place of the chain on show, which is the newest and goes last. So the others keep their titles.
 void ChainDocument::insertSnapshot(State state) {
-    m_snapshots.insert(m_snapshots.begin() + std::ptrdiff_t(m_shown), makeSnapshot(std::move(state)));
-    m_shownBefore = m_shown++;
+    m_snapshots.push_back(makeSnapshot(std::move(state)));
+    std::swap(m_snapshots[m_shown], m_snapshots.back());
+    m_shownBefore = std::exchange(m_shown, snapshotCount() - 1);
     emit snapshotsChanged();
 }
 

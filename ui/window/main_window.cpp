@@ -158,7 +158,7 @@ void MainWindow::buildDocks() {
     QWidget* everyStep = makeSwitch(m_commands->everyStep);
     auto* tree = new ChainTree(m_bench.document, m_bench.engines, m_bench.preview, m_bench.ceiling, m_bench.profiler);
     m_chain = addDock("chain", tr("Chain"),
-                      widgetOf(column({makeSnapshotRow(m_bench.document, *m_commands),
+                      widgetOf(column({makeSnapshotRow(m_bench, *m_commands),
                                        {new ChainPanel(tree, m_bench.document, *m_commands), 1}})),
                       {heading(tr("Chain")), nullptr, everyStep, presets, toolButton(m_commands->addStep)});
     auto* form = new StepForm(m_bench.document, m_bench.clip, m_bench.engines, m_bench.preview, m_bench.player);

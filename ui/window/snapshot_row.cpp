@@ -2,59 +2,70 @@
 
 #include "ui/commands/commands.h"
 #include "ui/look/controls.h"
-#include "ui/model/chain_document.h"
+#include "ui/look/theme.h"
+#include "ui/model/chain_differences.h"
+#include "ui/model/workbench.h"
 
-#include <QSignalBlocker>
-#include <QStringList>
-#include <QTabBar>
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QLabel>
+#include <QSizePolicy>
 #include <QToolButton>
+
+#include <algorithm>
 
 namespace sonoloom::ui {
 namespace {
 
-void showSnapshots(const ChainDocument& document, QTabBar& tabs) {
-    constexpr int widestTitle = 96;
-    const QSignalBlocker blocked(tabs);
+void showSnapshots(const ChainDocument& document, QComboBox& list) {
     const int count = int(document.snapshotCount());
-    while (tabs.count() != count)
-        tabs.count() < count ? void(tabs.addTab({})) : tabs.removeTab(0);
+    const int shown = int(document.shownSnapshot());
+    while (list.count() != count)
+        list.count() < count ? list.addItem({}) : list.removeItem(0);
     for (int index = 0; index < count; ++index) {
         const ChainDocument::State& state = document.snapshot(std::size_t(index));
         const QString title = document.snapshotTitle(std::size_t(index));
-        const QString shown = menuText(tabs.fontMetrics().elidedText(title, Qt::ElideMiddle, widestTitle)) +
-                              (state.modified() ? "*" : "");
-        if (tabs.tabText(index) != shown)
-            tabs.setTabText(index, shown);
-        QStringList lines{state.modified() ? QTabBar::tr("%1, not saved").arg(title) : title};
-        for (const Step& step : state.chain.root.children)
-            lines << stepTitle(step.id, step.schema->type);
-        tabs.setTabToolTip(index, plainTip(lines.join('\n')));
+        list.setItemText(index, state.modified() ? title + '*' : title);
+        QString tip = state.modified() ? QObject::tr("%1, not saved").arg(title) : title;
+        if (index != shown)
+            tip += '\n' + differencesText(document.chain(), state.chain);
+        list.setItemData(index, plainTip(tip), Qt::ToolTipRole);
     }
-    tabs.setCurrentIndex(int(document.shownSnapshot()));
+    list.setCurrentIndex(shown);
+    list.setToolTip(list.currentData(Qt::ToolTipRole).toString());
+    list.view()->setMinimumWidth(std::min(list.view()->sizeHintForColumn(0) + 30, 500));
 }
 
 } // namespace
 
-QWidget* makeSnapshotRow(ChainDocument& document, Commands& commands) {
-    auto* tabs = new QTabBar;
-    tabs->setAccessibleName(QTabBar::tr("Snapshots"));
-    tabs->setDrawBase(false);
-    tabs->setExpanding(false);
-    tabs->setElideMode(Qt::ElideNone);
-    tabs->setFocusPolicy(Qt::TabFocus);
-    tabs->setStyleSheet("QTabBar::tab { padding: 3px 6px; }");
-    QToolButton* remove = toolButton(Glyph::Close, QTabBar::tr("Remove this snapshot"),
+QWidget* makeSnapshotRow(Workbench& bench, Commands& commands) {
+    ChainDocument& document = bench.document;
+    QComboBox* list = comboBox(QObject::tr("Snapshots"), {}, {});
+    list->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    QLabel* place = label({}, Tone::Muted);
+    place->setAccessibleName(QObject::tr("Place among the snapshots"));
+    place->setFont(smallFont());
+    place->setContentsMargins(4, 0, 0, 0);
+    QToolButton* remove = toolButton(Glyph::Close, QObject::tr("Remove this snapshot"),
                                      [&document, &commands] { commands.removeSnapshot(document.shownSnapshot()); });
-    QWidget* strip = widgetOf(row({{tabs, 1}, toolButton(commands.switchSnapshot), remove}, 2, {8, 0, 6, 4}));
-    const auto refresh = [&document, tabs, strip] {
+    QWidget* strip = widgetOf(row({list, place, toolButton(commands.switchSnapshot), remove}, 2, {8, 0, 6, 4}));
+    const auto refresh = [&document, list, place, strip] {
         strip->setVisible(document.snapshotCount() > 1);
-        if (document.snapshotCount() > 1)
-            showSnapshots(document, *tabs);
+        if (document.snapshotCount() == 1)
+            return;
+        showSnapshots(document, *list);
+        place->setText(QObject::tr("%1 of %2").arg(document.shownSnapshot() + 1).arg(document.snapshotCount()));
     };
     QObject::connect(&document, &ChainDocument::snapshotsChanged, strip, refresh);
     QObject::connect(&document, &ChainDocument::fileChanged, strip, refresh);
-    QObject::connect(tabs, &QTabBar::currentChanged, &document,
-                     [&document](int index) { document.showSnapshot(std::size_t(index)); });
+    QObject::connect(list, &QComboBox::activated, &document, [&bench, &document](int index) {
+        if (std::size_t(index) == document.shownSnapshot())
+            return;
+        const Chain before = document.chain();
+        document.showSnapshot(std::size_t(index));
+        emit bench.done(differencesText(before, document.chain()));
+    });
     strip->hide();
     return strip;
 }

@@ -1,13 +1,13 @@
-// A tab for each snapshot of the chain. The row shows only while there are two or more.
+// Names the chain on show, with a list of the other snapshots. The row shows only while there are two or more.
 #pragma once
 
 class QWidget;
 
 namespace sonoloom::ui {
 
-class ChainDocument;
 class Commands;
+class Workbench;
 
-QWidget* makeSnapshotRow(ChainDocument& document, Commands& commands);
+QWidget* makeSnapshotRow(Workbench& bench, Commands& commands);
 
 } // namespace sonoloom::ui
