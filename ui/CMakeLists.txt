@@ -26,6 +26,7 @@ target_sources(sonoloom_ui PRIVATE
     batch/batch_form.cpp
     batch/batch_panel.cpp
     batch/batch_progress.cpp
+    batch/clip_controls.cpp
     batch/rate_menu.cpp
     batch/warning_list.cpp
     chain/band_editor.cpp

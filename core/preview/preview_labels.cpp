@@ -174,6 +174,21 @@ std::vector<LabelRow> partsOf(const Record& record) {
     return rows;
 }
 
+// The clip's own labels are numbered first, so that they keep their colours in every draw.
+void colourByText(PreviewLabels& labels) {
+    std::map<std::string_view, int> colours;
+    for (const bool own : {true, false})
+        for (auto& [source, rows] : labels.rows)
+            for (LabelRow& row : rows)
+                for (ShownLabel& label : row.labels) {
+                    if ((source == 0) != own || label.colour >= 0)
+                        continue;
+                    const int colour = colours.try_emplace(label.text, int(colours.size())).first->second;
+                    if (!label.cut && !label.split && !label.dropped)
+                        label.colour = colour;
+                }
+}
+
 } // namespace
 
 struct PreviewLabeller::State {
@@ -325,6 +340,7 @@ PreviewLabels PreviewLabeller::labelsOf(const std::shared_ptr<Engine>& engine, c
     }
     for (auto& [source, rows] : result.rows)
         std::ranges::for_each(rows, arrange);
+    colourByText(result);
     return result;
 }
 

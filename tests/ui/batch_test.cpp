@@ -31,7 +31,7 @@ QString columnOf(const QTableView& table, int column) {
 void runTheBatch(Rig& rig) {
     rig.click("Start the batch");
     rig.settle();
-    rig.click("Details");
+    rig.control("Batch results");
 }
 
 } // namespace
@@ -198,6 +198,86 @@ private slots:
         QCOMPARE(rig.bench().clip.ref().key, "b.wav");
         rig.click("All rows");
         QCOMPARE(table->model()->rowCount(), 3);
+    }
+
+    void labelsOnShowAreWrittenUnlessTheUserSaysNo() {
+        const Sandbox sandbox;
+        for (const char* name : {"birds/a.wav", "plain/a.wav"})
+            sandbox.write(name, sine({1, 8000, 8000}, 440, 0.1));
+        sandbox.write("birds/a.txt", "0.1\t0.2\twren\n");
+        Rig rig({sandbox / "birds"});
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.press("Ctrl+B");
+        runTheBatch(rig);
+        QVERIFY(std::filesystem::exists(sandbox / "birds-augmented/a.aug0.txt"));
+        rig.click("Settings");
+        const auto isTickedFor = [&](const char* folder) {
+            rig.drop({sandbox / folder});
+            rig.settle();
+            return rig.find<QCheckBox>("Move labels")->isChecked();
+        };
+        QVERIFY(!isTickedFor("plain"));
+        QVERIFY(isTickedFor("birds"));
+        rig.click("Move labels");
+        rig.press("R");
+        QVERIFY(!isTickedFor("birds"));
+        QVERIFY(rig.find<QLabel>("Batch labels")->text().contains("left out"));
+        rig.loadChain(R"([{"type": "AddShortNoises", "sounds_path": "demo:speech", "label_events": true}])");
+        QVERIFY(isTickedFor("plain"));
+    }
+
+    void aCutClipIsHeardAsItWillBeWrittenAndOtherLengthsAreForetold() {
+        const Sandbox sandbox;
+        sandbox.write("set/a.wav", whiteNoise({1, Frames{12} * 8000, 8000}, 1, 0.1));
+        Rig rig({sandbox / "set"});
+        rig.loadChain(R"([{"type": "Speed", "factor": [0.8, 1.25]}])");
+        rig.press("Ctrl+B");
+        rig.choose("Encoding", "Float");
+        rig.type("Segment", "1");
+        rig.settle();
+        QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("its own draw"));
+        const auto* lengths = rig.find<QLabel>("Batch lengths");
+        QVERIFY2(lengths->text().contains("at most 1.25 s"), qPrintable(lengths->text()));
+
+        rig.bench().player.seek(Side::Upper, 2.5);
+        rig.click("Hear a cut clip");
+        const Audio third = rig.augmented();
+        rig.click("Hear a cut clip");
+        const Audio fourth = rig.augmented();
+        rig.click("Back to the whole clip");
+        QCOMPARE(rig.bench().clip.ref().key, "a.wav");
+        runTheBatch(rig);
+        QVERIFY(third == readAudio(sandbox / "set-augmented/a.seg0002.aug0.wav"));
+        QVERIFY(fourth == readAudio(sandbox / "set-augmented/a.seg0003.aug0.wav"));
+
+        rig.click("Settings");
+        for (const auto& [chain, warns] :
+             {std::pair{R"([{"type": "Trim"}])", true},
+              {R"([{"type": "TimeStretch", "leave_length_unchanged": true}])", false},
+              {R"([{"type": "Speed"}, {"type": "AdjustDuration", "duration_seconds": 1}])", false}}) {
+            rig.loadChain(chain);
+            Rig::waitFor(
+                chain, [&, wanted = warns] { return lengths->isVisible() == wanted; }, 10'000);
+            rig.settle();
+            QCOMPARE(lengths->isVisible(), warns);
+        }
+    }
+
+    void rowsEndInTheOrderOfInputsAndSegments() {
+        ui::BatchTable table;
+        for (const auto& keys : {std::vector{"a#10", "b", "a#2"}, {"c", "a#0", "a#3"}, {"a#1"}}) {
+            std::vector<ui::BatchTable::Row> rows;
+            for (const char* key : keys) {
+                BatchRow row;
+                row.input = key;
+                rows.emplace_back(row);
+            }
+            table.append(std::move(rows));
+        }
+        table.putInOrder();
+        QTableView view;
+        view.setModel(&table);
+        QCOMPARE(columnOf(view, ui::BatchTable::Input), "a#0|a#1|a#2|a#3|a#10|b|c");
     }
 
     void clipsShowAndSortByLengthAndRate() {

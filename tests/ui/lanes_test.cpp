@@ -275,6 +275,17 @@ private slots:
         QVERIFY(rig.bench().clip.warnings().empty());
     }
 
+    void aTapIsPointedOutAndItsChoiceGoesWithIt() {
+        Rig rig;
+        openNoise(rig, {1, 4000, 8000}, R"([{"type": "Tap", "name": "clean"}, {"type": "Gain"}])");
+        QVERIFY(viewOf(rig).titleText(Side::Upper).contains("in this menu: clean"));
+        chooseSignal(rig, Side::Upper, "clean");
+        rig.loadChain(R"([{"type": "Tap", "name": "clean", "p": 0}])");
+        QVERIFY(viewOf(rig).titleText(Side::Upper).contains("This draw has no"));
+        rig.loadChain(R"([{"type": "Gain"}])");
+        QVERIFY(!viewOf(rig).titleText(Side::Upper).contains("clean"));
+    }
+
     void aSignalThatDoesNotFitLeavesTheOutputOnShow() {
         Rig rig;
         // Half of this holds two signals of 40 s, and not three.

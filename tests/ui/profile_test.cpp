@@ -94,6 +94,7 @@ struct ProfileRig : Rig {
         type("Output folder", ui::pathText(folder() / ui::pathFrom(output)));
         settle();
         click("Start the batch");
+        showTab("Profile"); // Once it is chosen, it stays when the batch ends.
     }
 
     void setCeiling(const QString& field, const QString& size) {

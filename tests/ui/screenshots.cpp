@@ -102,6 +102,7 @@ private:
         m_rig.type("Copies", "3");
         shootPanel("batch-before");
         m_rig.click("Start the batch");
+        m_rig.showTab("Profile");
         shootPanel("profile");
         m_rig.showTab("Batch");
         m_rig.find<QTableView>("Batch results")->sortByColumn(ui::BatchTable::Status, Qt::AscendingOrder);

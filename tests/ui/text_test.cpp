@@ -75,6 +75,7 @@ private slots:
         rig.press("Ctrl+Z");
         rig.press("Ctrl+B");
         rig.click("Start the batch");
+        rig.showTab("Profile");
         rig.bench().preview.setCopy(12);
         rig.drop({rig.folder() / ui::pathFrom(name)});
         // A hidden tab is not refreshed, so the profile stays in view until it has the batch's rows.

@@ -11,6 +11,7 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -31,8 +32,10 @@ int harmOf(const ShownLabel& label) {
 }
 
 QColor colourOfLabel(const ShownLabel& label) {
+    // The ambers and the red come last, since they also mark harm.
+    constexpr std::array order{0, 2, 3, 4, 6, 8, 9, 1, 5, 7};
     if (label.colour >= 0)
-        return theme().step(label.colour);
+        return theme().step(order[std::size_t(label.colour) % order.size()]);
     return label.dropped ? theme().danger : label.cut || label.split ? theme().warning : theme().muted;
 }
 

@@ -3,6 +3,7 @@
 #include <QObject>
 #include <QStringList>
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 
@@ -39,6 +40,21 @@ QString missingSignalText(const PreviewResult& result, Side side) {
     if (const std::optional<Diagnostic>& failure = result.lanes.failures[side])
         return QObject::tr("\"%1\" cannot be shown. %2").arg(signalName(result.chosen[side]), diagnosticText(*failure));
     return QObject::tr("This draw has no \"%1\"").arg(signalName(result.chosen[side]));
+}
+
+QString moreSignalsText(const PreviewResult& result) {
+    constexpr qsizetype mostNames = 3;
+    QStringList names;
+    for (const OfferedSignal& signal : result.lanes.offered) {
+        if (signal.choice.kind != SignalChoice::Kind::Tap && signal.choice.kind != SignalChoice::Kind::Partner)
+            continue;
+        if (std::ranges::count(result.chosen.values, signal.choice) > 0)
+            return {};
+        names << signalName(signal.choice);
+    }
+    if (names.size() > mostNames)
+        names = names.first(mostNames) << QString(QChar(0x2026));
+    return names.empty() ? QString() : QObject::tr("Also in this menu: %1").arg(names.join(", "));
 }
 
 QString comparisonText(const LaneMeasures::Result& measures, int rate) {

@@ -14,6 +14,9 @@ QString laneFactsText(const OpenClip& clip, const PreviewResult& result, Side si
 // Says that the draw lacks the signal that was chosen; else empty.
 QString missingSignalText(const PreviewResult& result, Side side);
 
+// Names the taps and partners of this draw, until a lane shows one.
+QString moreSignalsText(const PreviewResult& result);
+
 // "SNR 10.0 dB · aligned"; empty if neither was measured.
 QString comparisonText(const LaneMeasures::Result& measures, int rate);
 

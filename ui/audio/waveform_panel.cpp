@@ -23,6 +23,7 @@
 #include <QStringList>
 #include <QToolButton>
 
+#include <algorithm>
 #include <tuple>
 
 namespace sonoloom::ui {
@@ -171,8 +172,9 @@ QLayout* WaveformPanel::buildHeader(Session& session, Commands& commands) {
     scale->setCurrentIndex(int(FrequencyAxis::Scale::Mel));
     remembered(scale, session, "frequency_axis", {"linear", "log", "mel"},
                [this](int index) { m_view->setScale(FrequencyAxis::Scale(index)); });
-    return row({m_name, m_warnings, buildListeningButtons(commands), layers, scale, toolButton(commands.fit)}, 4,
-               {10, 0, 6, 0});
+    return row({m_name, m_warnings, buildZoomButton(), buildListeningButtons(commands), layers, scale,
+                toolButton(commands.fit)},
+               4, {10, 0, 6, 0});
 }
 
 QLayout* WaveformPanel::buildListeningButtons(Commands& commands) {
@@ -197,6 +199,36 @@ QLayout* WaveformPanel::buildListeningButtons(Commands& commands) {
         connect(&m_preview, &Preview::optionsChanged, choice, showState);
     }
     return buttons;
+}
+
+// For a long file, of which only a part is previewed.
+QWidget* WaveformPanel::buildZoomButton() {
+    auto* zoom = new QToolButton;
+    zoom->setProperty("segment", true);
+    zoom->setCheckable(true);
+    zoom->hide();
+    const auto previewed = [this] {
+        const PreviewResult& result = m_preview.result();
+        Interval part = result.input.audio ? result.input.span() : Interval();
+        if (result.output.audio)
+            part.high = std::max(part.high, part.low + result.output.audio->shape().seconds());
+        return part;
+    };
+    const auto fillsView = [this, previewed] {
+        const Interval part = previewed();
+        const Interval view = m_view->view();
+        return view.high - view.low < m_view->totalSeconds() &&
+               std::min(part.high, view.high) - std::max(part.low, view.low) > (view.high - view.low) / 2;
+    };
+    connect(zoom, &QToolButton::clicked, this, [=, this] {
+        m_view->setView(fillsView() ? Interval{0, m_view->totalSeconds()} : previewed());
+    });
+    connect(m_view, &WaveformView::viewChanged, zoom, [=, this] {
+        zoom->setVisible(m_clip.isLong() && m_preview.result().input.audio);
+        zoom->setText(fillsView() ? tr("Whole file") : tr("Zoom to the preview"));
+        zoom->setChecked(!fillsView());
+    });
+    return zoom;
 }
 
 QWidget* WaveformPanel::buildTranscript() {

@@ -25,6 +25,7 @@ signals:
 private:
     QLayout* buildHeader(Session& session, Commands& commands);
     QLayout* buildListeningButtons(Commands& commands);
+    QWidget* buildZoomButton();
     QWidget* buildTranscript();
     void addViewOptions(QMenu* menu, QAction* before, Session& session, LaneMeasures& measures);
     QLayout* buildScrollBar();

@@ -29,7 +29,7 @@ WaveformView::WaveformView(OpenClip& clip, Preview& preview, Player& player, Cli
     setAccessibleDescription(
         tr("Left and Right move the playhead, with Shift they select, and Escape clears the selection."));
     setFocusPolicy(Qt::StrongFocus);
-    setMinimumSize(320, 170);
+    setMinimumSize(320, 240);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setCursor(Qt::IBeamCursor);
     setMouseTracking(true);

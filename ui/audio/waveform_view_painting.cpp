@@ -30,7 +30,8 @@ void paintColourBar(QPainter& painter, const QRect& box, double floorDb) {
     painter.drawText(words, Qt::AlignTop, QObject::tr("0 dB"));
     if (box.height() > 4 * painter.fontMetrics().height())
         painter.drawText(words, Qt::AlignVCenter, numberText(floorDb / 2));
-    painter.drawText(words, Qt::AlignBottom, numberText(floorDb));
+    if (box.height() > 2 * painter.fontMetrics().height())
+        painter.drawText(words, Qt::AlignBottom, numberText(floorDb));
 }
 
 } // namespace
@@ -61,6 +62,8 @@ std::vector<WaveformView::TitlePart> WaveformView::titleOf(Side side) const {
     const LaneSignal& lane = result.lanes.shown[side];
     std::vector<TitlePart> parts{{missingSignalText(result, side), theme().warning, Qt::AlignLeft},
                                  {readoutOf(side), theme().text, Qt::AlignRight}};
+    if (side == Side::Upper)
+        parts.push_back({moreSignalsText(result), theme().accent, Qt::AlignLeft});
     Interval part = selectionOn(side);
     if (part.high <= part.low && m_clip.isLong() && showsOriginal(side))
         part = m_clip.selection();
@@ -115,7 +118,7 @@ void WaveformView::paintLane(QPainter& painter, Side side) const {
                    m_floorDb);
     painter.setFont(smallFont());
     painter.setPen(theme().muted);
-    if (!boxes.waveform.isEmpty())
+    if (boxes.waveform.height() >= painter.fontMetrics().ascent())
         painter.drawText(QRect(0, body.top(), leftMargin - 6, body.height()), Qt::AlignRight,
                          QChar(0xb1) + QString::number(fullScale(), 'g', fullScale() < 0.1 ? 1 : 2));
 
@@ -142,9 +145,10 @@ void WaveformView::paintLane(QPainter& painter, Side side) const {
         else if (x >= body.center().x() && x <= body.right())
             beside.setRight(x);
         painter.setPen(theme().muted);
-        painter.drawText(beside.adjusted(24, 0, -24, 0), Qt::AlignCenter | Qt::TextWordWrap,
-                         tr("Click or select in a lane to preview that part, and press F to zoom to it. "
-                            "Export renders the whole file."));
+        painter.drawText(
+            beside.adjusted(24, 0, -24, 0), Qt::AlignCenter | Qt::TextWordWrap,
+            tr("Click or select in a lane to preview that part, and zoom to it with the button above, or F. "
+               "Export renders the whole file."));
     }
     const auto mark = [&](Interval part, double opacity) {
         if (part.high <= part.low)

@@ -65,7 +65,7 @@ QSpinBox* countField(const QString& name, const QString& help, int most, const c
 
 } // namespace
 
-BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document) : m_settings(settings) {
+BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document, QWidget* cutControls) : m_settings(settings) {
     m_input = bind(textField(tr("Batch input"),
                              tr("A file, a folder with all that lies under it, or a data set: a table, Kaldi, NeMo, "
                                 "lhotse or WebDataset."),
@@ -104,6 +104,8 @@ BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document) : m_setti
     rows->addRow(fieldLabel(tr("Format")), row({format, fieldLabel(tr("Encoding")), encoding,
                                                 fieldLabel(tr("Sample rate")), makeRateMenu(document), nullptr}));
     rows->addRow(fieldLabel(tr("Copies")), segmentFields());
+    const int cutRow = rows->rowCount();
+    rows->addRow(fieldLabel({}), cutControls);
     rows->addRow(fieldLabel(tr("Pair")), labelFields());
     rows->addRow(fieldLabel(tr("Columns")), listFields());
 
@@ -115,10 +117,11 @@ BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document) : m_setti
                             [](Values& values) -> int& { return values.shard.count; });
     m_shardFields = widgetOf(row({fieldLabel(tr("Shard")), shard, fieldLabel(tr("of")), shards}, 4));
 
-    m_updates.emplace_back([this, rows, firstOfNewJob](const Values& values) {
+    m_updates.emplace_back([this, rows, firstOfNewJob, cutRow](const Values& values) {
         const bool forList = m_inputIsList || !values.list.columns.empty() || !values.list.audioRoot.empty();
         for (int index = firstOfNewJob; index < rows->rowCount(); ++index)
-            rows->setRowVisible(index, !values.replay && (index + 1 < rows->rowCount() || forList));
+            rows->setRowVisible(index, !values.replay && (index + 1 < rows->rowCount() || forList) &&
+                                           (index != cutRow || values.segments.seconds > 0));
         m_shardFields->setEnabled(!values.replay);
     });
     // Showing a row shows all its fields, so those that hide themselves come after it.

@@ -21,7 +21,8 @@ namespace sonoloom::ui {
 class BatchForm : public QWidget {
     Q_OBJECT
 public:
-    BatchForm(BatchSettings& settings, ChainDocument& document);
+    // `cutControls` get a row that shows while inputs are cut.
+    BatchForm(BatchSettings& settings, ChainDocument& document, QWidget* cutControls);
 
     // The fields for the shard. The caller places them, beside the button that starts it.
     QWidget* shardFields() const { return m_shardFields; }

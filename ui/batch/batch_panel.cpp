@@ -38,9 +38,9 @@ protected:
 } // namespace
 
 BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDocument& document, ClipList& clips,
-                       EngineHost& engines)
-    : m_batch(batch), m_settings(settings), m_document(document), m_form(new BatchForm(settings, document)),
-      m_table(new QTableView) {
+                       EngineHost& engines, QWidget* cutControls, QWidget* labelsWarning)
+    : m_batch(batch), m_settings(settings), m_document(document),
+      m_form(new BatchForm(settings, document, cutControls)), m_table(new QTableView) {
     for (QPushButton** start : {&m_start, &m_again})
         *start = primary(button(tr("Start the batch"), tr("Runs the chain and the seed on show."), [this] {
             m_table->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
@@ -57,6 +57,8 @@ BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDoc
     m_briefStatus->setAccessibleName(tr("Batch status"));
     m_rates->setAccessibleName(tr("Sample rates of the outputs"));
     m_estimate->setAccessibleName(tr("Batch estimate"));
+    m_warning->setAccessibleName(tr("Batch lengths"));
+    m_warning->hide();
     m_hint->setText(tr("Double-click a row to hear it. The Profile tab has the time and memory."));
     setUpTable(m_table, tr("Batch results"));
     m_table->setModel(&batch.table());
@@ -69,9 +71,10 @@ BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDoc
 
     QScrollArea* form = scrolling(m_form);
     form->setHorizontalScrollBarPolicy(Qt::ScrollBarAsNeeded);
-    QLayout* outlook = column({row({m_start, nullptr, m_form->shardFields()}, 4),
-                               {scrolling(widgetOf(column({m_briefStatus, m_estimate, nullptr}, 5))), 1}},
-                              5);
+    QLayout* outlook =
+        column({row({m_start, nullptr, m_form->shardFields()}, 4),
+                {scrolling(widgetOf(column({m_briefStatus, labelsWarning, m_warning, m_estimate, nullptr}, 5))), 1}},
+               5);
     m_setUp = widgetOf(row({{form, 9}, {outlook, 4}}, 12));
     m_results = widgetOf(column({row({m_again, m_back, m_reveal, {m_status, 100}, nullptr}),
                                  m_rates,
@@ -87,7 +90,12 @@ BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDoc
         showBatch();
     });
     connect(&settings, &BatchSettings::changed, throttle, &RefreshThrottle::request);
-    connect(&settings, &BatchSettings::changed, &batch, &BatchController::dismiss);
+    // Opening a row may tick Move labels, and the rows must stay then.
+    connect(&settings, &BatchSettings::changed, this, [this, last = settings.values()]() mutable {
+        last.labels = m_settings.values().labels;
+        if (std::exchange(last, m_settings.values()) != m_settings.values())
+            m_batch.dismiss();
+    });
     connect(&document, &ChainDocument::changed, throttle, &RefreshThrottle::request);
     connect(&clips, &ClipList::opened, this, [this, &clips](const ClipRef& first) {
         if (!m_batch.active())
@@ -106,10 +114,13 @@ BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDoc
     connect(&engines, &EngineHost::changed, throttle, &RefreshThrottle::request);
     connect(&settings, &BatchSettings::changed, this, &BatchPanel::showBatch);
     connect(&batch, &BatchController::changed, this, &BatchPanel::showBatch);
-    connect(&batch, &BatchController::estimated, this, [this](const QString& summary, bool possible) {
-        m_estimate->setText(summary);
-        setTone(m_estimate, possible ? Tone::Plain : Tone::Danger);
-    });
+    connect(&batch, &BatchController::estimated, this,
+            [this](const QString& summary, bool possible, const QString& warning) {
+                m_warning->setText(warning);
+                m_warning->setVisible(!warning.isEmpty());
+                m_estimate->setText(summary);
+                setTone(m_estimate, possible ? Tone::Plain : Tone::Danger);
+            });
     connect(m_table, &QTableView::activated, this, [this](const QModelIndex& index) { reopen(index.row()); });
     showBatch();
 }

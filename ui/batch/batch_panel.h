@@ -16,8 +16,9 @@ namespace sonoloom::ui {
 class BatchPanel : public QWidget {
     Q_OBJECT
 public:
+    // The last two are from makeCutClipRow() and makeLabelsWarning().
     BatchPanel(BatchController& batch, BatchSettings& settings, ChainDocument& document, ClipList& clips,
-               EngineHost& engines);
+               EngineHost& engines, QWidget* cutControls, QWidget* labelsWarning);
 
 signals:
     void drawChosen(const sonoloom::ClipRef& clip, const sonoloom::Chain& chain,
@@ -40,6 +41,7 @@ private:
     QWidget* m_setUp = nullptr;
     QWidget* m_results = nullptr;
     QLabel* m_estimate = paragraph({});
+    QLabel* m_warning = paragraph({}, Tone::Warning);
     QLabel* m_status = paragraph({}, Tone::Plain);
     QLabel* m_briefStatus = paragraph({}, Tone::Plain); // Beside the form, for a batch with no rows.
     QLabel* m_rates = paragraph({}, Tone::Warning);

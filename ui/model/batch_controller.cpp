@@ -4,10 +4,13 @@
 
 #include <QStringList>
 
+#include <algorithm>
+#include <cmath>
+
 namespace sonoloom::ui {
 namespace {
 
-QString estimateText(const BatchEstimate& estimate) {
+QString estimateText(const BatchEstimate& estimate, bool cuts) {
     const QString about = estimate.sampled ? QObject::tr("about ") : QString();
     QStringList lines{
         QObject::tr("In: %1, %2.")
@@ -18,6 +21,8 @@ QString estimateText(const BatchEstimate& estimate) {
                  text(estimate.firstOutput)),
         QObject::tr("Disk: about %1").arg(sizeText(estimate.diskBytes)) +
             (estimate.freeDiskBytes ? QObject::tr(", of %1 free.").arg(sizeText(*estimate.freeDiskBytes)) : ".")};
+    if (cuts)
+        lines[1] += ' ' + QObject::tr("Each cut clip gets its own draw.");
     if (estimate.tapsPerOutput > 0)
         lines[1] += ' ' + countText(estimate.tapsPerOutput, QObject::tr("Each has up to %1 tap beside it."),
                                     QObject::tr("Each has up to %1 taps beside it."));
@@ -35,9 +40,35 @@ QString estimateText(const BatchEstimate& estimate) {
     return lines.join('\n');
 }
 
-QString forecastText(const Forecast& forecast, const LongestClips& longest) {
-    const Shape& clip = *std::ranges::max_element(longest.shapes, {}, &Shape::seconds);
-    return QObject::tr("Memory: at most %1 in use at once, for clips up to %2, and %3.")
+// A forecast bounds the length only from above, so it cannot tell this.
+bool mayShorten(const Step& step) {
+    const std::string_view type = step.schema->type;
+    if (!step.enabled || step.p == 0)
+        return false;
+    if (step.schema->holds == Schema::Holds::Steps)
+        return std::ranges::any_of(step.children, mayShorten);
+    return type == "Speed" || type == "Trim" || type == "SpliceOut" ||
+           (type == "TimeStretch" && step.setting("leave_length_unchanged") != Setting::fixed(true));
+}
+
+// Empty if the chain keeps the length of a clip that is cut.
+QString lengthWarning(const Chain& chain, const Shape& clip, const Shape& longestOutput) {
+    constexpr double roundingSeconds = 0.005;
+    bool shortens = false;
+    for (const Step& step : chain.root.children) {
+        const bool setsLength = step.enabled && step.p == 1 && step.schema->type == "AdjustDuration";
+        shortens = !setsLength && (shortens || mayShorten(step));
+    }
+    if (!shortens && std::abs(longestOutput.seconds() - clip.seconds()) < roundingSeconds)
+        return {};
+    return QObject::tr("The chain changes a clip's length after the cut, to at most %1. For one length, tick the "
+                       "step's Keep length, or put Adjust duration last.")
+        .arg(durationText(longestOutput.seconds()));
+}
+
+QString forecastText(const Forecast& forecast, const Shape& clip, bool cuts) {
+    return (cuts ? QObject::tr("Memory: at most %1 in use at once, for inputs cut to %2, and %3.")
+                 : QObject::tr("Memory: at most %1 in use at once, for clips up to %2, and %3."))
                .arg(sizeText(forecast.peakBytes), durationText(clip.seconds()),
                     forecast.scratchDiskBytes > 0
                         ? QObject::tr("%1 of scratch disk").arg(sizeText(forecast.scratchDiskBytes))
@@ -108,16 +139,23 @@ void BatchController::estimate(const BatchRequest& job) {
     m_estimateWorker.replace([this, job, engine = m_engines.engine()](const Worker::Context& context) {
         BatchEstimate estimate = estimateBatch(job, context.stop);
         context.post([this, isList = !estimate.listReading.empty()] { emit inputRecognised(isList); });
-        QString summary = estimateText(estimate);
+        const bool cuts = job.segments.seconds > 0;
+        QString summary = estimateText(estimate, cuts);
+        QString warning;
         engine->check(job.chain);
-        if (!estimate.longest.shapes.empty())
+        if (!estimate.longest.shapes.empty()) {
+            const Shape& clip = *std::ranges::max_element(estimate.longest.shapes, {}, &Shape::seconds);
             summary += '\n' + forecastText(engine->planJob(job.chain, estimate.longest, estimate.outputs, context.stop),
-                                           estimate.longest);
+                                           clip, cuts);
+            if (cuts)
+                warning = lengthWarning(
+                    job.chain, clip, engine->plan(job.chain, clip, engine->device().kind, context.stop).longestOutput);
+        }
         const bool fits = estimate.diskBytes <= estimate.freeDiskBytes.value_or(estimate.diskBytes);
-        context.post([this, summary, fits, job, longest = estimate.longest] {
+        context.post([this, summary, warning, fits, job, longest = estimate.longest] {
             m_estimatedJob = job;
             m_estimatedClips = longest;
-            emit estimated(summary, fits);
+            emit estimated(summary, fits, warning);
         });
     });
 }
@@ -237,6 +275,7 @@ void BatchController::finish(Phase phase, OutputSamples outputs) {
     m_pollTimer.stop();
     m_phase = phase;
     collect();
+    m_table.putInOrder();
     m_engine.reset();
     m_profiler.endBatch(std::move(outputs));
 }

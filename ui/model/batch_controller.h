@@ -38,7 +38,7 @@ public:
 
 signals:
     void changed();
-    void estimated(const QString& summary, bool possible);
+    void estimated(const QString& summary, bool possible, const QString& warning = {});
     // With each estimate: whether the input is a list, or seems to be meant as one.
     void inputRecognised(bool isList);
 

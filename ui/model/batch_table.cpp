@@ -5,7 +5,23 @@
 #include <QString>
 #include <QStringList>
 
+#include <algorithm>
+#include <numeric>
+#include <string_view>
+#include <tuple>
+
 namespace sonoloom::ui {
+namespace {
+
+// The segment "a.wav#2" comes before "a.wav#10".
+auto placeByInput(const BatchTable::Row& row) {
+    const std::string_view key = row.input;
+    const std::size_t mark = key.find_last_not_of("0123456789");
+    const std::string_view name = mark != key.npos && key[mark] == '#' ? key.substr(0, mark) : key;
+    return std::tuple(name, key.size(), key, row.copy);
+}
+
+} // namespace
 
 BatchTable::Row::Row(const BatchRow& row)
     : input(row.input), source(row.source), part(row.part.isWhole() ? nullptr : std::make_shared<Excerpt>(row.part)),
@@ -32,6 +48,8 @@ void BatchTable::clear() {
     beginResetModel();
     m_rows.clear();
     m_order.clear();
+    m_byInput.clear();
+    m_sorted = false;
     m_filter.reset();
     m_outcomes.clear();
     endResetModel();
@@ -45,6 +63,17 @@ void BatchTable::append(std::vector<Row> rows) {
         m_outcomes.insert(row.outcome);
         m_rows.push_back(std::move(row));
     }
+    // Each new row is placed now, so that the end of a large batch has no long sort to do.
+    const auto placeOf = [this](std::uint32_t index) { return placeByInput(m_rows[index]); };
+    std::vector<std::uint32_t> added(rows.size());
+    std::iota(added.begin(), added.end(), std::uint32_t(m_byInput.size()));
+    std::ranges::sort(added, {}, placeOf);
+    m_byInput.resize(m_rows.size());
+    for (auto end = m_byInput.end() - std::ssize(added); !added.empty(); added.pop_back()) {
+        const auto place = std::ranges::upper_bound(m_byInput.begin(), end, placeOf(added.back()), {}, placeOf);
+        *(std::move_backward(place, end, end + std::ssize(added)) - 1) = added.back();
+        end = place;
+    }
     if (shown.empty())
         return;
     beginInsertRows({}, rowCount(), rowCount() + int(shown.size()) - 1);
@@ -55,13 +84,16 @@ void BatchTable::append(std::vector<Row> rows) {
 void BatchTable::setFilter(std::optional<Outcome> outcome) {
     beginResetModel();
     m_filter = outcome;
-    m_order.clear();
-    for (std::uint32_t index = 0; const Row& row : m_rows) {
-        if (outcome.value_or(row.outcome) == row.outcome)
-            m_order.push_back(index);
-        ++index;
-    }
+    m_sorted = false;
+    m_order = m_byInput;
+    if (outcome)
+        std::erase_if(m_order, [&](std::uint32_t index) { return m_rows[index].outcome != *outcome; });
     endResetModel();
+}
+
+void BatchTable::putInOrder() {
+    if (!m_sorted)
+        setFilter(m_filter);
 }
 
 QVariant BatchTable::data(const QModelIndex& index, int role) const {
@@ -103,7 +135,7 @@ void BatchTable::sort(int column, Qt::SortOrder order) {
     const auto before = [column](const Row& left, const Row& right) {
         switch (column) {
         case Input:
-            return left.input < right.input;
+            return placeByInput(left) < placeByInput(right);
         case Copy:
             return left.copy < right.copy;
         case Status:
@@ -119,6 +151,7 @@ void BatchTable::sort(int column, Qt::SortOrder order) {
     if (column < 0)
         return;
     beginResetModel();
+    m_sorted = true;
     std::ranges::stable_sort(m_order, [&](std::uint32_t left, std::uint32_t right) {
         return order == Qt::AscendingOrder ? before(m_rows[left], m_rows[right]) : before(m_rows[right], m_rows[left]);
     });

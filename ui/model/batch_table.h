@@ -54,12 +54,17 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
+    // By input, segment and copy, unless sort() has chosen an order. It compares nothing, so it is quick.
+    void putInOrder();
+
     // Rows that are appended after a sort go to the end.
     void sort(int column, Qt::SortOrder order) override;
 
 private:
     std::deque<Row> m_rows;
-    std::vector<std::uint32_t> m_order; // Of the rows that pass the filter.
+    std::vector<std::uint32_t> m_order;   // Of the rows that pass the filter.
+    std::vector<std::uint32_t> m_byInput; // Of all rows.
+    bool m_sorted = false;
     std::optional<Outcome> m_filter;
     std::set<Outcome> m_outcomes;
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/chain/chain_file.h"
+#include "core/chain/step_walk.h"
 #include "core/trace/scopes.h"
 
 #include <QStringList>
@@ -24,6 +25,23 @@ Variation variationOf(const Chain& chain, const RenderedClip& output, int rate) 
             lines << text(step->schema->label) + ": " + drawnText(*step, output.record);
     }
     return {pictureOf(source, nullptr, wanted), lines.join('\n'), output.record};
+}
+
+// In any draw. A bypassed step counts, so that switching it off and on keeps a lane's choice.
+bool canMake(const Chain& chain, const SignalChoice& choice) {
+    const bool isPartner = choice.kind == SignalChoice::Kind::Partner;
+    if (!isPartner && (choice.kind != SignalChoice::Kind::Tap || choice.tap == pairTap))
+        return true;
+    bool found = false;
+    forEachStep(chain.root, [&](const Step& step, int) {
+        const auto has = [&](std::string_view name, const Literal& value) {
+            return step.schema->find(name) != nullptr && std::ranges::count(step.setting(name).values, value) > 0;
+        };
+        found = found || (isPartner ? step.schema->clipsParameter() != nullptr
+                                    : has("name", choice.tap) || has("rest", choice.tap) ||
+                                          (choice.tap.starts_with("speaker") && has("speaker_tracks", true)));
+    });
+    return found;
 }
 
 void checkForFault(Engine& engine, const Chain& part, PreviewResult& result) {
@@ -104,6 +122,9 @@ struct Preview::Request {
 Preview::Preview(ChainDocument& document, OpenClip& clip, EngineHost& engines, QObject* parent)
     : QObject(parent), m_document(document), m_clip(clip), m_engines(engines) {
     connect(&document, &ChainDocument::changed, this, [this] {
+        for (const Side side : bothSides)
+            if (!canMake(m_document.chain(), m_signals[side]))
+                m_signals[side] = usualSignal(side);
         const Step* focused = m_document.step(m_focus.stepId);
         if (m_focus.kind == Focus::Kind::HeldValue || (!m_focus.stepId.empty() && focused == nullptr))
             setFocus({});

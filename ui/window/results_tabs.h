@@ -41,6 +41,7 @@ private:
     ProfilePanel* m_profile;
     BatchPanel* m_batch;
     BatchController::Phase m_lastPhase = BatchController::Phase::Idle;
+    bool m_returnsToBatch = false; // A batch brought the profile forward, and the user has chosen no tab since.
     bool m_neededRoom = false;
     bool m_wasEnlarged = false; // Whether the user had enlarged the dock before a profile needed the room.
 };
