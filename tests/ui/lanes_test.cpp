@@ -184,7 +184,7 @@ private slots:
         // The steps before an edit are cached, and the tap among them must still follow the later ones.
         rig.bench().document.toggleBypass("gain");
         QVERIFY(std::abs(decibels(rms(signalIn(rig, Side::Upper)) / rms(clean)) - 6) < 1e-3);
-        rig.bench().document.remove("tap");
+        rig.bench().document.toggleBypass("tap");
         QVERIFY(signalIn(rig, Side::Upper) == readAudio(input));
         QVERIFY(viewOf(rig).titleText(Side::Upper).contains("no \"clean\""));
         rig.press("Ctrl+Z");
