@@ -14,7 +14,7 @@ struct ShownLabel {
     FrequencyBounds bounds;
     int channel = -1; // Of those bounds, from 0; -1 for all.
     int line = 0;     // Within its row, so that it covers no other.
-    int colour = -1;  // Parts of one speaker, or else of one clip, share a number from 0. -1 for a label.
+    int colour = -1;  // From 0. Parts of one speaker or clip share it, as do unharmed labels with one text.
     bool cut = false;
     bool split = false;
     bool dropped = false;
