@@ -26,6 +26,10 @@ endif()
 if(SONOLOOM_SANITIZE)
     list(APPEND sonoloom_cxx_flags -fsanitize=${SONOLOOM_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SONOLOOM_SANITIZE})
+    # Sanitized programs are large, and the default linker takes seconds over each.
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -fuse-ld=gold SONOLOOM_HAS_GOLD)
+    add_link_options($<$<BOOL:${SONOLOOM_HAS_GOLD}>:-fuse-ld=gold>)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sonoloom_cxx_flags}>")
 

@@ -3,17 +3,35 @@ find_package(hwy REQUIRED)
 # Qt also defines each test's folders, for QFINDTESTDATA. None uses it, and they could then share no compiled header.
 set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
+# The same checks as calls, which compile faster than inline ones.
+if(SONOLOOM_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set(quick_compile_flags -O0 --param=asan-instrumentation-with-call-threshold=0)
+else()
+    set(quick_compile_flags -O0)
+endif()
+
 add_subdirectory(support)
 
 # The headers that nearly every test reads, compiled once. It is a program so that it gets a test's flags.
-file(CONFIGURE OUTPUT test_headers.cpp CONTENT "int main() {}\n")
-add_executable(test_headers ${CMAKE_CURRENT_BINARY_DIR}/test_headers.cpp)
-set_target_properties(test_headers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(test_headers PRIVATE Qt6::Test)
-target_compile_options(test_headers PRIVATE -O0)
-target_precompile_headers(test_headers PRIVATE
-    <QTest> <complex> <condition_variable> <deque> <filesystem> <fstream> <random> <ranges> <set> <span> <thread>
-    <nlohmann/json.hpp>)
+function(sonoloom_test_headers target)
+    file(CONFIGURE OUTPUT ${target}.cpp CONTENT "int main() {}\n")
+    add_executable(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${target} PRIVATE Qt6::Test)
+    target_compile_options(${target} PRIVATE ${quick_compile_flags})
+    target_precompile_headers(${target} PRIVATE
+        <QTest> <complex> <condition_variable> <deque> <filesystem> <fstream> <random> <ranges> <set> <span> <thread>
+        <nlohmann/json.hpp>)
+endfunction()
+sonoloom_test_headers(test_headers)
+
+# QTest's header has more in it where Qt Widgets is linked.
+if(SONOLOOM_WINDOW)
+    find_package(Qt6 REQUIRED COMPONENTS Widgets)
+    sonoloom_test_headers(window_test_headers)
+    target_link_libraries(window_test_headers PRIVATE Qt6::Widgets)
+    target_precompile_headers(window_test_headers PRIVATE <QtWidgets>)
+endif()
 
 # Ends a test that hangs. Sanitizers make the tests about five times slower. Qt Test has a limit of its own for each test
 # function, five minutes by default, which a slow machine can reach; it is set to the same time.
@@ -38,13 +56,14 @@ function(sonoloom_test name)
         target_link_libraries(${target} PRIVATE sonoloom_test_support)
     endif()
     # Test code itself need not be fast, and it compiles in half the time.
-    set_source_files_properties(${name}_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
-    # QTest's header has more in it where Qt Widgets is linked.
-    if(NOT sonoloom_ui_rig IN_LIST arg_LIBRARIES AND NOT Qt6::Widgets IN_LIST arg_LIBRARIES)
+    set_source_files_properties(${name}_test.cpp PROPERTIES COMPILE_OPTIONS "${quick_compile_flags}")
+    if(sonoloom_ui_rig IN_LIST arg_LIBRARIES OR Qt6::Widgets IN_LIST arg_LIBRARIES)
+        target_precompile_headers(${target} REUSE_FROM window_test_headers)
+    else()
         target_precompile_headers(${target} REUSE_FROM test_headers)
-        set_source_files_properties(${arg_SOURCES} ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp
-            PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     endif()
+    set_source_files_properties(${arg_SOURCES} ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp
+        PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     if(arg_DEPENDS)
         add_dependencies(${target} ${arg_DEPENDS})
     endif()

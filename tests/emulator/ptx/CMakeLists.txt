@@ -14,6 +14,10 @@ target_include_directories(sonoloom_ptx PRIVATE ${PROJECT_SOURCE_DIR}/tests/emul
 # Builds the .cu files for the host into the target, and where nvcc was found, their PTX too.
 function(sonoloom_emulate_kernels target)
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
+    # Without inlining, each small array of an FFT lies on the stack, where every access to it is checked.
+    if(SONOLOOM_SANITIZE MATCHES address)
+        set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O2)
+    endif()
     if(NOT TARGET sonoloom_cuda)
         return()
     endif()
