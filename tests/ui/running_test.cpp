@@ -303,7 +303,8 @@ private slots:
         const auto* warnings = rig.find<QListWidget>("Batch warnings");
         QCOMPARE(warnings->count(), 2);
         const QString first = warnings->item(0)->text();
-        QVERIFY2(first.startsWith("5 outputs · <b>order: the clip is mono") && first.endsWith("clip1000.aug0.wav"),
+        QVERIFY2(first.startsWith("5 outputs · Shuffle channels (<b>order): the clip is mono") &&
+                     first.endsWith("clip1000.aug0.wav"),
                  qPrintable(first));
         QVERIFY(rig.find<QLabel>("Batch status")->text().contains("2 kinds of warning"));
         rig.click("Settings");

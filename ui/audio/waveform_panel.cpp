@@ -3,6 +3,7 @@
 #include "ui/audio/selection_spectra.h"
 #include "ui/commands/commands.h"
 #include "ui/look/theme.h"
+#include "ui/model/warning_text.h"
 
 #include <QAction>
 #include <QActionGroup>
@@ -349,6 +350,8 @@ void WaveformPanel::showClip() {
     if (!m_labels.problem().isEmpty())
         warnings << tr("The labels cannot be shown. %1").arg(m_labels.problem());
     warnings.removeDuplicates();
+    for (QString& warning : warnings)
+        warning = warningText(warning, m_document.chain());
     m_warnings->setVisible(!warnings.empty());
     m_warnings->setText(countText(warnings.size(), tr("%1 warning"), tr("%1 warnings")));
     setNameAndHelp(m_warnings, tr("Warnings"), warnings.join('\n'));

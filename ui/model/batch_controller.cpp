@@ -1,6 +1,7 @@
 #include "ui/model/batch_controller.h"
 
 #include "core/base/error.h"
+#include "ui/model/warning_text.h"
 
 #include <QStringList>
 
@@ -10,7 +11,7 @@
 namespace sonoloom::ui {
 namespace {
 
-QString estimateText(const BatchEstimate& estimate, bool cuts) {
+QString estimateText(const BatchEstimate& estimate, const Chain& chain, bool cuts) {
     const QString about = estimate.sampled ? QObject::tr("about ") : QString();
     QStringList lines{
         QObject::tr("In: %1, %2.")
@@ -36,7 +37,7 @@ QString estimateText(const BatchEstimate& estimate, bool cuts) {
     if (!estimate.listReading.empty())
         lines.prepend(QObject::tr("Read as %1").arg(text(estimate.listReading)));
     for (const Diagnostic& note : estimate.notes)
-        lines << diagnosticText(note);
+        lines << warningText(diagnosticText(note), chain);
     return lines.join('\n');
 }
 
@@ -140,7 +141,7 @@ void BatchController::estimate(const BatchRequest& job) {
         BatchEstimate estimate = estimateBatch(job, context.stop);
         context.post([this, isList = !estimate.listReading.empty()] { emit inputRecognised(isList); });
         const bool cuts = job.segments.seconds > 0;
-        QString summary = estimateText(estimate, cuts);
+        QString summary = estimateText(estimate, job.chain, cuts);
         QString warning;
         engine->check(job.chain);
         if (!estimate.longest.shapes.empty()) {
