@@ -75,9 +75,11 @@ struct ProfileRig : Rig {
 
     // For each column of pixels in a graph, how many have the step's colour.
     std::vector<int> band(Counter counter, const std::string& id) {
-        const QImage picture = timeline().grab().toImage();
-        const auto lane = std::ranges::find(timeline().lanes().counters, counter, &ui::CounterLane::counter);
-        if (lane == timeline().lanes().counters.end())
+        // Looking a control up handles events, which may lay the lanes out anew.
+        ui::Timeline& graph = timeline();
+        const QImage picture = graph.grab().toImage();
+        const auto lane = std::ranges::find(graph.lanes().counters, counter, &ui::CounterLane::counter);
+        if (lane == graph.lanes().counters.end())
             return {0};
         const QRect box = lane->box;
         const QColor colour = ui::theme().step(bench().document.colourIndex(id));

@@ -69,8 +69,15 @@ const Audio& Rig::augmented() {
 
 void Rig::waitFor(const char* what, const std::function<bool()>& condition, int limitMs) {
     for (const QDeadlineTimer deadline(limitMs); !condition(); QTest::qWait(1)) {
-        if (deadline.hasExpired())
-            fail(QString("Waited in vain for %1.").arg(what));
+        if (!deadline.hasExpired())
+            continue;
+        QStringList notices;
+        for (const QWidget* widget : QApplication::allWidgets())
+            if (const auto* notice = dynamic_cast<const ui::Notice*>(widget); notice != nullptr && notice->isVisible())
+                notices << notice->message();
+        const QWidget* focus = QApplication::focusWidget();
+        fail(QString("Waited in vain for %1. The focus is on %2. %3")
+                 .arg(what, focus != nullptr ? focus->metaObject()->className() : "nothing", notices.join(' ')));
     }
 }
 
