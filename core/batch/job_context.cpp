@@ -52,7 +52,7 @@ JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList&
     notes = work.reading.notes;
     std::ranges::move(checkPartners(engine, job, work), std::back_inserter(notes));
     for (const SourceFile& source : otherSourcesOf(job))
-        sourceFinders.emplace_back(source, job.outputFolder, work.singleInput);
+        sourceFinders.emplace_back(source, job.outputFolder, work.singleInput, stop);
 }
 
 InputDigest JobContext::digestOf(const OutputInputs& inputs) const {

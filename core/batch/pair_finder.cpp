@@ -13,7 +13,8 @@ std::string_view bareName(std::string_view path) {
 
 } // namespace
 
-PairFinder::PairFinder(const SourceFile& source, const std::filesystem::path& outputFolder, bool singleInput)
+PairFinder::PairFinder(const SourceFile& source, const std::filesystem::path& outputFolder, bool singleInput,
+                       const std::stop_token& stop)
     : m_role(source.role), m_path(std::filesystem::absolute(source.file)) {
     std::error_code problem;
     m_isFolder = std::filesystem::is_directory(m_path, problem);
@@ -23,7 +24,7 @@ PairFinder::PairFinder(const SourceFile& source, const std::filesystem::path& ou
         throw UsageError(
             Diagnostic{.file = source.file, .message = "one file cannot be the pair of several inputs; name a folder"});
     if (m_isFolder)
-        m_files = scanFolder(m_path, liesWithin(m_path, outputFolder)).files;
+        m_files = scanFolder(m_path, liesWithin(m_path, outputFolder), stop).files;
     for (const std::string& file : m_files)
         for (const auto& [place, isNew] :
              {m_byPath.try_emplace(withoutExtension(file), &file), m_byName.try_emplace(bareName(file), &file)})

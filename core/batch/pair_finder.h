@@ -3,6 +3,7 @@
 
 #include "core/batch/work_item.h"
 
+#include <stop_token>
 #include <unordered_map>
 
 namespace sonoloom {
@@ -10,8 +11,9 @@ namespace sonoloom {
 // Any thread may use it.
 class PairFinder {
 public:
-    // Throws UsageError.
-    PairFinder(const SourceFile& source, const std::filesystem::path& outputFolder, bool singleInput);
+    // Throws UsageError and Cancelled.
+    PairFinder(const SourceFile& source, const std::filesystem::path& outputFolder, bool singleInput,
+               const std::stop_token& stop);
 
     // In a folder: the file with the same relative path, else that path with another extension, else the only one with
     // the same name. Throws Error if there is none.

@@ -29,7 +29,7 @@ std::filesystem::path pairOf(const ClipRef& clip, const SharedEntry& entry, cons
     if (batch.pair.empty() || !isInBatch(clip, batch))
         return {};
     const PairFinder finder({.role = SourceRecord::Role::Pair, .file = batch.pair}, batch.outputFolder,
-                            hasSingleInput(clip, batch, batch.pair, stop));
+                            hasSingleInput(clip, batch, batch.pair, stop), stop);
     return finder.find(itemOfEntry(listedAs(clip, entry)));
 }
 

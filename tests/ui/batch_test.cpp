@@ -1,5 +1,7 @@
 // Journeys through the Batch form, a batch's rows and the list of clips.
 #include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/batch/pair_finder.h"
 #include "tests/support/files.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
@@ -39,6 +41,16 @@ void runTheBatch(Rig& rig) {
 class BatchTest : public QObject {
     Q_OBJECT
 private slots:
+    // A path passes through "/" as it is typed, and the next key must end that search.
+    void theSearchForAPairCanBeCancelled() {
+        const Sandbox sandbox;
+        sandbox.write("clean/inner/a.wav", sine({1, 800, 8000}, 440));
+        const std::stop_source stopped;
+        stopped.request_stop();
+        QVERIFY_THROWS_EXCEPTION(Cancelled, PairFinder({.role = SourceRecord::Role::Pair, .file = sandbox / "clean"},
+                                                       sandbox / "out", false, stopped.get_token()));
+    }
+
     void settingsReturnAtTheNextStartButOverwriteDoesNot() {
         const Sandbox sandbox;
         sandbox.write("set/a.wav", sine({1, 800, 8000}, 440));
