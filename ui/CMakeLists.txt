@@ -68,6 +68,7 @@ target_sources(sonoloom_ui PRIVATE
     model/copied_steps.cpp
     model/cost_rows.cpp
     model/engine_host.cpp
+    model/estimate_text.cpp
     model/exporter.cpp
     model/lane_measures.cpp
     model/open_clip.cpp

@@ -13,6 +13,7 @@ struct ShownLabel {
     std::string text;
     FrequencyBounds bounds;
     int channel = -1; // Of those bounds, from 0; -1 for all.
+    int source = 0;   // Its clip's place in Record::sources.
     int line = 0;     // Within its row, so that it covers no other.
     int colour = -1;  // From 0. Parts of one speaker or clip share it, as do unharmed labels with one text.
     bool cut = false;

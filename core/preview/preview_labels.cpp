@@ -123,6 +123,7 @@ void addTrack(const OwnTrack& track, const SourceInRun& run, double nyquistHz, b
     for (std::size_t index = 0; index < track.labels.size(); ++index) {
         const Label& label = track.labels[index];
         ShownLabel& shown = before.emplace_back(ShownLabel{label.span, track.words[index], label.bounds});
+        shown.source = run.source;
         if (track.layout == &ravenLayout)
             shown.channel = int(std::clamp(parseNumber(label.channel).value_or(0), 0.0, 1e4)) - 1;
         if (run.map == nullptr || label.span.end < run.part.begin || label.span.begin > run.part.end)
@@ -157,6 +158,7 @@ std::vector<LabelRow> partsOf(const Record& record) {
             continue;
         const std::string name = std::filesystem::path(source.key).filename();
         ShownLabel part{.text = isEvent ? source.label : source.speaker.empty() ? name : source.speaker + ": " + name};
+        part.source = int(&source - record.sources.data());
         if (source.weight)
             part.text += fmt::format(" at {:.0f}%", 100 * *source.weight);
         if (!isEvent)
@@ -174,9 +176,20 @@ std::vector<LabelRow> partsOf(const Record& record) {
     return rows;
 }
 
-// The clip's own labels are numbered first, so that they keep their colours in every draw.
-void colourByText(PreviewLabels& labels) {
-    std::map<std::string_view, int> colours;
+using ColoursByText = std::map<std::string, int, std::less<>>;
+
+// The clip's own labels are numbered first, so that they keep their colours in every draw. The texts of earlier clips
+// keep theirs too, for as long as there is a colour for each.
+void colourByText(PreviewLabels& labels, ColoursByText& known) {
+    constexpr std::size_t distinctColours = 10;
+    for (const auto& [source, rows] : labels.rows)
+        for (const LabelRow& row : rows)
+            for (const ShownLabel& label : row.labels)
+                if (source == 0 && label.colour < 0 && known.size() <= distinctColours)
+                    known.try_emplace(label.text, int(known.size()));
+    if (known.size() > distinctColours)
+        known.clear();
+    std::map<std::string_view, int> colours(known.begin(), known.end());
     for (const bool own : {true, false})
         for (auto& [source, rows] : labels.rows)
             for (LabelRow& row : rows)
@@ -187,6 +200,18 @@ void colourByText(PreviewLabels& labels) {
                     if (!label.cut && !label.split && !label.dropped)
                         label.colour = colour;
                 }
+}
+
+std::map<std::string, std::vector<LabelRow>> bySpeaker(const std::vector<LabelRow>& rows, const Record& record) {
+    std::map<std::string, std::vector<LabelRow>> speakers;
+    for (const LabelRow& row : rows)
+        for (const ShownLabel& label : row.labels)
+            if (const SourceRecord& source = record.sources[std::size_t(label.source)];
+                source.role != SourceRecord::Role::Event)
+                rowCalled(speakers[source.speaker], row.name).labels.push_back(label);
+    for (auto& [speaker, own] : speakers)
+        std::ranges::for_each(own, arrange);
+    return speakers;
 }
 
 } // namespace
@@ -340,7 +365,9 @@ PreviewLabels PreviewLabeller::labelsOf(const std::shared_ptr<Engine>& engine, c
     }
     for (auto& [source, rows] : result.rows)
         std::ranges::for_each(rows, arrange);
-    colourByText(result);
+    colourByText(result, m_colours);
+    if (record.isConversation)
+        result.rowsOfSpeakers = bySpeaker(result.rows[-1], record);
     return result;
 }
 

@@ -14,6 +14,7 @@ namespace sonoloom {
 struct PreviewLabels {
     // By a source's place in Record::sources, in the seconds of all of that source. -1 has the output's, in its own.
     std::map<int, std::vector<LabelRow>> rows;
+    std::map<std::string, std::vector<LabelRow>> rowsOfSpeakers; // Each one's part of a conversation's output.
     LabelCounts counts;
     std::string transcript; // The clip's own.
     bool keepsTranscript = true;
@@ -44,6 +45,7 @@ public:
 private:
     struct State;
     std::unique_ptr<State> m_state;
+    std::map<std::string, int, std::less<>> m_colours; // By text. They outlast the clip.
 };
 
 // Whether the name is one that a file of labels may have.

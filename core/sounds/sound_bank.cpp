@@ -127,7 +127,7 @@ void BankBuilder::describeLast(ListedClip&& clip, std::shared_ptr<SampleSource> 
     BankClips& clips = m_bank.clips.value();
     BankClips::Speaker speaker{.name = clip.speaker, .isNamed = !clip.speaker.empty()};
     if (!speaker.isNamed && !samples)
-        speaker.folder = std::filesystem::absolute(m_bank.files.back()).lexically_normal().parent_path();
+        speaker.folder = speakerFolderOf(m_bank.files.back());
     if (!speaker.isNamed)
         speaker.name = samples ? clip.id : speaker.folder.filename().string();
     const auto [place, isNew] = m_speakers.try_emplace({speaker.name, speaker.folder}, clips.speakers.size());
@@ -153,6 +153,21 @@ SoundBank BankBuilder::finish() && {
     }
     m_bank.listingHash = hashOfListing(m_bank);
     return std::move(m_bank);
+}
+
+std::filesystem::path speakerFolderOf(const std::filesystem::path& file) {
+    const std::filesystem::path folder = std::filesystem::absolute(file).lexically_normal().parent_path();
+    const std::string outer = folder.parent_path().filename();
+    const auto isNumberFrom = [&](std::size_t start) {
+        return outer.size() > start && outer.find_first_not_of("0123456789", start) == std::string::npos;
+    };
+    const auto repeatsFolders = [&](char separator) {
+        return file.filename().string().starts_with(outer + separator + folder.filename().string() + separator);
+    };
+    // 19/198/19-198-0001.flac, which LibriTTS and MLS write with "_"; and id10001/VIDEO/00001.wav.
+    const bool isChapter = isNumberFrom(0) && (repeatsFolders('-') || repeatsFolders('_'));
+    const bool isVideo = outer.size() == 7 && outer.starts_with("id") && isNumberFrom(2);
+    return isChapter || isVideo ? folder.parent_path() : folder;
 }
 
 SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind, const ListOptions& options) {

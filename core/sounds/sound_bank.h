@@ -85,6 +85,10 @@ private:
     std::map<std::pair<std::string, std::string>, std::size_t> m_speakers; // By name and folder.
 };
 
+// The folder that stands for a clip's speaker where no list names one. That is the file's own, except in the layouts of
+// LibriSpeech and VoxCeleb, which divide a speaker's folder into chapters or videos.
+std::filesystem::path speakerFolderOf(const std::filesystem::path& file);
+
 // Throws as addPath() does.
 SoundBank listSounds(std::span<const std::filesystem::path> paths, BankBuilder::Kind kind = BankBuilder::Kind::Sounds,
                      const ListOptions& options = {});

@@ -78,9 +78,9 @@ constexpr Parameter duckDb{.kind = Kind::Number,
                            .unit = Unit::Decibel,
                            .limits = {-200, 40},
                            .usual = {-60, 0}};
-constexpr Parameter labelsEvents =
-    flagOff("label_events", "Label events",
-            "Records when each sound is heard, with its class in its list, or else its folder's name.");
+constexpr Parameter labelsEvents = flagOff("label_events", "Label events",
+                                           "Records when each sound is heard, with its class in its list, or else its "
+                                           "folder's name. A batch writes that to NAME.events.txt.");
 
 // Sounds of a few frames with no pauses would otherwise be without number.
 constexpr double leastAdvanceSeconds = 0.005;
@@ -324,13 +324,15 @@ extern const Schema schema{
     .type = "AddShortNoises",
     .label = "Short noises",
     .category = Category::Noise,
-    .summary = "Scatters knocks, barks and other short sounds over the clip, the same in every channel.",
+    .summary =
+        "Scatters knocks, barks and other short sounds over the clip, the same in every channel, and can label them.",
     .phrase = "[file_path/sounds_path?{file_path/sounds_path} at [noise_rms!=absolute?{snr_db} "
               "[snr_measure=active?active ]SNR|noise_rms=absolute?{absolute_noise_rms_db}FS]"
               "[label_events?, labelled]|No sound fell within the clip]",
-    .keywords = "events, foreground, transients, clicks, soundscape, SNR",
-    .parameters = parameterList<sounds, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel, countsSilence,
-                                burstChance, burstPause, fadeIn, fadeOut, duckDb, labelsEvents>,
+    .keywords = "events, labelled sounds, labeled sounds, sound event detection, foreground, transients, clicks, "
+                "soundscape, SNR",
+    .parameters = parameterList<sounds, labelsEvents, snrDb, snrMeasure, pause, levelMode, absoluteDb, sameLevel,
+                                countsSilence, burstChance, burstPause, fadeIn, fadeOut, duckDb>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "noise_transform",
     .lower = lower,

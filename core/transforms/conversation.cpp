@@ -343,7 +343,8 @@ extern const Schema schema{
     .type = "Conversation",
     .label = "Conversation",
     .category = Category::Combine,
-    .summary = "Makes the clip the first turn of a conversation, with labels of who speaks when.",
+    .summary = "Makes the clip the first turn of a conversation, with labels of who speaks when. A turn is a whole "
+               "file, so put Trim inside for tight labels.",
     .phrase = "{speakers speaker}, {overlap} overlap, up to {duration}[speaker_tracks?, a track each]",
     .keywords = "meeting, diarization, diarisation, dialogue, speakers, overlap, turns, RTTM",
     .parameters = parameterList<clips, duration, speakers, overlap, pause, speakerTracks, distinctClips>,

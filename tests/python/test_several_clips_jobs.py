@@ -254,3 +254,20 @@ def test_the_bird_preset_mixes_two_normalised_crops_and_unites_their_species(tmp
         for name, (hertz, _, _) in species.items():
             assert amplitudes[hertz] == pytest.approx(10 ** (-1 / 20) * weights.get(name, 0), abs=0.003)
             assert (name in line.partition(",")[2]) == (name in weights)
+
+
+@pytest.mark.parametrize(
+    ("layout", "speakers"),
+    [
+        ("{s}/{c}/{s}-{c}-0000.wav", {"19", "26"}),
+        ("{s}/{c}/{s}_{c}_000000.wav", {"19", "26"}),
+        ("id100{s}/{c}/00001.wav", {"id10019", "id10026"}),
+        ("{s}/{c}/take.wav", {"19/1", "19/2", "26/1", "26/2"}),
+    ],
+)
+def test_the_chapters_of_a_known_corpus_are_one_speaker(tmp_path, layout, speakers):
+    for speaker in (19, 26):
+        for chapter in (1, 2):
+            write_wav(tmp_path / "in" / layout.format(s=speaker, c=chapter), np.full(RATE, speaker))
+    rows = list(sonoloom.batch(chain_of({**MEETING, "speakers": 2}), tmp_path / "in", tmp_path / "out").rows())
+    assert {source["speaker"] for row in rows for source in row["sources"]} == speakers

@@ -236,6 +236,27 @@ private slots:
         QVERIFY(rig.find<QLabel>("Batch labels")->text().contains("left out"));
         rig.loadChain(R"([{"type": "AddShortNoises", "sounds_path": "demo:speech", "label_events": true}])");
         QVERIFY(isTickedFor("plain"));
+        QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("NAME.events.txt"));
+    }
+
+    void aLowerRateAfterNoiseIsWarnedOfAndOtherClipsAreNotCut() {
+        const Sandbox sandbox;
+        for (const char* name : {"set/a.wav", "other/a.wav"})
+            sandbox.write(name, sine({1, 16000, 16000}, 440, 0.1));
+        Rig rig({sandbox / "set"});
+        rig.loadChain(R"([{"type": "AddGaussianSNR"}])");
+        rig.press("Ctrl+B");
+        rig.choose("Output sample rate", "8 kHz");
+        const auto* warning = rig.find<QLabel>("Batch warnings");
+        QVERIFY2(warning->text().contains("SNR may differ"), qPrintable(warning->text()));
+        rig.bench().document.nudge("output-rate", -1);
+        Rig::waitFor("the warning to go", [&] { return !warning->isVisible(); });
+
+        rig.click("Cut into clips of");
+        QCOMPARE(rig.bench().batchSettings.values().segments.seconds, 5);
+        rig.drop({sandbox / "other"});
+        rig.settle();
+        QVERIFY(!rig.find<QCheckBox>("Cut into clips of")->isChecked());
     }
 
     void aCutClipIsHeardAsItWillBeWrittenAndOtherLengthsAreForetold() {
@@ -248,8 +269,8 @@ private slots:
         rig.type("Segment", "1");
         rig.settle();
         QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("its own draw"));
-        const auto* lengths = rig.find<QLabel>("Batch lengths");
-        QVERIFY2(lengths->text().contains("at most 1.25 s"), qPrintable(lengths->text()));
+        const auto* lengths = rig.find<QLabel>("Batch warnings");
+        QVERIFY2(lengths->text().contains("at most 1.25 s, through Speed"), qPrintable(lengths->text()));
 
         rig.bench().player.seek(Side::Upper, 2.5);
         rig.click("Hear a cut clip");

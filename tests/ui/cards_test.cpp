@@ -184,6 +184,7 @@ private slots:
                  {"telephone", {"Band-pass filter", "Codec"}},
                  {"low pass", {"Low-pass filter"}},
                  {"noise", {"Background noise"}},
+                 {"labelled", {"Short noises"}},
                  {"crop", {"Adjust duration"}}})
             QCOMPARE(found(rig, search).mid(0, best.size()), best);
         QVERIFY(!found(rig, "crop").contains("Seven-band EQ"));

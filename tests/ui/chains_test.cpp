@@ -294,9 +294,23 @@ private slots:
         rig.press("Ctrl+T");
         QCOMPARE(switched(), "The steps are the same.");
         rig.bench().document.toggleBypass("gain");
-        QCOMPARE(switched(), "Changed: Gain.");
+        QCOMPARE(switched(), "Changed: Gain (no longer bypassed).");
         rig.bench().document.nudge("gain", 1);
-        QCOMPARE(switched(), "Changed: Gain. Steps have moved.");
+        QCOMPARE(switched(), "Changed: Gain (bypassed). Steps have moved.");
+    }
+
+    void pastedCodeThatIsChangedIsComparedWithItself() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Reverse"}])");
+        rig.addStep("polarity");
+        paste(rig, "Compose([Gain(-12, -1, 1)])");
+        rig.bench().document.editStep("edit", "gain",
+                                      [](Step& step) { step.setting("gain_db") = Setting::fixed(3.0); });
+        rig.press("C");
+        QCOMPARE(outlines(rig), "[reverse polarityinversion]<gain][gain]");
+        rig.press("C");
+        QCOMPARE(outlines(rig), "[reverse polarityinversion][gain]<gain]");
+        QCOMPARE(rig.window().statusBar()->currentMessage(), "Changed: Gain (Gain 3 dB, was -12 dB to -1 dB).");
     }
 
     void manyPartnersStandInASubmenu() {

@@ -323,8 +323,6 @@ private slots:
         rig.loadChain(R"([{"type": "Conversation", "clips_path": "input:", "duration": 9, "speakers": 3, "overlap": 0.1,
                            "speaker_tracks": true}, {"type": "Speed", "factor": 1.1}])");
         const Path out = runCli(rig, "batch", corpus, rig.folder() / "out", {"--labels"}) / "ann";
-        chooseSignal(rig, Side::Lower, "speaker2");
-        QVERIFY(signalIn(rig, Side::Lower) == readAudio(out / "a1.aug0.speaker2.wav"));
         QCOMPARE(labelsOn(rig, Side::Lower, ".txt"), labelsInFile(out / "a1.aug0.txt"));
         const QStringList turns = ui::text(LineReader(out / "a1.aug0.rttm").rest()).split('\n', Qt::SkipEmptyParts);
         const QStringList parts = labelsOn(rig, Side::Lower, "clips");
@@ -336,6 +334,8 @@ private slots:
         }
 
         // The menu names the track's speaker, who is heard in it during each of their turns.
+        chooseSignal(rig, Side::Lower, "speaker2");
+        QVERIFY(signalIn(rig, Side::Lower) == readAudio(out / "a1.aug0.speaker2.wav"));
         const QString name = rig.find<QComboBox>("Lower lane")->currentText().section(' ', 1) + ':';
         for (const QString& part : parts) {
             const auto middle =
@@ -344,6 +344,8 @@ private slots:
                 QVERIFY(rms(slice(signalIn(rig, Side::Lower), {middle, middle + 100})) > 0.01);
         }
         QVERIFY(!parts.filter(name).empty());
+        QCOMPARE(labelsOn(rig, Side::Lower, "clips"), parts.filter(name));
+        QCOMPARE(labelsOn(rig, Side::Lower, ".txt"), labelsInFile(out / "a1.aug0.txt").filter(' ' + name.left(1)));
 
         // The clip is long over there, and the selection still holds.
         drag(rig, Side::Lower, 4, 5);
@@ -389,6 +391,26 @@ private slots:
         QCOMPARE(oldBoxes, 0);
         QCOMPARE(labelsOn(rig, Side::Lower, ".txt").filter("seam"),
                  QStringList({"0.000 0.200 seam split", "3.800 4.000 seam split"}));
+    }
+
+    void aTextKeepsItsColourInOtherClips() {
+        Rig rig;
+        const auto coloursOf = [&](const std::string& name, const std::string& labels) {
+            writeWholeFile(rig.folder() / (name + ".txt"), labels);
+            writeAudio(rig.folder() / (name + ".wav"), whiteNoise({1, 16000, 8000}, 1, 0.1));
+            rig.drop({rig.folder() / (name + ".wav")});
+            rig.settle();
+            std::map<std::string, int> colours;
+            for (const Box& box : viewOf(rig).labels(Side::Upper).boxes())
+                colours[box.label->text] = box.label->colour;
+            return colours;
+        };
+        rig.loadChain(R"([{"type": "Gain"}])");
+        const auto first = coloursOf("a", "0.1\t0.5\twren\n1.1\t1.5\trobin\n");
+        const auto second = coloursOf("b", "0.1\t0.5\towl\n0.6\t1.0\trobin\n1.1\t1.5\twren\n");
+        QCOMPARE(second.at("wren"), first.at("wren"));
+        QCOMPARE(second.at("robin"), first.at("robin"));
+        QVERIFY(second.at("owl") != first.at("wren") && second.at("owl") != first.at("robin"));
     }
 
     void aStripFindsALongLabelThatStartsOutOfSight() {

@@ -185,9 +185,13 @@ void WaveformView::showLabels() {
     const std::shared_ptr<const PreviewLabels>& labels = m_labels.result();
     for (const Side side : bothSides) {
         const LaneSignal& lane = result.lanes.shown[side];
-        const auto found = labels->rows.find(lane.source);
+        const auto rowsAt = [&](const auto& all, const auto& key) {
+            const auto found = all.find(key);
+            return found == all.end() || !lane.audio ? nullptr : LabelStrip::Rows(labels, &found->second);
+        };
+        const bool isSpeakerTrack = lane.source < 0 && !lane.speaker.empty();
         m_strips[side].setRows(
-            found == labels->rows.end() || !lane.audio ? nullptr : LabelStrip::Rows(labels, &found->second),
+            isSpeakerTrack ? rowsAt(labels->rowsOfSpeakers, lane.speaker) : rowsAt(labels->rows, lane.source),
             lane.source == 0 ? 0 : result.input.offsetSeconds - lane.startSeconds, std::clamp(height() / 90, 2, 6));
     }
     for (const Side side : bothSides) {

@@ -5,6 +5,7 @@
 #include "ui/look/controls.h"
 #include "ui/model/batch_controller.h"
 #include "ui/model/clip_labels.h"
+#include "ui/model/estimate_text.h"
 #include "ui/model/player.h"
 #include "ui/model/session.h"
 
@@ -27,11 +28,8 @@ bool hasLabels(const Chain& chain, const OpenClip& clip, const PreviewLabels& la
     for (const auto& [source, rows] : labels.rows)
         for (const LabelRow& row : rows)
             found = found || (!row.labels.empty() && row.name != "clips");
-    forEachEnabledStep(chain.root, [&](const Step& step) {
-        found = found || step.schema->type == "Conversation" ||
-                (step.schema->find("label_events") != nullptr && step.setting("label_events") == Setting::fixed(true));
-    });
-    return found;
+    forEachEnabledStep(chain.root, [&](const Step& step) { found = found || step.schema->type == "Conversation"; });
+    return found || labelsAddedSounds(chain);
 }
 
 class LabelsWarning final : public QWidget {

@@ -1,81 +1,14 @@
 #include "ui/model/batch_controller.h"
 
 #include "core/base/error.h"
-#include "ui/model/warning_text.h"
+#include "ui/model/estimate_text.h"
 
 #include <QStringList>
 
 #include <algorithm>
-#include <cmath>
 
 namespace sonoloom::ui {
 namespace {
-
-QString estimateText(const BatchEstimate& estimate, const Chain& chain, bool cuts) {
-    const QString about = estimate.sampled ? QObject::tr("about ") : QString();
-    QStringList lines{
-        QObject::tr("In: %1, %2.")
-            .arg(countText(estimate.inputs, QObject::tr("%1 clip"), QObject::tr("%1 clips")),
-                 about + durationText(estimate.inputSeconds)),
-        QObject::tr("Out: %1, named like %2.")
-            .arg(countText(estimate.outputs, QObject::tr("%1 file"), QObject::tr("%1 files")),
-                 text(estimate.firstOutput)),
-        QObject::tr("Disk: about %1").arg(sizeText(estimate.diskBytes)) +
-            (estimate.freeDiskBytes ? QObject::tr(", of %1 free.").arg(sizeText(*estimate.freeDiskBytes)) : ".")};
-    if (cuts)
-        lines[1] += ' ' + QObject::tr("Each cut clip gets its own draw.");
-    if (estimate.tapsPerOutput > 0)
-        lines[1] += ' ' + countText(estimate.tapsPerOutput, QObject::tr("Each has up to %1 tap beside it."),
-                                    QObject::tr("Each has up to %1 taps beside it."));
-    if (estimate.inputRates > 1)
-        lines[1] += ' ' + QObject::tr("They will differ in sample rate.");
-    if (estimate.firstOutput.empty())
-        lines[1] = QObject::tr("Out: nothing, unless more of them can be opened.");
-    if (estimate.skipped > 0)
-        lines[0] += ' ' + countText(estimate.skipped, QObject::tr("%1 other file is skipped."),
-                                    QObject::tr("%1 other files are skipped."));
-    if (!estimate.listReading.empty())
-        lines.prepend(QObject::tr("Read as %1").arg(text(estimate.listReading)));
-    for (const Diagnostic& note : estimate.notes)
-        lines << warningText(diagnosticText(note), chain);
-    return lines.join('\n');
-}
-
-// A forecast bounds the length only from above, so it cannot tell this.
-bool mayShorten(const Step& step) {
-    const std::string_view type = step.schema->type;
-    if (!step.enabled || step.p == 0)
-        return false;
-    if (step.schema->holds == Schema::Holds::Steps)
-        return std::ranges::any_of(step.children, mayShorten);
-    return type == "Speed" || type == "Trim" || type == "SpliceOut" ||
-           (type == "TimeStretch" && step.setting("leave_length_unchanged") != Setting::fixed(true));
-}
-
-// Empty if the chain keeps the length of a clip that is cut.
-QString lengthWarning(const Chain& chain, const Shape& clip, const Shape& longestOutput) {
-    constexpr double roundingSeconds = 0.005;
-    bool shortens = false;
-    for (const Step& step : chain.root.children) {
-        const bool setsLength = step.enabled && step.p == 1 && step.schema->type == "AdjustDuration";
-        shortens = !setsLength && (shortens || mayShorten(step));
-    }
-    if (!shortens && std::abs(longestOutput.seconds() - clip.seconds()) < roundingSeconds)
-        return {};
-    return QObject::tr("The chain changes a clip's length after the cut, to at most %1. For one length, tick the "
-                       "step's Keep length, or put Adjust duration last.")
-        .arg(durationText(longestOutput.seconds()));
-}
-
-QString forecastText(const Forecast& forecast, const Shape& clip, bool cuts) {
-    return (cuts ? QObject::tr("Memory: at most %1 in use at once, for inputs cut to %2, and %3.")
-                 : QObject::tr("Memory: at most %1 in use at once, for clips up to %2, and %3."))
-               .arg(sizeText(forecast.peakBytes), durationText(clip.seconds()),
-                    forecast.scratchDiskBytes > 0
-                        ? QObject::tr("%1 of scratch disk").arg(sizeText(forecast.scratchDiskBytes))
-                        : QObject::tr("no scratch disk")) +
-           (forecast.tiled ? ' ' + QObject::tr("Long clips may run in tiles.") : QString());
-}
 
 // The first few outputs of a batch, to compare with another batch's. They are ordered by clip key and copy, so that
 // both batches keep the same ones, in whichever order their threads finish.
@@ -141,19 +74,21 @@ void BatchController::estimate(const BatchRequest& job) {
         BatchEstimate estimate = estimateBatch(job, context.stop);
         context.post([this, isList = !estimate.listReading.empty()] { emit inputRecognised(isList); });
         const bool cuts = job.segments.seconds > 0;
-        QString summary = estimateText(estimate, job.chain, cuts);
-        QString warning;
+        QString summary = estimateText(estimate, job);
+        QStringList warnings;
         engine->check(job.chain);
         if (!estimate.longest.shapes.empty()) {
             const Shape& clip = *std::ranges::max_element(estimate.longest.shapes, {}, &Shape::seconds);
             summary += '\n' + forecastText(engine->planJob(job.chain, estimate.longest, estimate.outputs, context.stop),
                                            clip, cuts);
             if (cuts)
-                warning = lengthWarning(
+                warnings << lengthWarning(
                     job.chain, clip, engine->plan(job.chain, clip, engine->device().kind, context.stop).longestOutput);
+            warnings << snrWarning(job.chain, std::ranges::max(estimate.longest.shapes, {}, &Shape::rate).rate);
+            warnings.removeAll(QString());
         }
         const bool fits = estimate.diskBytes <= estimate.freeDiskBytes.value_or(estimate.diskBytes);
-        context.post([this, summary, warning, fits, job, longest = estimate.longest] {
+        context.post([this, summary, warning = warnings.join('\n'), fits, job, longest = estimate.longest] {
             m_estimatedJob = job;
             m_estimatedClips = longest;
             emit estimated(summary, fits, warning);

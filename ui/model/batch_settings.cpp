@@ -134,6 +134,7 @@ void BatchSettings::suggest(const Path& input, const Path& name, const ListOptio
     if (!isSameInput) {
         values.pair = values.labelPath = Path();
         values.shard = {};
+        values.segments = {};
     }
     setValues(std::move(values));
 }

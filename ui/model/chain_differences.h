@@ -7,7 +7,7 @@
 
 namespace sonoloom::ui {
 
-// "Added: Gain. Changed: Codec, Normalize." Two steps are the same one if they have the same id and type.
+// "Added: Gain. Changed: Codec (bitrate 8, was 12)." Two steps are the same one if they have the same id and type.
 QString differencesText(const Chain& before, const Chain& after);
 
 } // namespace sonoloom::ui

@@ -106,7 +106,7 @@ void ChainDocument::replace(const QString& undoText, State state) {
     if (!state.chain.root.children.empty())
         state.selectedId = state.chain.root.children.front().id;
     state.opened = std::make_shared<Chain>(state.chain);
-    state.serial = ++m_lastSerial;
+    state.serial = m_uncomparedSerial = ++m_lastSerial;
     if (!state.file.empty())
         markSaved(state.file, state.saved, state.serial);
     history().push(new Change(*this, undoText, std::move(state), /*opensFile=*/true));

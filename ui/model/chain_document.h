@@ -78,8 +78,8 @@ public:
     void showSnapshot(std::size_t index);
     void removeSnapshot(std::size_t index);
 
-    // To the one that was shown before. If there is none, the chain as it was opened becomes one. False if the chain is
-    // still that.
+    // To the one that was shown before. If none has been since the chain was opened and changed, the chain as it was
+    // opened becomes one. False if there is nothing to switch to.
     bool switchSnapshot();
 
     void select(const std::string& id);
@@ -152,6 +152,7 @@ private:
     std::vector<Snapshot> m_snapshots;
     std::size_t m_shown = 0;
     std::size_t m_shownBefore = 0;
+    int m_uncomparedSerial = 0; // Of the chain that was opened last, until a snapshot is taken or shown.
     int m_lastSerial = 0;
     std::map<Path, Chain> m_files;               // What each holds, as far as the window knows.
     std::map<std::string, const Schema*> m_seen; // By id, also of steps that have gone.

@@ -87,6 +87,7 @@ void ChainDocument::insertSnapshot(State state) {
 }
 
 void ChainDocument::takeSnapshot() {
+    m_uncomparedSerial = 0;
     insertSnapshot(m_state);
 }
 
@@ -94,6 +95,7 @@ void ChainDocument::showSnapshot(std::size_t index) {
     if (index == m_shown || index >= snapshotCount())
         return;
     endGesture();
+    m_uncomparedSerial = 0;
     State next = m_snapshots[index].state;
     next.seed = seed();
     // The form stays on the step that is being compared.
@@ -108,9 +110,10 @@ void ChainDocument::showSnapshot(std::size_t index) {
 }
 
 bool ChainDocument::switchSnapshot() {
-    if (snapshotCount() == 1) {
-        if (!m_state.opened || *m_state.opened == chain())
-            return false;
+    const bool wasChanged = m_state.opened && *m_state.opened != chain();
+    if (snapshotCount() == 1 && !wasChanged)
+        return false;
+    if (wasChanged && (snapshotCount() == 1 || m_state.serial == m_uncomparedSerial)) {
         State first = m_state;
         first.chain = *m_state.opened;
         first.fileIsNewer = first.fileIsNewer || first.modified();

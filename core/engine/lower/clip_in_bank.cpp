@@ -84,7 +84,7 @@ ClipInBank findInBank(const SoundBank& bank, const ClipIdentity& clip, const Sam
     if (!found.speaker && !found.entries.empty())
         found.speaker = clips.entries[found.entries.front()].speaker;
     if (!found.speaker && !origin.file.empty()) {
-        const std::filesystem::path folder = std::filesystem::absolute(origin.file).lexically_normal().parent_path();
+        const std::filesystem::path folder = speakerFolderOf(origin.file);
         findSpeaker(folder, clips.speakersByFolder);
         if (!found.speakerIsNamed)
             found.speakerName = folder.filename();
@@ -115,7 +115,9 @@ void requireEnoughSpeakers(const Step& step, const SoundBank& bank, const ClipIn
          .step = step.id,
          .parameter = std::string(parameter),
          .message = fmt::format("up to {} speakers are asked for, and the clips have {}{}", needed, speakers.size(),
-                                areFolders ? "; where no list names a clip's speaker, each folder is one" : "")});
+                                areFolders ? "; each folder counts as one, so give each speaker a folder, or list the "
+                                             "clips in a CSV file with the columns path and speaker"
+                                           : "")});
 }
 
 } // namespace sonoloom
