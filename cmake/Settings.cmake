@@ -31,6 +31,10 @@ if(SONOLOOM_SANITIZE)
     check_linker_flag(CXX -fuse-ld=gold SONOLOOM_HAS_GOLD)
     add_link_options($<$<BOOL:${SONOLOOM_HAS_GOLD}>:-fuse-ld=gold>)
 endif()
+# For code without heavy loops: the same checks as calls, which compile faster than inline ones.
+if(SONOLOOM_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set(sonoloom_checks_as_calls --param=asan-instrumentation-with-call-threshold=0)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sonoloom_cxx_flags}>")
 
 find_package(PkgConfig REQUIRED)

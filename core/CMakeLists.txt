@@ -21,6 +21,9 @@ function(sonoloom_layer name)
     endforeach()
     target_link_libraries(sonoloom_core INTERFACE ${target})
     sonoloom_join_folders(${target})
+    if(name MATCHES "^(trace|chain|datasets|batch|check)$")
+        target_compile_options(${target} PRIVATE ${sonoloom_checks_as_calls})
+    endif()
 
     # A static library may name any symbol. Linking all of it with only the layers that it uses finds one from above.
     if(SONOLOOM_TESTS AND NOT SONOLOOM_SANITIZE)

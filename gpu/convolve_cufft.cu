@@ -7,7 +7,7 @@
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int chunkFrames = 8 * blockThreads;
+constexpr int keptChunkFrames = 8 * blockThreads;
 
 // A task's sources are the partitions of each response row, then the windows of each input row.
 struct ConvolveDescriptor {
@@ -68,7 +68,7 @@ __global__ void sumProducts(Descriptors<ConvolveDescriptor> descs, FftSlots sour
 // The first half of each block has wrapped round.
 __global__ void keepSecondHalves(Descriptors<ConvolveDescriptor> descs, FftSlots products) {
     const ConvolveDescriptor desc = descriptorAt(descs, &ConvolveDescriptor::firstChunk, int(blockIdx.x));
-    const Chunk chunk = chunkOf(desc.output, chunkFrames, desc.firstChunk);
+    const Chunk chunk = chunkOf(desc.output, keptChunkFrames, desc.firstChunk);
     const int block = products.size / 2;
     const Frames offset = chunk.begin - desc.output.range.begin;
     const int firstSlot = desc.firstProduct + chunk.row * desc.outputBlocks + int(offset / block);
@@ -100,7 +100,7 @@ void convolveThroughCufft(const Convolve& first, SubLaunch& subLaunch) {
         desc.response.rows = std::clamp(desc.response.rows, 1, output.rows);
         desc.firstSource = sourceSlots.take(desc.responseSlots() + Frames(output.rows) * desc.windows());
         desc.firstProduct = productSlots.take(chunksIn(output, block));
-        desc.firstChunk = chunks.take(chunksIn(output, chunkFrames));
+        desc.firstChunk = chunks.take(chunksIn(output, keptChunkFrames));
         descs.push_back(desc);
     }
     const auto table = subLaunch.uploadDescriptors(descs);

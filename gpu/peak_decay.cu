@@ -4,8 +4,8 @@
 namespace sonoloom::gpu {
 namespace {
 
-constexpr int runFrames = BlockExchange::runFrames;
-constexpr int warpFrames = warpThreads * runFrames;
+constexpr int decayRunFrames = BlockExchange::runFrames;
+constexpr int warpFrames = warpThreads * decayRunFrames;
 static_assert(PeakDecay::grain == Fragment::chunkFrames);
 
 struct DecayDescriptor {
@@ -20,7 +20,7 @@ struct DecayDescriptor {
 };
 static_assert(sizeof(DecayDescriptor) <= cudaLayout::descriptorBytes);
 
-struct GrainMemory {
+struct DecayMemory {
     BlockExchange runs;
     float warpTails[blockThreads / warpThreads];
 };
@@ -66,12 +66,12 @@ __device__ float scanRuns(const DecayDescriptor& desc, float tail, float level, 
     // A lane with none that far below gets its own value, which cannot win once it has decayed.
     SONOLOOM_UNROLL
     for (int distance = 1; distance < warpThreads; distance *= 2)
-        tail = fmaxf(tail, __shfl_up_sync(wholeWarp, tail, distance) * desc.after(distance * runFrames));
+        tail = fmaxf(tail, __shfl_up_sync(wholeWarp, tail, distance) * desc.after(distance * decayRunFrames));
     if (lane == warpThreads - 1)
         warpTails[warp] = tail;
     const float fromWarp = __shfl_up_sync(wholeWarp, tail, 1);
     __syncthreads();
-    const int frame = int(threadIdx.x) * runFrames;
+    const int frame = int(threadIdx.x) * decayRunFrames;
     level *= desc.after(frame);
     for (int earlier = 0; earlier < warp; ++earlier)
         level = fmaxf(level, warpTails[earlier] * desc.after(frame - (earlier + 1) * warpFrames));
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(blockThreads)
     const float* input = desc.input.at(chunk.row, chunk.begin);
     float* output = desc.output.at(chunk.row, chunk.begin);
     const Fragment fragment(chunk.size, areVectorAligned(input, output));
-    GrainMemory& memory = *shared<GrainMemory>();
+    DecayMemory& memory = *shared<DecayMemory>();
     Fragment::Samples values;
     fragment.load(input, values);
     memory.runs.writeFragment(fragment, values);
@@ -99,7 +99,7 @@ __global__ void __launch_bounds__(blockThreads)
         value = tail = fmaxf(fabsf(value), tail * decay);
     const float level = scanRuns(desc, tail, levels[blockIdx.x], memory.warpTails);
     SONOLOOM_UNROLL
-    for (int frame = 0; frame < runFrames; ++frame)
+    for (int frame = 0; frame < decayRunFrames; ++frame)
         values[frame] = fmaxf(values[frame], level * desc.after(frame + 1));
 
     memory.runs.writeRun(values);
@@ -132,7 +132,7 @@ void run(const PeakDecay&, SubLaunch& subLaunch) {
                      levels);
     subLaunch.launch(chainGrains, {int(ceilDivide(rows.total(), warpThreads)), warpThreads}, table, levels,
                      rows.total());
-    subLaunch.launch(scanGrains, {grains.total(), blockThreads, sizeof(GrainMemory)}, table.data, index, levels);
+    subLaunch.launch(scanGrains, {grains.total(), blockThreads, sizeof(DecayMemory)}, table.data, index, levels);
 }
 
 } // namespace sonoloom::gpu

@@ -3,12 +3,7 @@ find_package(hwy REQUIRED)
 # Qt also defines each test's folders, for QFINDTESTDATA. None uses it, and they could then share no compiled header.
 set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
-# The same checks as calls, which compile faster than inline ones.
-if(SONOLOOM_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    set(quick_compile_flags -O0 --param=asan-instrumentation-with-call-threshold=0)
-else()
-    set(quick_compile_flags -O0)
-endif()
+set(quick_compile_flags -O0 ${sonoloom_checks_as_calls})
 
 add_subdirectory(support)
 

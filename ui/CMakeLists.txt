@@ -9,7 +9,7 @@ target_link_libraries(sonoloom_ui
     PRIVATE PkgConfig::portaudio)
 
 # The heavy loops are in core/, and Qt code compiles much faster this way.
-target_compile_options(sonoloom_ui PRIVATE -O1)
+target_compile_options(sonoloom_ui PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1> ${sonoloom_checks_as_calls})
 target_precompile_headers(sonoloom_ui PRIVATE
     <QtWidgets> <qcustomplot.h> <condition_variable> <deque> <filesystem> <ranges> <span> <thread>)
 

@@ -1,6 +1,6 @@
 add_library(sonoloom_ui_rig STATIC rig.cpp virtual_speaker.cpp)
 target_link_libraries(sonoloom_ui_rig PUBLIC sonoloom_ui sonoloom_test_support Qt6::Test)
-target_compile_options(sonoloom_ui_rig PRIVATE -O0)
+target_compile_options(sonoloom_ui_rig PRIVATE ${quick_compile_flags})
 
 # No test may reach a real sound card: those that play bring a virtual one.
 set(environment QT_QPA_PLATFORM=offscreen ALSA_CONFIG_PATH=${CMAKE_CURRENT_SOURCE_DIR}/no_sound.conf)
