@@ -1,6 +1,4 @@
 // Other libraries' chains, in YAML and JSON: what is imported can be saved, and reads back as what was saved.
-#include "core/base/text.h"
-#include "core/chain/chain_file.h"
 #include "core/chain/import.h"
 #include "core/transforms/catalogue.h"
 #include "tests/fuzz/target.h"
@@ -11,17 +9,7 @@ namespace {
 bool run(std::string_view bytes) {
     // With no extension, the content decides between YAML and JSON.
     constexpr std::string_view origin = "config";
-    Imported imported;
-    if (!accepts(origin, [&] { imported = importChainText(catalogue(), bytes, origin, scratchFolder()); }))
-        return false;
-    for (const std::string& note : imported.notes)
-        require(printable(note) == note, "a note is plain text", note);
-    // YAML can name a path that is not UTF-8, and JSON cannot.
-    std::string saved;
-    if (!accepts("The chain cannot be saved", [&] { saved = chainToJson(imported.chain, scratchFolder()); }))
-        return false;
-    require(chainToJson(parseChain(catalogue(), saved), {}) == saved, "an imported chain reads back", saved);
-    return true;
+    return acceptsImport(origin, [&] { return importChainText(catalogue(), bytes, origin, scratchFolder()); });
 }
 
 std::vector<std::string> seeds() {

@@ -1,6 +1,4 @@
 // Python source: each chain that it offers is imported or refused, and what is imported reads back.
-#include "core/base/text.h"
-#include "core/chain/chain_file.h"
 #include "core/chain/import.h"
 #include "core/transforms/catalogue.h"
 #include "tests/fuzz/target.h"
@@ -11,21 +9,11 @@ namespace {
 bool run(std::string_view bytes) {
     constexpr std::string_view origin = "train.py";
     isForeignChainText(bytes, "pasted");
-    Imported imported;
-    if (!accepts(origin, [&] {
-            const std::vector<ChainInCode> chains = chainsInCode(bytes, origin);
-            const int line = chains.size() > 1 ? chains.back().line : 0;
-            imported = importChainText(catalogue(), bytes, origin, scratchFolder(), line);
-        }))
-        return false;
-    for (const std::string& note : imported.notes)
-        require(printable(note) == note, "a note is plain text", note);
-    // Python can name a path that is not UTF-8, and JSON cannot.
-    std::string saved;
-    if (!accepts("The chain cannot be saved", [&] { saved = chainToJson(imported.chain, scratchFolder()); }))
-        return false;
-    require(chainToJson(parseChain(catalogue(), saved), {}) == saved, "an imported chain reads back", saved);
-    return true;
+    return acceptsImport(origin, [&] {
+        const std::vector<ChainInCode> chains = chainsInCode(bytes, origin);
+        const int line = chains.size() > 1 ? chains.back().line : 0;
+        return importChainText(catalogue(), bytes, origin, scratchFolder(), line);
+    });
 }
 
 std::vector<std::string> seeds() {

@@ -1,6 +1,8 @@
 #include "tests/fuzz/target.h"
 
 #include "core/base/text.h"
+#include "core/chain/chain_file.h"
+#include "core/transforms/catalogue.h"
 #include "tests/support/files.h"
 
 #include <fstream>
@@ -22,6 +24,20 @@ bool accepts(std::string_view origin, const std::function<void()>& parse) {
         require(printable(message) == message, "a refusal is plain text", message);
         return false;
     }
+}
+
+bool acceptsImport(std::string_view origin, const std::function<Imported()>& parse) {
+    Imported imported;
+    if (!accepts(origin, [&] { imported = parse(); }))
+        return false;
+    for (const std::string& note : imported.notes)
+        require(printable(note) == note, "a note is plain text", note);
+    // YAML and Python can name a path that is not UTF-8, and JSON cannot.
+    std::string saved;
+    if (!accepts("The chain cannot be saved", [&] { saved = chainToJson(imported.chain, scratchFolder()); }))
+        return false;
+    require(chainToJson(parseChain(catalogue(), saved), {}) == saved, "an imported chain reads back", saved);
+    return true;
 }
 
 std::string_view takeName(std::string_view& bytes, std::span<const std::string_view> names) {

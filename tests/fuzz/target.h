@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/chain/import.h"
 
 #include <filesystem>
 #include <functional>
@@ -32,6 +33,9 @@ void require(bool holds, std::string_view promise, std::string_view details = {}
 
 // False if `parse` throws an Error, whose message must start with `origin` and be safe to print.
 bool accepts(std::string_view origin, const std::function<void()>& parse);
+
+// Likewise. What is imported must also have plain notes, and read back as it is saved.
+bool acceptsImport(std::string_view origin, const std::function<Imported()>& parse);
 
 // Where a file's name picks its parser, the input's first line picks the name. That line is taken off.
 std::string_view takeName(std::string_view& bytes, std::span<const std::string_view> names);
