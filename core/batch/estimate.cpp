@@ -1,6 +1,7 @@
 // Estimates a job's outputs and disk space from a sample of its inputs.
 #include "core/base/error.h"
 #include "core/batch/job_partners.h"
+#include "core/batch/tap_notes.h"
 #include "core/batch/work_item.h"
 #include "core/chain/libraries.h"
 #include "core/chain/step_walk.h"
@@ -80,6 +81,7 @@ BatchEstimate estimateBatch(const BatchJob& job, const std::stop_token& stop) {
     }
     BatchEstimate estimate = estimateWork(bound, work, stop);
     estimate.notes.insert(estimate.notes.end(), notes.begin(), notes.end());
+    std::ranges::move(notesOnLastTaps(job.chain), std::back_inserter(estimate.notes));
     return estimate;
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/hash.h"
 #include "core/base/text_file.h"
 #include "core/batch/job_partners.h"
+#include "core/batch/tap_notes.h"
 #include "core/chain/step_walk.h"
 #include "core/datasets/shard_fields.h"
 
@@ -51,6 +52,7 @@ JobContext::JobContext(Engine& engine, const BatchJob& batchJob, const WorkList&
       guard(job, work, sounds, labels.get()), possibleChanges(possibleChangesOf(job.chain)) {
     notes = work.reading.notes;
     std::ranges::move(checkPartners(engine, job, work), std::back_inserter(notes));
+    std::ranges::move(notesOnLastTaps(job.chain), std::back_inserter(notes));
     for (const SourceFile& source : otherSourcesOf(job))
         sourceFinders.emplace_back(source, job.outputFolder, work.singleInput, stop);
 }

@@ -126,6 +126,19 @@ std::vector<SearchEntry> entriesOf(std::span<const Schema* const> schemas) {
     return entries;
 }
 
+std::vector<SearchEntry> entriesOf(const Parameter& parameter) {
+    std::vector<SearchEntry> entries;
+    for (const std::string_view value : parameter.options) {
+        SearchEntry& entry = entries.emplace_back(SearchEntry{.names = {value}});
+        const auto option = std::ranges::find(parameter.optionLabels, value, &OptionLabel::value);
+        if (option != parameter.optionLabels.end()) {
+            entry.names.push_back(option->label);
+            addKeywords(entry, option->keywords);
+        }
+    }
+    return entries;
+}
+
 // The first names of the entries that match equally well, or else that of the entry with the nearest spelling.
 std::vector<std::string_view> suggest(std::span<const SearchEntry> entries, std::string_view name) {
     constexpr std::size_t mostSuggested = 3;
@@ -167,21 +180,25 @@ std::vector<const Schema*> searchSchemas(std::span<const Schema* const> schemas,
     return found;
 }
 
+std::vector<std::string_view> optionsFoundBy(const Schema& schema, const Parameter& parameter,
+                                             std::string_view search) {
+    std::vector<std::string_view> values;
+    if (searching::rankOf({.names = {schema.type, schema.label}}, search))
+        return values;
+    const std::vector<SearchEntry> entries = searching::entriesOf(parameter);
+    const auto found = searching::ranked(entries, search);
+    for (const auto& [rank, index] : found)
+        if (rank.first == found.begin()->first.first && !entries[index].keywords.empty())
+            values.push_back(parameter.options[index]);
+    return values;
+}
+
 std::vector<std::string_view> suggestTypes(std::span<const Schema* const> schemas, std::string_view name) {
     return searching::suggest(searching::entriesOf(schemas), name);
 }
 
 std::vector<std::string_view> suggestOptions(const Parameter& parameter, std::string_view name) {
-    std::vector<SearchEntry> entries;
-    for (const std::string_view value : parameter.options) {
-        SearchEntry& entry = entries.emplace_back(SearchEntry{.names = {value}});
-        const auto option = std::ranges::find(parameter.optionLabels, value, &OptionLabel::value);
-        if (option != parameter.optionLabels.end()) {
-            entry.names.push_back(option->label);
-            searching::addKeywords(entry, option->keywords);
-        }
-    }
-    return searching::suggest(entries, name);
+    return searching::suggest(searching::entriesOf(parameter), name);
 }
 
 } // namespace sonoloom

@@ -22,6 +22,9 @@ std::vector<std::size_t> searchEntries(std::span<const SearchEntry> entries, std
 
 std::vector<const Schema*> searchSchemas(std::span<const Schema* const> schemas, std::string_view search);
 
+// The values of an Option through which a search finds its step: "mulaw" and "alaw" for "g711", and none for "codec".
+std::vector<std::string_view> optionsFoundBy(const Schema& schema, const Parameter& parameter, std::string_view search);
+
 // For "did you mean": one to three types, or values of an Option, that an unknown or misspelt name may stand for.
 std::vector<std::string_view> suggestTypes(std::span<const Schema* const> schemas, std::string_view name);
 std::vector<std::string_view> suggestOptions(const Parameter& parameter, std::string_view name);

@@ -57,6 +57,7 @@ struct StepRecord {
     std::string type;
     int parent = -1; // The index of the step that holds this one; -1 at the top level.
     bool applied = false;
+    bool gaveItsInput = false; // It ran, and had nothing to do. Manifests do not hold this.
     std::vector<DrawnValue> values;
     // A step that holds others includes them.
     double timeMs = 0;

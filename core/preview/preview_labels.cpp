@@ -144,12 +144,11 @@ void addTrack(const OwnTrack& track, const SourceInRun& run, double nyquistHz, b
         }
     }
     std::ranges::move(before, std::back_inserter(rowCalled(result.rows[run.source], track.name).labels));
-    std::ranges::move(after,
-                      std::back_inserter(rowCalled(result.rows[-1], isEvent ? ".events.txt" : track.name).labels));
+    std::ranges::move(after, std::back_inserter(rowCalled(result.rows[-1], isEvent ? "events" : track.name).labels));
 }
 
-// Where each clip and each event is heard.
-std::vector<LabelRow> partsOf(const Record& record) {
+// Where each clip and each event is heard. As in a batch, an event's own labels take the place of its class.
+std::vector<LabelRow> partsOf(const Record& record, const std::map<int, OwnLabels>& others) {
     std::vector<LabelRow> rows;
     std::map<std::string, int> colours;
     for (const SourceRecord& source : record.sources) {
@@ -159,6 +158,10 @@ std::vector<LabelRow> partsOf(const Record& record) {
         const std::string name = std::filesystem::path(source.key).filename();
         ShownLabel part{.text = isEvent ? source.label : source.speaker.empty() ? name : source.speaker + ": " + name};
         part.source = int(&source - record.sources.data());
+        if (const auto own = others.find(part.source);
+            isEvent && own != others.end() &&
+            std::ranges::count(own->second.tracks, &audacityLayout, &OwnTrack::layout) > 0)
+            continue;
         if (source.weight)
             part.text += fmt::format(" at {:.0f}%", 100 * *source.weight);
         if (!isEvent)
@@ -348,7 +351,7 @@ PreviewLabels PreviewLabeller::labelsOf(const std::shared_ptr<Engine>& engine, c
                             united, [&](const Sidecar& file) { return lowerCase(file.suffix) == suffix; });
                     });
         }
-        result.rows[-1] = partsOf(record);
+        result.rows[-1] = partsOf(record, others);
     }
 
     for (SourceInRun& run : runs) {

@@ -239,6 +239,22 @@ private slots:
         QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("NAME.events.txt"));
     }
 
+    void aTapGoesBeforeTheNoiseAndOneThatComesLastIsWarnedOf() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Speed"}, {"type": "AddGaussianSNR"}, {"type": "Gain"}])");
+        rig.selectStep("gain");
+        rig.addStep("clean");
+        QCOMPARE(outline(rig.chain().root), "speed tap addgaussiansnr gain");
+        rig.press("Ctrl+B");
+        rig.settle();
+        const auto* estimate = rig.find<QLabel>("Batch estimate");
+        QVERIFY2(!estimate->text().contains("equals the output"), qPrintable(estimate->text()));
+
+        rig.loadChain(R"([{"type": "AddGaussianSNR"}, {"type": "Tap"}, {"type": "Gain", "enabled": false}])");
+        Rig::waitFor("the batch's note", [&] { return estimate->text().contains("the tap equals the output"); });
+        QVERIFY(rig.control("Warnings")->accessibleDescription().contains("the tap equals the output"));
+    }
+
     void aLowerRateAfterNoiseIsWarnedOfAndOtherClipsAreNotCut() {
         const Sandbox sandbox;
         for (const char* name : {"set/a.wav", "other/a.wav"})
@@ -247,7 +263,7 @@ private slots:
         rig.loadChain(R"([{"type": "AddGaussianSNR"}])");
         rig.press("Ctrl+B");
         rig.choose("Output sample rate", "8 kHz");
-        const auto* warning = rig.find<QLabel>("Batch warnings");
+        const auto* warning = rig.find<QLabel>("Warnings before the batch");
         QVERIFY2(warning->text().contains("SNR may differ"), qPrintable(warning->text()));
         rig.bench().document.nudge("output-rate", -1);
         Rig::waitFor("the warning to go", [&] { return !warning->isVisible(); });
@@ -269,7 +285,7 @@ private slots:
         rig.type("Segment", "1");
         rig.settle();
         QVERIFY(rig.find<QLabel>("Batch estimate")->text().contains("its own draw"));
-        const auto* lengths = rig.find<QLabel>("Batch warnings");
+        const auto* lengths = rig.find<QLabel>("Warnings before the batch");
         QVERIFY2(lengths->text().contains("at most 1.25 s, through Speed"), qPrintable(lengths->text()));
 
         rig.bench().player.seek(Side::Upper, 2.5);

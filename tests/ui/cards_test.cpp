@@ -196,6 +196,20 @@ private slots:
         QCOMPARE(rig.chain().name, "Landline");
     }
 
+    void aSearchThatNamesAValueSetsIt() {
+        Rig rig;
+        rig.loadChain("[]");
+        const auto added = [&](const char* search, const char* parameter) {
+            rig.addStep(search);
+            return rig.chain().root.children.back().setting(parameter);
+        };
+        QVERIFY(added("mu-law", "codec") == Setting::fixed("mulaw"));
+        QVERIFY(added("g711", "codec") == (Setting{Setting::Form::Choice, {"mulaw", "alaw"}}));
+        QVERIFY(added("codec", "codec") == Setting::fixed("opus"));
+        QVERIFY(added("8 khz", "sample_rate") == Setting::fixed(8000.0));
+        QVERIFY(added("resample", "sample_rate") == Setting::between(8000, 44100));
+    }
+
     void suggestionsKnowThemToo() {
         const auto refusal = [](const std::string& step) { return errorOf([&] { chainOf(step); }); };
         VERIFY_CONTAINS(refusal("{'type': 'Codec', 'codec': 'g711'}"), R"(did you mean "mulaw" or "alaw"?)");

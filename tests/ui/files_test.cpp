@@ -93,6 +93,7 @@ private slots:
         rig.press("Ctrl+E");
         rig.settle();
         QVERIFY(difference(Audio(input.shape()), readAudio(rig.folder() / "whole.wav")) == input);
+        QVERIFY2(rig.notice().contains("the whole file"), qPrintable(rig.notice()));
     }
 
     void closingAsksAboutUnsavedWork() {

@@ -531,6 +531,28 @@ private slots:
                 !std::filesystem::exists(rig.folder() / "in.events.txt"));
     }
 
+    void anEventShowsItsOwnLabelsAndACardNamesOnlySoundsThatAreHeard() {
+        Rig rig;
+        std::filesystem::create_directory(rig.folder() / "calls");
+        writeAudio(rig.folder() / "calls/call.wav", sine({1, 4000, 8000}, 900, 0.2));
+        writeWholeFile(rig.folder() / "calls/call.txt", "0\t0.5\towl\n");
+        const Audio input = readAudio(openNoise(rig, {1, 3 * 8000, 8000}, R"([{"type": "AddShortNoises",
+            "sounds_path": "calls", "label_events": true, "time_between_sounds": 6, "burst_probability": 0}])"));
+        std::array<int, 2> draws{};
+        for (std::uint64_t seed = 0; seed < 12; ++seed) {
+            rig.bench().document.setSeed(seed);
+            const bool isHeard = rig.augmented() != input;
+            ++draws.at(isHeard ? 1 : 0);
+            const QStringList events = labelsOn(rig, Side::Lower, "events", false);
+            QCOMPARE(events.size(), isHeard ? 1 : 0);
+            QCOMPARE(events.filter("owl"), events);
+            QCOMPARE(ui::drawnText(rig.chain().root.children.front(), rig.bench().preview.result().output.record)
+                         .contains("call.wav"),
+                     isHeard);
+        }
+        QVERIFY(draws[0] > 0 && draws[1] > 0);
+    }
+
     void anExportReplacesOnlyTheTapsAndLabelsOfAnEarlierOne() {
         Rig rig;
         const Path corpus = makeCorpus(rig.folder() / "corpus");

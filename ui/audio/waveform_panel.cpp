@@ -1,5 +1,6 @@
 #include "ui/audio/waveform_panel.h"
 
+#include "core/batch/tap_notes.h"
 #include "ui/audio/selection_spectra.h"
 #include "ui/commands/commands.h"
 #include "ui/look/theme.h"
@@ -349,6 +350,8 @@ void WaveformPanel::showClip() {
         m_clip.warnings() + textList(m_preview.result().output.record.warnings) + textList(m_labels.result()->warnings);
     if (!m_labels.problem().isEmpty())
         warnings << tr("The labels cannot be shown. %1").arg(m_labels.problem());
+    for (const Diagnostic& note : notesOnLastTaps(m_document.chain()))
+        warnings << diagnosticText(note);
     warnings.removeDuplicates();
     for (QString& warning : warnings)
         warning = warningText(warning, m_document.chain());

@@ -278,10 +278,15 @@ bool WaveformView::event(QEvent* event) {
         return QWidget::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
     const Side side = sideAt(help->pos());
-    if (const std::optional<LabelStrip::Box> box = labelAt(help->pos()))
+    if (const std::optional<LabelStrip::Box> box = labelAt(help->pos())) {
         QToolTip::showText(help->globalPos(), plainTip(LabelStrip::describe(*box)), this, box->place);
-    else if (const QRect title = boxesOf(side).title; title.contains(help->pos()))
-        QToolTip::showText(help->globalPos(), plainTip(titleText(side)), this, title);
+    } else if (const QRect title = boxesOf(side).title; title.contains(help->pos())) {
+        QString words = titleText(side);
+        if (side == Side::Lower && m_measures.result().comparison.snrDb)
+            words += '\n' +
+                     tr("This SNR counts all that differs from the clean signal as noise, also reverb and filtering.");
+        QToolTip::showText(help->globalPos(), plainTip(words), this, title);
+    }
     return true;
 }
 

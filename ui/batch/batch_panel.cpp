@@ -57,7 +57,7 @@ BatchPanel::BatchPanel(BatchController& batch, BatchSettings& settings, ChainDoc
     m_briefStatus->setAccessibleName(tr("Batch status"));
     m_rates->setAccessibleName(tr("Sample rates of the outputs"));
     m_estimate->setAccessibleName(tr("Batch estimate"));
-    m_warning->setAccessibleName(tr("Batch warnings"));
+    m_warning->setAccessibleName(tr("Warnings before the batch"));
     m_warning->hide();
     m_hint->setText(tr("Double-click a row to hear it. The Profile tab has the time and memory."));
     setUpTable(m_table, tr("Batch results"));

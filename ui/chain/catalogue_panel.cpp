@@ -1,10 +1,12 @@
 #include "ui/chain/catalogue_panel.h"
 
+#include "core/chain/chain_rules.h"
 #include "core/chain/search.h"
 #include "core/transforms/catalogue.h"
 #include "ui/chain/chain_tree.h"
 #include "ui/look/controls.h"
 #include "ui/look/theme.h"
+#include "ui/model/wording.h"
 
 #include <QCoreApplication>
 #include <QKeyEvent>
@@ -37,6 +39,29 @@ std::vector<const Schema*> schemasFor(const QString& search) {
         return searchSchemas(all, exactBytes(search));
     std::ranges::stable_sort(all, {}, &Schema::category);
     return all;
+}
+
+// A search that names a value, such as "mu-law" or "8 kHz", sets it.
+Step stepFoundBy(const Schema& schema, const QString& search) {
+    Step step = makeStep(schema);
+    if (search.isEmpty())
+        return step;
+    for (const Parameter* parameter : schema.parameters) {
+        Setting named;
+        if (parameter->kind == Parameter::Kind::Option)
+            for (const std::string_view value : optionsFoundBy(schema, *parameter, exactBytes(search)))
+                named.values.emplace_back(std::string(value));
+        else if (const std::optional<double> number = parseNumber(search, *parameter);
+                 number && search.back().isLetter())
+            named.values.emplace_back(*number);
+        if (named.values.size() > 1)
+            named.form = Setting::Form::Choice;
+        if (!named.values.empty() && settingError(*parameter, named).empty()) {
+            step.setting(parameter->name) = std::move(named);
+            break;
+        }
+    }
+    return step;
 }
 
 std::vector<std::size_t> presetsFor(const std::vector<Preset>& presets, const QString& search) {
@@ -113,7 +138,7 @@ void CataloguePanel::add(const QListWidgetItem* item) {
     if (item == nullptr)
         return;
     if (const Schema* schema = schemaOfType(item->data(Qt::UserRole).toString().toStdString()))
-        m_document.add(*schema);
+        m_document.add(stepFoundBy(*schema, m_search->text().trimmed()));
     else if (item->data(presetRole).isValid())
         m_files.usePreset(m_files.presets().at(item->data(presetRole).toUInt()));
     else

@@ -1,5 +1,6 @@
 #include "ui/model/chain_document.h"
 
+#include "core/chain/step_walk.h"
 #include "core/preview/chain_edits.h"
 #include "core/transforms/catalogue.h"
 #include "ui/model/step_colours.h"
@@ -26,6 +27,12 @@ Step takeStep(Chain& chain, const StepPosition& position) {
     Step step = std::move(siblings[position.index]);
     siblings.erase(siblings.begin() + std::ptrdiff_t(position.index));
     return step;
+}
+
+bool addsNoise(const Step& step) {
+    bool found = false;
+    forEachEnabledStep(step, [&](const Step& each) { found = found || each.schema->category == Category::Noise; });
+    return found;
 }
 
 } // namespace
@@ -204,15 +211,19 @@ void ChainDocument::addToFeatures(const Schema& schema, std::optional<StepPositi
         select(chain().features.value().id);
 }
 
-void ChainDocument::add(const Schema& schema, std::optional<StepPosition> position) {
+void ChainDocument::add(Step fresh, std::optional<StepPosition> position) {
+    const Schema& schema = *fresh.schema;
     if (schema.role != Schema::Role::Transform)
         return addToFeatures(schema, std::move(position));
     if (const Step* current = selected();
         !position && current != nullptr && current->schema->holds == Schema::Holds::Steps)
         position = StepPosition{current->id, current->children.size()};
-    if (!position || !accepts(*position, {}))
+    if (!position || !accepts(*position, {})) {
         position = nextFreePosition(m_state.selectedId, schema.role);
-    Step fresh = makeStep(schema);
+        if (const std::vector<Step>& steps = chain().root.children;
+            schema.type == "Tap" && position->parentId.empty() && position->index >= steps.size())
+            position->index = std::size_t(std::ranges::find_if(steps, addsNoise) - steps.begin());
+    }
     for (const Parameter* parameter : schema.parameters) {
         if (parameter->kind == Parameter::Kind::Paths && !parameter->demoPath.empty())
             fresh.setting(parameter->name) = Setting::fixed(std::string(parameter->demoPath));

@@ -93,8 +93,11 @@ public:
     void editStep(const QString& undoText, const std::string& id, const std::function<void(Step&)>& change);
 
     // By default into the selected group, else after the selected step. A filterbank replaces the chain's own, and
-    // a step that changes features goes into it.
-    void add(const Schema& schema, std::optional<StepPosition> position = {});
+    // a step that changes features goes into it. A tap that would come last goes before the noise.
+    void add(const Schema& schema, std::optional<StepPosition> position = {}) {
+        add(makeStep(schema), std::move(position));
+    }
+    void add(Step fresh, std::optional<StepPosition> position = {});
 
     // Adds the steps of that chain after the selected step, or into a selected group that is empty. Those of its
     // features join the chain's own. Only an id that is taken changes.

@@ -60,6 +60,8 @@ void Exporter::start(const Path& file) {
         warnings << tr("No labels were written. %1").arg(m_labels.problem());
     if (m_preview.everyStep() || m_preview.focus().kind != Focus::Kind::Whole)
         warnings << tr("The file holds the chain as it is written, which is not what you are listening to.");
+    if (m_clip.isLong())
+        warnings << tr("The chain ran over the whole file, so the result can differ from the part that is previewed.");
     m_worker.append([this, job, warnings, readsLabels, companions = m_clip.companions(), clip = m_clip.ref(),
                      engine = m_engines.engine()](const Worker::Context& context) mutable {
         const auto progress = [&, percent = 0](double share) mutable {

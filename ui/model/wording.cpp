@@ -189,6 +189,9 @@ QString drawnText(const Step& step, const Record& record) {
     if (own == record.steps.end() || !own->applied || own->type != step.schema->type)
         return text(phraseOf(step));
     std::vector<DrawnValue> drawn = own->values;
+    // A sound that was drawn may have ended before the clip began.
+    if (own->gaveItsInput)
+        std::erase_if(drawn, [](const DrawnValue& value) { return value.name.starts_with("file_path"); });
     if (const QString partners = partnersText(record, step.id); !partners.isEmpty())
         drawn.push_back({"partners", exactBytes(partners)});
     return text(phraseOf(step, &drawn));

@@ -114,6 +114,8 @@ Signal Builder::lowerStep(int index, const Signal& input, Draw draw) {
     else
         for (const Step* child : step.schema->choose(draw))
             output = apply(*child, output, draw);
+    if (index >= 0)
+        m_record.steps[index].gaveItsInput = output.node == input.node;
     m_step = outer;
     return output;
 }
