@@ -271,3 +271,14 @@ def test_the_chapters_of_a_known_corpus_are_one_speaker(tmp_path, layout, speake
             write_wav(tmp_path / "in" / layout.format(s=speaker, c=chapter), np.full(RATE, speaker))
     rows = list(sonoloom.batch(chain_of({**MEETING, "speakers": 2}), tmp_path / "in", tmp_path / "out").rows())
     assert {source["speaker"] for row in rows for source in row["sources"]} == speakers
+
+
+@pytest.mark.parametrize("tap_is_last", [False, True])
+def test_a_job_notes_a_tap_exactly_if_it_equals_the_output(tmp_path, voices, tap_is_last):
+    steps = [{"type": "AddGaussianSNR"}, {"type": "Tap"}]
+    done = sonoloom.batch(chain_of(*(steps if tap_is_last else steps[::-1])), voices, tmp_path / "out")
+    taps = list((tmp_path / "out").rglob("*.clean.wav"))
+    assert {tap.read_bytes() == tap.with_name(tap.name.replace(".clean", "")).read_bytes() for tap in taps} == {
+        tap_is_last
+    }
+    assert any("the tap equals the output" in note for note in done.notes) == tap_is_last
