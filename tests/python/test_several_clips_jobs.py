@@ -274,9 +274,10 @@ def test_the_chapters_of_a_known_corpus_are_one_speaker(tmp_path, layout, speake
 
 
 @pytest.mark.parametrize("tap_is_last", [False, True])
-def test_a_job_notes_a_tap_exactly_if_it_equals_the_output(tmp_path, voices, tap_is_last):
-    steps = [{"type": "AddGaussianSNR"}, {"type": "Tap"}]
-    done = sonoloom.batch(chain_of(*(steps if tap_is_last else steps[::-1])), voices, tmp_path / "out")
+def test_a_job_notes_a_tap_exactly_if_it_equals_the_output(tmp_path, tap_is_last):
+    write_noises(tmp_path / "in", {"a.wav": 1, "b.wav": 2})
+    steps = [{"type": "AddGaussianSNR", "p": 1}, {"type": "Tap"}]
+    done = sonoloom.batch(chain_of(*(steps if tap_is_last else steps[::-1])), tmp_path / "in", tmp_path / "out")
     taps = list((tmp_path / "out").rglob("*.clean.wav"))
     assert {tap.read_bytes() == tap.with_name(tap.name.replace(".clean", "")).read_bytes() for tap in taps} == {
         tap_is_last
