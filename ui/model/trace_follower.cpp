@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/engine/record_json.h"
 
+#include <QDeadlineTimer>
 #include <nlohmann/json.hpp>
 
 namespace sonoloom::ui {
@@ -65,6 +66,11 @@ TraceFollower::TraceFollower(QObject* parent) : QObject(parent) {
 }
 
 bool TraceFollower::OpenFile::readMore(const std::stop_token& stop) {
+    // A job may write faster than this reads. The end then never comes, so what has been read is shown on the way.
+    std::error_code unknown;
+    const auto fallsBehind = [&, deadline = QDeadlineTimer(1000), bytes = std::filesystem::file_size(file, unknown)] {
+        return deadline.hasExpired() && std::filesystem::file_size(file, unknown) != bytes;
+    };
     bool grew = false;
     try {
         if (!reader || reader->isReplaced()) {
@@ -78,6 +84,8 @@ bool TraceFollower::OpenFile::readMore(const std::stop_token& stop) {
                 break;
             trace->use([&](Trace& whole) { whole.append(*part); });
             grew = true;
+            if (fallsBehind())
+                break;
         }
     } catch (const Error& error) {
         if (!reader)
