@@ -145,7 +145,7 @@ private slots:
                                             {"long.seg0001.aug0.clean.wav", 5},
                                             {"long.seg0002.aug0.wav", 2},
                                             {"short.aug0.wav", 1}})
-            QVERIFY2(readAudio(sandbox / "set-augmented" / name).shape() == Shape(1, Frames{seconds} * 8000, 8000),
+            QVERIFY2(readAudio(sandbox / "set-augmented" / name).shape() == (Shape{1, Frames{seconds} * 8000, 8000}),
                      name);
 
         rig.click("Settings");

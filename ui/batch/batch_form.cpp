@@ -125,7 +125,7 @@ BatchForm::BatchForm(BatchSettings& settings, ChainDocument& document, QWidget* 
         m_shardFields->setEnabled(!values.replay);
     });
     // Showing a row shows all its fields, so those that hide themselves come after it.
-    std::ranges::rotate(m_updates, m_updates.end() - 1);
+    std::rotate(m_updates.begin(), m_updates.end() - 1, m_updates.end());
     connect(&settings, &BatchSettings::changed, this, &BatchForm::showValues);
     showValues();
 }

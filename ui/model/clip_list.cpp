@@ -215,7 +215,8 @@ void ClipList::sort(int column, Qt::SortOrder order) {
                 });
             }
             sortBy([&](std::uint32_t entry) { return column == Rate ? headers[entry].rate : headers[entry].seconds; });
-            std::ranges::stable_partition(places, [&](std::uint32_t entry) { return headers[entry].rate > 0; });
+            std::stable_partition(places.begin(), places.end(),
+                                  [&](std::uint32_t entry) { return headers[entry].rate > 0; });
         }
         context.post([this, places = std::move(places)] {
             m_order = places;
