@@ -11,7 +11,7 @@ foreach(entry
         hwy/highway.h=libhwy-dev fftw3.h=libfftw3-dev yaml-cpp/yaml.h=libyaml-cpp-dev sndfile.h=libsndfile1-dev
         FLAC/all.h=libflac-dev mpg123.h=libmpg123-dev lame/lame.h=libmp3lame-dev opus/opus.h=libopus-dev
         opus/opusfile.h=libopusfile-dev vorbis/codec.h=libvorbis-dev gsm.h=libgsm1-dev zlib.h=zlib1g-dev
-        utf8cpp/utf8.h=libutfcpp-dev xxhash.h=libxxhash-dev)
+        utf8cpp/utf8.h=libutfcpp-dev utf8proc.h=libutf8proc-dev xxhash.h=libxxhash-dev)
     string(REPLACE "=" ";" entry ${entry})
     list(POP_FRONT entry header package)
     unset(header_folder)

@@ -10,7 +10,7 @@ build_packages=(
     g++ cmake ninja-build ccache pkg-config
     libfmt-dev nlohmann-json3-dev libcli11-dev librandom123-dev libhwy-dev libfftw3-dev libyaml-cpp-dev
     libsndfile1-dev libflac-dev libmpg123-dev libmp3lame-dev libopus-dev libopusfile-dev libvorbis-dev libgsm1-dev
-    libavformat-dev libutfcpp-dev libxxhash-dev zlib1g-dev
+    libavformat-dev libutfcpp-dev libutf8proc-dev libxxhash-dev zlib1g-dev
     # The Codec step loads these when it needs them. Only its benchmark uses their headers.
     libopencore-amrnb-dev libopencore-amrwb-dev libvo-amrwbenc-dev libspandsp-dev libbcg729-dev libspeex-dev
     qt6-base-dev qt6-qpa-plugins libgl-dev libqcustomplot-dev fonts-dejavu-core fonts-inter

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/batch/apply.h"
+#include "core/measure/survey.h"
 
 namespace sonoloom::cli {
 
@@ -23,6 +24,16 @@ struct Options {
     std::string report;
     std::string trace;
 
+    std::string reference;
+    ListOptions referenceList;
+    int draws = usualSurveyDraws;
+    std::optional<bool> isSpeech;
+    std::vector<std::string> locks;
+    std::vector<std::string> sweeps;
+    std::vector<std::string> scorers;
+    std::optional<double> timeoutSeconds;
+    std::size_t mostClips = SIZE_MAX;
+
     double seconds = 0;
     int rate = 0;
     int channelCount = 1;
@@ -38,6 +49,9 @@ struct Options {
 ExitStatus apply(const Options& options);
 ExitStatus batch(const Options& options);
 ExitStatus replay(const Options& options);
+ExitStatus survey(const Options& options);
+ExitStatus fit(const Options& options);
+ExitStatus evaluate(const Options& options);
 ExitStatus plan(const Options& options);
 ExitStatus soak(const Options& options);
 ExitStatus transforms(const Options& options);

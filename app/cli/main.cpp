@@ -46,6 +46,11 @@ public:
         });
     }
 
+    // It may be given several times.
+    void texts(const std::string& name, const char* value, const char* help, std::vector<std::string>& target) {
+        option(name, value, help, [&target](const std::string& given) { target.push_back(given); })->take_all();
+    }
+
     template <class Number>
     static Number parse(const std::string& given, Number least, Number greatest) {
         Number value{};
@@ -171,6 +176,58 @@ void addReplay(Command command, Options& options) {
     addEngine(command, options);
 }
 
+void addSurveyOptions(Command& command, Options& options) {
+    command.number("--draws", "N", "How many outputs to measure (default 200)", options.draws, 1, mostSurveyDraws);
+    command.option("--speech", "yes|no", "Whether the clips hold speech (default: each is examined)",
+                   [&options](const std::string& given) {
+                       if (given != "yes" && given != "no")
+                           throw UsageError("it is yes or no.");
+                       options.isSpeech = given == "yes";
+                   });
+    command.flag("--json", "Print JSON", options.json);
+    addSeed(command, options);
+    addListOptions(command, options);
+    command.text("--reference-columns", "ROLE=NAME,...", "As --columns, for the reference", options.referenceList.columns);
+    command.text("--reference-audio-root", "DIR", "As --audio-root, for the reference", options.referenceList.audioRoot);
+    addEngine(command, options);
+}
+
+void addSurvey(Command command, Options& options) {
+    command.argument("CHAIN", "The chain file", options.chain);
+    command.argument("IN", "Anything that batch takes", options.input);
+    command.text("--reference", "REF", "Real recordings to compare with, in any form that IN may have", options.reference);
+    addSurveyOptions(command, options);
+}
+
+void addFit(Command command, Options& options) {
+    command.argument("CHAIN", "The chain file; its ranges and probabilities are tuned", options.chain);
+    command.argument("IN", "Anything that batch takes", options.input);
+    command.argument("REF", "Real recordings, in any form that IN may have", options.reference);
+    command.argument("OUT_CHAIN", "The chain file to write", options.output);
+    command.texts("--lock", "ID[.PARAMETER]", "Keep a step, or one range or p of it, as it is; may be repeated",
+                  options.locks);
+    addSurveyOptions(command, options);
+}
+
+void addEvaluate(Command command, Options& options) {
+    command.argument("CHAIN", "The chain file, or suite:robustness for ready chains and sweeps", options.chain);
+    command.argument("IN", "Anything that batch takes, with transcripts or classes if it has them", options.input);
+    command.argument("OUT_DIR", "For the results; the same command run again finishes what is missing", options.output);
+    command.texts("--sweep", "ID.PARAMETER=V1,V2,...", "Score each of these values; may be repeated", options.sweeps);
+    command.texts("--scorer", "NAME=COMMAND", "A program that runs your model; may be repeated (default: ESTOI)",
+                  options.scorers);
+    command.number("--clips", "N", "Take only so many clips, spread evenly", options.mostClips, std::size_t{1},
+                   std::size_t{1000000000});
+    command.number("--timeout", "SECONDS", "For one answer (default: 60, plus twice the clip's length)",
+                   options.timeoutSeconds, 0.01, longestSeconds);
+    command.text("--encoding", "pcm16|pcm24|float", "Of the files that scorers read (default pcm16)", options.encoding);
+    command.flag("--overwrite", "Score everything again, as after training the model anew",
+                 options.apply.settings.overwrite);
+    addSeed(command, options);
+    addListOptions(command, options);
+    addEngine(command, options);
+}
+
 void addPlan(Command command, Options& options) {
     command.argument("CHAIN", "The chain file", options.chain);
     command.number("--seconds", "S", "The clip's length", options.seconds, 0.0, longestSeconds)->required();
@@ -230,6 +287,9 @@ int run(int argumentCount, char** arguments, const std::stop_token& stop) {
     addApply({app, "apply", "Run a chain on one file", apply, chosen}, options);
     addBatch({app, "batch", "Run a chain on a folder or a data set", batch, chosen}, options);
     addReplay({app, "replay", "Make a batch's outputs again", replay, chosen}, options);
+    addSurvey({app, "survey", "Measure what a chain does to a data set, and find problems", survey, chosen}, options);
+    addFit({app, "fit", "Tune a chain's ranges until its outputs sound like real recordings", fit, chosen}, options);
+    addEvaluate({app, "evaluate", "Sweep a parameter, and score your model at each value", evaluate, chosen}, options);
     addPlan({app, "plan", "Forecast the memory of each step, without running", plan, chosen}, options);
     addSoak({app, "soak", "Repeat a chain with new draws and lengths, and say whether memory grows", soak, chosen},
             options);

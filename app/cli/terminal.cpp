@@ -49,6 +49,13 @@ void Terminal::sayDevice(const Engine& engine) {
     say(fmt::format("Device: {}.{}{}", engine.device().name, note.empty() ? "" : " ", note));
 }
 
+void Terminal::sayReading(std::string_view reading, std::span<const Diagnostic> notes) {
+    if (!reading.empty())
+        say(fmt::format("Read as {}", reading));
+    for (const Diagnostic& note : notes)
+        sayProblem("Note: " + describeWithFlags(note));
+}
+
 bool Terminal::wantsProgress() const {
     return !m_quiet && m_sinceShown.elapsedMs() >= (m_interactive ? 90 : 10000);
 }

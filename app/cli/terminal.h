@@ -20,6 +20,9 @@ public:
     void sayProblem(std::string_view line);
     void sayDevice(const Engine& engine);
 
+    // How a list was read, if the input is one, and the notes on that.
+    void sayReading(std::string_view reading, std::span<const Diagnostic> notes);
+
     // Whether showProgress() would show anything now.
     bool wantsProgress() const;
     void showProgress(double share, std::string_view details);

@@ -136,6 +136,8 @@ void ClipRunner::lower(const Clip& clip, bool defersQuestions, ClipState& run) {
         else
             builder.tap({"pair", signal});
     }
+    if (m_control.tapsCleanSignal)
+        builder.tap({std::string(cleanSignalTap), input});
     if (input.shape.frames == 0)
         builder.warn("the clip is empty");
     const Signal audio = builder.apply(m_chain.root, input, context);

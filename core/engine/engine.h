@@ -43,6 +43,10 @@ struct RunControl {
     bool audioOnly = false;               // Leaves out the chain's features.
     bool mapsTime = false;                // Gives the time map, without the waits that details cost on a GPU.
 
+    // Adds the tap cleanSignalTap: the input, through only the changes of timing, rate, channels, level and pitch. It
+    // has no effect on the other outputs.
+    bool tapsCleanSignal = false;
+
     // Where the caller makes and uses the samples that it keeps on the card. The run is ordered on it.
     std::optional<CallerStream> stream;
 };

@@ -98,6 +98,9 @@ struct FeatureFacts {
     Shape shape() const { return {bands, frames, frameRate < 1 ? 1 : int(std::lround(frameRate))}; }
 };
 
+// The tap that RunControl::tapsCleanSignal adds. A chain cannot give one of its own this name.
+inline constexpr std::string_view cleanSignalTap = "(clean signal)";
+
 inline constexpr std::string_view skippedSamplesWarning =
     "The CUDA emulator only counted this clip's work (SONOLOOM_EMULATED_KERNELS=none), so there is no audio.";
 

@@ -1,7 +1,7 @@
 #include "core/preview/picture.h"
 
 #include "core/base/error.h"
-#include "core/preview/spectrum.h"
+#include "core/measure/spectrum.h"
 
 #include <bit>
 #include <cmath>

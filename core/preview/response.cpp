@@ -2,7 +2,7 @@
 
 #include "core/measure/rendered_clip.h"
 #include "core/preview/chain_edits.h"
-#include "core/preview/spectrum.h"
+#include "core/measure/spectrum.h"
 
 #include <cmath>
 

@@ -32,7 +32,7 @@ constexpr Parameter withTaps{.kind = Kind::Flag,
 Scalar highestPeak(Builder& build, const Signal& input, const Draw& draw) {
     Scalar highest = build.peak(input);
     for (const Builder::Tap& tap : build.taps()) {
-        if (!draw.flag(withTaps) || !tap.followsLevel)
+        if (!draw.flag(withTaps) || !tap.followsLevel || tap.isCleanSignal())
             continue;
         highest = atLeast(highest, build.peak(tap.signal));
         if (!tap.rest.empty())

@@ -22,11 +22,14 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
 
     // Whichever op shortens the signal goes first, which saves time and memory.
     constexpr Frames ringingFrames = 16;
-    const auto [rows, frames, rate] = input.shape;
+    const Frames frames = input.shape.frames;
+    const int rate = input.shape.rate;
     const Frames between = Frames(double(frames) * std::min(ratio, 1 / ratio)) + ringingFrames;
-    if (ratio > 1)
-        return build.stretch(build.resample(input, ratio, between, rate), 1 / ratio, frames);
-    return build.resample(build.stretch(input, 1 / ratio, between), ratio, frames, rate);
+    return build.repitch(input, [&](const Signal& signal) {
+        if (ratio > 1)
+            return build.stretch(build.resample(signal, ratio, between, rate), 1 / ratio, frames);
+        return build.resample(build.stretch(signal, 1 / ratio, between), ratio, frames, rate);
+    });
 }
 
 extern const Schema schema{.type = "PitchShift",

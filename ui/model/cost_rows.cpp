@@ -1,5 +1,6 @@
 #include "ui/model/cost_rows.h"
 
+#include "core/base/spreadsheet_cell.h"
 #include "ui/model/wording.h"
 
 #include <QStringList>
@@ -14,11 +15,8 @@ std::optional<std::size_t> peakIn(const Forecast& forecast, const std::string& i
     return found != forecast.steps.end() ? std::optional(found->peakBytes) : std::nullopt;
 }
 
-// A spreadsheet would evaluate a cell that starts like a formula, so such a cell gets an apostrophe before it.
-QString csvCell(QString cell) {
-    if (!cell.isEmpty() && (cell.front().isSpace() || QStringLiteral("=+-@").contains(cell.front())))
-        cell.prepend('\'');
-    return '"' + cell.replace('"', "\"\"") + '"';
+QString csvCell(const QString& cell) {
+    return text(spreadsheetCell(cell.toStdString()));
 }
 
 std::vector<CostRow> stepRows(const Profile& profile) {

@@ -80,6 +80,7 @@ void bindClips(nb::class_<ProcessEngine>& engine);
 void bindTensors(nb::module_& module, nb::class_<ProcessEngine>& engine);
 void bindRunInfo(nb::module_& module);
 void bindJobs(nb::class_<ProcessEngine>& engine);
+void bindMeasures(nb::module_& module, nb::class_<ProcessEngine>& engine);
 void bindTracing(nb::module_& module);
 
 } // namespace sonoloom::python

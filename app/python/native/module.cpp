@@ -160,6 +160,7 @@ NB_MODULE(_native, module) {
     bindRunInfo(module);
     bindTensors(module, engine);
     bindJobs(engine);
+    bindMeasures(module, engine);
     bindTracing(module);
     // Last, so that at exit it comes before the trace's end.
     stopWorkAtExit();

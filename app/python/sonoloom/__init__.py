@@ -9,15 +9,17 @@ except ImportError as error:
     raise ImportError(
         f"Sonoloom needs the system library {library}. On Debian or Ubuntu, run: sudo apt-get install "
         "libsndfile1-dev libfftw3-dev libopusfile-dev libmpg123-dev libmp3lame-dev libgsm1-dev libfmt-dev libhwy-dev "
-        "libyaml-cpp-dev"
+        "libyaml-cpp-dev libutf8proc-dev"
     ) from error
 
 from sonoloom._batch import BatchSummary, batch
 from sonoloom._chain import Chain
 from sonoloom._engines import rescan_sounds
 from sonoloom._errors import BudgetError, DeviceError, Error, Rejected, StorageError, UsageError
+from sonoloom._evaluate import Evaluation, evaluate
 from sonoloom._resources import demo_path, presets
 from sonoloom._results import PaddedResult, Result, TimeMap
+from sonoloom._survey import FitResult, Intelligibility, fit, intelligibility, survey
 from sonoloom._trace import trace
 from sonoloom._warnings import ClipWarning, SonoloomWarning, UsageWarning, WarningCount
 
@@ -29,6 +31,9 @@ __all__ = [
     "ClipWarning",
     "DeviceError",
     "Error",
+    "Evaluation",
+    "FitResult",
+    "Intelligibility",
     "PaddedResult",
     "Rejected",
     "Result",
@@ -40,7 +45,11 @@ __all__ = [
     "WarningCount",
     "batch",
     "demo_path",
+    "evaluate",
+    "fit",
+    "intelligibility",
     "presets",
     "rescan_sounds",
+    "survey",
     "trace",
 ]

@@ -11,6 +11,8 @@ from sonoloom import _native
 from sonoloom._chain import AnyPath, Chain, whole_number
 from sonoloom._warnings import WarningCount, warn_of_outputs
 
+Columns = Mapping[str, str | int] | str | None
+
 
 @dataclass(frozen=True)
 class BatchSummary:
@@ -39,6 +41,17 @@ class BatchSummary:
             yield from map(json.loads, lines)
 
 
+def list_settings(columns: Columns, audio_root: AnyPath | None) -> dict[str, str]:
+    if isinstance(columns, Mapping):
+        columns = ",".join(f"{role}={name}" for role, name in columns.items())
+    return {"columns": columns or "", "audio_root": "" if audio_root is None else os.path.abspath(audio_root)}
+
+
+def engine_with(chain: Chain, threads: int) -> _native.Engine:
+    """A job has an engine of its own, whose ceiling its threads share."""
+    return chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open()
+
+
 def settings_of(
     source: AnyPath,
     output: AnyPath,
@@ -54,13 +67,11 @@ def settings_of(
     pair: AnyPath | None = None,
     segment_hop: float | None = None,
     segment_min: float | None = None,
-    columns: Mapping[str, str | int] | str | None = None,
+    columns: Columns = None,
     audio_root: AnyPath | None = None,
     keep_speakers: bool = False,
 ) -> dict[str, Any]:
     """Paths become absolute, so that a worker in another folder finds them."""
-    if isinstance(columns, Mapping):
-        columns = ",".join(f"{role}={name}" for role, name in columns.items())
     return {
         "input": os.path.abspath(source),
         "output": os.fspath(output) and os.path.abspath(output),
@@ -76,8 +87,7 @@ def settings_of(
         "pair": "" if pair is None else os.path.abspath(pair),
         "segment_hop": float(segment_hop or 0),
         "segment_min": float(segment_min or 0),
-        "columns": columns or "",
-        "audio_root": "" if audio_root is None else os.path.abspath(audio_root),
+        **list_settings(columns, audio_root),
         "keep_speakers": bool(keep_speakers),
         "writes_list": True,
     }
@@ -102,6 +112,6 @@ def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, *
     what is missing. Each kind of warning, and each note, is raised once, at the end.
     """
     settings = settings_of(source, output, **options)
-    done = run_job(chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open(), chain, settings)
+    done = run_job(engine_with(chain, threads), chain, settings)
     warn_of_outputs(done.warnings, done.notes)
     return done

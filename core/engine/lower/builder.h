@@ -56,6 +56,8 @@ public:
         bool followsLevel = true;
         double earlyMs = 0; // How much of a later room it gets; 0 for only the delay.
         std::string rest;   // The name of the output less this tap; empty for none.
+
+        bool isCleanSignal() const { return name == cleanSignalTap; }
     };
 
     // Lists the chain's steps in `record`, and fills in their draws and warnings as they are lowered.
@@ -152,6 +154,9 @@ public:
 
     // Applies a change of timing, rate or channels to the signal and to every tap.
     Signal retime(const Signal& input, const std::function<Signal(const Signal&)>& change);
+
+    // Applies a change of pitch alone to the signal and to cleanSignalTap. A chain's own taps keep their pitch.
+    Signal repitch(const Signal& input, const std::function<Signal(const Signal&)>& change);
 
     // After a room: `hearEarly` puts the taps that ask for it through that room's early part. The others are delayed as
     // much as the direct sound.

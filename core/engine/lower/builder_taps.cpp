@@ -41,6 +41,14 @@ Signal Builder::retime(const Signal& input, const std::function<Signal(const Sig
     return output;
 }
 
+Signal Builder::repitch(const Signal& input, const std::function<Signal(const Signal&)>& change) {
+    const Signal output = change(input);
+    for (Tap& tap : m_taps)
+        if (tap.isCleanSignal())
+            tap.signal = tap.signal.node == input.node ? output : change(tap.signal);
+    return output;
+}
+
 void Builder::followRoom(const Alignment& alignment, const std::function<Signal(const Signal&, double)>& hearEarly) {
     const Frames delay = alignment.arrival - alignment.advance;
     for (Tap& tap : m_taps)
