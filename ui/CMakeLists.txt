@@ -47,6 +47,17 @@ target_sources(sonoloom_ui PRIVATE
     commands/commands.cpp
     commands/dialogs.cpp
     commands/manual.cpp
+    judge/answer_list.cpp
+    judge/judge_dialogs.cpp
+    judge/judge_page.cpp
+    judge/judge_panel.cpp
+    judge/model_panel.cpp
+    judge/plot_targets.cpp
+    judge/reference_panel.cpp
+    judge/set_plots.cpp
+    judge/survey_panel.cpp
+    judge/survey_plots.cpp
+    judge/sweep_form.cpp
     look/controls.cpp
     look/icons.cpp
     look/plot.cpp
@@ -69,6 +80,7 @@ target_sources(sonoloom_ui PRIVATE
     model/cost_rows.cpp
     model/engine_host.cpp
     model/estimate_text.cpp
+    model/evaluation_controller.cpp
     model/exporter.cpp
     model/lane_measures.cpp
     model/open_clip.cpp
@@ -92,7 +104,6 @@ target_sources(sonoloom_ui PRIVATE
     profile/timeline.cpp
     profile/timeline_lanes.cpp
     profile/timeline_painter.cpp
-    survey/survey_panel.cpp
     window/bars.cpp
     window/main_window.cpp
     window/notices.cpp

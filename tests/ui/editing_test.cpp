@@ -311,7 +311,7 @@ private slots:
             } else if (move == 3) {
                 rig.find<QTableView>("Clips")->selectRow(int(random() % 10));
             } else if (move == 4) {
-                rig.showTab(anyOf(QStringList{"Profile", "Survey", "Batch", "Code"}));
+                rig.showTab(anyOf(QStringList{"Profile", "Judge", "Batch", "Code"}));
             } else if (move == 5) {
                 if (auto* slider = anyOf(rig.window().findChildren<ui::RangeSlider*>()); slider->isVisible())
                     QTest::mouseClick(slider, Qt::LeftButton, {},

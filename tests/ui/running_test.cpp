@@ -152,8 +152,8 @@ private slots:
         QCOMPARE(barLength(*rig.find<ui::Plot>("How often each step fired"), "gain"), 100);
 
         double worstDb = 0;
-        for (const SurveyDraw& draw : rig.bench().survey.draws())
-            worstDb = std::max(worstDb, draw.after.peakDb);
+        for (const SurveyDraw& draw : rig.bench().survey.survey().draws)
+            worstDb = std::max(worstDb, draw.after.levels.peakDb);
         QTest::mouseClick(findings->viewport(), Qt::LeftButton, {},
                           findings->visualItemRect(findings->item(0)).center());
         QCOMPARE(decibels(peak(rig.augmented())), worstDb);

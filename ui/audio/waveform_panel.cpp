@@ -372,6 +372,8 @@ void WaveformPanel::showListening() {
         const Parameter* parameter = m_document.step(focus.stepId)->schema->find(focus.parameter);
         lines << tr("Listening to %1 held at %2.").arg(step, valueText(parameter, focus.value));
     }
+    if (focus.kind == Focus::Kind::OtherChain)
+        lines << tr("Listening to %1.").arg(focus.title);
     if (m_preview.everyStep())
         lines << tr("Every step is applied, whatever its probability.");
     m_listening->setMessage(lines.join(' '));

@@ -28,14 +28,6 @@ QString tr(const char* words) {
     return QCoreApplication::translate("Dialogs", words);
 }
 
-QDialogButtonBox* addButtons(QDialog& dialog, QDialogButtonBox::StandardButtons which) {
-    auto* buttons = new QDialogButtonBox(which);
-    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-    dialog.layout()->addWidget(buttons);
-    return buttons;
-}
-
 std::optional<std::size_t> sizeIn(const QLineEdit* field) {
     try {
         return parseSize(field->text().toStdString());
@@ -45,6 +37,14 @@ std::optional<std::size_t> sizeIn(const QLineEdit* field) {
 }
 
 } // namespace
+
+QDialogButtonBox* addButtons(QDialog& dialog, QDialogButtonBox::StandardButtons which) {
+    auto* buttons = new QDialogButtonBox(which);
+    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
+    dialog.layout()->addWidget(buttons);
+    return buttons;
+}
 
 std::optional<Path> askSavePath(QWidget* parent, const QString& title, const Path& suggested,
                                 const QStringList& filters) {

@@ -4,15 +4,20 @@
 #include "core/engine/engine.h"
 #include "ui/model/wording.h"
 
+#include <QDialogButtonBox>
 #include <QString>
 #include <QStringList>
 
 #include <functional>
 
+class QDialog;
 class QMenuBar;
 class QWidget;
 
 namespace sonoloom::ui {
+
+// Under the dialog's layout. They accept and reject it.
+QDialogButtonBox* addButtons(QDialog& dialog, QDialogButtonBox::StandardButtons which);
 
 // Each filter names one extension, which a name without any gets.
 std::optional<Path> askSavePath(QWidget* parent, const QString& title, const Path& suggested,

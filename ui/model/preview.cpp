@@ -126,10 +126,14 @@ Preview::Preview(ChainDocument& document, OpenClip& clip, EngineHost& engines, Q
             if (!canMake(m_document.chain(), m_signals[side]))
                 m_signals[side] = usualSignal(side);
         const Step* focused = m_document.step(m_focus.stepId);
-        if (m_focus.kind == Focus::Kind::HeldValue || (!m_focus.stepId.empty() && focused == nullptr))
+        if (m_focus.kind == Focus::Kind::HeldValue || m_focus.kind == Focus::Kind::OtherChain || (!m_focus.stepId.empty() && focused == nullptr))
             setFocus({});
         else
             renderAgain();
+    });
+    connect(&clip, &OpenClip::opening, this, [this] {
+        if (m_focus.kind == Focus::Kind::OtherChain)
+            setFocus({});
     });
     connect(&clip, &OpenClip::excerptChanged, this, &Preview::renderAgain);
     connect(&engines, &EngineHost::changed, this, [this] {
@@ -173,7 +177,9 @@ void Preview::rescan() {
 const StepRecord* Preview::recordOf(const std::string& id) const {
     const std::vector<StepRecord>& steps = m_result.output.record.steps;
     const auto found = std::ranges::find(steps, id, &StepRecord::id);
-    return found != steps.end() ? &*found : nullptr;
+    // Another chain that is being heard may use the id for a step of another type.
+    const Step* own = m_document.step(id);
+    return found != steps.end() && (own == nullptr || own->schema->type == found->type) ? &*found : nullptr;
 }
 
 const Diagnostic* Preview::faultOf(const std::string& id) const {
@@ -189,7 +195,8 @@ QString Preview::problem() const {
 }
 
 Preview::Request Preview::request() const {
-    Chain heard = m_document.chain();
+    const Chain& written = m_focus.kind == Focus::Kind::OtherChain ? m_focus.chain : m_document.chain();
+    Chain heard = written;
     if (m_everyStep)
         fireEveryStep(heard);
     if (m_focus.kind == Focus::Kind::UpToStep)
@@ -199,7 +206,7 @@ Preview::Request Preview::request() const {
         forceStep(heard, m_focus.stepId);
     }
     return {.engine = m_engines.engine(),
-            .written = m_document.chain(),
+            .written = written,
             .heard = heard,
             .focus = m_focus,
             .chosen = m_signals,

@@ -20,11 +20,13 @@ inline constexpr int variationCount = 8;
 
 // What the augmented signal is made of instead of the whole chain.
 struct Focus {
-    enum class Kind { Whole, UpToStep, Added, HeldValue };
+    enum class Kind { Whole, UpToStep, Added, HeldValue, OtherChain };
     Kind kind = Kind::Whole;
     std::string stepId; // For Added, empty means the whole chain.
     std::string parameter;
     Literal value; // For HeldValue: what `parameter` is fixed at.
+    Chain chain;   // These two are for OtherChain.
+    QString title;
 };
 
 struct PreviewResult {

@@ -22,18 +22,6 @@ QString hexadecimal(unsigned value, int digits) {
     return QString::number(value, 16).rightJustified(digits, '0');
 }
 
-QString shellWord(QString word) {
-    static const QRegularExpression plain(R"(\A[\w@%+:,./-]+\z)");
-    if (std::ranges::all_of(word, survivesPasting))
-        return plain.match(word).hasMatch() ? word : '\'' + word.replace('\'', R"('\'')") + '\'';
-    QString escaped;
-    for (const char byte : exactBytes(word)) {
-        const bool literal = byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\' && byte != '!';
-        escaped += literal ? QString(QLatin1Char(byte)) : "\\x" + hexadecimal(static_cast<unsigned char>(byte), 2);
-    }
-    return "$'" + escaped + '\'';
-}
-
 QString pythonString(const QString& plain) {
     QString escaped;
     for (qsizetype index = 0; index < plain.size(); ++index) {
@@ -84,6 +72,18 @@ QString spanOf(const Excerpt& part, const QString& offset, const QString& durati
 }
 
 } // namespace
+
+QString shellWord(QString word) {
+    static const QRegularExpression plain(R"(\A[\w@%+:,./-]+\z)");
+    if (std::ranges::all_of(word, survivesPasting))
+        return plain.match(word).hasMatch() ? word : '\'' + word.replace('\'', R"('\'')") + '\'';
+    QString escaped;
+    for (const char byte : exactBytes(word)) {
+        const bool literal = byte >= ' ' && byte <= '~' && byte != '\'' && byte != '\\' && byte != '!';
+        escaped += literal ? QString(QLatin1Char(byte)) : "\\x" + hexadecimal(static_cast<unsigned char>(byte), 2);
+    }
+    return "$'" + escaped + '\'';
+}
 
 QString commandSnippet(const SnippetFacts& facts) {
     const QString chain = shellWord(pathOr(facts.chainFile, "chain.json"));

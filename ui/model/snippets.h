@@ -17,6 +17,9 @@ struct SnippetFacts {
     BatchRequest batch;
 };
 
+// Quoted, if a shell would read it as anything but one word.
+QString shellWord(QString word);
+
 QString commandSnippet(const SnippetFacts& facts);
 QString pythonSnippet(const SnippetFacts& facts);
 

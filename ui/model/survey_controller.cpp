@@ -1,44 +1,131 @@
 #include "ui/model/survey_controller.h"
 
+#include "core/measure/data_set.h"
+#include "core/measure/findings.h"
+
+#include <utility>
+
 namespace sonoloom::ui {
 
-SurveyController::SurveyController(ChainDocument& document, ClipList& clips, EngineHost& engines, QObject* parent)
-    : QObject(parent), m_document(document), m_clips(clips), m_engines(engines) {
+SurveyController::SurveyController(ChainDocument& document, ClipList& clips, EngineHost& engines, Session& session,
+                                   QObject* parent)
+    : QObject(parent), m_document(document), m_clips(clips), m_engines(engines), m_session(session),
+      m_referencePath(pathFrom(session.value("reference"))) {
     connect(&m_worker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
         m_problem = diagnosticText(diagnostic);
         stop();
     });
 }
 
-void SurveyController::start(int draws) {
+void SurveyController::setReferencePath(const Path& path) {
+    stop();
+    m_referencePath = path;
+    m_session.setValue("reference", pathText(path));
+    m_survey.job.reference = nullptr;
+    m_survey.comparison.reset();
+    std::erase_if(m_survey.findings, [](const SurveyFinding& finding) { return isAboutReference(finding.kind); });
+    m_fitOutcome.reset();
+    m_problem.clear();
+    emit changed();
+}
+
+void SurveyController::begin(Task task, const Work& work) {
     if (m_clips.rowCount() == 0)
         emit informed(tr("Open a folder of clips first: the survey samples them."));
     if (m_clips.rowCount() == 0 || !m_engines.engine())
         return;
-    m_job = {.chain = m_document.chain(), .seed = m_document.seed(), .draws = draws};
-    for (const std::size_t row : spreadSample(std::size_t(m_clips.rowCount()), std::size_t(draws)))
-        m_job.clips.push_back(m_clips.clipAt(int(row)));
-    m_draws.clear();
-    m_findings.clear();
+    SurveyJob job{.chain = m_document.chain(), .seed = m_document.seed(), .draws = m_drawCount};
+    for (const std::size_t row : spreadSample(std::size_t(m_clips.rowCount()), std::size_t(m_drawCount)))
+        job.clips.push_back(m_clips.clipAt(int(row)));
+    if (task == Task::Survey) {
+        m_survey = {job};
+        m_fitOutcome.reset();
+        m_wasStopped = false;
+    }
     m_problem.clear();
-    m_running = true;
-    m_worker.replace([this, job = m_job, engine = m_engines.engine()](const Worker::Context& context) {
-        const auto drawn = [&](const SurveyDraw& draw) {
-            context.post([this, draw] {
-                m_draws.push_back(draw);
-                emit changed();
-            });
-        };
-        runSurvey(*engine, job, drawn, context.stop);
-        context.post([this] { stop(); });
+    m_fitShare = 0;
+    m_task = task;
+    m_worker.replace([=, this, path = m_referencePath, engine = m_engines.engine()](const Worker::Context& context) mutable {
+        try {
+            if (!path.empty())
+                job.reference =
+                    measureReference(*engine, listDataSet(path, {}, context.stop).sample(mostReferenceClips), context.stop);
+        } catch (const Error& error) {
+            // A reference that has gone since the last session must not keep the chain from being surveyed.
+            if (task == Task::Fit)
+                throw;
+            context.post([this, diagnostic = error.diagnostic()] { m_problem = diagnosticText(diagnostic); });
+        }
+        work(*engine, job, context);
     });
     emit changed();
 }
 
+void SurveyController::start() {
+    begin(Task::Survey, [this](Engine& engine, const SurveyJob& job, const Worker::Context& context) {
+        const auto drawn = [&](const SurveyDraw& draw) {
+            context.post([this, draw] {
+                m_survey.draws.push_back(draw);
+                emit changed();
+            });
+        };
+        context.post([this, survey = std::make_shared<Survey>(runSurvey(engine, job, drawn, context.stop))] {
+            m_survey = std::move(*survey);
+            m_task = Task::None;
+            emit changed();
+        });
+    });
+}
+
+void SurveyController::startFit(const std::vector<std::string>& locks) {
+    m_locks = locks;
+    begin(Task::Fit, [this, locks](Engine& engine, const SurveyJob& job, const Worker::Context& context) {
+        const auto progress = [&](double share, double) {
+            context.post([this, share] {
+                m_fitShare = share;
+                emit changed();
+            });
+        };
+        context.post([this, fit = std::make_shared<Fit>(fitChain(engine, job, locks, progress, context.stop))] {
+            m_task = Task::None;
+            m_wasStopped = false;
+            m_fitOutcome = {fit->changes, fit->distanceBefore};
+            applyFit(*fit);
+            m_survey = std::move(fit->survey);
+            emit changed();
+        });
+    });
+}
+
+// The user may have gone on editing, so only the values that are still as Fit found them change.
+void SurveyController::applyFit(const Fit& fit) {
+    Chain chain = m_document.chain();
+    const std::vector<Tunable> present = tunablesOf(chain);
+    std::size_t applied = 0;
+    for (const FitChange& change : fit.changes) {
+        const Tunable& tunable = change.tunable;
+        const auto isUnchanged = [&](const Tunable& other) {
+            const Interval now = other.valueIn(chain);
+            return other.fullName() == tunable.fullName() && other.parameter == tunable.parameter &&
+                   now.low == change.before.low && now.high == change.before.high;
+        };
+        if (std::ranges::none_of(present, isUnchanged))
+            continue;
+        tunable.setIn(chain, change.after);
+        ++applied;
+    }
+    if (applied > 0)
+        m_document.setChain(tr("fit to the reference"), chain);
+    if (applied < fit.changes.size())
+        emit informed(tr("The chain was edited during the fit. The values that you changed stay yours."));
+}
+
 void SurveyController::stop() {
     m_worker.cancel();
-    m_running = false;
-    m_findings = findProblems(m_job.chain, m_draws);
+    if (std::exchange(m_task, Task::None) == Task::Survey) {
+        m_wasStopped = true;
+        m_survey.findings = findProblems(m_survey);
+    }
     emit changed();
 }
 

@@ -70,6 +70,9 @@ Workbench::Workbench(const Path& sessionFile) : session(sessionFile) {
         &document, &ChainDocument::keptUnsaved, this,
         [this] { emit done(tr("The unsaved chain is kept as a snapshot. C switches to it.")); }, Qt::QueuedConnection);
     connect(&survey, &SurveyController::informed, this, &Workbench::informed);
+    connect(&evaluation, &EvaluationController::informed, this, &Workbench::informed);
+    connect(&evaluation, &EvaluationController::exported, this, &Workbench::done);
+    connect(&evaluation, &EvaluationController::exportFailed, this, &Workbench::reportFailure);
     connect(&session, &Session::failed, this,
             [this](const Diagnostic& diagnostic) { emit done(diagnosticText(diagnostic)); });
     connect(&player, &Player::failed, this, [this](const Diagnostic& diagnostic) {
@@ -224,11 +227,19 @@ void Workbench::showDraw(const ClipRef& ref, const Chain& chain, const ClipIdent
         emit chainFiles.finished(tr("This draw comes from an earlier chain, which is now on show."),
                                  {tr("Undo brings back yours.")});
     }
+    audition(ref, identity, {});
+}
+
+void Workbench::showVersion(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity, const QString& title) {
+    audition(ref, identity, {.kind = Focus::Kind::OtherChain, .chain = chain, .title = title});
+}
+
+void Workbench::audition(const ClipRef& ref, const ClipIdentity& identity, const Focus& focus) {
     document.setSeed(identity.seed);
     if (ref != clip.ref())
         clip.open(ref);
     preview.setEveryStep(false);
-    preview.setFocus({});
+    preview.setFocus(focus);
     preview.setCopy(identity.copy);
     player.audition();
 }

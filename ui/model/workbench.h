@@ -5,6 +5,7 @@
 #include "ui/model/batch_controller.h"
 #include "ui/model/chain_draft.h"
 #include "ui/model/chain_files.h"
+#include "ui/model/evaluation_controller.h"
 #include "ui/model/exporter.h"
 #include "ui/model/lane_measures.h"
 #include "ui/model/player.h"
@@ -30,6 +31,9 @@ public:
     // Shows and plays one output of a batch or a survey.
     void showDraw(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity);
 
+    // The same for a chain that is only heard, and leaves the user's alone. `title` completes "Listening to".
+    void showVersion(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity, const QString& title);
+
     // Whether any background work is under way or due.
     bool busy() const;
 
@@ -49,7 +53,8 @@ public:
     Profiler profiler{document, clip, engines, preview, ceiling, this};
     BatchSettings batchSettings{document, session, this};
     BatchController batch{engines, profiler, ceiling, this};
-    SurveyController survey{document, clips, engines, this};
+    SurveyController survey{document, clips, engines, session, this};
+    EvaluationController evaluation{document, clips, engines, session, this};
 
 signals:
     void failed(const QString& message);
@@ -60,6 +65,7 @@ signals:
 private:
     void openWithLabels(const std::vector<Path>& paths);
     void openWithoutLabels(const std::vector<Path>& paths);
+    void audition(const ClipRef& ref, const ClipIdentity& identity, const Focus& focus);
     void openDocument(const Path& file);
     void reportFailure(const Diagnostic& diagnostic) { emit failed(diagnosticText(diagnostic)); }
     void reportSuccess(const QString& message, const QStringList& notes);

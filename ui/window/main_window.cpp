@@ -180,7 +180,7 @@ void MainWindow::buildDocks() {
 
 QDockWidget* MainWindow::buildResults() {
     m_tabs = new ResultsTabs(m_bench, *m_commands);
-    QDockWidget* dock = addDock("results", tr("Profile, survey, batch, code and features"), m_tabs, {m_tabs->header()});
+    QDockWidget* dock = addDock("results", tr("Profile, judge, batch, code and features"), m_tabs, {m_tabs->header()});
     dock->titleBarWidget()->layout()->setContentsMargins(0, 0, 0, 4);
     connect(m_tabs, &ResultsTabs::wanted, dock, [dock] {
         dock->show();
@@ -257,6 +257,10 @@ bool MainWindow::mayClose() {
         return false;
     if (m_bench.exporter.running() &&
         ask(this, tr("An export is still running."), tr("Its file will not be written."), {tr("Stop it and quit")}) < 0)
+        return false;
+    if (m_bench.evaluation.running() &&
+        ask(this, tr("A sweep is still being scored."), tr("Its results are kept only if you stop it and export them."),
+            {tr("Stop it and quit")}) < 0)
         return false;
     return mayLeaveChains();
 }

@@ -6,8 +6,8 @@
 #include "ui/batch/clip_controls.h"
 #include "ui/code/code_panel.h"
 #include "ui/commands/commands.h"
+#include "ui/judge/judge_panel.h"
 #include "ui/profile/profile_panel.h"
-#include "ui/survey/survey_panel.h"
 
 #include <QAction>
 #include <QTabBar>
@@ -37,11 +37,11 @@ ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
     m_tabs->setAccessibleName(tr("Results"));
     m_tabs->setDrawBase(false);
     m_tabs->setUsesScrollButtons(false);
-    auto* survey = new SurveyPanel(bench.survey, bench.document);
+    auto* judge = new JudgePanel(bench.survey, bench.evaluation, bench.document);
     auto* code = new CodePanel(bench.document, bench.draft, bench.clip, bench.preview, bench.batchSettings, commands);
     auto* features = new FeaturesPanel(bench.document, bench.preview);
     for (const auto& [title, page] : std::initializer_list<std::pair<QString, QWidget*>>{{tr("Profile"), m_profile},
-                                                                                         {tr("Survey"), survey},
+                                                                                         {tr("Judge"), judge},
                                                                                          {tr("Batch"), m_batch},
                                                                                          {tr("Code"), code},
                                                                                          {tr("Features"), features}}) {
@@ -54,7 +54,10 @@ ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
 
     connect(m_profile, &ProfilePanel::exportRequested, &bench, &Workbench::writeFile);
     connect(m_batch, &BatchPanel::drawChosen, &bench, &Workbench::showDraw);
-    connect(survey, &SurveyPanel::drawChosen, &bench, &Workbench::showDraw);
+    for (const JudgePage* page : judge->pages()) {
+        connect(page, &JudgePage::drawChosen, &bench, &Workbench::showDraw);
+        connect(page, &JudgePage::versionChosen, &bench, &Workbench::showVersion);
+    }
     connect(code, &CodePanel::copied, &bench, &Workbench::done);
     connect(m_enlarge, &QToolButton::toggled, this, &ResultsTabs::enlargedChanged);
     connect(m_tabs, &QTabBar::currentChanged, this, &QStackedWidget::setCurrentIndex);
@@ -68,9 +71,11 @@ ResultsTabs::ResultsTabs(Workbench& bench, Commands& commands)
         m_returnsToBatch = m_bench.batch.active();
     });
     connect(commands.batch, &QAction::triggered, this, [this] { bringForward(m_batch); });
-    connect(commands.survey, &QAction::triggered, this, [this, survey] {
-        bringForward(survey);
-        survey->start();
+    connect(commands.survey, &QAction::triggered, this, [this, judge] {
+        if (currentWidget() != judge || judge->shownPage() != JudgePanel::RealData)
+            judge->showPage(JudgePanel::Speech);
+        bringForward(judge);
+        m_bench.survey.start();
     });
     connect(&bench.document, &ChainDocument::changed, this, [this, features, had = false]() mutable {
         const bool has = m_bench.document.chain().makesFeatures();

@@ -16,7 +16,7 @@ using Tunables = std::vector<std::size_t>;
 
 // What a change of a value other than a main one must gain in distance. Without it, such values would follow the
 // differences between speakers.
-constexpr double leastGain = 0.02;
+constexpr double leastGain = 0.03;
 constexpr double leastGainShare = 0.08;
 
 class Search {

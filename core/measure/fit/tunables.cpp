@@ -70,6 +70,14 @@ Interval Tunable::valueIn(const Chain& chain) const {
     return {std::get<double>(ends.front()), std::get<double>(ends.back())};
 }
 
+void Tunable::setIn(Chain& chain, Interval value) const {
+    Step& step = *findStep(chain, stepId);
+    if (kind == Kind::Range)
+        step.setting(parameter->name) = Setting::between(value.low, value.high);
+    else
+        (kind == Kind::Probability ? step.p : step.weight) = value.low;
+}
+
 std::vector<Tunable> tunablesOf(const Chain& chain) {
     std::vector<Tunable> tunables;
     addTunables(chain.root, tunables);
@@ -166,14 +174,9 @@ Chain SearchSpace::chainAt(const Point& point) const {
             const Interval limits = tunable.parameter != nullptr ? tunable.parameter->limits : scale.limits;
             return std::clamp(rounded, limits.low, limits.high) + 0.0;
         };
-        Step& step = *findStep(chain, tunable.stepId);
         const double first = valueOf(scale.firstAxis, was.low);
-        if (tunable.kind == Tunable::Kind::Range) {
-            const double second = valueOf(scale.firstAxis + 1, was.high);
-            step.setting(tunable.name()) = Setting::between(std::min(first, second), std::max(first, second));
-        } else {
-            (tunable.kind == Tunable::Kind::Probability ? step.p : step.weight) = first;
-        }
+        const double second = tunable.kind == Tunable::Kind::Range ? valueOf(scale.firstAxis + 1, was.high) : first;
+        tunable.setIn(chain, {std::min(first, second), std::max(first, second)});
     }
     return chain;
 }

@@ -23,6 +23,7 @@ struct Tunable {
 
     // A probability or a weight is at both ends.
     Interval valueIn(const Chain& chain) const;
+    void setIn(Chain& chain, Interval value) const;
 };
 
 // In document order. A value that is fixed, or a list, is the user's choice and is not among them. Nor are those of

@@ -1,44 +1,35 @@
-// What the chain does to a sample of the data set: how often steps fire, what they draw, and what goes wrong.
+// Whether the chain breaks the speech, how often its steps fire, what they draw, and what else goes wrong.
 #pragma once
 
+#include "ui/judge/judge_page.h"
 #include "ui/look/controls.h"
 #include "ui/model/survey_controller.h"
-
-#include <QStackedWidget>
-
-class QListWidget;
 
 namespace sonoloom::ui {
 
 class Plot;
 
-class SurveyPanel : public QStackedWidget {
+class SurveyPanel : public JudgePage {
     Q_OBJECT
 public:
     SurveyPanel(SurveyController& survey, ChainDocument& document);
 
-    void start();
-
-signals:
-    void drawChosen(const sonoloom::ClipRef& clip, const sonoloom::Chain& chain,
-                    const sonoloom::ClipIdentity& identity);
-
 private:
     void refresh();
+    void showSummary();
     void showFindings();
+    void follow(const SurveyFinding& finding);
     void listMeasures();
     void drawFirings();
-    void drawBeforeAndAfter(int measure);
-    void drawValues(std::size_t step, const std::string& name);
-    void play(int draw);
+    void drawSpread();
+    void play(const SurveyDraw& draw);
 
     SurveyController& m_survey;
     ChainDocument& m_document;
     ElidedLabel* m_summary = new ElidedLabel;
     QComboBox* m_measure = nullptr;
-    QComboBox* m_size = nullptr;
     QPushButton* m_startOrStop = nullptr;
-    QListWidget* m_findings;
+    MessageList* m_findings;
     Plot* m_firings;
     Plot* m_spread;
     EmptyState* m_empty = nullptr;

@@ -1,0 +1,36 @@
+// Chooses what to sweep: one of the chain's parameters with its values, the chain as it is, or the robustness suite.
+#pragma once
+
+#include "ui/model/evaluation_controller.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QLineEdit;
+
+namespace sonoloom::ui {
+
+class SweepForm : public QWidget {
+    Q_OBJECT
+public:
+    explicit SweepForm(const ChainDocument& document);
+
+    // Throws UsageError for a value that cannot be read.
+    SweepRequest request() const;
+
+signals:
+    void submitted();
+
+private:
+    void listParameters();
+    void suggestValues();
+    std::pair<const Step*, const Parameter*> chosen() const;
+
+    const ChainDocument& m_document;
+    QComboBox* m_parameter;
+    QLineEdit* m_values;
+    QComboBox* m_size;
+    bool m_isChosenByUser = false;
+};
+
+} // namespace sonoloom::ui
