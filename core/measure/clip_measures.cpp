@@ -141,6 +141,14 @@ double bandEdgeHz(std::size_t edge) {
     return edge == 0 ? 45 : 125 * std::exp2(double(edge - 1) / 2);
 }
 
+double sumOfBandsDb(const std::array<float, spectralBands>& levelsDb, double lowHz, double highHz) {
+    double power = 0;
+    for (std::size_t band = 0; band < spectralBands; ++band)
+        if (const double middle = 1.2 * bandEdgeHz(band); middle > lowHz && middle < highHz)
+            power += std::pow(10, levelsDb[band] / 10);
+    return decibelsOfPower(power);
+}
+
 double spectrumPointHz(std::size_t point) {
     return 62.5 * std::exp2(double(point) / 6);
 }

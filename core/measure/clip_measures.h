@@ -12,6 +12,9 @@ namespace sonoloom {
 inline constexpr std::size_t spectralBands = 16;
 double bandEdgeHz(std::size_t edge);
 
+// The level of the bands that lie between those two edges.
+double sumOfBandsDb(const std::array<float, spectralBands>& levelsDb, double lowHz, double highHz);
+
 // The points of a mean spectrum are a sixth of an octave apart, from 62.5 Hz.
 inline constexpr std::size_t spectrumPoints = 52;
 double spectrumPointHz(std::size_t point);

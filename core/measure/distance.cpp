@@ -17,12 +17,9 @@ const SpectralMeasures& spectralOf(const ClipMeasures& clip) {
     return clip.spectral.value();
 }
 
-// From 707 to 2,828 Hz, where nearly every noise and every channel has some power.
+// Nearly every noise and every channel has some power there.
 double noiseLevelDb(const ClipMeasures& clip) {
-    double power = 0;
-    for (const float level : std::span(spectralOf(clip).noiseFloorDb).subspan(6, 4))
-        power += std::pow(10, level / 10);
-    return decibelsOfPower(power);
+    return sumOfBandsDb(spectralOf(clip).noiseFloorDb, 707, 2828);
 }
 
 constexpr auto measureTable = std::to_array<SetMeasure>({
@@ -57,8 +54,10 @@ constexpr auto measureTable = std::to_array<SetMeasure>({
      .unit = "dB",
      .steps = "AddBackgroundNoise or AddColorNoise",
      .shownValue = noiseLevelDb,
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(noiseLevelDb(clip) / 6);
+     .addValues = [](const ClipMeasures& clip, std::size_t bands, Values& values) {
+         for (const auto& [lowHz, highHz] : {std::pair{250, 707}, {707, 1414}, {1414, 2828}, {2828, 5657}})
+             if (lowHz == 250 || lowHz < bandEdgeHz(bands))
+                 values.push_back(sumOfBandsDb(spectralOf(clip).noiseFloorDb, lowHz, highHz) / 6);
      },
      .weight = 2},
     {.name = "clipped_percent",

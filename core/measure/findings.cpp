@@ -112,6 +112,11 @@ std::string nameOfParameter(const Parameter& parameter, const TitleOf& titleOf) 
     return isAcronym ? std::string(parameter.label) : lowerCase(parameter.label);
 }
 
+bool isFixedAtDefault(const Step& step, const Parameter& parameter) {
+    const Setting& setting = step.setting(parameter.name);
+    return setting.values.front() == setting.values.back() && setting == makeStep(*step.schema).setting(parameter.name);
+}
+
 // "snr_db -27 dB", with the first few values that the step drew in that draw.
 std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf& titleOf) {
     const std::vector<DrawnValue>& values = std::ranges::find(record.steps, step.id, &StepRecord::id)->values;
@@ -120,7 +125,7 @@ std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf&
     std::vector<std::string> parts;
     for (const Parameter* parameter : step.schema->parameters) {
         const auto drawn = std::ranges::find(values, parameter->name, &DrawnValue::name);
-        if (drawn == values.end() || parts.size() == 3)
+        if (drawn == values.end() || parts.size() == 3 || isFixedAtDefault(step, *parameter))
             continue;
         const double* number = std::get_if<double>(&drawn->value);
         const auto* option = std::get_if<std::string>(&drawn->value);
@@ -132,8 +137,10 @@ std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf&
 }
 
 std::string describeSpeechLoss(const SurveyFinding& finding, const Survey& survey, const TitleOf& titleOf) {
-    std::string text = fmt::format("{} of {} draws lose the speech, with ESTOI under {}.", finding.count, finding.among,
-                                   lostEstoi);
+    const bool isAnyFiltered = std::ranges::any_of(
+        survey.draws, [](const SurveyDraw& draw) { return draw.isSpeech && isFilteredAway(draw.before, draw.after); });
+    std::string text = fmt::format("{} of {} draws lose the speech, with ESTOI under {}{}.", finding.count, finding.among,
+                                   lostEstoi, isAnyFiltered ? " or its band filtered away" : "");
     for (const SpeechLossCause& cause : finding.causes) {
         const Step& step = *findStep(survey.job.chain, cause.stepId);
         text += fmt::format(" {} {}", &cause == finding.causes.data() ? "The damage comes from" : "Also from",

@@ -40,8 +40,8 @@ std::vector<std::string> stepsToBlame(Engine& engine, const Chain& chain, const 
             findStep(fewer, id)->p = 0;
         try {
             input = input ? input : readSurveyed(draw.clip, engine.options().memoryBytes, stop);
-            return renderAndJudge(engine, fewer, draw.clip, input, draw.record.identity, stop)
-                .intelligibility.estoi.value_or(-1);
+            const JudgedOutput output = renderAndJudge(engine, fewer, draw.clip, input, draw.record.identity, stop);
+            return isFilteredAway(draw.before, measureClip(*output.rendered.audio)) ? 0 : output.intelligibility.estoi.value_or(-1);
         } catch (const Error&) {
             return -1.0;
         }
@@ -107,6 +107,12 @@ void findLimit(const Survey& survey, std::span<const std::optional<double>> esto
 
 } // namespace
 
+bool isFilteredAway(const ClipMeasures& before, const ClipMeasures& after) {
+    constexpr double greatestLossDb = 35;
+    const auto shareDb = [](const SpectralMeasures& measures) { return sumOfBandsDb(measures.meanDb, 500, 4000); };
+    return before.spectral && after.spectral && shareDb(*before.spectral) - shareDb(*after.spectral) > greatestLossDb;
+}
+
 std::vector<std::optional<double>> estoiOfSpeech(std::span<const SurveyDraw> draws) {
     const auto hasSound = [](const SurveyDraw& draw) { return draw.before.spectral.has_value(); };
     const bool isSpeechSet = 4 * std::ranges::count(draws, true, &SurveyDraw::isSpeech) >= std::ranges::count_if(draws, hasSound);
@@ -117,7 +123,7 @@ std::vector<std::optional<double>> estoiOfSpeech(std::span<const SurveyDraw> dra
         if (!isSpeechSet || !draw.isSpeech || !draw.error.empty())
             estois.emplace_back();
         else
-            estois.push_back(isMuted ? 0 : draw.intelligibility.estoi);
+            estois.push_back(isMuted || isFilteredAway(draw.before, draw.after) ? 0 : draw.intelligibility.estoi);
     }
     return estois;
 }

@@ -1,6 +1,7 @@
 #include "core/measure/survey.h"
 
 #include "core/base/error.h"
+#include "core/chain/step_walk.h"
 #include "core/measure/findings.h"
 #include "core/measure/parallel.h"
 #include "core/measure/speech_loss.h"
@@ -65,6 +66,18 @@ bool isUnnatural(const TimeMap& map) {
     return balance > 0;
 }
 
+// Where values or steps go round with the copy number, copy 0 of each clip would show only the first of them.
+std::size_t copiesInCycle(const Chain& chain) {
+    std::size_t copies = 1;
+    forEachEnabledStep(chain.root, [&](const Step& step) {
+        for (const Setting& setting : step.settings)
+            copies = std::max(copies, setting.form == Setting::Form::Each ? setting.values.size() : 1);
+        if (step.schema->weighsChildren && step.setting("each") == Setting::fixed(true))
+            copies = std::max(copies, step.children.size());
+    });
+    return copies;
+}
+
 void measureDraw(Engine& engine, const Chain& chain, const SharedAudio& input, SurveyDraw& draw,
                  const std::stop_token& stop) {
     try {
@@ -82,7 +95,7 @@ void measureDraw(Engine& engine, const Chain& chain, const SharedAudio& input, S
 std::optional<SetComparison> compareWithReference(const Survey& survey) {
     SetComparison comparison;
     for (const SurveyDraw& draw : survey.draws) {
-        if (draw.record.identity.copy == 0 && draw.before.spectral)
+        if (draw.isFirstOfClip && draw.before.spectral)
             comparison.source.push_back(draw.before);
         if (draw.after.spectral)
             comparison.augmented.push_back(draw.after);
@@ -157,6 +170,7 @@ Survey runSurvey(Engine& engine, SurveyJob surveyJob, const std::function<void(c
     // keeps every thread busy.
     constexpr std::size_t copiesAtOnce = 16;
     const std::size_t stride = count * copiesAtOnce;
+    const std::size_t cycle = copiesInCycle(job.chain);
     ClipMemory memory(engine);
     std::mutex reporting;
     forEachInParallel(count * (1 + (survey.draws.size() - 1) / stride), engine.threads(), [&](std::size_t piece) {
@@ -172,7 +186,8 @@ Survey runSurvey(Engine& engine, SurveyJob surveyJob, const std::function<void(c
         }
         for (std::size_t turn = first; turn < std::min(first + stride, survey.draws.size()); turn += count) {
             SurveyDraw& draw = survey.draws[turn] = common;
-            draw.record.identity = draw.clip.identity(job.seed, std::int64_t(turn / count));
+            draw.record.identity = draw.clip.identity(job.seed, std::int64_t(turn / count + turn % count % cycle));
+            draw.isFirstOfClip = turn < count;
             if (input)
                 measureDraw(engine, job.chain, input, draw, stop);
             if (stop.stop_requested())

@@ -24,7 +24,7 @@ std::shared_ptr<const Reference> measureReference(Engine& engine, std::span<cons
 
 struct SurveyJob {
     Chain chain;
-    std::vector<ClipRef> clips; // The draws go round these; each round uses the next copy number.
+    std::vector<ClipRef> clips; // The draws go round these; each round uses a clip's next copy number.
     std::uint64_t seed = 0;
     int draws = usualSurveyDraws;
     std::shared_ptr<const Reference> reference; // Or null.
@@ -36,6 +36,7 @@ struct SurveyDraw {
     Record record;     // Its identity is set even on failure.
     std::string error; // Why there is no output; else empty.
     bool isRejected = false; // That was a Require step's doing.
+    bool isFirstOfClip = false;
     ClipMeasures before;
     ClipMeasures after;
     bool isSpeech = false;           // Of the input.

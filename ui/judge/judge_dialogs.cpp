@@ -51,7 +51,7 @@ std::optional<std::vector<std::string>> askLocks(QWidget* parent, const ChainDoc
     QObject::connect(list, &QListWidget::itemChanged, &dialog, update);
     update();
     list->setVisible(!tunables.empty());
-    dialog.resize(470, tunables.empty() ? 0 : 400);
+    dialog.resize(470, tunables.empty() ? dialog.heightForWidth(470) : 400);
     return dialog.exec() == QDialog::Accepted ? std::optional(unticked()) : std::nullopt;
 }
 
@@ -104,7 +104,7 @@ std::optional<std::vector<Scorer>> askScorers(QWidget* parent, const std::vector
                 scorers, [&](const Scorer& scorer) { return std::ranges::count(scorers, scorer.name, &Scorer::name) == 1; }));
             problem->setText(accept->isEnabled() ? "" : QObject::tr("Each scorer needs a name of its own."));
         });
-    dialog.resize(760, 0);
+    dialog.resize(760, dialog.heightForWidth(760));
     return dialog.exec() == QDialog::Accepted ? std::optional(typed()) : std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "ui/judge/model_panel.h"
 
 #include "core/base/error.h"
+#include "core/base/text_file.h"
 #include "core/measure/evaluate/tables.h"
 #include "ui/judge/answer_list.h"
 #include "ui/judge/judge_dialogs.h"
@@ -179,8 +180,10 @@ void ModelPanel::drawSweep() {
         const QColor colour = scorer == 0 ? theme().accent : theme().step(int(scorer));
         keys.append({text(printable(evaluation.scorers[scorer])), colour});
         QCPGraph* graph = m_plot->addGraph();
-        graph->setPen(QPen(colour, 1.5));
+        graph->setLineStyle(QCPGraph::lsNone);
         graph->setScatterStyle({QCPScatterStyle::ssDisc, colour, 7});
+        QCPGraph* line = m_plot->addGraph();
+        line->setPen(QPen(colour, 1.5));
         auto* bars = new QCPErrorBars(m_plot->xAxis, m_plot->yAxis);
         bars->setDataPlottable(graph);
         bars->setPen(QPen(colour));
@@ -193,6 +196,9 @@ void ModelPanel::drawSweep() {
             const Interval interval = estimate->interval.value_or(Interval{estimate->value, estimate->value});
             const QPointF point(double(index) + 0.08 * (double(scorer) - (scorers - 1) / 2), scale * estimate->value);
             graph->addData(point.x(), point.y());
+            // A line would suggest an order, which only the swept numbers have.
+            if (sonoloom::parseNumber(evaluation.conditions[place.condition].value))
+                line->addData(point.x(), point.y());
             bars->addData(point.y() - scale * interval.low, scale * interval.high - point.y());
             // With few clips an interval may be many times as long as the values are far apart.
             ends.insert(ends.end(), {point.y(), scale * interval.low, scale * (metric->isShare ? std::min(interval.high, 1.0) : interval.high)});

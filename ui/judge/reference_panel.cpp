@@ -185,7 +185,7 @@ std::vector<PlottedSet> ReferencePanel::plottedSets() {
     };
     for (const SurveyDraw& draw : survey.draws) {
         const ClipIdentity& identity = draw.record.identity;
-        if (identity.copy == 0 && draw.before.spectral)
+        if (draw.isFirstOfClip && draw.before.spectral)
             sets[0].clips.push_back({&draw.before, text(draw.clip.key), asItIs(draw.clip, tr("a source clip, without the chain"))});
         if (draw.after.spectral)
             sets[1].clips.push_back({&draw.after, nameOf(draw),

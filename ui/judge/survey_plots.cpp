@@ -89,7 +89,7 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
     Dots dots(plot);
     for (std::size_t index = 0; index < draws.size(); ++index) {
         const SurveyDraw& draw = draws[index];
-        const std::optional<double> estoi = ofSpeech[index] ? ofSpeech[index] : draw.intelligibility.estoi;
+        const std::optional<double> estoi = draw.intelligibility.estoi ? draw.intelligibility.estoi : ofSpeech[index];
         const std::optional<double>& sdr = draw.intelligibility.siSdrDb;
         const double* drawn = value != nullptr ? std::get_if<double>(drawnIn(draw, *value)) : nullptr;
         if (!estoi || (value != nullptr && drawn == nullptr))
@@ -99,7 +99,7 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
         tip += drawn != nullptr ? '\n' + value->title + ' ' + valueText(parameter, *drawn) : "";
         const double across = drawn != nullptr ? *drawn * unit.scale
                                                : std::clamp(sdr.value_or(-highestShownDb), -highestShownDb, highestShownDb);
-        dots.add(!ofSpeech[index] ? Dots::Ignored : *estoi < lostEstoi ? Dots::Bad : Dots::Plain,
+        dots.add(!ofSpeech[index] ? Dots::Ignored : ofSpeech[index] < lostEstoi ? Dots::Bad : Dots::Plain,
                  {{across, *estoi}, 0, tip, playerOf(*this, draw)});
     }
     QList<Plot::Key> keys{{JudgePage::tr("× lost")}};

@@ -50,7 +50,7 @@ SweepForm::SweepForm(const ChainDocument& document)
     for (const int clips : {10, 30, 100, 1000})
         m_size->addItem(tr("%1 clips").arg(countText(clips)), clips);
     m_size->setCurrentIndex(1);
-    setLayout(row({{m_parameter, 1}, {m_values, 1}, m_size}, 4));
+    setLayout(row({{m_parameter, 3}, {m_values, 2}, m_size}, 4));
     connect(m_values, &QLineEdit::returnPressed, this, &SweepForm::submitted);
     connect(m_parameter, &QComboBox::activated, this, [this] {
         m_isChosenByUser = true;
@@ -68,7 +68,7 @@ void SweepForm::listParameters() {
     forEachEnabledStep(m_document.chain().root, [&](const Step& step) {
         for (const Parameter* parameter : step.schema->parameters)
             if (parameter->kind == Parameter::Kind::Range || parameter->kind == Parameter::Kind::Option)
-                m_parameter->addItem(m_document.title(step.id) + ": " + text(parameter->label),
+                m_parameter->addItem(text(parameter->label) + " · " + m_document.title(step.id),
                                      QStringList{text(step.id), text(parameter->name)});
     });
     const int kept = fixedBefore >= 0 ? fixedBefore : before.isValid() ? m_parameter->findData(before) : -1;

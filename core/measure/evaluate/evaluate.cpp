@@ -207,8 +207,10 @@ private:
             std::error_code unknown;
             std::filesystem::remove(prepared.file, unknown);
         }
+        const Stopwatch clock;
         for (ScorerState& scorer : m_scorers)
             scorer.process->finish();
+        m_run.scorerSeconds += m_scorers.empty() ? 0 : clock.elapsedMs() / 1000;
     }
 
     void score(const Prepared& prepared) {
@@ -278,6 +280,9 @@ private:
         for (const Condition& condition : m_results.conditions)
             if (!condition.note.empty() && std::ranges::count(notes, condition.note + '.') == 0)
                 notes.push_back(condition.note + '.');
+        if (m_job.scorers.empty())
+            notes.emplace_back("No scorer was given, so these are measures of the signal. They do not see changes of "
+                               "speed or pitch.");
         if (m_clipped > 0)
             notes.push_back(fmt::format("{} of the files that were scored clip at full scale.", m_clipped));
         if (m_withOtherWords > 0)
