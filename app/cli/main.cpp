@@ -187,15 +187,18 @@ void addSurveyOptions(Command& command, Options& options) {
     command.flag("--json", "Print JSON", options.json);
     addSeed(command, options);
     addListOptions(command, options);
-    command.text("--reference-columns", "ROLE=NAME,...", "As --columns, for the reference", options.referenceList.columns);
-    command.text("--reference-audio-root", "DIR", "As --audio-root, for the reference", options.referenceList.audioRoot);
+    command.text("--reference-columns", "ROLE=NAME,...", "As --columns, for the reference",
+                 options.referenceList.columns);
+    command.text("--reference-audio-root", "DIR", "As --audio-root, for the reference",
+                 options.referenceList.audioRoot);
     addEngine(command, options);
 }
 
 void addSurvey(Command command, Options& options) {
     command.argument("CHAIN", "The chain file", options.chain);
     command.argument("IN", "Anything that batch takes", options.input);
-    command.text("--reference", "REF", "Real recordings to compare with, in any form that IN may have", options.reference);
+    command.text("--reference", "REF", "Real recordings to compare with, in any form that IN may have",
+                 options.reference);
     addSurveyOptions(command, options);
 }
 

@@ -36,8 +36,8 @@ SurveyJob surveyJobOf(const Options& options, Engine& engine, Terminal& terminal
     terminal.sayDevice(engine);
     job.clips = sampleOf(options.input, settings.list, std::size_t(job.draws));
     if (!options.reference.empty())
-        job.reference =
-            measureReference(engine, sampleOf(options.reference, options.referenceList, mostReferenceClips), options.stop);
+        job.reference = measureReference(engine, sampleOf(options.reference, options.referenceList, mostReferenceClips),
+                                         options.stop);
     return job;
 }
 
@@ -61,7 +61,8 @@ void printSpreads(const Survey& survey) {
         std::ranges::sort(values);
         fmt::print("{:<16}", name);
         for (const double share : {0.0, 0.1, 0.5, 0.9, 1.0})
-            fmt::print("{:>9}", values.empty() ? "-" : formatNumber(std::round(1000 * quantileOfSorted(values, share)) / 1000));
+            fmt::print("{:>9}",
+                       values.empty() ? "-" : formatNumber(std::round(1000 * quantileOfSorted(values, share)) / 1000));
         fmt::print("\n");
     }
 }
@@ -78,9 +79,11 @@ void printDistances(const Survey& survey) {
         fmt::print("{:<24}", measure.name);
         for (const std::vector<ClipMeasures>* set : {&sets.source, &sets.augmented, &reference.clips()}) {
             const std::vector<double> values = shownValuesOf(measure, *set);
-            fmt::print("{:>10}", values.empty() ? "" : formatNumber(std::round(100 * quantileOfSorted(values, 0.5)) / 100));
+            fmt::print("{:>10}",
+                       values.empty() ? "" : formatNumber(std::round(100 * quantileOfSorted(values, 0.5)) / 100));
         }
-        fmt::print("{:>10.2f}{:>10.2f}\n", sets.sourceDistance.byMeasure[index], sets.augmentedDistance.byMeasure[index]);
+        fmt::print("{:>10.2f}{:>10.2f}\n", sets.sourceDistance.byMeasure[index],
+                   sets.augmentedDistance.byMeasure[index]);
     }
     fmt::print("\nDistance to the reference's {}: source {:.2f}, augmented {:.2f}. Chance alone gives {:.2f}.\n"
                "The outputs differ most in {}.\n",
@@ -137,11 +140,14 @@ ExitStatus fit(const Options& options) {
         std::ranges::copy(soundPathsOf(job.chain), std::back_inserter(inputs));
         std::error_code unknown;
         if (std::filesystem::is_directory(options.output, unknown))
-            throw UsageError(Diagnostic{.file = options.output, .message = "it is a folder; name the chain file to write"});
-        for (const std::filesystem::path& input : std::filesystem::exists(options.output, unknown) ? inputs : decltype(inputs)())
+            throw UsageError(
+                Diagnostic{.file = options.output, .message = "it is a folder; name the chain file to write"});
+        for (const std::filesystem::path& input :
+             std::filesystem::exists(options.output, unknown) ? inputs : decltype(inputs)())
             if (std::filesystem::equivalent(input, options.output, unknown))
-                throw UsageError(Diagnostic{.file = options.output,
-                                            .message = "it is an input, and inputs are never overwritten; choose another name"});
+                throw UsageError(
+                    Diagnostic{.file = options.output,
+                               .message = "it is an input, and inputs are never overwritten; choose another name"});
         const auto progress = [&](double share, double distance) {
             terminal.showProgress(share, fmt::format("distance {:.2f}", distance));
         };
@@ -153,7 +159,8 @@ ExitStatus fit(const Options& options) {
         return statusOf(fit.survey);
     }
     for (const FitChange& change : fit.changes)
-        fmt::print("{}: {}, was {}\n", printable(change.tunable.fullName()), formatTunable(change.tunable, change.after, false),
+        fmt::print("{}: {}, was {}\n", printable(change.tunable.fullName()),
+                   formatTunable(change.tunable, change.after, false),
                    formatTunable(change.tunable, change.before, false));
     if (fit.changes.empty())
         fmt::print("No change brings the chain nearer, so it is written as it was.\n");

@@ -37,7 +37,7 @@ struct SpectralMeasures {
 struct ClipMeasures {
     Shape shape;
     Levels levels;
-    double clippedShare = 0; // Of samples that lie at the peak or beyond full scale.
+    double clippedShare = 0;                  // Of samples that lie at the peak or beyond full scale.
     std::optional<SpectralMeasures> spectral; // Nothing for silence, or for under 0.1 s of sound.
 
     bool isSilent() const { return levels.peakDb <= silenceDb; }

@@ -118,7 +118,8 @@ void addTranscriptsBesideFiles(std::span<DataSetClip> clips, const std::stop_tok
             const std::string id = clip.ref.file.stem();
             if (!clip.transcript.empty() || id.find('-') == std::string::npos)
                 continue;
-            if (const std::filesystem::path file = base.substr(0, base.rfind('-')) + ".trans.txt"; file != chapterFile) {
+            if (const std::filesystem::path file = base.substr(0, base.rfind('-')) + ".trans.txt";
+                file != chapterFile) {
                 chapter = transcriptsById(file);
                 chapterFile = file;
             }

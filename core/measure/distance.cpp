@@ -28,73 +28,75 @@ constexpr auto measureTable = std::to_array<SetMeasure>({
      .unit = "LUFS",
      .steps = "LoudnessNormalization or Gain",
      .shownValue = [](const ClipMeasures& clip) { return clip.levels.loudnessLufs; },
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(clip.levels.loudnessLufs / 3);
-     },
+     .addValues = [](const ClipMeasures& clip, std::size_t,
+                     Values& values) { values.push_back(clip.levels.loudnessLufs / 3); },
      .weight = 2},
     {.name = "bandwidth_hz",
      .label = "bandwidth",
      .unit = "Hz",
      .steps = "LowPassFilter, Resample or Codec",
      .shownValue = [](const ClipMeasures& clip) { return spectralOf(clip).bandwidthHz; },
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(3 * std::log2(spectralOf(clip).bandwidthHz + 100));
-     }},
+     .addValues = [](const ClipMeasures& clip, std::size_t,
+                     Values& values) { values.push_back(3 * std::log2(spectralOf(clip).bandwidthHz + 100)); }},
     {.name = "snr_db",
      .label = "estimated SNR",
      .unit = "dB",
      .steps = "AddBackgroundNoise or AddColorNoise",
      .shownValue = [](const ClipMeasures& clip) { return spectralOf(clip).snrDb; },
      // The estimate is unsteady under 0 dB, and from 25 dB up it tells more of the speaker's pauses than of noise.
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(-decibelsOfPower(1 / (1 + std::pow(10, spectralOf(clip).snrDb / 10)) + 0.003) / 5);
-     }},
+     .addValues =
+         [](const ClipMeasures& clip, std::size_t, Values& values) {
+             values.push_back(-decibelsOfPower(1 / (1 + std::pow(10, spectralOf(clip).snrDb / 10)) + 0.003) / 5);
+         }},
     {.name = "noise_floor_db",
      .label = "noise floor",
      .unit = "dB",
      .steps = "AddBackgroundNoise or AddColorNoise",
      .shownValue = noiseLevelDb,
-     .addValues = [](const ClipMeasures& clip, std::size_t bands, Values& values) {
-         for (const auto& [lowHz, highHz] : {std::pair{250, 707}, {707, 1414}, {1414, 2828}, {2828, 5657}})
-             if (lowHz == 250 || lowHz < bandEdgeHz(bands))
-                 values.push_back(sumOfBandsDb(spectralOf(clip).noiseFloorDb, lowHz, highHz) / 6);
-     },
+     .addValues =
+         [](const ClipMeasures& clip, std::size_t bands, Values& values) {
+             for (const auto& [lowHz, highHz] : {std::pair{250, 707}, {707, 1414}, {1414, 2828}, {2828, 5657}})
+                 if (lowHz == 250 || lowHz < bandEdgeHz(bands))
+                     values.push_back(sumOfBandsDb(spectralOf(clip).noiseFloorDb, lowHz, highHz) / 6);
+         },
      .weight = 2},
     {.name = "clipped_percent",
      .label = "clipping",
      .unit = "%",
      .steps = "ClippingDistortion or Clip",
      .shownValue = [](const ClipMeasures& clip) { return 100 * clip.clippedShare; },
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(std::log2(1 + clip.clippedShare / 0.005));
-     },
+     .addValues = [](const ClipMeasures& clip, std::size_t,
+                     Values& values) { values.push_back(std::log2(1 + clip.clippedShare / 0.005)); },
      .weight = 0.5},
     {.name = "decay_db",
      .label = "decay after sounds",
      .unit = "dB",
      .steps = "RoomSimulator or ApplyImpulseResponse",
      .shownValue = [](const ClipMeasures& clip) { return spectralOf(clip).decayDb; },
-     .addValues = [](const ClipMeasures& clip, std::size_t, Values& values) {
-         values.push_back(std::log(std::max(spectralOf(clip).decayDb, 0.0) + 5) / 0.3);
-     }},
+     .addValues =
+         [](const ClipMeasures& clip, std::size_t, Values& values) {
+             values.push_back(std::log(std::max(spectralOf(clip).decayDb, 0.0) + 5) / 0.3);
+         }},
     {.name = "spectrum",
      .label = "mean spectrum",
      .unit = "dB",
      .steps = "a filter or an equaliser",
-     .addValues = [](const ClipMeasures& clip, std::size_t bands, Values& values) {
-         for (std::size_t band = 0; band < bands; ++band)
-             values.push_back(spectralOf(clip).meanDb[band] / 6);
-     }},
+     .addValues =
+         [](const ClipMeasures& clip, std::size_t bands, Values& values) {
+             for (std::size_t band = 0; band < bands; ++band)
+                 values.push_back(spectralOf(clip).meanDb[band] / 6);
+         }},
     {.name = "noise_spectrum",
      .label = "spectrum of the noise",
      .unit = "dB",
      .steps = "a filter after the noise, or other noises",
      // Slopes over an octave, so that the level of the noise drops out.
-     .addValues = [](const ClipMeasures& clip, std::size_t bands, Values& values) {
-         const auto& floors = spectralOf(clip).noiseFloorDb;
-         for (std::size_t band = 2; band < bands; ++band)
-             values.push_back((floors[band] - floors[band - 2]) / 4);
-     },
+     .addValues =
+         [](const ClipMeasures& clip, std::size_t bands, Values& values) {
+             const auto& floors = spectralOf(clip).noiseFloorDb;
+             for (std::size_t band = 2; band < bands; ++band)
+                 values.push_back((floors[band] - floors[band - 2]) / 4);
+         },
      .weight = 2},
 });
 

@@ -84,12 +84,12 @@ void findReferenceProblems(const Reference& reference, const std::optional<SetCo
                             .detail = reference.firstProblem});
     if (!comparison)
         return;
-    const auto otherRates = int(std::ranges::count_if(comparison->augmented, [&](const ClipMeasures& clip) {
-        return clip.shape.rate != reference.set.usualRate();
-    }));
+    const auto otherRates = int(std::ranges::count_if(
+        comparison->augmented, [&](const ClipMeasures& clip) { return clip.shape.rate != reference.set.usualRate(); }));
     const auto usualRates = std::ranges::count(reference.set.clips(), reference.set.usualRate(),
                                                [](const ClipMeasures& clip) { return clip.shape.rate; });
-    if (const auto outputs = int(comparison->augmented.size()); 4 * otherRates > outputs && 10 * usualRates >= 9L * size)
+    if (const auto outputs = int(comparison->augmented.size());
+        4 * otherRates > outputs && 10 * usualRates >= 9L * size)
         findings.push_back({.kind = FindingKind::OtherSampleRate, .count = otherRates, .among = outputs});
 
     const SetDistance& distance = comparison->augmentedDistance;
@@ -102,7 +102,8 @@ void findReferenceProblems(const Reference& reference, const std::optional<SetCo
 }
 
 std::string nameOfStep(const Survey& survey, const std::string& id, const TitleOf& titleOf) {
-    return titleOf ? titleOf(id) : fmt::format("\"{}\" ({})", printable(id), findStep(survey.job.chain, id)->schema->type);
+    return titleOf ? titleOf(id)
+                   : fmt::format("\"{}\" ({})", printable(id), findStep(survey.job.chain, id)->schema->type);
 }
 
 std::string nameOfParameter(const Parameter& parameter, const TitleOf& titleOf) {
@@ -130,8 +131,9 @@ std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf&
         const double* number = std::get_if<double>(&drawn->value);
         const auto* option = std::get_if<std::string>(&drawn->value);
         if (number != nullptr || option != nullptr)
-            parts.push_back(fmt::format("{} {}", parameter->name,
-                                        number != nullptr ? formatValue(*parameter, *number, false) : printable(*option)));
+            parts.push_back(
+                fmt::format("{} {}", parameter->name,
+                            number != nullptr ? formatValue(*parameter, *number, false) : printable(*option)));
     }
     return parts.empty() ? printable(phraseOf(step, &values)) : fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -139,8 +141,8 @@ std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf&
 std::string describeSpeechLoss(const SurveyFinding& finding, const Survey& survey, const TitleOf& titleOf) {
     const bool isAnyFiltered = std::ranges::any_of(
         survey.draws, [](const SurveyDraw& draw) { return draw.isSpeech && isFilteredAway(draw.before, draw.after); });
-    std::string text = fmt::format("{} of {} draws lose the speech, with ESTOI under {}{}.", finding.count, finding.among,
-                                   lostEstoi, isAnyFiltered ? " or its band filtered away" : "");
+    std::string text = fmt::format("{} of {} draws lose the speech, with ESTOI under {}{}.", finding.count,
+                                   finding.among, lostEstoi, isAnyFiltered ? " or its band filtered away" : "");
     for (const SpeechLossCause& cause : finding.causes) {
         const Step& step = *findStep(survey.job.chain, cause.stepId);
         text += fmt::format(" {} {}", &cause == finding.causes.data() ? "The damage comes from" : "Also from",
@@ -149,7 +151,8 @@ std::string describeSpeechLoss(const SurveyFinding& finding, const Survey& surve
             text += fmt::format(", where {} is {} {}", nameOfParameter(*parameter, titleOf),
                                 cause.isUnderLimit ? "under" : "over",
                                 formatValue(*parameter, cause.limit, titleOf != nullptr));
-        text += fmt::format("; at worst: {}.", drawnValuesOf(step, survey.draws[std::size_t(cause.draw)].record, titleOf));
+        text +=
+            fmt::format("; at worst: {}.", drawnValuesOf(step, survey.draws[std::size_t(cause.draw)].record, titleOf));
     }
     return text;
 }
@@ -169,12 +172,14 @@ std::string describeDifference(const SurveyFinding& finding, const Survey& surve
                            : fmt::format("The outputs differ from the reference in {}", measure.label);
     text += fmt::format(" (distance {:.2f})", comparison.augmentedDistance.byMeasure[finding.measure]);
     if (measure.shownValue != nullptr)
-        text += fmt::format(": most outputs have {}, and most of the reference {}", spreadOf(measure, comparison.augmented),
-                            spreadOf(measure, survey.job.reference->set.clips()));
+        text +=
+            fmt::format(": most outputs have {}, and most of the reference {}", spreadOf(measure, comparison.augmented),
+                        spreadOf(measure, survey.job.reference->set.clips()));
     if (finding.kind != FindingKind::CannotReach)
         return text + '.';
-    return finding.isMovable ? fmt::format("{}. No tuning closes the gap; another step may, such as {}.", text, measure.steps)
-                             : fmt::format("{}. Nothing that Fit may tune moves it; {} would.", text, measure.steps);
+    return finding.isMovable
+               ? fmt::format("{}. No tuning closes the gap; another step may, such as {}.", text, measure.steps)
+               : fmt::format("{}. Nothing that Fit may tune moves it; {} would.", text, measure.steps);
 }
 
 } // namespace
@@ -187,8 +192,9 @@ std::vector<SurveyFinding> findProblems(const Survey& survey) {
     findWorst(FindingKind::Unintelligible, draws, findings, [&](std::size_t index, const SurveyDraw&) {
         return estois[index] ? Badness(lostEstoi - estois[index].value_or(0)) : std::nullopt;
     });
-    findWorst(FindingKind::Fails, draws, findings,
-              [](std::size_t, const SurveyDraw& draw) { return draw.error.empty() ? 0 : draw.isRejected ? 1 : 2; });
+    findWorst(FindingKind::Fails, draws, findings, [](std::size_t, const SurveyDraw& draw) {
+        return draw.error.empty() ? 0 : draw.isRejected ? 1 : 2;
+    });
     findWorst(FindingKind::Clips, draws, findings,
               [](std::size_t, const SurveyDraw& draw) { return draw.after.levels.peakDb; });
     findWorst(FindingKind::NearSilent, draws, findings, [](std::size_t, const SurveyDraw& draw) {
@@ -198,16 +204,17 @@ std::vector<SurveyFinding> findProblems(const Survey& survey) {
         return estois[index] ? Badness(draw.isUnnatural ? 1 : 0) : std::nullopt;
     });
     std::size_t place = 0;
-    forEachStep(survey.job.chain.root, [&](const Step& step, int) { findStepProblems(step, place++, draws, findings); });
+    forEachStep(survey.job.chain.root,
+                [&](const Step& step, int) { findStepProblems(step, place++, draws, findings); });
     if (survey.job.reference)
         findReferenceProblems(*survey.job.reference, survey.comparison, findings);
     return findings;
 }
 
 std::string_view codeOf(FindingKind kind) {
-    constexpr std::array codes{"unintelligible", "no_output", "clipped", "near_silent", "unnatural_timing",
-                               "never_fires", "mostly_one_file", "differs_from_reference", "small_reference",
-                               "reference_left_out", "other_sample_rate", "cannot_reach"};
+    constexpr std::array codes{"unintelligible",   "no_output",          "clipped",           "near_silent",
+                               "unnatural_timing", "never_fires",        "mostly_one_file",   "differs_from_reference",
+                               "small_reference",  "reference_left_out", "other_sample_rate", "cannot_reach"};
     static_assert(codes.size() == std::size_t(FindingKind::CannotReach) + 1);
     return codes[std::size_t(kind)];
 }

@@ -21,8 +21,8 @@ constexpr std::size_t frameLength = 256;
 constexpr std::size_t hop = 128;
 constexpr int fftSize = 512;
 constexpr std::size_t bands = 15;
-constexpr std::size_t runLength = 30; // Frames that are correlated at a time.
-constexpr float activeShare = 1e-4F;  // 40 dB under the loudest frame.
+constexpr std::size_t runLength = 30;   // Frames that are correlated at a time.
+constexpr float activeShare = 1e-4F;    // 40 dB under the loudest frame.
 constexpr float capFactor = 6.6234133F; // 1 + 10^(15/20).
 
 // Neighbouring runs are scored side by side, so that every loop below becomes vector instructions.
@@ -65,7 +65,8 @@ std::vector<std::size_t> activeFrames(std::span<const float> clean) {
 Envelopes envelopesOf(std::span<const float> signal, std::span<const std::size_t> starts) {
     std::array<std::size_t, bands + 1> edges{};
     for (std::size_t band = 0; band <= bands; ++band)
-        edges[band] = std::size_t(std::lround(150 * std::exp2((double(band) - 0.5) / 3) * fftSize / speechAnalysisRate));
+        edges[band] =
+            std::size_t(std::lround(150 * std::exp2((double(band) - 0.5) / 3) * fftSize / speechAnalysisRate));
     Envelopes envelopes;
     envelopes.fill(std::vector<float>(starts.size() + lanes));
     PowerSpectrum spectrum(fftSize);
@@ -136,8 +137,8 @@ void addCorrelation(const std::array<Lanes, Count>& first, const std::array<Lane
     total = inLanes([&](std::size_t lane) { return total[lane] + sums[lane]; });
 }
 
-// The sums of correlations in the runs that start at frame `first` and just after it: STOI's over the bands, and ESTOI's
-// over the frames.
+// The sums of correlations in the runs that start at frame `first` and just after it: STOI's over the bands, and
+// ESTOI's over the frames.
 std::pair<Lanes, Lanes> scoreRuns(const Envelopes& clean, const Envelopes& degraded, std::size_t first) {
     Lanes plain{};
     Lanes extended{};
@@ -145,12 +146,15 @@ std::pair<Lanes, Lanes> scoreRuns(const Envelopes& clean, const Envelopes& degra
     std::array<std::array<Lanes, runLength>, bands> degradedRows;
     for (std::size_t band = 0; band < bands; ++band) {
         const auto x = [run = &clean[band][first]](std::size_t frame, std::size_t lane) { return run[frame + lane]; };
-        const auto y = [run = &degraded[band][first]](std::size_t frame, std::size_t lane) { return run[frame + lane]; };
+        const auto y = [run = &degraded[band][first]](std::size_t frame, std::size_t lane) {
+            return run[frame + lane];
+        };
         cleanRows[band] = normalised<runLength>(x);
         degradedRows[band] = normalised<runLength>(y);
 
         const auto energyOf = [](const auto& run) {
-            return sumsOf<runLength>([&](std::size_t frame, std::size_t lane) { return run(frame, lane) * run(frame, lane); });
+            return sumsOf<runLength>(
+                [&](std::size_t frame, std::size_t lane) { return run(frame, lane) * run(frame, lane); });
         };
         const Lanes cleanEnergy = energyOf(x);
         const Lanes degradedEnergy = energyOf(y);

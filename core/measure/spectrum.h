@@ -21,7 +21,8 @@ public:
     // Fills the input from `samples`, through a periodic Hann window.
     void takeWindowed(const float* samples);
 
-    // Adds the input's powers, times `weight`, to the values of `powers`, which may be fewer than the size / 2 + 1 bins.
+    // Adds the input's powers, times `weight`, to the values of `powers`, which may be fewer than the size / 2 + 1
+    // bins.
     void addTo(std::span<float> powers, float weight);
 
 private:

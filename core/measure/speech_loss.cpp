@@ -41,7 +41,9 @@ std::vector<std::string> stepsToBlame(Engine& engine, const Chain& chain, const 
         try {
             input = input ? input : readSurveyed(draw.clip, engine.options().memoryBytes, stop);
             const JudgedOutput output = renderAndJudge(engine, fewer, draw.clip, input, draw.record.identity, stop);
-            return isFilteredAway(draw.before, measureClip(*output.rendered.audio)) ? 0 : output.intelligibility.estoi.value_or(-1);
+            return isFilteredAway(draw.before, measureClip(*output.rendered.audio))
+                       ? 0
+                       : output.intelligibility.estoi.value_or(-1);
         } catch (const Error&) {
             return -1.0;
         }
@@ -115,7 +117,8 @@ bool isFilteredAway(const ClipMeasures& before, const ClipMeasures& after) {
 
 std::vector<std::optional<double>> estoiOfSpeech(std::span<const SurveyDraw> draws) {
     const auto hasSound = [](const SurveyDraw& draw) { return draw.before.spectral.has_value(); };
-    const bool isSpeechSet = 4 * std::ranges::count(draws, true, &SurveyDraw::isSpeech) >= std::ranges::count_if(draws, hasSound);
+    const bool isSpeechSet =
+        4 * std::ranges::count(draws, true, &SurveyDraw::isSpeech) >= std::ranges::count_if(draws, hasSound);
     std::vector<std::optional<double>> estois;
     for (const SurveyDraw& draw : draws) {
         // A step that turns the output down to nothing may do so to the clean signal too.
@@ -156,9 +159,8 @@ std::vector<SpeechLossCause> findCausesOfSpeechLoss(Engine& engine, const Survey
             votes[id] += id == blamed[index].front() ? 3 : 1;
         }
     }
-    std::erase_if(causes, [&](const SpeechLossCause& cause) {
-        return votes[cause.stepId] < std::min(3, int(blamed.size()));
-    });
+    std::erase_if(causes,
+                  [&](const SpeechLossCause& cause) { return votes[cause.stepId] < std::min(3, int(blamed.size())); });
     std::ranges::stable_sort(causes, {}, [&](const SpeechLossCause& cause) { return -votes[cause.stepId]; });
     causes.resize(std::min(causes.size(), mostCauses));
     for (SpeechLossCause& cause : causes)

@@ -40,7 +40,8 @@ public:
     }
 
     static Frames surveyedFrames(const Shape& shape, std::size_t ceilingBytes) {
-        const Frames wanted = shape.seconds() <= longestWholeSeconds ? shape.frames : Frames(excerptSeconds * shape.rate);
+        const Frames wanted =
+            shape.seconds() <= longestWholeSeconds ? shape.frames : Frames(excerptSeconds * shape.rate);
         return std::min(wanted, affordableFrames(shape, ceilingBytes));
     }
 

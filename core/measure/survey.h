@@ -33,8 +33,8 @@ struct SurveyJob {
 
 struct SurveyDraw {
     ClipRef clip;
-    Record record;     // Its identity is set even on failure.
-    std::string error; // Why there is no output; else empty.
+    Record record;           // Its identity is set even on failure.
+    std::string error;       // Why there is no output; else empty.
     bool isRejected = false; // That was a Require step's doing.
     bool isFirstOfClip = false;
     ClipMeasures before;

@@ -40,7 +40,8 @@ Json findingsToJson(const Survey& survey) {
             const ClipIdentity& worst = survey.draws[std::size_t(finding.worstDraw)].record.identity;
             entry["worst"] = {{"input", worst.key}, {"copy", worst.copy}};
         }
-        if (finding.kind == SurveyFinding::Kind::DiffersFromReference || finding.kind == SurveyFinding::Kind::CannotReach)
+        if (finding.kind == SurveyFinding::Kind::DiffersFromReference ||
+            finding.kind == SurveyFinding::Kind::CannotReach)
             entry["measure"] = setMeasures()[finding.measure].name;
         for (const SpeechLossCause& cause : finding.causes) {
             Json& written = entry["causes"].emplace_back(Json{{"step", cause.stepId}});
@@ -97,7 +98,8 @@ Json surveyToJson(const Survey& survey) {
 }
 
 Json fitToJson(const Fit& fit) {
-    Json report{{"changes", Json::array()}, {"distance", distanceToJson(fit.survey)}, {"findings", findingsToJson(fit.survey)}};
+    Json report{
+        {"changes", Json::array()}, {"distance", distanceToJson(fit.survey)}, {"findings", findingsToJson(fit.survey)}};
     report["distance"]["before"] = std::isfinite(fit.distanceBefore) ? Json(fit.distanceBefore) : Json();
     for (const FitChange& change : fit.changes) {
         const auto written = [&](Interval value) {

@@ -1,8 +1,8 @@
 #include "core/preview/response.h"
 
 #include "core/measure/rendered_clip.h"
-#include "core/preview/chain_edits.h"
 #include "core/measure/spectrum.h"
+#include "core/preview/chain_edits.h"
 
 #include <cmath>
 

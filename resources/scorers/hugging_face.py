@@ -38,7 +38,9 @@ def main() -> None:
             generation = {"language": options.language, "num_beams": 1, "max_new_tokens": tokens}
             settings = {"return_timestamps": len(mono) > 30 * rate, "generate_kwargs": generation}
         result = model(mono, **settings)
-        answer = {"label": result[0]["label"], "confidence": result[0]["score"]} if classifies else {"text": result["text"]}
+        answer = (
+            {"label": result[0]["label"], "confidence": result[0]["score"]} if classifies else {"text": result["text"]}
+        )
         print(json.dumps({"id": request["id"], **answer}), file=answers, flush=True)
 
 

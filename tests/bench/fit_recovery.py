@@ -56,7 +56,12 @@ def chains_of(kind: str, noises: str, chance: random.Random) -> tuple[Steps, Ste
         ranges[0]["p"] = chance.uniform(0.3, 0.7)
     if kind == "room-codec":
         rt60 = chance.uniform(0.25, 0.6)
-        room = {"type": "RoomSimulator", "calculation_mode": "rt60", "mic_distance": 1.5, "leave_length_unchanged": True}
+        room = {
+            "type": "RoomSimulator",
+            "calculation_mode": "rt60",
+            "mic_distance": 1.5,
+            "leave_length_unchanged": True,
+        }
         start = [room, *start[:2], {"type": "Codec", "codec": "opus"}, start[2]]
         ranges = [{"target_rt60": [rt60, rt60 + 0.3]}, *ranges[:2], {"bitrate": [12, 20]}, ranges[2]]
     return [{**step, **values} for step, values in zip(start, ranges, strict=True)], start

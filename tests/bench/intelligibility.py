@@ -17,11 +17,10 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "build/python"))
 
 import numpy as np
+import sonoloom
 import soundfile
 from pystoi import stoi
 from scipy.signal import resample_poly
-
-import sonoloom
 
 Pairs = list[tuple[Any, Any]]
 

@@ -4,6 +4,7 @@ import os
 import struct
 import subprocess
 import sys
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -53,3 +54,24 @@ def contents_of(folder):
 
 def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def write_wav(file, samples, rate=RATE):
+    """As 16 bits. `samples` is (frames,) or (channels, frames)."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    rows = np.atleast_2d(samples)
+    with wave.open(str(file), "wb") as output:
+        output.setparams((len(rows), 2, rate, 0, "NONE", ""))
+        output.writeframes(np.round(rows.T * 32768).clip(-32768, 32767).astype("<i2").tobytes())
+    return file
+
+
+def run_cli(*arguments, timeout=120):
+    """Unlike cli(), it gives the exit status and the messages too."""
+    program = [ROOT / "build/bin/sonoloom-cli", *map(str, arguments)]
+    return subprocess.run(program, check=False, capture_output=True, text=True, timeout=timeout)
+
+
+def demo_speech():
+    """The samples of each demo sentence, by its name."""
+    return {file.stem: chain_of()(file).samples for file in sorted(sonoloom.demo_path("speech").iterdir())}

@@ -14,6 +14,7 @@ sonoloom_test(lanes LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT $
 sonoloom_test(running LIBRARIES sonoloom_ui_rig DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(text LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli ENVIRONMENT ${environment})
 sonoloom_test(batch LIBRARIES sonoloom_ui_rig sonoloom_test_files ENVIRONMENT ${environment})
+sonoloom_test(judge LIBRARIES sonoloom_ui_rig sonoloom_test_files ENVIRONMENT ${environment})
 sonoloom_test(profile LIBRARIES sonoloom_ui_rig sonoloom_test_files DEPENDS sonoloom_cli sonoloom_cuda_emulated
     ENVIRONMENT ${environment})
 

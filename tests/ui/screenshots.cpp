@@ -2,6 +2,7 @@
 #include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
 #include "core/base/places.h"
+#include "core/batch/batch.h"
 #include "tests/ui/rig.h"
 #include "ui/audio/waveform_view.h"
 
@@ -83,14 +84,41 @@ private:
         m_rig.press(keys);
     }
 
+    void shootJudge() {
+        m_rig.bench().clips.open({resourceFolder() / "demo/speakers.csv"});
+        m_rig.loadChain(R"([{"type": "AddBackgroundNoise", "sounds_path": "demo:noise", "snr_db": [5, 15]},
+            {"type": "LowPassFilter", "cutoff_freq": [2500, 4000]}, {"type": "LoudnessNormalization", "lufs": [-32, -26]}])");
+        Engine engine({.device = "cpu"});
+        const Path reference = m_rig.folder() / "recordings";
+        runBatch(engine, {.chain = m_rig.chain(),
+                          .input = resourceFolder() / "demo/speech",
+                          .outputFolder = reference,
+                          .seed = 1,
+                          .copies = 11});
+        m_rig.loadChain(R"([{"type": "AddBackgroundNoise", "sounds_path": "demo:noise", "snr_db": [-20, 30]},
+            {"type": "LowPassFilter", "cutoff_freq": [1000, 7000]}, {"type": "LoudnessNormalization", "lufs": [-36, -24]}])");
+        m_rig.press("Ctrl+U");
+        m_rig.settle();
+        m_rig.choose("Measure", "ESTOI against Background noise: signal to noise");
+        shootPanel("survey");
+        m_rig.choose("Measure", "Low-pass filter: cutoff");
+        shootPanel("survey-values");
+        m_rig.click("Real data");
+        m_rig.bench().survey.setReferencePath(reference);
+        m_rig.bench().survey.startFit({});
+        shootPanel("reference");
+        m_rig.click("Model");
+        m_rig.click("Run");
+        shootPanel("model");
+        m_rig.bench().clips.openDemo();
+        m_rig.loadChain(nestedChain);
+    }
+
     void shootResults() {
         m_rig.click("Soak");
         shootPanel("soak");
         m_rig.click("Back to the preview");
-        m_rig.press("Ctrl+U");
-        shootPanel("survey");
-        m_rig.choose("Measure", "Low-pass filter: cutoff");
-        shootPanel("survey-values");
+        shootJudge();
         m_rig.showTab("Code");
         shootPanel("code");
 

@@ -23,7 +23,8 @@ public:
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         if ((option.state & (QStyle::State_Selected | QStyle::State_MouseOver)) != 0)
-            painter->fillRect(option.rect, faded(theme().accent, (option.state & QStyle::State_Selected) != 0 ? 0.2 : 0.08));
+            painter->fillRect(option.rect,
+                              faded(theme().accent, (option.state & QStyle::State_Selected) != 0 ? 0.2 : 0.08));
         QAbstractTextDocumentLayout::PaintContext context;
         context.palette.setColor(QPalette::Text, theme().text);
         painter->save();
@@ -80,13 +81,17 @@ QString markupOf(const Evaluation& evaluation, RowPlace place) {
     const Answer& cleanAnswer = clean != nullptr ? clean->answer : row.answer;
     if (row.hasFailed())
         return coloured(text(printable(row.answer.error)), theme().danger) +
-               (row.lastOutput.empty() ? "" : "<br>" + coloured(text(row.lastOutput).right(600), theme().muted, "white-space:pre-wrap"));
+               (row.lastOutput.empty()
+                    ? ""
+                    : "<br>" + coloured(text(row.lastOutput).right(600), theme().muted, "white-space:pre-wrap"));
     if (const std::optional<std::string>& heard = row.answer.text)
         return markedWords(row.errors ? clip.transcript : cleanAnswer.text.value_or(*heard), *heard);
     const std::string answered = row.answer.label.value_or("");
     if (row.isCorrect.value_or(row.agreesWithClean.value_or(true)))
         return text(answered).left(200).toHtmlEscaped();
-    const std::string expected = !row.isCorrect ? cleanAnswer.label.value_or("") : clip.className.empty() ? clip.transcript : clip.className;
+    const std::string expected = !row.isCorrect           ? cleanAnswer.label.value_or("")
+                                 : clip.className.empty() ? clip.transcript
+                                                          : clip.className;
     return coloured(text(expected).left(200), theme().muted, "text-decoration:line-through") + ' ' +
            coloured(text(answered).left(200), theme().danger);
 }
@@ -102,7 +107,8 @@ AnswerList::AnswerList(const std::function<void(std::size_t)>& chosen) {
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
-        connect(this, signal, this, [chosen](const QListWidgetItem* item) { chosen(item->data(clipRole).toULongLong()); });
+        connect(this, signal, this,
+                [chosen](const QListWidgetItem* item) { chosen(item->data(clipRole).toULongLong()); });
 }
 
 void AnswerList::showAnswers(const Evaluation& evaluation, RowPlace place, const Metric* metric) {
@@ -113,8 +119,12 @@ void AnswerList::showAnswers(const Evaluation& evaluation, RowPlace place, const
         const auto parts = metric != nullptr ? partsOf(*metric, row) : std::nullopt;
         const double value = parts ? parts->first / std::max(parts->second, 1.0) : 0;
         if (row != nullptr)
-            worstFirst.insert({row->hasFailed() ? -HUGE_VAL : !parts ? HUGE_VAL : isHigherWorse ? -value : value,
-                               {place.clip, parts && (isHigherWorse || !metric->isShare) ? text(metric->format(value)) : ""}});
+            worstFirst.insert(
+                {row->hasFailed() ? -HUGE_VAL
+                 : !parts         ? HUGE_VAL
+                 : isHigherWorse  ? -value
+                                  : value,
+                 {place.clip, parts && (isHigherWorse || !metric->isShare) ? text(metric->format(value)) : ""}});
     }
     const int scrolled = verticalScrollBar()->value();
     const QVariant selected = currentItem() != nullptr ? currentItem()->data(clipRole) : QVariant();
@@ -123,11 +133,13 @@ void AnswerList::showAnswers(const Evaluation& evaluation, RowPlace place, const
         if (std::size_t(count()) == mostShownAnswers)
             break;
         place.clip = entry.first;
-        const QString title = text(printable(evaluation.clips[place.clip].ref.key)) + (entry.second.isEmpty() ? "" : " · " + entry.second);
+        const QString title = text(printable(evaluation.clips[place.clip].ref.key)) +
+                              (entry.second.isEmpty() ? "" : " · " + entry.second);
         const QString markup = markupOf(evaluation, place);
         auto* item = new QListWidgetItem(title, this);
         item->setData(clipRole, qulonglong(place.clip));
-        item->setData(markupRole, coloured(title, theme().muted, "font-size:small") + (markup.isEmpty() ? "" : "<br>" + markup));
+        item->setData(markupRole,
+                      coloured(title, theme().muted, "font-size:small") + (markup.isEmpty() ? "" : "<br>" + markup));
         if (item->data(clipRole) == selected)
             setCurrentItem(item);
     }

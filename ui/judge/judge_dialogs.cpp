@@ -16,9 +16,9 @@ namespace sonoloom::ui {
 
 QString tunableTitle(const Tunable& tunable, const ChainDocument& document) {
     return document.title(tunable.stepId) + ": " +
-           (tunable.parameter != nullptr                   ? text(tunable.parameter->label)
+           (tunable.parameter != nullptr                 ? text(tunable.parameter->label)
             : tunable.kind == Tunable::Kind::Probability ? QObject::tr("Probability")
-                                                           : QObject::tr("Weight"));
+                                                         : QObject::tr("Weight"));
 }
 
 std::optional<std::vector<std::string>> askLocks(QWidget* parent, const ChainDocument& document,
@@ -34,11 +34,13 @@ std::optional<std::vector<std::string>> askLocks(QWidget* parent, const ChainDoc
         item->setCheckState(std::ranges::count(earlier, tunable.fullName()) > 0 ? Qt::Unchecked : Qt::Checked);
     }
     QLabel* hint = paragraph(
-        tunables.empty() ? QObject::tr("The chain has nothing to fit. Add a step of level, filtering, noise, rooms or distortion.")
-                         : QObject::tr("Fit tunes the ticked values. Untick one to lock it. A value that is not a range stays "
-                                       "as it is, and so do timing and pitch. Undo takes the whole fit back."));
+        tunables.empty()
+            ? QObject::tr("The chain has nothing to fit. Add a step of level, filtering, noise, rooms or distortion.")
+            : QObject::tr("Fit tunes the ticked values. Untick one to lock it. A value that is not a range stays "
+                          "as it is, and so do timing and pitch. Undo takes the whole fit back."));
     dialog.setLayout(column({hint, list}, 10, {14, 14, 14, 14}));
-    QPushButton* fit = addButtons(dialog, QDialogButtonBox::Ok | QDialogButtonBox::Cancel)->button(QDialogButtonBox::Ok);
+    QPushButton* fit =
+        addButtons(dialog, QDialogButtonBox::Ok | QDialogButtonBox::Cancel)->button(QDialogButtonBox::Ok);
     fit->setText(QObject::tr("Fit"));
     const auto unticked = [&] {
         std::vector<std::string> locks;
@@ -67,7 +69,8 @@ std::optional<std::vector<Scorer>> askScorers(QWidget* parent, const std::vector
     std::vector<std::pair<QLineEdit*, QLineEdit*>> fields;
     while (fields.size() < std::max(fewestRows, earlier.size() + 1)) {
         const Scorer scorer = fields.size() < earlier.size() ? earlier[fields.size()] : Scorer();
-        const auto [name, command] = fields.emplace_back(new QLineEdit(text(scorer.name)), new QLineEdit(text(scorer.command)));
+        const auto [name, command] =
+            fields.emplace_back(new QLineEdit(text(scorer.name)), new QLineEdit(text(scorer.command)));
         name->setAccessibleName(QObject::tr("Name %1").arg(fields.size()));
         command->setAccessibleName(QObject::tr("Command %1").arg(fields.size()));
         grid->addWidget(name, int(fields.size()), 0);
@@ -78,8 +81,9 @@ std::optional<std::vector<Scorer>> askScorers(QWidget* parent, const std::vector
         for (const auto& [name, command] : fields) {
             const QString given = name->text().trimmed();
             if (!command->text().trimmed().isEmpty())
-                scorers.push_back({exactBytes(given.isEmpty() ? QObject::tr("scorer %1").arg(scorers.size() + 1) : given),
-                                   exactBytes(command->text().trimmed())});
+                scorers.push_back(
+                    {exactBytes(given.isEmpty() ? QObject::tr("scorer %1").arg(scorers.size() + 1) : given),
+                     exactBytes(command->text().trimmed())});
         }
         return scorers;
     };
@@ -88,20 +92,24 @@ std::optional<std::vector<Scorer>> askScorers(QWidget* parent, const std::vector
         if (free == fields.end())
             return;
         free->first->setText("whisper-tiny");
-        free->second->setText("python3 " + shellWord(pathText(resourceFolder() / "scorers/hugging_face.py")) + " openai/whisper-tiny");
+        free->second->setText("python3 " + shellWord(pathText(resourceFolder() / "scorers/hugging_face.py")) +
+                              " openai/whisper-tiny");
     });
     example->setAutoDefault(false);
-    QLabel* hint = paragraph(QObject::tr(
-        "A scorer is a program of yours that reads a line of JSON for each clip, and answers with its text or label. It "
-        "starts only when you press Run or Resume. With none, the sweep shows ESTOI. Clear a command to remove its scorer."));
+    QLabel* hint = paragraph(QObject::tr("A scorer is a program of yours that reads a line of JSON for each clip, and "
+                                         "answers with its text or label. It "
+                                         "starts only when you press Run or Resume. With none, the sweep shows ESTOI. "
+                                         "Clear a command to remove its scorer."));
     QLabel* problem = label({}, Tone::Danger);
     dialog.setLayout(column({hint, grid, row({example, problem, nullptr})}, 10, {14, 14, 14, 14}));
-    QPushButton* accept = addButtons(dialog, QDialogButtonBox::Ok | QDialogButtonBox::Cancel)->button(QDialogButtonBox::Ok);
+    QPushButton* accept =
+        addButtons(dialog, QDialogButtonBox::Ok | QDialogButtonBox::Cancel)->button(QDialogButtonBox::Ok);
     for (QLineEdit* field : dialog.findChildren<QLineEdit*>())
         QObject::connect(field, &QLineEdit::textChanged, &dialog, [&] {
             const std::vector<Scorer> scorers = typed();
-            accept->setEnabled(std::ranges::all_of(
-                scorers, [&](const Scorer& scorer) { return std::ranges::count(scorers, scorer.name, &Scorer::name) == 1; }));
+            accept->setEnabled(std::ranges::all_of(scorers, [&](const Scorer& scorer) {
+                return std::ranges::count(scorers, scorer.name, &Scorer::name) == 1;
+            }));
             problem->setText(accept->isEnabled() ? "" : QObject::tr("Each scorer needs a name of its own."));
         });
     dialog.resize(760, dialog.heightForWidth(760));

@@ -39,7 +39,8 @@ void MessageList::add(Mark mark, const QString& words, std::function<void()> cho
 }
 
 QString findingText(const SurveyFinding& finding, const Survey& survey, const ChainDocument& document) {
-    return text(describeFinding(finding, survey, [&](const std::string& id) { return exactBytes(document.title(id)); }));
+    return text(
+        describeFinding(finding, survey, [&](const std::string& id) { return exactBytes(document.title(id)); }));
 }
 
 QString nameOf(const SurveyDraw& draw) {

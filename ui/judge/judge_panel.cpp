@@ -10,11 +10,13 @@
 namespace sonoloom::ui {
 
 JudgePanel::JudgePanel(SurveyController& survey, EvaluationController& evaluation, ChainDocument& document)
-    : m_pages{new SurveyPanel(survey, document), new ReferencePanel(survey, document), new ModelPanel(evaluation, document)},
+    : m_pages{new SurveyPanel(survey, document), new ReferencePanel(survey, document),
+              new ModelPanel(evaluation, document)},
       m_choices(new QButtonGroup(this)) {
-    const std::array<std::pair<QString, QString>, PageCount> names{{{tr("Speech"), tr("Did I break the speech?")},
-                                                                    {tr("Real data"), tr("Does it sound like my real data?")},
-                                                                    {tr("Model"), tr("Where does my model fail?")}}};
+    const std::array<std::pair<QString, QString>, PageCount> names{
+        {{tr("Speech"), tr("Did I break the speech?")},
+         {tr("Real data"), tr("Does it sound like my real data?")},
+         {tr("Model"), tr("Where does my model fail?")}}};
     QBoxLayout* choices = row({}, 2);
     QBoxLayout* top = row({choices}, 8);
     for (std::size_t page = 0; page < m_pages.size(); ++page) {

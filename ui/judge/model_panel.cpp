@@ -47,7 +47,8 @@ std::pair<const Step*, const Parameter*> sweptBy(const Condition& condition) {
 
 QString sweepTitle(const Condition& condition) {
     const auto [step, parameter] = sweptBy(condition);
-    return parameter != nullptr ? text(step->schema->label) + ": " + text(parameter->label) : ModelPanel::tr("The chain");
+    return parameter != nullptr ? text(step->schema->label) + ": " + text(parameter->label)
+                                : ModelPanel::tr("The chain");
 }
 
 } // namespace
@@ -59,7 +60,8 @@ ModelPanel::ModelPanel(EvaluationController& evaluation, const ChainDocument& do
     m_runOrStop = primary(button(tr("Run"), {}, [this] { m_evaluation.running() ? m_evaluation.stop() : run(); }));
     m_resume = button(tr("Resume"), tr("Score what is missing or has failed."), [this] { m_evaluation.resume(); });
     m_export = toolButton(Glyph::Export, tr("Export the results"), [this] {
-        if (const QString name = QFileDialog::getExistingDirectory(this, tr("Export the results to a folder")); !name.isEmpty())
+        if (const QString name = QFileDialog::getExistingDirectory(this, tr("Export the results to a folder"));
+            !name.isEmpty())
             m_evaluation.exportTo(pathFrom(name));
     });
     m_empty = new EmptyState({}, {});
@@ -72,7 +74,8 @@ ModelPanel::ModelPanel(EvaluationController& evaluation, const ChainDocument& do
 
     header()->setLayout(row({{m_form, 1}, scorers, m_runOrStop}, 4));
     addWidget(m_empty);
-    QWidget* left = widgetOf(column({{m_plot, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_resume, m_export}, 4)}));
+    QWidget* left =
+        widgetOf(column({{m_plot, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_resume, m_export}, 4)}));
     left->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     addWidget(widgetOf(row({{left, 6}, {column({m_result, {m_answers, 1}}, 2, {0, 2, 0, 0}), 5}}, 8)));
 
@@ -113,7 +116,8 @@ void ModelPanel::refresh() {
         return showEmptyState();
     m_summary = summarise(evaluation);
     m_resume->setVisible(m_evaluation.canResume());
-    const QString progress = tr("%1 of %2 scored").arg(countText(m_evaluation.rowsDone()), countText(std::ssize(evaluation.rows)));
+    const QString progress =
+        tr("%1 of %2 scored").arg(countText(m_evaluation.rowsDone()), countText(std::ssize(evaluation.rows)));
     const bool isWhole = m_evaluation.rowsDone() == std::ssize(evaluation.rows);
     const QString trouble = m_evaluation.problem().isEmpty() ? m_evaluation.notes().join(' ') : m_evaluation.problem();
     m_status->setText(!trouble.isEmpty() ? trouble
@@ -201,8 +205,10 @@ void ModelPanel::drawSweep() {
                 line->addData(point.x(), point.y());
             bars->addData(point.y() - scale * interval.low, scale * interval.high - point.y());
             // With few clips an interval may be many times as long as the values are far apart.
-            ends.insert(ends.end(), {point.y(), scale * interval.low, scale * (metric->isShare ? std::min(interval.high, 1.0) : interval.high)});
-            targets.push_back({point, 0, keys.back().words + '\n' + text(formatEstimate(*metric, *estimate)), [this, place] { choose(place); }});
+            ends.insert(ends.end(), {point.y(), scale * interval.low,
+                                     scale * (metric->isShare ? std::min(interval.high, 1.0) : interval.high)});
+            targets.push_back({point, 0, keys.back().words + '\n' + text(formatEstimate(*metric, *estimate)),
+                               [this, place] { choose(place); }});
             if (const double badness = isLowerWorse ? -point.y() : point.y(); index > 0 && badness > worst.first)
                 worst = {badness, place};
         }
@@ -211,7 +217,9 @@ void ModelPanel::drawSweep() {
     auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     for (std::size_t index = 0; index < series.conditions.size(); ++index) {
         const int room = std::max(m_plot->width() / int(series.conditions.size()) - 10, 24);
-        ticker->addTick(double(index), QFontMetrics(smallFont()).elidedText(valueOf(evaluation.conditions[series.conditions[index]]), Qt::ElideRight, room));
+        ticker->addTick(double(index), QFontMetrics(smallFont())
+                                           .elidedText(valueOf(evaluation.conditions[series.conditions[index]]),
+                                                       Qt::ElideRight, room));
         if (series.conditions[index] != m_shown.condition)
             continue;
         auto* mark = new QCPItemRect(m_plot);
@@ -247,7 +255,8 @@ void ModelPanel::showChosen() {
             continue;
         const Metric& compared = m_summary.metrics[pair.metric];
         words += '\n' + tr("%1 minus %2%3: %4, %5")
-                            .arg(nameAt(pair.first), nameAt(pair.second), &compared == metric ? "" : " (" + text(compared.label).toLower() + ')',
+                            .arg(nameAt(pair.first), nameAt(pair.second),
+                                 &compared == metric ? "" : " (" + text(compared.label).toLower() + ')',
                                  text(formatEstimate(compared, pair.difference, true)),
                                  pair.isClear() ? tr("a clear difference") : tr("no clear difference"));
     }
@@ -270,10 +279,12 @@ void ModelPanel::play(std::size_t clip) {
     m_chosen = m_shown;
     const Condition& condition = evaluation.conditions[m_shown.condition];
     const ClipRef& ref = evaluation.clips[clip].ref;
-    emit versionChosen(ref, condition.chain, ref.identity(evaluation.seed, 0),
-                       m_shown.condition == 0    ? tr("the clean clip that was scored")
-                       : condition.sweep.empty() ? tr("the draw that was scored")
-                                                 : tr("the draw that was scored, with %1 at %2").arg(sweepTitle(condition), valueOf(condition)));
+    emit versionChosen(
+        ref, condition.chain, ref.identity(evaluation.seed, 0),
+        m_shown.condition == 0 ? tr("the clean clip that was scored")
+        : condition.sweep.empty()
+            ? tr("the draw that was scored")
+            : tr("the draw that was scored, with %1 at %2").arg(sweepTitle(condition), valueOf(condition)));
 }
 
 } // namespace sonoloom::ui

@@ -15,8 +15,9 @@ void setTargets(Plot& plot, std::vector<PlotTarget> targets) {
         for (const PlotTarget& target : *all) {
             const double across = std::abs(plot.xAxis->coordToPixel(target.place.x()) - point.x());
             const double halfWidth = plot.xAxis->coordToPixel(target.width / 2) - plot.xAxis->coordToPixel(0);
-            const double pixels = target.width > 0 ? 4 * std::max(across - halfWidth, 0.0)
-                                                   : std::hypot(across, plot.yAxis->coordToPixel(target.place.y()) - point.y());
+            const double pixels = target.width > 0
+                                      ? 4 * std::max(across - halfWidth, 0.0)
+                                      : std::hypot(across, plot.yAxis->coordToPixel(target.place.y()) - point.y());
             nearest = pixels < leastPixels ? &target : nearest;
             leastPixels = std::min(leastPixels, pixels);
         }

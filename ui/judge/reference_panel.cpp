@@ -84,8 +84,9 @@ void ReferencePanel::refresh() {
     const Survey& survey = m_survey.survey();
     const bool hasPath = !m_survey.referencePath().empty();
     if (!hasPath)
-        m_empty->setText(tr("Does it sound like your real data?"),
-                         tr("Choose about 100 real recordings. They need no transcripts, and may be of other speakers."));
+        m_empty->setText(
+            tr("Does it sound like your real data?"),
+            tr("Choose about 100 real recordings. They need no transcripts, and may be of other speakers."));
     else if (m_survey.running())
         m_empty->setText(m_survey.task() == SurveyController::Task::Fit ? tr("Fitting…") : tr("Comparing…"), {});
     else if (!m_survey.problem().isEmpty())
@@ -144,19 +145,22 @@ void ReferencePanel::showVerdict() {
     const QString distance = distanceText(sets.augmentedDistance.total);
     const std::size_t largest = sets.augmentedDistance.largest();
     m_verdict->add(isNear ? Mark::Good : Mark::None,
-                   (fit ? tr("Distance %1 on fresh draws, from %2 before the fit.").arg(distance, distanceText(fit->distanceBefore))
+                   (fit ? tr("Distance %1 on fresh draws, from %2 before the fit.")
+                              .arg(distance, distanceText(fit->distanceBefore))
                         : tr("Distance %1.").arg(distance)) +
                        tr(" The source has %1, and chance alone gives %2. The largest difference is in %3.")
-                           .arg(distanceText(sets.sourceDistance.total), distanceText(survey.job.reference->set.byChance().total),
+                           .arg(distanceText(sets.sourceDistance.total),
+                                distanceText(survey.job.reference->set.byChance().total),
                                 text(setMeasures()[largest].label)),
                    [this, largest] { showMeasure(largest); });
     if (fit && fit->changes.empty())
         m_verdict->add(Mark::None, tr("No change brings the chain nearer."));
     for (const FitChange& change : fit ? fit->changes : std::vector<FitChange>())
         m_verdict->add(Mark::None,
-                       tr("%1: %2, was %3").arg(tunableTitle(change.tunable, m_document),
-                                                text(formatTunable(change.tunable, change.after, true)),
-                                                text(formatTunable(change.tunable, change.before, true))),
+                       tr("%1: %2, was %3")
+                           .arg(tunableTitle(change.tunable, m_document),
+                                text(formatTunable(change.tunable, change.after, true)),
+                                text(formatTunable(change.tunable, change.before, true))),
                        [this, id = change.tunable.stepId] { m_document.select(id); });
     for (const SurveyFinding& finding : survey.findings) {
         const bool namesMeasure = finding.kind == SurveyFinding::Kind::DiffersFromReference ||
@@ -178,7 +182,8 @@ void ReferencePanel::showMeasure(std::size_t measure) {
 
 std::vector<PlottedSet> ReferencePanel::plottedSets() {
     const Survey& survey = m_survey.survey();
-    std::vector<PlottedSet> sets{{tr("Source"), theme().muted}, {tr("Augmented"), theme().accent}, {tr("Reference"), theme().warning}};
+    std::vector<PlottedSet> sets{
+        {tr("Source"), theme().muted}, {tr("Augmented"), theme().accent}, {tr("Reference"), theme().warning}};
     const auto chain = std::make_shared<const Chain>(survey.job.chain);
     const auto asItIs = [this, seed = survey.job.seed](const ClipRef& clip, const QString& title) {
         return [=, this] { emit versionChosen(clip, Chain(), clip.identity(seed, 0), title); };
@@ -186,10 +191,12 @@ std::vector<PlottedSet> ReferencePanel::plottedSets() {
     for (const SurveyDraw& draw : survey.draws) {
         const ClipIdentity& identity = draw.record.identity;
         if (draw.isFirstOfClip && draw.before.spectral)
-            sets[0].clips.push_back({&draw.before, text(draw.clip.key), asItIs(draw.clip, tr("a source clip, without the chain"))});
+            sets[0].clips.push_back(
+                {&draw.before, text(draw.clip.key), asItIs(draw.clip, tr("a source clip, without the chain"))});
         if (draw.after.spectral)
-            sets[1].clips.push_back({&draw.after, nameOf(draw),
-                                     [this, chain, identity, clip = draw.clip] { emit drawChosen(clip, *chain, identity); }});
+            sets[1].clips.push_back({&draw.after, nameOf(draw), [this, chain, identity, clip = draw.clip] {
+                                         emit drawChosen(clip, *chain, identity);
+                                     }});
     }
     const Reference& reference = *survey.job.reference;
     for (std::size_t index = 0; index < reference.clips.size(); ++index)

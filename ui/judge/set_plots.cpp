@@ -35,8 +35,9 @@ void playNearestSpectrum(Plot& plot, std::span<const PlottedSet> sets) {
         const Curve* nearest = nullptr;
         double leastPixels = 12;
         for (const Curve& curve : *curves) {
-            const double pixels =
-                point < curve.levelsDb.size() ? std::abs(plot.yAxis->coordToPixel(curve.levelsDb[point]) - place.y()) : leastPixels;
+            const double pixels = point < curve.levelsDb.size()
+                                      ? std::abs(plot.yAxis->coordToPixel(curve.levelsDb[point]) - place.y())
+                                      : leastPixels;
             nearest = pixels < leastPixels ? &curve : nearest;
             leastPixels = std::min(leastPixels, pixels);
         }
@@ -120,7 +121,8 @@ void drawHistograms(Plot& plot, std::span<const PlottedSet> sets, const SetMeasu
         const PlottedSet& set = sets[index];
         std::array<std::vector<const PlottedSet::Clip*>, binCount> bins;
         for (const PlottedSet::Clip& clip : set.clips)
-            bins[std::size_t(std::clamp((measure.shownValue(*clip.measures) - low) / width, 0.0, binCount - 1.0))].push_back(&clip);
+            bins[std::size_t(std::clamp((measure.shownValue(*clip.measures) - low) / width, 0.0, binCount - 1.0))]
+                .push_back(&clip);
         auto* bars = new QCPBars(plot.xAxis, plot.yAxis);
         bars->setWidth(barWidth);
         bars->setPen(Qt::NoPen);
@@ -134,14 +136,17 @@ void drawHistograms(Plot& plot, std::span<const PlottedSet> sets, const SetMeasu
             bars->addData(place, percent);
             tallest = std::max(tallest, percent);
             const QString value = text(withSymbol(formatNumber(measure.shownValue(*example.measures)), measure.unit));
-            targets.push_back({{place, percent}, barWidth,
-                               JudgePage::tr("%1: %2% of the clips\nsuch as %3, with %4").arg(set.name, numberText(percent), example.name, value),
+            targets.push_back({{place, percent},
+                               barWidth,
+                               JudgePage::tr("%1: %2% of the clips\nsuch as %3, with %4")
+                                   .arg(set.name, numberText(percent), example.name, value),
                                example.play});
         }
     }
     plot.xAxis->setRange(low - width / 4, high + width / 4);
     plot.yAxis->setRange(0, 1.05 * tallest);
-    plot.setHeading(titleOf(measure) + " (" + text(measure.unit) + ')', {{JudgePage::tr("% of clips. Click a bar to hear one.")}});
+    plot.setHeading(titleOf(measure) + " (" + text(measure.unit) + ')',
+                    {{JudgePage::tr("% of clips. Click a bar to hear one.")}});
     setTargets(plot, std::move(targets));
 }
 

@@ -59,7 +59,8 @@ void SurveyPanel::play(const SurveyDraw& draw) {
 }
 
 void SurveyPanel::refresh() {
-    m_empty->setText(m_survey.problem().isEmpty() ? tr("Does the chain break the speech?") : tr("The survey could not run"),
+    m_empty->setText(m_survey.problem().isEmpty() ? tr("Does the chain break the speech?")
+                                                  : tr("The survey could not run"),
                      m_survey.problem().isEmpty()
                          ? tr("The chain runs on a sample of the open clips, and each output is measured against its "
                               "input. Nothing is written.")
@@ -84,8 +85,9 @@ void SurveyPanel::showSummary() {
     const Survey& survey = m_survey.survey();
     m_summary->setText(m_survey.isStale()
                            ? tr("The chain has changed since this survey.")
-                           : tr("%1 from %2").arg(countText(std::ssize(survey.draws), tr("%1 draw"), tr("%1 draws")),
-                                                  countText(std::ssize(survey.job.clips), tr("%1 clip"), tr("%1 clips"))));
+                           : tr("%1 from %2")
+                                 .arg(countText(std::ssize(survey.draws), tr("%1 draw"), tr("%1 draws")),
+                                      countText(std::ssize(survey.job.clips), tr("%1 clip"), tr("%1 clips"))));
     setTone(m_summary, m_survey.isStale() ? Tone::Warning : Tone::Muted);
 }
 
@@ -155,7 +157,8 @@ void SurveyPanel::listMeasures() {
             for (const DrawnValue& value : step.values) {
                 const auto [entry, isNew] = drawn.try_emplace({index, value.name});
                 if (isNew)
-                    entry->second = {m_document.title(step.id) + ": " + drawnLabel(schema, value.name).toLower(), value.value};
+                    entry->second = {m_document.title(step.id) + ": " + drawnLabel(schema, value.name).toLower(),
+                                     value.value};
                 else if (value.value != entry->second.first && std::holds_alternative<double>(value.value))
                     entry->second.isNumberThatVaries = schema.find(value.name) != nullptr;
             }
@@ -203,10 +206,12 @@ void SurveyPanel::drawSpread() {
     const SurveyPlot graph{*m_spread, draws, [this](const SurveyDraw& draw) { play(draw); }};
     const QStringList entry = m_measure->currentData().toStringList();
     if (entry.empty())
-        return m_measure->currentIndex() == 0 ? graph.drawSpeech(nullptr)
-                                              : graph.drawBeforeAndAfter(SurveyPlot::Measure(m_measure->currentIndex() - 1));
+        return m_measure->currentIndex() == 0
+                   ? graph.drawSpeech(nullptr)
+                   : graph.drawBeforeAndAfter(SurveyPlot::Measure(m_measure->currentIndex() - 1));
     DrawnPlace value{entry[0].toULongLong(), exactBytes(entry[1])};
-    const auto ran = std::ranges::find_if(draws, [&](const SurveyDraw& draw) { return value.step < draw.record.steps.size(); });
+    const auto ran =
+        std::ranges::find_if(draws, [&](const SurveyDraw& draw) { return value.step < draw.record.steps.size(); });
     if (ran == draws.end())
         return;
     const std::string& id = ran->record.steps[value.step].id;

@@ -22,7 +22,8 @@ std::function<void()> playerOf(const SurveyPlot& graph, const SurveyDraw& draw) 
 }
 
 const Parameter* parameterOf(std::span<const SurveyDraw> draws, const DrawnPlace& value) {
-    const auto ran = std::ranges::find_if(draws, [&](const SurveyDraw& draw) { return value.step < draw.record.steps.size(); });
+    const auto ran =
+        std::ranges::find_if(draws, [&](const SurveyDraw& draw) { return value.step < draw.record.steps.size(); });
     return ran != draws.end() ? catalogue().find(ran->record.steps[value.step].type)->find(value.name) : nullptr;
 }
 
@@ -97,9 +98,12 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
         QString tip = nameOf(draw) + '\n' + JudgePage::tr("ESTOI %1").arg(*estoi, 0, 'f', 2);
         tip += sdr ? JudgePage::tr(", SI-SDR %1 dB").arg(numberText(*sdr)) : "";
         tip += drawn != nullptr ? '\n' + value->title + ' ' + valueText(parameter, *drawn) : "";
-        const double across = drawn != nullptr ? *drawn * unit.scale
-                                               : std::clamp(sdr.value_or(-highestShownDb), -highestShownDb, highestShownDb);
-        dots.add(!ofSpeech[index] ? Dots::Ignored : ofSpeech[index] < lostEstoi ? Dots::Bad : Dots::Plain,
+        const double across = drawn != nullptr
+                                  ? *drawn * unit.scale
+                                  : std::clamp(sdr.value_or(-highestShownDb), -highestShownDb, highestShownDb);
+        dots.add(!ofSpeech[index]              ? Dots::Ignored
+                 : ofSpeech[index] < lostEstoi ? Dots::Bad
+                                               : Dots::Plain,
                  {{across, *estoi}, 0, tip, playerOf(*this, draw)});
     }
     QList<Plot::Key> keys{{JudgePage::tr("× lost")}};
@@ -108,13 +112,14 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
     keys.append({JudgePage::tr("Click a dot to hear it")});
     dots.finish({0, lostEstoi}, {1, lostEstoi});
     plot.yAxis->setRange(-0.1, 1.05);
-    plot.setHeading(JudgePage::tr("ESTOI against %1").arg(value != nullptr ? withUnit(value->title, unit.symbol)
-                                                                           : JudgePage::tr("SI-SDR (dB)")),
+    plot.setHeading(JudgePage::tr("ESTOI against %1")
+                        .arg(value != nullptr ? withUnit(value->title, unit.symbol) : JudgePage::tr("SI-SDR (dB)")),
                     keys);
 }
 
 void SurveyPlot::drawBeforeAndAfter(Measure measure) const {
-    const QString title = QStringList{JudgePage::tr("Loudness"), JudgePage::tr("Peak"), JudgePage::tr("Duration")}[int(measure)];
+    const QString title =
+        QStringList{JudgePage::tr("Loudness"), JudgePage::tr("Peak"), JudgePage::tr("Duration")}[int(measure)];
     const QString unit = QStringList{JudgePage::tr("LUFS"), JudgePage::tr("dB"), JudgePage::tr("s")}[int(measure)];
     const auto valueOf = [measure](const ClipMeasures& clip) {
         return std::array{clip.levels.loudnessLufs, clip.levels.peakDb, clip.shape.seconds()}[std::size_t(measure)];
@@ -124,7 +129,8 @@ void SurveyPlot::drawBeforeAndAfter(Measure measure) const {
         if (!draw.error.empty())
             continue;
         const QPointF place(valueOf(draw.before), valueOf(draw.after));
-        const QString change = JudgePage::tr("From %1 to %2 %3").arg(numberText(place.x()), numberText(place.y()), unit);
+        const QString change =
+            JudgePage::tr("From %1 to %2 %3").arg(numberText(place.x()), numberText(place.y()), unit);
         dots.add(draw.after.levels.clippedSamples > 0 ? Dots::Bad : Dots::Plain,
                  {place, 0, nameOf(draw) + '\n' + change, playerOf(*this, draw)});
     }

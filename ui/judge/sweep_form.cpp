@@ -18,7 +18,8 @@ enum FixedEntry { WholeChain, Suite, FixedEntryCount };
 // Over the step's own range, or around its one value.
 QStringList suggestedNumbers(const Parameter& parameter, const Setting& setting) {
     constexpr int count = 5;
-    Interval range{std::get<double>(std::ranges::min(setting.values)), std::get<double>(std::ranges::max(setting.values))};
+    Interval range{std::get<double>(std::ranges::min(setting.values)),
+                   std::get<double>(std::ranges::max(setting.values))};
     if (range.low == range.high)
         range = parameter.initial.high > parameter.initial.low ? parameter.initial
                 : parameter.usual.high > parameter.usual.low   ? parameter.usual
@@ -26,8 +27,9 @@ QStringList suggestedNumbers(const Parameter& parameter, const Setting& setting)
     QStringList values;
     for (int index = 0; index < count; ++index) {
         const double share = index / (count - 1.0);
-        double value = parameter.unit == Unit::Hertz && range.low > 0 ? range.low * std::pow(range.high / range.low, share)
-                                                                      : std::lerp(range.low, range.high, share);
+        double value = parameter.unit == Unit::Hertz && range.low > 0
+                           ? range.low * std::pow(range.high / range.low, share)
+                           : std::lerp(range.low, range.high, share);
         if (parameter.multipleOf > 0)
             value = parameter.multipleOf * std::round(value / parameter.multipleOf);
         values << numberText(value * shownUnitOf(parameter).scale);
@@ -42,7 +44,8 @@ SweepForm::SweepForm(const ChainDocument& document)
     : m_document(document),
       m_parameter(comboBox(tr("Sweep"), tr("The parameter that changes. All other draws stay the same."),
                            {tr("The chain as it is"), tr("Robustness suite")})),
-      m_values(new QLineEdit), m_size(comboBox(tr("Clips to score"), tr("They are spread over the open clips."), {}, true)) {
+      m_values(new QLineEdit),
+      m_size(comboBox(tr("Clips to score"), tr("They are spread over the open clips."), {}, true)) {
     m_parameter->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_parameter->setMinimumContentsLength(12);
     m_values->setAccessibleName(tr("Values"));
@@ -62,7 +65,8 @@ SweepForm::SweepForm(const ChainDocument& document)
 
 void SweepForm::listParameters() {
     const QVariant before = m_parameter->currentData();
-    const int fixedBefore = m_isChosenByUser && m_parameter->currentIndex() < FixedEntryCount ? m_parameter->currentIndex() : -1;
+    const int fixedBefore =
+        m_isChosenByUser && m_parameter->currentIndex() < FixedEntryCount ? m_parameter->currentIndex() : -1;
     while (m_parameter->count() > FixedEntryCount)
         m_parameter->removeItem(FixedEntryCount);
     forEachEnabledStep(m_document.chain().root, [&](const Step& step) {
@@ -102,7 +106,8 @@ void SweepForm::suggestValues() {
 }
 
 SweepRequest SweepForm::request() const {
-    SweepRequest request{.isSuite = m_parameter->currentIndex() == Suite, .mostClips = m_size->currentData().toULongLong()};
+    SweepRequest request{.isSuite = m_parameter->currentIndex() == Suite,
+                         .mostClips = m_size->currentData().toULongLong()};
     const auto [step, parameter] = chosen();
     if (parameter == nullptr)
         return request;
@@ -113,8 +118,10 @@ SweepRequest SweepForm::request() const {
             continue;
         const std::optional<double> number = parseNumber(typed, *parameter);
         if (!number && parameter->kind == Parameter::Kind::Range)
-            throw UsageError(exactBytes(tr("“%1” is not a value of %2.").arg(typed.trimmed(), m_parameter->currentText())));
-        values << (parameter->kind == Parameter::Kind::Range ? QString::number(number.value_or(0), 'g', 10) : typed.trimmed());
+            throw UsageError(
+                exactBytes(tr("“%1” is not a value of %2.").arg(typed.trimmed(), m_parameter->currentText())));
+        values << (parameter->kind == Parameter::Kind::Range ? QString::number(number.value_or(0), 'g', 10)
+                                                             : typed.trimmed());
     }
     request.sweep = step->id + '.' + std::string(parameter->name) + '=' + exactBytes(values.join(','));
     return request;

@@ -37,7 +37,8 @@ EvaluationController::EvaluationController(ChainDocument& document, ClipList& cl
                                            Session& session, QObject* parent)
     : QObject(parent), m_document(document), m_clips(clips), m_engines(engines), m_session(session) {
     for (const Json& stored : session.object("scorers"))
-        if (Scorer scorer{textAt(stored, "name"), textAt(stored, "command")}; !scorer.name.empty() && !scorer.command.empty())
+        if (Scorer scorer{textAt(stored, "name"), textAt(stored, "command")};
+            !scorer.name.empty() && !scorer.command.empty())
             m_scorers.push_back(std::move(scorer));
     connect(&m_disk, &Worker::failed, this, &EvaluationController::exportFailed);
     connect(&m_worker, &Worker::failed, this, [this](const Diagnostic& diagnostic) {
@@ -60,8 +61,9 @@ void EvaluationController::start(const SweepRequest& request) {
         return emit informed(tr("Open some clips first, with their transcripts or classes if you have them."));
     EvaluationJob job{.seed = m_document.seed()};
     try {
-        job.conditions = request.isSuite ? conditionsOfSuite(robustnessSuite)
-                                         : conditionsOf(m_document.chain(), {&request.sweep, request.sweep.empty() ? 0U : 1U});
+        job.conditions = request.isSuite
+                             ? conditionsOfSuite(robustnessSuite)
+                             : conditionsOf(m_document.chain(), {&request.sweep, request.sweep.empty() ? 0U : 1U});
     } catch (const Error& error) {
         return emit informed(diagnosticText(error.diagnostic()));
     }
@@ -96,30 +98,32 @@ void EvaluationController::run(EvaluationJob job,
     m_running = true;
     m_problem.clear();
     m_notes.clear();
-    m_worker.replace([this, job = std::move(job), findClips, engine = m_engines.engine()](const Worker::Context& context) mutable {
-        const QStringList notes = findClips(job, context.stop);
-        EvaluationObserver observer;
-        observer.began = [&, files = job.inputFiles](const Evaluation& evaluation) {
-            context.post([this, files, first = std::make_shared<Evaluation>(evaluation)] {
-                m_evaluation = std::move(*first);
-                m_inputFiles = files;
+    m_worker.replace(
+        [this, job = std::move(job), findClips, engine = m_engines.engine()](const Worker::Context& context) mutable {
+            const QStringList notes = findClips(job, context.stop);
+            EvaluationObserver observer;
+            observer.began = [&, files = job.inputFiles](const Evaluation& evaluation) {
+                context.post([this, files, first = std::make_shared<Evaluation>(evaluation)] {
+                    m_evaluation = std::move(*first);
+                    m_inputFiles = files;
+                    emit changed();
+                });
+            };
+            observer.finished = [&](const Evaluation& evaluation, RowPlace place) {
+                context.post([this, index = evaluation.indexOf(place), row = *evaluation.rowAt(place)] {
+                    m_evaluation.rows[index] = row;
+                    emit changed();
+                });
+            };
+            const auto done =
+                std::make_shared<EvaluationRun>(runEvaluation(*engine, std::move(job), observer, context.stop));
+            context.post([this, done, notes] {
+                m_evaluation = std::move(done->evaluation);
+                m_notes = notes + textList(done->notes);
+                m_running = false;
                 emit changed();
             });
-        };
-        observer.finished = [&](const Evaluation& evaluation, RowPlace place) {
-            context.post([this, index = evaluation.indexOf(place), row = *evaluation.rowAt(place)] {
-                m_evaluation.rows[index] = row;
-                emit changed();
-            });
-        };
-        const auto done = std::make_shared<EvaluationRun>(runEvaluation(*engine, std::move(job), observer, context.stop));
-        context.post([this, done, notes] {
-            m_evaluation = std::move(done->evaluation);
-            m_notes = notes + textList(done->notes);
-            m_running = false;
-            emit changed();
         });
-    });
     emit changed();
 }
 
@@ -145,7 +149,8 @@ void EvaluationController::exportTo(const Path& folder) {
                 diagnostic.message += tr("; choose another folder").toStdString();
             throw UsageError(diagnostic);
         }
-        context.post([this, folder] { emit exported(tr("Saved the results and the chart in %1").arg(shortPathText(folder))); });
+        context.post(
+            [this, folder] { emit exported(tr("Saved the results and the chart in %1").arg(shortPathText(folder))); });
     });
 }
 

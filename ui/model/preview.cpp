@@ -126,7 +126,8 @@ Preview::Preview(ChainDocument& document, OpenClip& clip, EngineHost& engines, Q
             if (!canMake(m_document.chain(), m_signals[side]))
                 m_signals[side] = usualSignal(side);
         const Step* focused = m_document.step(m_focus.stepId);
-        if (m_focus.kind == Focus::Kind::HeldValue || m_focus.kind == Focus::Kind::OtherChain || (!m_focus.stepId.empty() && focused == nullptr))
+        if (m_focus.kind == Focus::Kind::HeldValue || m_focus.kind == Focus::Kind::OtherChain ||
+            (!m_focus.stepId.empty() && focused == nullptr))
             setFocus({});
         else
             renderAgain();

@@ -45,19 +45,20 @@ void SurveyController::begin(Task task, const Work& work) {
     m_problem.clear();
     m_fitShare = 0;
     m_task = task;
-    m_worker.replace([=, this, path = m_referencePath, engine = m_engines.engine()](const Worker::Context& context) mutable {
-        try {
-            if (!path.empty())
-                job.reference =
-                    measureReference(*engine, listDataSet(path, {}, context.stop).sample(mostReferenceClips), context.stop);
-        } catch (const Error& error) {
-            // A reference that has gone since the last session must not keep the chain from being surveyed.
-            if (task == Task::Fit)
-                throw;
-            context.post([this, diagnostic = error.diagnostic()] { m_problem = diagnosticText(diagnostic); });
-        }
-        work(*engine, job, context);
-    });
+    m_worker.replace(
+        [=, this, path = m_referencePath, engine = m_engines.engine()](const Worker::Context& context) mutable {
+            try {
+                if (!path.empty())
+                    job.reference = measureReference(
+                        *engine, listDataSet(path, {}, context.stop).sample(mostReferenceClips), context.stop);
+            } catch (const Error& error) {
+                // A reference that has gone since the last session must not keep the chain from being surveyed.
+                if (task == Task::Fit)
+                    throw;
+                context.post([this, diagnostic = error.diagnostic()] { m_problem = diagnosticText(diagnostic); });
+            }
+            work(*engine, job, context);
+        });
     emit changed();
 }
 

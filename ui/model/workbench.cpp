@@ -230,7 +230,8 @@ void Workbench::showDraw(const ClipRef& ref, const Chain& chain, const ClipIdent
     audition(ref, identity, {});
 }
 
-void Workbench::showVersion(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity, const QString& title) {
+void Workbench::showVersion(const ClipRef& ref, const Chain& chain, const ClipIdentity& identity,
+                            const QString& title) {
     audition(ref, identity, {.kind = Focus::Kind::OtherChain, .chain = chain, .title = title});
 }
 

@@ -40,9 +40,8 @@ struct DataPaths {
 
 // With `locks`, it is a fit.
 nb::tuple surveyOrFit(const ProcessEngine& holder, const BoundChain& chain, const nb::dict& settings) {
-    SurveyJob job{.chain = chain,
-                  .seed = nb::cast<std::uint64_t>(settings["seed"]),
-                  .draws = nb::cast<int>(settings["draws"])};
+    SurveyJob job{
+        .chain = chain, .seed = nb::cast<std::uint64_t>(settings["seed"]), .draws = nb::cast<int>(settings["draws"])};
     if (job.draws > mostSurveyDraws)
         throw UsageError("draws may be at most " + std::to_string(mostSurveyDraws) + '.');
     if (!settings["speech"].is_none())
@@ -108,7 +107,8 @@ Json reportOf(const EvaluationRun& run) {
 // On the calling thread, so that a scorer sees that thread's state, such as torch.no_grad().
 nb::str evaluate(const ProcessEngine& holder, const BoundChain& chain, const nb::dict& settings) {
     const std::string suite = bytesOf(settings["suite"]);
-    EvaluationJob job{.conditions = suite.empty() ? conditionsOf(chain, textsOf(settings["sweeps"])) : conditionsOfSuite(suite),
+    EvaluationJob job{.conditions =
+                          suite.empty() ? conditionsOf(chain, textsOf(settings["sweeps"])) : conditionsOfSuite(suite),
                       .seed = nb::cast<std::uint64_t>(settings["seed"]),
                       .encoding = encodingNamed(bytesOf(settings["encoding"])),
                       .outputFolder = bytesOf(settings["output"]),

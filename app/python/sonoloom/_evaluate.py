@@ -67,7 +67,10 @@ def _answer_of(result: Any, request: dict[str, Any]) -> dict[str, Any]:
         return {**kept, "id": request["id"]}
     if not isinstance(result, (str, int, float)):
         raise TypeError(f"a scorer returns text, a label's number, a score or a dict, not {type(result).__name__}")
-    return {"id": request["id"], "text" if isinstance(result, str) else "label" if isinstance(result, int) else "score": result}
+    return {
+        "id": request["id"],
+        "text" if isinstance(result, str) else "label" if isinstance(result, int) else "score": result,
+    }
 
 
 def _line_scorer(function: Callable[..., Any]) -> Callable[[str], str | tuple[str, str]]:
@@ -82,7 +85,7 @@ def _line_scorer(function: Callable[..., Any]) -> Callable[[str], str | tuple[st
             else:
                 result = function(dict(request))
             return json.dumps(_answer_of(result, request))
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 (the user's model may raise anything)
             return f"the scorer raised {type(error).__name__}: {error}", traceback.format_exc()[-1500:].strip()
 
     return answer

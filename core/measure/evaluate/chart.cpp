@@ -83,9 +83,10 @@ std::string graph(const Evaluation& evaluation, const Summary& summary, const Sw
     for (std::size_t place = 0; place < series.conditions.size(); ++place) {
         const Condition& condition = evaluation.conditions[series.conditions[place]];
         const bool isLower = slot < 42 && place % 2 == 1;
-        drawn += text(plotX.low + slot * (double(place) + 0.5), plotY.low + (isLower ? 28 : 15),
-                      condition.value.empty() ? condition.name : std::filesystem::path(condition.value).filename().string(),
-                      "text-anchor='middle'", std::size_t(std::max(slot / (slot < 42 ? 3 : 6), 4.0)));
+        drawn +=
+            text(plotX.low + slot * (double(place) + 0.5), plotY.low + (isLower ? 28 : 15),
+                 condition.value.empty() ? condition.name : std::filesystem::path(condition.value).filename().string(),
+                 "text-anchor='middle'", std::size_t(std::max(slot / (slot < 42 ? 3 : 6), 4.0)));
     }
     for (std::size_t scorer = 0; scorer < evaluation.scorers.size(); ++scorer) {
         const char* colour = colours[scorer % colours.size()];
@@ -97,7 +98,8 @@ std::string graph(const Evaluation& evaluation, const Summary& summary, const Sw
             const double x = plotX.low + slot * (double(place) + 0.5) + 5 * (double(scorer) - (scorers - 1) / 2);
             const double y = axis.placeOf(estimate->value);
             if (estimate->interval)
-                drawn += line(x, axis.placeOf(estimate->interval->low), x, axis.placeOf(estimate->interval->high), colour);
+                drawn +=
+                    line(x, axis.placeOf(estimate->interval->low), x, axis.placeOf(estimate->interval->high), colour);
             drawn += fmt::format("<circle cx='{:.1f}' cy='{:.1f}' r='3' fill='{}'/>\n", x, y, colour);
             if (estimate->value > axis.range.high * 1.001 && metric.isShare)
                 drawn += text(x - 5, y + 12 + 11 * double(scorer), formatNumber(100 * estimate->value) + '%',
@@ -132,17 +134,19 @@ std::string chartAsSvg(const Evaluation& evaluation, const Summary& summary) {
     for (std::size_t scorer = 0; scorer < evaluation.scorers.size(); ++scorer, top += svg::keyHeight) {
         if (const std::optional<std::size_t> main = summary.mainMetricOf(scorer))
             metrics.insert(*main);
-        drawn += fmt::format("<circle cx='16' cy='{}' r='4' fill='{}'/>\n", top + 8, svg::colours[scorer % svg::colours.size()]) +
+        drawn += fmt::format("<circle cx='16' cy='{}' r='4' fill='{}'/>\n", top + 8,
+                             svg::colours[scorer % svg::colours.size()]) +
                  svg::text(26, top + 12, evaluation.scorers[scorer], "font-size='12'", 44);
     }
-    drawn += svg::text(12, top + 10, fmt::format("{} clips. Bars are 95% intervals.", evaluation.clips.size()), "fill='#555'");
+    drawn += svg::text(12, top + 10, fmt::format("{} clips. Bars are 95% intervals.", evaluation.clips.size()),
+                       "fill='#555'");
     top += svg::keyHeight;
     int count = 0;
     for (const std::size_t metric : metrics) {
         for (const SweepSeries& series : seriesOf(evaluation.conditions)) {
-            drawn += fmt::format("<g transform='translate({} {})'>\n{}</g>\n", count % svg::graphsInRow * svg::graphWidth,
-                                 top + count / svg::graphsInRow * svg::graphHeight,
-                                 svg::graph(evaluation, summary, series, metric));
+            drawn += fmt::format(
+                "<g transform='translate({} {})'>\n{}</g>\n", count % svg::graphsInRow * svg::graphWidth,
+                top + count / svg::graphsInRow * svg::graphHeight, svg::graph(evaluation, summary, series, metric));
             ++count;
         }
     }

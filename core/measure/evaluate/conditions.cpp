@@ -35,8 +35,8 @@ std::optional<Firing> firingOf(const Step& holder, std::string_view id, bool ign
         if (!inner)
             continue;
         const double chance = step.id == id && ignoresOwnChance ? 1 : step.p;
-        const bool isChosen = holder.schema->combines == nullptr ||
-                              holder.schema->combines(holder) <= Schema::Combination::AllInAnyOrder;
+        const bool isChosen =
+            holder.schema->combines == nullptr || holder.schema->combines(holder) <= Schema::Combination::AllInAnyOrder;
         return Firing{inner->always && chance >= 1 && isChosen, inner->ever && step.enabled && chance > 0};
     }
     return std::nullopt;
@@ -79,8 +79,10 @@ const Step& sweptStep(const Chain& chain, std::string_view id, std::string_view 
                                        fmt::join(names, ", ")));
     if (const Parameter* parameter = step.schema->find(name);
         parameter != nullptr && !parameter->onlyWhen.empty() &&
-        std::ranges::count(step.setting(parameter->onlyWhen).values, Literal(std::string(parameter->onlyWhenValue))) == 0)
-        refuseSweep(sweep, fmt::format(R"(it has no effect unless {} is "{}")", parameter->onlyWhen, parameter->onlyWhenValue));
+        std::ranges::count(step.setting(parameter->onlyWhen).values, Literal(std::string(parameter->onlyWhenValue))) ==
+            0)
+        refuseSweep(
+            sweep, fmt::format(R"(it has no effect unless {} is "{}")", parameter->onlyWhen, parameter->onlyWhenValue));
     return step;
 }
 
@@ -130,15 +132,18 @@ std::vector<Condition> conditionsOf(const Chain& chain, std::span<const std::str
 }
 
 std::vector<Condition> conditionsOfSuite(std::string_view name) {
-    const std::filesystem::path folder =
-        name == robustnessSuite ? resourceFolder() / "suites/robustness" : std::filesystem::path(name.substr(suitePrefix.size()));
+    const std::filesystem::path folder = name == robustnessSuite
+                                             ? resourceFolder() / "suites/robustness"
+                                             : std::filesystem::path(name.substr(suitePrefix.size()));
     const std::filesystem::path file = folder / "suite.json";
     if (!isFile(file))
         throw UsageError(fmt::format("{} is no suite: give {}, or suite:FOLDER for a folder with a suite.json.",
                                      inQuotes(name), robustnessSuite));
     const Json suite = readJsonFile(file);
     const Json& entries = memberOf(suite, "sweeps");
-    const auto isEntry = [](const Json& entry) { return !textAt(entry, "chain").empty() && !textAt(entry, "sweep").empty(); };
+    const auto isEntry = [](const Json& entry) {
+        return !textAt(entry, "chain").empty() && !textAt(entry, "sweep").empty();
+    };
     if (!entries.is_array() || entries.empty() || !std::all_of(entries.begin(), entries.end(), isEntry))
         throw UsageError(Diagnostic{
             .file = file, .message = R"(it needs "sweeps", a list of objects that each have a "chain" and a "sweep")"});

@@ -34,7 +34,8 @@ struct Prepared {
 
 class EvaluationRunner {
 public:
-    EvaluationRunner(Engine& engine, EvaluationJob& job, const EvaluationObserver& observer, const std::stop_token& stop)
+    EvaluationRunner(Engine& engine, EvaluationJob& job, const EvaluationObserver& observer,
+                     const std::stop_token& stop)
         : m_engine(engine), m_job(job), m_observer(observer), m_stop(stop) {}
 
     EvaluationRun run() {
@@ -130,9 +131,10 @@ private:
         if (std::exchange(m_hasBegunFolder, true))
             return;
         if (const std::int64_t count = m_folder->begin(m_results); count > 0)
-            m_run.notes.push_back(fmt::format("{} earlier rows are of other clips, conditions or scorers, or of another "
-                                              "version of one. They were moved to {}.",
-                                              count, ResultsFolder::supersededName));
+            m_run.notes.push_back(
+                fmt::format("{} earlier rows are of other clips, conditions or scorers, or of another "
+                            "version of one. They were moved to {}.",
+                            count, ResultsFolder::supersededName));
     }
 
     bool isDone(RowPlace place) const {
@@ -170,7 +172,8 @@ private:
         const Intelligibility found =
             renderAndJudge(m_engine, chain, clip, input, clip.identity(m_job.seed, 0), stop).intelligibility;
         Answer answer;
-        for (const auto& [name, value] : {std::pair{"estoi", found.estoi}, {"stoi", found.stoi}, {"si_sdr_db", found.siSdrDb}})
+        for (const auto& [name, value] :
+             {std::pair{"estoi", found.estoi}, {"stoi", found.stoi}, {"si_sdr_db", found.siSdrDb}})
             if (value)
                 answer.numbers[name] = *value;
         return answer;
@@ -246,9 +249,10 @@ private:
         // One bad clip fails in every condition, so it counts once.
         state.failures += place.condition <= 1 ? 1 : 0;
         if (!state.hasAnswered && state.failures == mostFailuresAtFirst)
-            throw Error(fmt::format("The scorer {} has failed on each of its first {} clips, so the run stops. The last "
-                                    "time, {}.",
-                                    inQuotes(m_results.scorers[place.scorer]), place.clip + 1, printable(row.answer.error)));
+            throw Error(
+                fmt::format("The scorer {} has failed on each of its first {} clips, so the run stops. The last "
+                            "time, {}.",
+                            inQuotes(m_results.scorers[place.scorer]), place.clip + 1, printable(row.answer.error)));
     }
 
     ResultRow ask(RowPlace place, const Prepared& prepared) {
@@ -286,9 +290,10 @@ private:
         if (m_clipped > 0)
             notes.push_back(fmt::format("{} of the files that were scored clip at full scale.", m_clipped));
         if (m_withOtherWords > 0)
-            notes.push_back(fmt::format("In {} of the files that were scored, the chain cut, added or moved words. Their "
-                                        "transcripts are unchanged, so those words count as errors.",
-                                        m_withOtherWords));
+            notes.push_back(
+                fmt::format("In {} of the files that were scored, the chain cut, added or moved words. Their "
+                            "transcripts are unchanged, so those words count as errors.",
+                            m_withOtherWords));
         const auto withText = std::ranges::count_if(m_results.clips, [](const DataSetClip& clip) {
             return clip.failure || !clip.transcript.empty() || !clip.className.empty();
         });
@@ -314,9 +319,10 @@ private:
                                   inQuotes(entry.className.empty() ? entry.transcript : entry.className));
         }
         if (!example.empty())
-            m_run.notes.push_back(fmt::format("No label of {} is right on a clean clip: it answers {}. Its labels must be "
-                                              "the data set's.",
-                                              inQuotes(m_results.scorers[scorer]), example));
+            m_run.notes.push_back(
+                fmt::format("No label of {} is right on a clean clip: it answers {}. Its labels must be "
+                            "the data set's.",
+                            inQuotes(m_results.scorers[scorer]), example));
     }
 
     Engine& m_engine;

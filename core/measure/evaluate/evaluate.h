@@ -34,7 +34,7 @@ struct EvaluationRun {
     std::int64_t rejected = 0;
     bool cancelled = false;
     double elapsedSeconds = 0;
-    double scorerSeconds = 0; // Of those, spent waiting for scorers.
+    double scorerSeconds = 0;       // Of those, spent waiting for scorers.
     std::vector<std::string> notes; // Sentences for the user.
 };
 

@@ -71,7 +71,9 @@ Json rowToJson(const Evaluation& evaluation, RowPlace place) {
     Json line{{"input", clip.ref.key},
               {"condition", evaluation.conditions[place.condition].name},
               {"scorer", evaluation.scorers[place.scorer]},
-              {"status", row.isRejected ? "rejected" : row.hasFailed() ? "failed" : "ok"}};
+              {"status", row.isRejected    ? "rejected"
+                         : row.hasFailed() ? "failed"
+                                           : "ok"}};
     const bool usesClass = clip.transcript.empty() || (row.answer.label && !row.answer.text && !clip.className.empty());
     if (const std::string& reference = usesClass ? clip.className : clip.transcript; !reference.empty())
         line["reference"] = reference;

@@ -43,7 +43,8 @@ void appendLine(const Descriptor& descriptor, const std::filesystem::path& file,
 
 } // namespace
 
-ResultsFolder::ResultsFolder(std::filesystem::path folder, std::span<const std::filesystem::path> inputs, bool overwrite)
+ResultsFolder::ResultsFolder(std::filesystem::path folder, std::span<const std::filesystem::path> inputs,
+                             bool overwrite)
     : m_folder(std::move(folder)) {
     std::error_code problem;
     std::filesystem::create_directories(m_folder, problem);

@@ -46,12 +46,14 @@ ScoredAudio writeScoredAudio(Engine& engine, const Chain& chain, const DataSetCl
                              const std::filesystem::path& file, Encoding encoding, const std::stop_token& stop) {
     const std::shared_ptr<SampleSource> source = openClip(clip.ref, stop).source;
     AudioWriter writer(file, Container::Wav, encoding, source->channelMask());
-    const ClipResult result = engine.run(withInputOf(clip.ref, chain, engine), {clip.ref.identity(seed, 0), {{source}}, &writer},
-                                         {.stop = stop, .audioOnly = true, .mapsTime = !clip.transcript.empty()});
+    const ClipResult result =
+        engine.run(withInputOf(clip.ref, chain, engine), {clip.ref.identity(seed, 0), {{source}}, &writer},
+                   {.stop = stop, .audioOnly = true, .mapsTime = !clip.transcript.empty()});
     writer.commit();
     return {.shape = writer.storedShape(),
             .isClipped = writer.clippedSamples() > 0,
-            .keepsWords = clip.transcript.empty() || (!result.record.listsSources && keepsWords(result.timeMap, *source, stop))};
+            .keepsWords =
+                clip.transcript.empty() || (!result.record.listsSources && keepsWords(result.timeMap, *source, stop))};
 }
 
 } // namespace sonoloom

@@ -15,15 +15,15 @@ Scorer Scorer::parse(std::string_view text) {
     // A command that was given without a name may hold "=" in an option.
     if (equals == std::string_view::npos || name.empty() || name.find(" -") != std::string_view::npos ||
         trimmed(text.substr(equals + 1)).empty())
-        throw UsageError(
-            fmt::format(R"({} is not NAME=COMMAND, such as "mine=python3 score.py".)", inQuotes(text)));
+        throw UsageError(fmt::format(R"({} is not NAME=COMMAND, such as "mine=python3 score.py".)", inQuotes(text)));
     return {std::string(name), std::string(text.substr(equals + 1))};
 }
 
 Answer parseAnswer(std::string_view line, const std::string& id) {
     const Json object = recordFrom(line);
     if (!object.is_object())
-        throw ScorerFailure("the scorer printed a line that is no JSON object; all but answers belong on standard error");
+        throw ScorerFailure(
+            "the scorer printed a line that is no JSON object; all but answers belong on standard error");
     if (textAt(object, "id") != id)
         throw ScorerFailure("the scorer's answer does not have the request's id, " + inQuotes(id));
     Answer answer{.error = textAt(object, "error")};

@@ -136,7 +136,8 @@ std::optional<std::string> ScorerProcess::howItEnded() const {
         return "ended";
     if (state.si_pid == 0)
         return std::nullopt;
-    return (state.si_code == CLD_EXITED ? "ended with status " : "was ended by signal ") + std::to_string(state.si_status);
+    return (state.si_code == CLD_EXITED ? "ended with status " : "was ended by signal ") +
+           std::to_string(state.si_status);
 }
 
 std::size_t ScorerProcess::unreadBytes() const {
@@ -205,7 +206,8 @@ Answer ScorerProcess::ask(const std::string& request, const std::string& id, dou
     } catch (const ScorerFailure& failure) {
         // A program that only prints its usage or an error, and ends, has not started.
         for (const Stopwatch waited; !m_hasAnswered && unreadBytes() > 0 && waited.elapsedMs() < 500; m_pending.clear())
-            if (const std::optional<std::string> ending = howItEnded(); !readOutputs(pollMs) && ending && unreadBytes() > 0)
+            if (const std::optional<std::string> ending = howItEnded();
+                !readOutputs(pollMs) && ending && unreadBytes() > 0)
                 failToStart("it " + *ending + " before it read a request");
         // Its next line might belong to this request or to the next one.
         kill();

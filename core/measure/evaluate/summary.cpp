@@ -68,7 +68,8 @@ std::optional<Estimate> estimateOf(const Metric& metric, std::span<const Parts> 
         estimate.interval = wilsonInterval(ratio.above, ratio.below);
     } else if (metric.isShare && estimate.interval) {
         // Clips that all have the same rate, such as none, do not make it certain.
-        const Interval least = ratio.above <= ratio.below ? wilsonInterval(ratio.above, ratio.below) : *estimate.interval;
+        const Interval least =
+            ratio.above <= ratio.below ? wilsonInterval(ratio.above, ratio.below) : *estimate.interval;
         estimate.interval = {std::max(std::min(estimate.interval->low, least.low), 0.0),
                              std::max(estimate.interval->high, least.high)};
     }
@@ -97,7 +98,8 @@ std::vector<Metric> metricsIn(const Evaluation& evaluation) {
     return metrics;
 }
 
-std::optional<Estimate> differenceOf(const Evaluation& evaluation, const Metric& metric, const Summary::Comparison& pair) {
+std::optional<Estimate> differenceOf(const Evaluation& evaluation, const Metric& metric,
+                                     const Summary::Comparison& pair) {
     std::vector<Parts> firsts;
     std::vector<Parts> seconds;
     for (std::size_t clip = 0; clip < evaluation.clips.size(); ++clip) {

@@ -22,8 +22,8 @@ struct Metric {
 
 struct Summary {
     struct Cell {
-        std::int64_t clips = 0;  // That were scored.
-        std::int64_t failed = 0; // They count in no metric.
+        std::int64_t clips = 0;                         // That were scored.
+        std::int64_t failed = 0;                        // They count in no metric.
         std::vector<std::optional<Estimate>> estimates; // One for each of the metrics.
     };
 
@@ -38,9 +38,9 @@ struct Summary {
         bool isClear() const { return difference.interval && difference.interval->low * difference.interval->high > 0; }
     };
 
-    std::vector<Metric> metrics;           // Those that any row has, the most telling first.
-    std::vector<std::vector<Cell>> cells;  // By condition, and then by scorer.
-    std::vector<Comparison> comparisons;   // For each pair of scorers, in the first metric that both have.
+    std::vector<Metric> metrics;          // Those that any row has, the most telling first.
+    std::vector<std::vector<Cell>> cells; // By condition, and then by scorer.
+    std::vector<Comparison> comparisons;  // For each pair of scorers, in the first metric that both have.
 
     // The first that the scorer has; nothing if it has none.
     std::optional<std::size_t> mainMetricOf(std::size_t scorer) const;

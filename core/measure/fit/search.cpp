@@ -180,7 +180,9 @@ private:
             step *= 2;
         if (const Parameter* parameter = tunableAt(axis).parameter; parameter != nullptr && parameter->multipleOf > 1)
             step = std::copysign(std::max(std::abs(step), 0.15), step);
-        const auto movedBy = [&](double by) { return std::clamp(from.point[axis] + by, least, greatest) - from.point[axis]; };
+        const auto movedBy = [&](double by) {
+            return std::clamp(from.point[axis] + by, least, greatest) - from.point[axis];
+        };
         const double move = std::abs(movedBy(step)) >= 0.7 * std::abs(movedBy(-step)) ? movedBy(step) : movedBy(-step);
         if (move == 0)
             return {};
@@ -213,9 +215,9 @@ private:
                 }
                 const SearchSpace::Axis& limits = m_space.axes()[axis];
                 const double reach = tunableAt(axis).kind == Tunable::Kind::Range ? radius : 2 * radius;
-                const double next = std::clamp(point[axis] - gradient / curvature,
-                                               std::max(limits.least, from.point[axis] - reach),
-                                               std::min(limits.greatest, from.point[axis] + reach));
+                const double next =
+                    std::clamp(point[axis] - gradient / curvature, std::max(limits.least, from.point[axis] - reach),
+                               std::min(limits.greatest, from.point[axis] + reach));
                 for (std::size_t row = 0; row < slope.size(); ++row)
                     differences[row] += slope[row] * (next - point[axis]);
                 point[axis] = next;
@@ -256,10 +258,13 @@ private:
         if (tunables[probability].kind != Tunable::Kind::Probability || range->kind != Tunable::Kind::Range)
             return {};
         const std::size_t first = m_space.firstAxisOf(std::size_t(range - tunables.begin()));
-        const auto within = [&](double share) { return std::lerp(m_best.point[first], m_best.point[first + 1], share); };
+        const auto within = [&](double share) {
+            return std::lerp(m_best.point[first], m_best.point[first + 1], share);
+        };
         Attempt best;
         for (const double chance : {0.35, 0.65}) {
-            for (const Interval part : {Interval{0.1 * chance, 0.7 * chance}, Interval{1 - 0.7 * chance, 1 - 0.1 * chance}}) {
+            for (const Interval part :
+                 {Interval{0.1 * chance, 0.7 * chance}, Interval{1 - 0.7 * chance, 1 - 0.1 * chance}}) {
                 Point point = m_best.point;
                 point[m_space.firstAxisOf(probability)] = chance;
                 point[first] = within(part.low);

@@ -49,7 +49,8 @@ void Trials::readExcerpts() {
                                                     ceilDivide(Frames(trialCount), std::ssize(chosen)));
             for (Frames part = 0; part < count; ++part) {
                 const Frames begin = shape.frames / count * part;
-                if (SharedAudio audio = readFrames(*source, {begin, begin + length}, m_stop); measureClip(*audio).spectral)
+                if (SharedAudio audio = readFrames(*source, {begin, begin + length}, m_stop);
+                    measureClip(*audio).spectral)
                     parts[index].push_back(std::move(audio));
             }
             if (parts[index].empty())
@@ -76,7 +77,8 @@ void Trials::chooseEvenDraws(std::span<const Tunable> tunables) {
         if (tunable.isMain)
             values.emplace_back(findStep(m_job.chain, tunable.stepId), tunable.name());
     // Noises differ so much that an uneven share of their files would shift the SNR.
-    forEachSoundParameter(m_job.chain.root, [&](const Step& step, const Parameter&) { values.emplace_back(&step, "file"); });
+    forEachSoundParameter(m_job.chain.root,
+                          [&](const Step& step, const Parameter&) { values.emplace_back(&step, "file"); });
     std::vector<std::array<int, bins>> counts(values.size());
     std::vector<DrawnValue> unused;
     for (std::int64_t firstCopy = 0; Trial & trial : m_trials) {
@@ -84,7 +86,8 @@ void Trials::chooseEvenDraws(std::span<const Tunable> tunables) {
             const DrawContext context{DrawContext::keyOf(seed, trial.clip->key, copy), copy};
             std::vector<int*> places;
             for (const auto& [step, name] : values)
-                places.push_back(&counts[places.size()][std::size_t(Draw(context, *step, unused).fraction(name) * bins)]);
+                places.push_back(
+                    &counts[places.size()][std::size_t(Draw(context, *step, unused).fraction(name) * bins)]);
             return places;
         };
         std::pair<int, std::int64_t> best{INT32_MAX, 0};
@@ -122,13 +125,15 @@ std::vector<double> Trials::differencesOf(const Chain& chain) const {
         const Trial& trial = m_trials[index];
         try {
             const Chain complete = withInputOf(*trial.clip, chain, m_engine);
-            outputs[index] = measureClip(*renderClip(m_engine, complete, trial.excerpt, trial.identity, {m_stop}).audio);
+            outputs[index] =
+                measureClip(*renderClip(m_engine, complete, trial.excerpt, trial.identity, {m_stop}).audio);
         } catch (const Error&) {
             // A batch would give no output either. The survey that follows a fit reports it.
             outputs[index] = {};
         }
     });
-    const auto made = std::ranges::count_if(outputs, [](const ClipMeasures& clip) { return clip.spectral.has_value(); });
+    const auto made =
+        std::ranges::count_if(outputs, [](const ClipMeasures& clip) { return clip.spectral.has_value(); });
     return 10 * made < std::ssize(outputs) ? std::vector<double>() : m_job.reference->set.differencesOf(outputs);
 }
 

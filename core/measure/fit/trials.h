@@ -17,7 +17,8 @@ public:
     // Half the highest sample rate among the excerpts.
     double nyquistHz() const;
 
-    // ReferenceSet::differencesOf() its outputs. Empty for a chain that breaks a rule, or gives too few. Throws Cancelled.
+    // ReferenceSet::differencesOf() its outputs. Empty for a chain that breaks a rule, or gives too few. Throws
+    // Cancelled.
     std::vector<double> differencesOf(const Chain& chain) const;
 
 private:

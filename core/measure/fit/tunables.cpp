@@ -16,7 +16,8 @@ namespace {
 bool changesMeasures(const Step& step) {
     const Category category = step.schema->category;
     if (category == Category::Group)
-        return std::ranges::any_of(step.children, [](const Step& child) { return child.enabled && changesMeasures(child); });
+        return std::ranges::any_of(step.children,
+                                   [](const Step& child) { return child.enabled && changesMeasures(child); });
     // Of the steps on time, only a change of sample rate has a frequency.
     if (category == Category::Time)
         return std::ranges::count(step.schema->parameters, Unit::Hertz, &Parameter::unit) > 0;
@@ -25,8 +26,8 @@ bool changesMeasures(const Step& step) {
 }
 
 bool hasEffect(const Step& step, const Parameter& parameter) {
-    return parameter.onlyWhen.empty() ||
-           std::ranges::count(step.setting(parameter.onlyWhen).values, Literal(std::string(parameter.onlyWhenValue))) > 0;
+    return parameter.onlyWhen.empty() || std::ranges::count(step.setting(parameter.onlyWhen).values,
+                                                            Literal(std::string(parameter.onlyWhenValue))) > 0;
 }
 
 bool picksByWeight(const Step& group) {
@@ -44,7 +45,8 @@ void addTunables(const Step& holder, std::vector<Tunable>& tunables) {
                 if (parameter->kind == Parameter::Kind::Range && step.schema->category != Category::Group &&
                     step.setting(parameter->name).form == Setting::Form::Interval && hasEffect(step, *parameter))
                     tunables.push_back({.stepId = step.id, .parameter = parameter, .isMain = tunables.size() == first});
-            tunables.push_back({.kind = Tunable::Kind::Probability, .stepId = step.id, .isMain = step.p > 0 && step.p < 1});
+            tunables.push_back(
+                {.kind = Tunable::Kind::Probability, .stepId = step.id, .isMain = step.p > 0 && step.p < 1});
             if (picksByWeight(holder))
                 tunables.push_back({.kind = Tunable::Kind::Weight, .stepId = step.id});
         }
@@ -95,8 +97,9 @@ std::vector<Tunable> withoutLocked(const Chain& chain, std::span<const std::stri
     for (const std::string& lock : locks) {
         if (std::ranges::count(names, lock) == 0) {
             const std::vector<std::string_view> known(names.begin(), names.end());
-            throw UsageError(fmt::format(R"(The chain has nothing called "{}" to lock{}.)", printable(lock),
-                                         known.empty() ? "" : "; the nearest is " + printable(nearestName(lock, known))));
+            throw UsageError(
+                fmt::format(R"(The chain has nothing called "{}" to lock{}.)", printable(lock),
+                            known.empty() ? "" : "; the nearest is " + printable(nearestName(lock, known))));
         }
         std::erase_if(tunables, [&](const Tunable& tunable) { return tunable.fullName() == lock; });
         if (const Step* whole = findStep(chain, lock))
@@ -143,7 +146,8 @@ SearchSpace::SearchSpace(Chain chain, std::vector<Tunable> tunables, double nyqu
             }
             margin = 0.25;
         }
-        const double least = std::min(std::max(scale.coordinateOf(scale.limits.low), -margin), scale.coordinateOf(now.low));
+        const double least =
+            std::min(std::max(scale.coordinateOf(scale.limits.low), -margin), scale.coordinateOf(now.low));
         const double greatest =
             std::max(std::min(scale.coordinateOf(scale.limits.high), 1 + margin), scale.coordinateOf(now.high));
         m_axes.push_back({index, least, greatest});
@@ -168,7 +172,8 @@ Chain SearchSpace::chainAt(const Point& point) const {
             const double value = scale.valueAt(point[axis]);
             const double unit = tunable.kind != Tunable::Kind::Range ? 0.01
                                 : tunable.parameter->multipleOf > 0  ? tunable.parameter->multipleOf
-                                : scale.isLogarithmic                ? 0
+                                : scale.isLogarithmic
+                                    ? 0
                                     : std::pow(10, std::floor(std::log10(scale.usual.high - scale.usual.low) - 2.3));
             const double rounded = roundedToThreeDigits(unit > 0 ? unit * std::round(value / unit) : value);
             const Interval limits = tunable.parameter != nullptr ? tunable.parameter->limits : scale.limits;

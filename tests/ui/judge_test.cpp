@@ -1,0 +1,224 @@
+// Journeys through the Judge tab: lost speech, a fit to real recordings, and a sweep against scorers.
+#include "core/base/atomic_file.h"
+#include "core/base/places.h"
+#include "core/batch/batch.h"
+#include "core/measure/evaluate/word_errors.h"
+#include "tests/support/checks.h"
+#include "tests/support/files.h"
+#include "tests/support/render.h"
+#include "tests/support/signals.h"
+#include "tests/ui/rig.h"
+#include "ui/look/plot.h"
+
+#include <QComboBox>
+#include <QLabel>
+#include <QListWidget>
+#include <QTest>
+
+#include <random>
+
+using namespace sonoloom;
+using namespace sonoloom::test;
+
+namespace {
+
+// It repeats the reference with "the" turned into markup, keeps each file, and waits at the second clip if told to.
+constexpr auto scorerScript = R"sh(cd "$(dirname "$0")" && touch started
+while read -r line; do
+    case $line in *ferry*) while [ -e wait ]; do touch waiting; sleep 0.05; done ;; esac
+    echo >> requests
+    cp "$(echo "$line" | sed 's/.*"path":"\([^"]*\)".*/\1/')" last.wav
+    echo "$line" | sed 's/"reference"/"text"/; s/ the / <b> /'
+done
+)sh";
+
+void clickRow(QListWidget* list, int row) {
+    list->scrollToItem(list->item(row));
+    QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                      list->visualItemRect(list->item(row)).topLeft() + QPoint(30, 6));
+}
+
+void clickPlot(ui::Plot* plot, double x, double y) {
+    QTest::mouseClick(plot, Qt::LeftButton, {},
+                      QPointF(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y)).toPoint());
+}
+
+QString textOf(const QListWidget* list) {
+    QStringList lines;
+    for (int row = 0; row < list->count(); ++row)
+        lines << list->item(row)->text();
+    return lines.join('\n');
+}
+
+// Two sentences with their transcripts.
+Path writeList(const Path& folder) {
+    const std::string speech = resourceFolder() / "demo/speech/";
+    writeWholeFile(folder / "list.csv", "path,text\n" + speech + "bakery.flac,on the corner\n" + speech +
+                                            "ferry.flac,at the quay at noon\n");
+    return folder / "list.csv";
+}
+
+} // namespace
+
+class JudgeTest : public QObject {
+    Q_OBJECT
+private slots:
+    void initTestCase() { qputenv("SONOLOOM_CACHE", (m_cache / "cache").c_str()); }
+
+    void lostSpeechIsNamedAndItsDrawsPlay() {
+        Rig rig;
+        rig.drop({writeList(rig.folder())});
+        rig.loadChain(R"([{"type": "Gain", "gain_db": -24}, {"type": "AddGaussianSNR", "snr_db": [-20, 20]}])");
+        rig.showTab("Judge");
+        rig.choose("Survey size", "50 draws");
+        rig.click("Survey the clips");
+        rig.settle();
+        auto* findings = rig.find<QListWidget>("Findings");
+        VERIFY_CONTAINS(findings->item(0)->text().toStdString(),
+                        "Gaussian noise by SNR, where signal to noise is under");
+
+        const std::vector<SurveyDraw> draws = rig.bench().survey.survey().draws;
+        const auto estoiOf = [](const SurveyDraw& draw) { return draw.intelligibility.estoi.value(); };
+        const auto estoiHeard = [&] {
+            return measureIntelligibility(readAudio(rig.bench().clip.ref().file), rig.augmented()).estoi.value();
+        };
+        clickRow(findings, 0);
+        VERIFY_NEAR(estoiHeard(), estoiOf(std::ranges::min(draws, {}, estoiOf)), 1e-5);
+        QCOMPARE(rig.bench().document.state().selectedId, "addgaussiansnr");
+        QCOMPARE(rig.find<QComboBox>("Measure")->currentText(), "ESTOI against Gaussian noise by SNR: signal to noise");
+
+        const SurveyDraw best = std::ranges::max(draws, {}, estoiOf);
+        clickPlot(rig.find<ui::Plot>("Distribution"), std::get<double>(best.record.steps[1].values[0].value),
+                  estoiOf(best));
+        VERIFY_NEAR(estoiHeard(), estoiOf(best), 0.02);
+    }
+
+    void aFitKeepsItsLocksAndUndoesAsOneEdit() {
+        const Sandbox sandbox;
+        const Audio sentence = speech(8000, 0.6);
+        sandbox.write("source/a.wav", sentence);
+        runBatch(cpuEngine(), {.chain = chainOf("{'type': 'Gain', 'gain_db': [-20, -12]}"),
+                               .input = sandbox / "source",
+                               .outputFolder = sandbox / "real",
+                               .seed = 9,
+                               .copies = 60});
+        Rig rig({sandbox / "source"});
+        rig.loadChain(
+            R"([{"type": "Gain", "gain_db": [-6, 0]}, {"type": "HighPassFilter", "cutoff_freq": [20, 30], "rolloff": 6}])");
+        const Chain before = rig.chain();
+        rig.showTab("Judge");
+        rig.click("Real data");
+        rig.answerWithFile(sandbox / "real");
+        rig.click("Choose a folder…");
+        rig.settle();
+        VERIFY_CONTAINS(textOf(rig.find<QListWidget>("Distance and findings")).toStdString(),
+                        "largest difference is in loudness");
+
+        rig.whenAsked([&](QWidget&) {
+            auto* values = rig.find<QListWidget>("Values to tune");
+            for (int row = 1; row < values->count(); ++row)
+                values->item(row)->setCheckState(Qt::Unchecked);
+            rig.click("Fit");
+        });
+        rig.click("Fit…");
+        rig.settle();
+        const std::vector<Literal> ends = rig.chain().root.children[0].setting("gain_db").values;
+        VERIFY_NEAR(std::get<double>(ends[0]), -20, 1.5);
+        VERIFY_NEAR(std::get<double>(ends[1]), -12, 1.5);
+        QVERIFY(rig.chain().root.children[1] == before.root.children[1]);
+        VERIFY_CONTAINS(textOf(rig.find<QListWidget>("Distance and findings")).toStdString(), "on fresh draws");
+
+        // A bar of the reference plays that recording as it is.
+        rig.choose("Histogram", "Loudness");
+        auto* histograms = rig.find<ui::Plot>("Histograms");
+        const QCPBarsData bar = *qobject_cast<QCPBars*>(histograms->plottable(2))->data()->constBegin();
+        clickPlot(histograms, bar.key, bar.value / 2);
+        rig.settle();
+        QCOMPARE(rig.bench().clip.ref().root, sandbox / "real");
+        QVERIFY(rig.augmented() == readAudio(rig.bench().clip.ref().file));
+
+        rig.press("Ctrl+Z");
+        QVERIFY(rig.chain() == before);
+    }
+
+    void aSweepStopsResumesAndPlaysWhatWasScored() {
+        const Sandbox sandbox;
+        const Path script = sandbox.write("scorer.sh", scorerScript);
+        sandbox.write("wait", "");
+        {
+            Rig rig({writeList(sandbox / "")}, sandbox / "session.json");
+            rig.loadChain(R"([{"type": "Gain", "gain_db": [-12, -6]}, {"type": "AddGaussianSNR", "p": 1}])");
+            const Chain before = rig.chain();
+            rig.showTab("Judge");
+            rig.click("Model");
+            rig.whenAsked([&](QWidget&) { rig.type("Command 1", "sh " + ui::pathText(script)); });
+            rig.click("Scorers…");
+            rig.settle();
+            rig.choose("Sweep", "Signal to noise · Gaussian noise by SNR");
+            rig.type("Values", "20 dB, 5");
+            Rig::waitFor("the second clip",
+                         [&] { return exists(sandbox / "waiting") && rig.bench().evaluation.rowsDone() == 3; });
+            rig.click("Stop");
+            rig.settle();
+            remove(sandbox / "wait");
+            rig.click("Resume");
+            rig.settle();
+            QCOMPARE(bytesOf(sandbox / "requests").size(), 6);
+            QCOMPARE(namesIn(m_cache / "cache"), "");
+
+            // Two of the eight words are wrong.
+            clickPlot(rig.find<ui::Plot>("Scores"), 2, 25);
+            VERIFY_CONTAINS(rig.find<QLabel>("Chosen score")->text().toStdString(), "scorer 1 at 5 dB: 25.0%");
+            auto* answers = rig.find<QListWidget>("Answers");
+            VERIFY_CONTAINS(answers->item(0)->text().toStdString(), "bakery.flac · 33.3%");
+            VERIFY_CONTAINS(answers->item(0)->data(Qt::UserRole + 1).toString().toStdString(), "&lt;b&gt;");
+            clickRow(answers, 1);
+            VERIFY_AT_MOST(peak(difference(rig.augmented(), readAudio(sandbox / "last.wav"))), 0x1p-16);
+            QVERIFY(rig.chain() == before);
+
+            std::filesystem::create_directory(sandbox / "out");
+            rig.answerWithFile(sandbox / "out");
+            rig.click("Export the results");
+            rig.settle();
+            QCOMPARE(namesIn(sandbox / "out"), "chart.svg results.jsonl summary.csv");
+            remove(sandbox / "started");
+        }
+        Rig restored({}, sandbox / "session.json");
+        restored.showTab("Judge");
+        restored.click("Model");
+        restored.settle();
+        QCOMPARE(restored.bench().evaluation.scorers().size(), 1);
+        QVERIFY(!exists(sandbox / "started"));
+    }
+
+    void theMarkedWordsAreThoseThatWereCounted() {
+        std::mt19937 chance(1);
+        const auto sentence = [&] {
+            std::string words;
+            for (auto count = chance() % 8; count > 0; --count)
+                words += {char('a' + chance() % 3), ' '};
+            return words;
+        };
+        for (int round = 0; round < 500; ++round) {
+            const std::string reference = sentence();
+            const std::string hypothesis = sentence();
+            std::string expected;
+            std::string heard;
+            std::int64_t errors = 0;
+            for (const AlignedWord& word : alignWords(reference, hypothesis)) {
+                expected += word.expected.empty() ? "" : word.expected + ' ';
+                heard += word.heard.empty() ? "" : word.heard + ' ';
+                errors += word.expected != word.heard ? 1 : 0;
+            }
+            QCOMPARE(expected, reference);
+            QCOMPARE(heard, hypothesis);
+            QCOMPARE(errors, countErrors(reference, hypothesis).wordErrors());
+        }
+    }
+
+private:
+    Sandbox m_cache;
+};
+
+QTEST_MAIN(JudgeTest)
+#include "judge_test.moc"
