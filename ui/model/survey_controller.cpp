@@ -1,5 +1,6 @@
 #include "ui/model/survey_controller.h"
 
+#include "core/base/error.h"
 #include "core/measure/data_set.h"
 #include "core/measure/findings.h"
 

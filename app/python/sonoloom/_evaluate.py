@@ -162,5 +162,7 @@ def evaluate(
     done = Evaluation(**json.loads(engine_with(base, threads).evaluate(base._native, settings)))
     failures = [row for row in done.rows if row["status"] == "failed"]
     counted = [f"{len(failures)} rows failed, such as {row['input']}: {row['error']}" for row in failures[:1]]
+    if done.kept > 0:
+        counted.append(f"{done.kept} rows are from an earlier run; if a model has changed, pass overwrite=True.")
     warn_of_outputs((), (*done.notes, *counted))
     return done

@@ -1,5 +1,6 @@
 #include "core/measure/evaluate/evaluate.h"
 
+#include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/stopwatch.h"
 #include "core/batch/job_sounds.h"

@@ -85,6 +85,7 @@ void Trials::chooseEvenDraws(std::span<const Tunable> tunables) {
         const auto countsAt = [&](std::int64_t copy) {
             const DrawContext context{DrawContext::keyOf(seed, trial.clip->key, copy), copy};
             std::vector<int*> places;
+            places.reserve(values.size());
             for (const auto& [step, name] : values)
                 places.push_back(
                     &counts[places.size()][std::size_t(Draw(context, *step, unused).fraction(name) * bins)]);
