@@ -80,7 +80,7 @@ ExitStatus evaluate(const Options& options) {
     terminal.sayDevice(engine);
     std::int64_t left = 0;
     std::int64_t made = 0;
-    const Stopwatch clock;
+    Stopwatch clock;
     EvaluationObserver observer;
     observer.began = [&](const Evaluation& evaluation) {
         left = std::ranges::count_if(evaluation.rows, [](const auto& row) { return !row; });
@@ -90,11 +90,14 @@ ExitStatus evaluate(const Options& options) {
             sayFailure(evaluation, place, terminal);
         const std::int64_t total = std::ssize(evaluation.rows);
         --left;
-        ++made;
-        if (terminal.wantsProgress())
+        // The scorers' first answers include the loading of their models.
+        if (++made == std::ssize(evaluation.scorers))
+            clock = {};
+        const std::int64_t timed = made - std::ssize(evaluation.scorers);
+        if (timed > 0 && terminal.wantsProgress())
             terminal.showProgress(double(total - left) / double(total),
                                   fmt::format("{}/{}, {} left", total - left, total,
-                                              formatDuration(clock.elapsedMs() / 1000 * double(left) / double(made))));
+                                              formatDuration(clock.elapsedMs() / 1000 * double(left) / double(timed))));
     };
     const EvaluationRun run = runEvaluation(engine, std::move(job), observer, options.stop);
     sayOutcome(run, options, terminal);

@@ -1,4 +1,4 @@
-// Turns Ctrl+C and termination into a request to stop.
+// Turns Ctrl+C, termination and a closed terminal into a request to stop.
 #pragma once
 
 #include <stop_token>

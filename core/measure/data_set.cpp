@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace sonoloom {
 namespace {
@@ -45,6 +46,20 @@ std::vector<std::size_t> spreadSample(std::size_t total, std::size_t wanted) {
     for (std::size_t index = 0; index < indices.size(); ++index)
         indices[index] = index * total / indices.size();
     return indices;
+}
+
+std::vector<std::size_t> nestedSample(std::size_t total, std::size_t wanted) {
+    if (wanted >= total)
+        return spreadSample(total, wanted);
+    // Each round takes the middles of the gaps that are left: van der Corput's sequence.
+    std::set<std::size_t> indices;
+    for (std::uint64_t turn = 0; indices.size() < wanted; ++turn) {
+        double share = 0;
+        for (int bit = 0; turn >> bit != 0; ++bit)
+            share += std::ldexp(double(turn >> bit & 1), -1 - bit);
+        indices.insert(std::size_t(share * double(total)));
+    }
+    return {indices.begin(), indices.end()};
 }
 
 std::vector<ClipRef> DataSet::sample(std::size_t most) const {

@@ -36,4 +36,7 @@ void addTranscriptsBesideFiles(std::span<DataSetClip> clips, const std::stop_tok
 // `wanted` indices spread evenly over `total`, or all of them.
 std::vector<std::size_t> spreadSample(std::size_t total, std::size_t wanted);
 
+// The same, a little less evenly, so that a larger sample holds each smaller one.
+std::vector<std::size_t> nestedSample(std::size_t total, std::size_t wanted);
+
 } // namespace sonoloom

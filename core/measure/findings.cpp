@@ -139,10 +139,12 @@ std::string drawnValuesOf(const Step& step, const Record& record, const TitleOf&
 }
 
 std::string describeSpeechLoss(const SurveyFinding& finding, const Survey& survey, const TitleOf& titleOf) {
-    const bool isAnyFiltered = std::ranges::any_of(
-        survey.draws, [](const SurveyDraw& draw) { return draw.isSpeech && isFilteredAway(draw.before, draw.after); });
-    std::string text = fmt::format("{} of {} draws lose the speech, with ESTOI under {}{}.", finding.count,
-                                   finding.among, lostEstoi, isAnyFiltered ? " or its band filtered away" : "");
+    const bool isAnyFiltered = std::ranges::any_of(survey.draws, [](const SurveyDraw& draw) {
+        return draw.isSpeech && (draw.isCutAway || isFilteredAway(draw.before, draw.after));
+    });
+    std::string text =
+        fmt::format("{} of {} draws lose the speech, with ESTOI under {}{}.", finding.count, finding.among, lostEstoi,
+                    isAnyFiltered ? " or nearly all of it cut or filtered away" : "");
     for (const SpeechLossCause& cause : finding.causes) {
         const Step& step = *findStep(survey.job.chain, cause.stepId);
         text += fmt::format(" {} {}", &cause == finding.causes.data() ? "The damage comes from" : "Also from",
@@ -151,8 +153,8 @@ std::string describeSpeechLoss(const SurveyFinding& finding, const Survey& surve
             text += fmt::format(", where {} is {} {}", nameOfParameter(*parameter, titleOf),
                                 cause.isUnderLimit ? "under" : "over",
                                 formatValue(*parameter, cause.limit, titleOf != nullptr));
-        text +=
-            fmt::format("; at worst: {}.", drawnValuesOf(step, survey.draws[std::size_t(cause.draw)].record, titleOf));
+        text += fmt::format("; in its worst draw: {}.",
+                            drawnValuesOf(step, survey.draws[std::size_t(cause.draw)].record, titleOf));
     }
     return text;
 }
@@ -177,9 +179,9 @@ std::string describeDifference(const SurveyFinding& finding, const Survey& surve
                         spreadOf(measure, survey.job.reference->set.clips()));
     if (finding.kind != FindingKind::CannotReach)
         return text + '.';
-    return finding.isMovable
-               ? fmt::format("{}. No tuning closes the gap; another step may, such as {}.", text, measure.steps)
-               : fmt::format("{}. Nothing that Fit may tune moves it; {} would.", text, measure.steps);
+    return fmt::format("{}. {}{}. It depends on {}.", text,
+                       finding.isMovable ? "No tuning closes the gap" : "Nothing that Fit may tune moves it",
+                       finding.count > 0 ? ", but a locked value may" : "", measure.steps);
 }
 
 } // namespace

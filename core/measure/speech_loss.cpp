@@ -126,7 +126,8 @@ std::vector<std::optional<double>> estoiOfSpeech(std::span<const SurveyDraw> dra
         if (!isSpeechSet || !draw.isSpeech || !draw.error.empty())
             estois.emplace_back();
         else
-            estois.push_back(isMuted || isFilteredAway(draw.before, draw.after) ? 0 : draw.intelligibility.estoi);
+            estois.push_back(
+                isMuted || draw.isCutAway || isFilteredAway(draw.before, draw.after) ? 0 : draw.intelligibility.estoi);
     }
     return estois;
 }

@@ -11,8 +11,8 @@ inline constexpr double lostEstoi = 0.35;
 // ESTOI takes each band at any level, so it does not see a filter that leaves only a rumble.
 bool isFilteredAway(const ClipMeasures& before, const ClipMeasures& after);
 
-// For each draw its ESTOI, or 0 if it is muted or filtered away; nothing if it is not to be judged as speech. A few
-// clips that pass for speech among many that do not are taken for errors of holdsSpeech().
+// For each draw its ESTOI, or 0 if it is muted, cut or filtered away; nothing if it is not to be judged as speech. A
+// few clips that pass for speech among many that do not are taken for errors of holdsSpeech().
 std::vector<std::optional<double>> estoiOfSpeech(std::span<const SurveyDraw> draws);
 
 // Runs some of the lost draws again, each time without one more step, until their speech is back. Throws Cancelled.

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/chain/step_walk.h"
+#include "core/datasets/audio_changes.h"
 #include "core/measure/findings.h"
 #include "core/measure/parallel.h"
 #include "core/measure/speech_loss.h"
@@ -85,6 +86,10 @@ void measureDraw(Engine& engine, const Chain& chain, const SharedAudio& input, S
         JudgedOutput output = renderAndJudge(engine, chain, draw.clip, input, draw.record.identity, stop);
         draw.after = measureClip(*output.rendered.audio);
         draw.intelligibility = output.intelligibility;
+        MemorySource source(input);
+        draw.isCutAway = !output.intelligibility.estoi &&
+                         draw.after.shape.seconds() < draw.before.shape.seconds() / 2 &&
+                         !keepsWords(output.rendered.timeMap, source, stop);
         draw.isUnnatural = isUnnatural(output.rendered.timeMap);
         draw.record = std::move(output.rendered.record);
     } catch (const Error& error) {

@@ -41,6 +41,7 @@ struct SurveyDraw {
     ClipMeasures after;
     bool isSpeech = false;           // Of the input.
     Intelligibility intelligibility; // Against cleanSignalTap.
+    bool isCutAway = false;          // Words are gone, and too little is left for ESTOI.
     bool isUnnatural = false;        // Most of it is backwards, or its tempo or pitch is far from any speaker's.
 };
 
@@ -71,7 +72,7 @@ struct SurveyFinding {
         CannotReach,
     };
     Kind kind = Kind::Fails;
-    int count = 0; // Of draws, or of the reference's clips, out of `among`.
+    int count = 0; // Of draws, or of the reference's clips, out of `among`. For CannotReach, of locks.
     int among = 0;
     int worstDraw = -1; // -1 if no draw shows it.
     std::string stepId;

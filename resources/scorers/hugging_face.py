@@ -9,9 +9,12 @@ import json
 import sys
 from typing import Any
 
-import soundfile
-import soxr
-from transformers import AutoConfig, pipeline
+try:
+    import soundfile
+    import soxr
+    from transformers import AutoConfig, pipeline
+except ImportError as error:
+    sys.exit(f"{error}. Run: {sys.executable} -m pip install transformers torch soundfile soxr")
 
 
 def main() -> None:

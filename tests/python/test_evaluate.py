@@ -148,6 +148,14 @@ def test_transcripts_are_found_beside_the_files(tmp_path):
     assert [row.get("reference") for row in done.rows[::2]] == ["FIRST", "SECOND ONE", None, "two lines"]
 
 
+def test_a_transcript_that_is_not_utf_8_is_left_out_and_named(tmp_path):
+    write_wav(tmp_path / "a.wav", noise(200))
+    (tmp_path / "list.csv").write_bytes("path,text\na.wav,Café I’m here\n".encode("cp1252"))
+    done = sonoloom.evaluate(HISS, tmp_path / "list.csv", scorers={"mine": lambda request: "café I'm here"})
+    assert "wer" not in done.summary[0]
+    assert "not in UTF-8" in done.notes[0]
+
+
 def test_a_chain_that_cuts_words_is_noted():
     done = sonoloom.evaluate(
         chain_of({"type": "AdjustDuration", "duration_seconds": 1}),

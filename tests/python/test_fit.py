@@ -69,6 +69,12 @@ def test_locked_and_fixed_values_stay_and_what_they_block_is_said(sets):
     assert any("Nothing that Fit may tune moves it" in finding["message"] for finding in found.findings)
 
 
+def test_a_locked_range_is_not_got_round_by_switching_its_step_off(sets):
+    found = sonoloom.fit(chain_of({**NOISE, "snr_db": [-20, -15]}, LEVEL), *sets, lock="noise.snr_db", draws=20)
+    assert {change["step"] for change in found.changes} == {"level"}
+    assert any("a locked value may" in finding["message"] for finding in found.findings)
+
+
 def test_a_small_reference_and_another_rate_are_named(sets, tmp_path):
     _, few = write_sets(tmp_path, HIDDEN, count=4)
     found = sonoloom.fit(

@@ -123,17 +123,36 @@ def test_a_scorer_that_never_answers_is_given_up(job):
     assert "the run stops" in done.stderr
 
 
+@pytest.mark.parametrize("banner", ["echo Loading; sleep 0.2; echo Ready;", "echo Loading;"])
+def test_lines_at_a_scorers_start_fail_no_clip(job, banner):
+    job.add("a", "b")
+    done = job.run(command=f"{banner} {job.command}")
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_line_just_before_the_first_read_fails_no_clip(job):
+    job.add("a", "b")
+    answer = r"""sed -u 's/"reference"/"text"/'"""
+    # The line comes after the read if a request is there, and also if none comes.
+    done = job.run(
+        command=f"""bash -c 'read -r -t 0.1 first; echo Ready; [ -z "$first" ] || echo "$first"; cat' | {answer}"""
+    )
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_scorer_may_end_after_each_answer(job):
     job.add("a", "b")
     assert job.run(command=f"head -n 1 | {job.command}").returncode == 0
     assert len({request["pid"] for request in job.requests()}) == 4
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
 def test_a_stopped_run_resumes_and_equals_a_whole_one(job, stop):
     job.add("a", "b", "waits", "z")
     job.log.write_text("")
-    with subprocess.Popen([ROOT / "build/bin/sonoloom-cli", *job.arguments("-q")]) as process:
+    with subprocess.Popen(
+        ["env", "--default-signal", ROOT / "build/bin/sonoloom-cli", *job.arguments("-q")]
+    ) as process:
         while "waits" not in job.log.read_text() or not job.log.read_text().endswith("\n"):
             assert process.poll() is None
             time.sleep(0.01)
@@ -165,6 +184,18 @@ def test_what_has_changed_is_scored_again_and_the_old_rows_are_kept_apart(job):
     assert (len(job.requests()), job.rows("superseded.jsonl")) == (3, earlier[:3])
     job.run("--sweep", "noise.snr_db=20,10", "--seed", 1)
     assert len(job.requests()) == 6
+    job.run("--sweep", "noise.snr_db=20,10")
+    assert job.requests() == []
+    job.run("--sweep", "noise.snr_db=20", "--overwrite")
+    job.run("--sweep", "noise.snr_db=20,10")
+    assert len(job.requests()) == 2
+
+
+def test_a_larger_sample_holds_the_smaller_one(job):
+    job.add(*"abcdefghijk")
+    for count in range(1, 12):
+        job.run("--clips", count)
+        assert (len(job.requests()), len(job.rows())) == (2, 2 * count)
 
 
 @pytest.mark.parametrize("name", ["results.jsonl", "summary.csv"])

@@ -140,8 +140,9 @@ def test_a_finding_names_the_step_and_the_value_at_which_speech_is_lost():
         ([{"type": "OneOf", "transforms": [{"type": "Gain"}, DROWNED[0]]}, HEADROOM], {"noise"}),
         ([{"type": "TimeMask", "id": "mask", "band_part": 1, "fade_duration": 0}, HEADROOM], {"mask"}),
         ([{"type": "LowPassFilter", "id": "rumble", "cutoff_freq": 100, "rolloff": 24}, HEADROOM], {"rumble"}),
+        ([{"type": "Gain"}, {"type": "AdjustDuration", "id": "crop", "duration_seconds": 0.1}], {"crop"}),
     ],
-    ids=["two", "in a group", "muted", "filtered"],
+    ids=["two", "in a group", "muted", "filtered", "cut"],
 )
 def test_all_steps_that_do_the_damage_are_named_and_no_others(steps, blamed):
     assert {cause["step"] for cause in findings(survey_of(*steps))["unintelligible"]["causes"]} == blamed

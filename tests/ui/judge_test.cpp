@@ -191,6 +191,27 @@ private slots:
         QVERIFY(!exists(sandbox / "started"));
     }
 
+    void aScorersFailuresAreMarkedWithItsLastOutput() {
+        Rig rig;
+        rig.drop({writeList(rig.folder())});
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.bench().evaluation.setScorers(
+            {{"mine", "while read -r line; do case $line in *=-6*) echo no memory >&2; exit 1;; esac; "
+                      "echo \"$line\" | sed s/reference/text/; done"}});
+        rig.showTab("Judge");
+        rig.click("Model");
+        rig.settle();
+        rig.type("Values", "0, -6, -12");
+        rig.settle();
+        VERIFY_CONTAINS(rig.find<QLabel>("Chosen score")->text().toStdString(), "mine at -6 dB; 2 clips failed");
+        VERIFY_CONTAINS(rig.find<QListWidget>("Answers")->item(0)->data(Qt::UserRole + 1).toString().toStdString(),
+                        "no memory");
+        auto* scores = rig.find<ui::Plot>("Scores");
+        const auto crosses = scores->graph(scores->graphCount() - 1)->data();
+        QCOMPARE(crosses->size(), 1);
+        QCOMPARE(crosses->constBegin()->key, 2);
+    }
+
     void theMarkedWordsAreThoseThatWereCounted() {
         std::mt19937 chance(1);
         const auto sentence = [&] {

@@ -112,7 +112,7 @@ AnswerList::AnswerList(const std::function<void(std::size_t)>& chosen) {
 }
 
 void AnswerList::showAnswers(const Evaluation& evaluation, RowPlace place, const Metric* metric) {
-    const bool isHigherWorse = metric != nullptr && metric->isShare && metric->name.starts_with("wer");
+    const bool isHigherWorse = metric != nullptr && metric->countsErrors();
     std::multimap<double, std::pair<std::size_t, QString>> worstFirst;
     for (place.clip = 0; place.clip < evaluation.clips.size(); ++place.clip) {
         const ResultRow* row = evaluation.rowAt(place);

@@ -36,7 +36,8 @@ std::optional<std::vector<std::string>> askLocks(QWidget* parent, const ChainDoc
     QLabel* hint = paragraph(
         tunables.empty()
             ? QObject::tr("The chain has nothing to fit. Add a step of level, filtering, noise, rooms or distortion.")
-            : QObject::tr("Fit tunes the ticked values. Untick one to lock it. A value that is not a range stays "
+            : QObject::tr("Fit tunes the ticked values. Untick one to lock it; a step that always runs then keeps "
+                          "doing so. A value that is not a range stays "
                           "as it is, and so do timing and pitch. Undo takes the whole fit back."));
     dialog.setLayout(column({hint, list}, 10, {14, 14, 14, 14}));
     QPushButton* fit =

@@ -4,9 +4,31 @@
 #include "ui/look/icons.h"
 #include "ui/model/chain_document.h"
 
+#include <QStyledItemDelegate>
+
 namespace sonoloom::ui {
 
+namespace {
+
+// Qt's own measures the text without the icon and the style's padding, and then cuts off its last line.
+class WrappingDelegate final : public QStyledItemDelegate {
+public:
+    explicit WrappingDelegate(QListWidget* list) : QStyledItemDelegate(list), m_list(*list) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const int margin = index.data(Qt::DecorationRole).isValid() ? 52 : 30;
+        const QRect room(0, 0, std::max(m_list.width() - margin, 40), 0);
+        return {1, option.fontMetrics.boundingRect(room, Qt::TextWordWrap, index.data().toString()).height() + 2};
+    }
+
+private:
+    const QListWidget& m_list;
+};
+
+} // namespace
+
 MessageList::MessageList(const QString& name) {
+    setItemDelegate(new WrappingDelegate(this));
     setAccessibleName(name);
     setWordWrap(true);
     setSpacing(2);

@@ -2,14 +2,18 @@
 
 #include "core/base/error.h"
 #include "core/base/text_file.h"
+#include "core/measure/evaluate/results_folder.h"
 #include "core/measure/evaluate/tables.h"
+#include "ui/commands/dialogs.h"
 #include "ui/judge/answer_list.h"
 #include "ui/judge/judge_dialogs.h"
 #include "ui/judge/plot_targets.h"
 #include "ui/judge/sweep_form.h"
 #include "ui/look/theme.h"
 
+#include <QAbstractItemView>
 #include <QComboBox>
+#include <QDir>
 #include <QFileDialog>
 #include <QPen>
 #include <QPushButton>
@@ -28,10 +32,10 @@ void setEntries(QComboBox* box, const QStringList& entries) {
     box->setVisible(entries.size() > 1);
     if (present == entries)
         return;
-    const QString chosen = box->currentText();
+    const int chosen = present.size() == entries.size() ? box->currentIndex() : 0;
     box->clear();
     box->addItems(entries);
-    box->setCurrentIndex(std::max(box->findText(chosen), 0));
+    box->setCurrentIndex(chosen);
 }
 
 // The cause comes first, and a traceback ends with its error.
@@ -58,24 +62,22 @@ ModelPanel::ModelPanel(EvaluationController& evaluation, const ChainDocument& do
       m_answers(new AnswerList([this](std::size_t clip) { play(clip); })) {
     QPushButton* scorers = button(tr("Scorers…"), tr("The programs that run your models."), [this] { editScorers(); });
     m_runOrStop = primary(button(tr("Run"), {}, [this] { m_evaluation.running() ? m_evaluation.stop() : run(); }));
-    m_resume = button(tr("Resume"), tr("Score what is missing or has failed."), [this] { m_evaluation.resume(); });
-    m_export = toolButton(Glyph::Export, tr("Export the results"), [this] {
-        if (const QString name = QFileDialog::getExistingDirectory(this, tr("Export the results to a folder"));
-            !name.isEmpty())
-            m_evaluation.exportTo(pathFrom(name));
-    });
+    m_resume =
+        primary(button(tr("Resume"), tr("Score what is missing or has failed."), [this] { m_evaluation.resume(); }));
+    m_export = toolButton(Glyph::Export, tr("Export the results"), [this] { askToExport(); });
     m_empty = new EmptyState({}, {});
     m_seriesChoice = comboBox(tr("Sweep on show"), {}, {}, true);
     m_metricChoice = comboBox(tr("Score on show"), {}, {}, true);
-    for (QComboBox* choice : {m_seriesChoice, m_metricChoice})
-        choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    for (QComboBox* choice : {m_seriesChoice, m_metricChoice}) {
+        choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+        choice->setMinimumContentsLength(10);
+    }
     m_result->setAccessibleName(tr("Chosen score"));
     m_result->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
 
-    header()->setLayout(row({{m_form, 1}, scorers, m_runOrStop}, 4));
+    header()->setLayout(row({{m_form, 1}, scorers, m_runOrStop, m_resume}, 4));
     addWidget(m_empty);
-    QWidget* left =
-        widgetOf(column({{m_plot, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_resume, m_export}, 4)}));
+    QWidget* left = widgetOf(column({{m_plot, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_export}, 4)}));
     left->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     addWidget(widgetOf(row({{left, 6}, {column({m_result, {m_answers, 1}}, 2, {0, 2, 0, 0}), 5}}, 8)));
 
@@ -103,6 +105,19 @@ void ModelPanel::run() {
     refresh();
 }
 
+void ModelPanel::askToExport() {
+    const QString name = QFileDialog::getExistingDirectory(this, tr("Export the results to a folder"));
+    if (name.isEmpty())
+        return;
+    if (QDir(name).exists(ResultsFolder::resultsName) &&
+        ask(this, tr("That folder holds other results."),
+            tr("Their tables and chart will be replaced, and their rows moved to %1.")
+                .arg(ResultsFolder::supersededName),
+            {tr("Replace them")}) < 0)
+        return;
+    m_evaluation.exportTo(pathFrom(name));
+}
+
 void ModelPanel::editScorers() {
     if (std::optional<std::vector<Scorer>> scorers = askScorers(this, m_evaluation.scorers()))
         m_evaluation.setScorers(std::move(*scorers));
@@ -110,17 +125,23 @@ void ModelPanel::editScorers() {
 
 void ModelPanel::refresh() {
     const Evaluation& evaluation = m_evaluation.evaluation();
-    m_runOrStop->setText(m_evaluation.running() ? tr("Stop") : tr("Run"));
+    const bool resumes = m_evaluation.canResume() && m_evaluation.rowsDone() > 0;
+    m_resume->setVisible(resumes);
+    m_runOrStop->setText(m_evaluation.running() ? tr("Stop") : resumes ? tr("Run anew") : tr("Run"));
     setCurrentIndex(m_evaluation.rowsDone() > 0 ? 1 : 0);
     if (currentIndex() == 0)
         return showEmptyState();
     m_summary = summarise(evaluation);
-    m_resume->setVisible(m_evaluation.canResume());
+
     const QString progress =
         tr("%1 of %2 scored").arg(countText(m_evaluation.rowsDone()), countText(std::ssize(evaluation.rows)));
     const bool isWhole = m_evaluation.rowsDone() == std::ssize(evaluation.rows);
-    const QString trouble = m_evaluation.problem().isEmpty() ? m_evaluation.notes().join(' ') : m_evaluation.problem();
-    m_status->setText(!trouble.isEmpty() ? trouble
+    QStringList troubles = m_evaluation.notes();
+    if (const std::int64_t failed = m_evaluation.rowsFailed(); failed > 0)
+        troubles.prepend(countText(failed, tr("%1 answer failed: click ×."), tr("%1 answers failed: click a ×.")));
+    troubles.prepend(m_evaluation.problem());
+    const QString trouble = troubles.join(' ').trimmed();
+    m_status->setText(!trouble.isEmpty() ? (isWhole ? "" : progress + ". ") + trouble
                       : isWhole          ? countText(std::ssize(evaluation.clips), tr("%1 clip"), tr("%1 clips"))
                                          : progress);
     setTone(m_status, trouble.isEmpty() ? Tone::Muted : Tone::Warning);
@@ -147,14 +168,31 @@ void ModelPanel::showEmptyState() {
 void ModelPanel::listChoices() {
     const Evaluation& evaluation = m_evaluation.evaluation();
     m_series = seriesOf(evaluation.conditions);
-    QStringList titles;
-    for (const SweepSeries& series : m_series)
-        titles << sweepTitle(evaluation.conditions[series.conditions.back()]);
-    setEntries(m_seriesChoice, titles);
     QStringList labels;
     for (const Metric& metric : m_summary.metrics)
         labels << text(metric.label);
     setEntries(m_metricChoice, labels);
+    m_metricChoice->view()->setMinimumWidth(m_metricChoice->view()->sizeHintForColumn(0) + 20);
+    // So the menu is the overview of a suite.
+    QStringList titles;
+    for (const SweepSeries& series : m_series)
+        titles << sweepTitle(evaluation.conditions[series.conditions.back()]) +
+                      (m_evaluation.running() ? "" : worstScoreIn(series));
+    setEntries(m_seriesChoice, titles);
+    m_seriesChoice->view()->setMinimumWidth(m_seriesChoice->view()->sizeHintForColumn(0) + 20);
+}
+
+QString ModelPanel::worstScoreIn(const SweepSeries& series) const {
+    std::vector<double> values;
+    for (const std::size_t condition : std::span(series.conditions).subspan(1))
+        for (const Summary::Cell& cell : m_summary.cells[condition])
+            if (shownMetric() != nullptr && cell.estimates[std::size_t(m_metricChoice->currentIndex())])
+                values.push_back(cell.estimates[std::size_t(m_metricChoice->currentIndex())]->value);
+    if (values.empty())
+        return {};
+    const Metric& metric = *shownMetric();
+    return tr(" · at worst %1")
+        .arg(text(metric.format(metric.countsErrors() ? std::ranges::max(values) : std::ranges::min(values))));
 }
 
 const Metric* ModelPanel::shownMetric() const {
@@ -168,12 +206,40 @@ QString ModelPanel::valueOf(const Condition& condition) const {
     return valueText(parameter, step->setting(parameter->name).values.front());
 }
 
+// Above the scores. Returns the first place that has any.
+std::optional<RowPlace> ModelPanel::markFailures(const SweepSeries& series, std::vector<PlotTarget>& targets) {
+    const std::vector<std::string>& scorers = m_evaluation.evaluation().scorers;
+    const QCPRange scores = m_plot->yAxis->range();
+    QCPGraph* crosses = m_plot->addGraph();
+    crosses->setLineStyle(QCPGraph::lsNone);
+    crosses->setScatterStyle({QCPScatterStyle::ssCross, QPen(theme().danger, 2), Qt::NoBrush, 8});
+    std::optional<RowPlace> first;
+    for (std::size_t index = 0; index < series.conditions.size(); ++index) {
+        for (RowPlace place{.condition = series.conditions[index]}; place.scorer < scorers.size(); ++place.scorer) {
+            const std::int64_t failed = m_summary.cells[place.condition][place.scorer].failed;
+            if (failed == 0)
+                continue;
+            const QPointF point(double(index) + 0.2 * (double(place.scorer) - double(scorers.size() - 1) / 2),
+                                scores.upper + 0.05 * scores.size());
+            crosses->addData(point.x(), point.y());
+            targets.push_back({point, 0,
+                               text(printable(scorers[place.scorer])) + '\n' +
+                                   countText(failed, tr("%1 clip failed"), tr("%1 clips failed")),
+                               [this, place] { choose(place); }});
+            first = first.value_or(place);
+        }
+    }
+    if (first)
+        m_plot->yAxis->setRangeUpper(scores.upper + 0.13 * scores.size());
+    return first;
+}
+
 void ModelPanel::drawSweep() {
     const Evaluation& evaluation = m_evaluation.evaluation();
     const SweepSeries& series = m_series[std::size_t(m_seriesChoice->currentIndex())];
     const Metric* metric = shownMetric();
     const double scale = metric != nullptr && metric->isShare ? 100 : 1;
-    const bool isLowerWorse = metric == nullptr || !metric->isShare || metric->name.starts_with('a');
+    const bool isLowerWorse = metric == nullptr || !metric->countsErrors();
     restartWithNumbers(*m_plot);
     QList<Plot::Key> keys;
     std::vector<PlotTarget> targets;
@@ -195,10 +261,13 @@ void ModelPanel::drawSweep() {
             const RowPlace place{.condition = series.conditions[index], .scorer = scorer};
             const std::optional<Estimate>& estimate =
                 m_summary.cells[place.condition][scorer].estimates[std::size_t(m_metricChoice->currentIndex())];
-            if (!estimate)
+            const double across = double(index) + 0.08 * (double(scorer) - (scorers - 1) / 2);
+            if (!estimate) {
+                line->addData(across, qQNaN());
                 continue;
+            }
             const Interval interval = estimate->interval.value_or(Interval{estimate->value, estimate->value});
-            const QPointF point(double(index) + 0.08 * (double(scorer) - (scorers - 1) / 2), scale * estimate->value);
+            const QPointF point(across, scale * estimate->value);
             graph->addData(point.x(), point.y());
             // A line would suggest an order, which only the swept numbers have.
             if (sonoloom::parseNumber(evaluation.conditions[place.condition].value))
@@ -213,6 +282,9 @@ void ModelPanel::drawSweep() {
                 worst = {badness, place};
         }
     }
+    m_plot->yAxis->setRange(paddedRange(ends));
+    if (const std::optional<RowPlace> failed = markFailures(series, targets))
+        worst.second = *failed;
     m_shown = m_chosen && m_chosen->scorer < evaluation.scorers.size() ? *m_chosen : worst.second;
     auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     for (std::size_t index = 0; index < series.conditions.size(); ++index) {
@@ -232,10 +304,9 @@ void ModelPanel::drawSweep() {
     }
     m_plot->xAxis->setTicker(ticker);
     m_plot->xAxis->setRange(-0.5, double(series.conditions.size()) - 0.5);
-    m_plot->yAxis->setRange(paddedRange(ends));
     keys.append({tr("95% intervals. Click a dot to hear its worst clip.")});
     const QString what = metric == nullptr ? tr("No score yet") : text(metric->label) + (metric->isShare ? " (%)" : "");
-    m_plot->setHeading(what + " · " + m_seriesChoice->currentText(), keys);
+    m_plot->setHeading(what + " · " + sweepTitle(evaluation.conditions[series.conditions.back()]), keys);
     setTargets(*m_plot, std::move(targets));
 }
 
@@ -268,6 +339,7 @@ void ModelPanel::choose(RowPlace place) {
     m_chosen = place;
     refresh();
     m_answers->scrollToTop();
+    m_answers->setCurrentRow(0);
     if (const std::optional<std::size_t> clip = m_answers->worstClip())
         play(*clip);
 }

@@ -11,6 +11,7 @@ namespace sonoloom::ui {
 class AnswerList;
 class Plot;
 class SweepForm;
+struct PlotTarget;
 
 class ModelPanel : public JudgePage {
     Q_OBJECT
@@ -19,11 +20,14 @@ public:
 
 private:
     void run();
+    void askToExport();
     void editScorers();
     void refresh();
     void showEmptyState();
     void listChoices();
     void drawSweep();
+    std::optional<RowPlace> markFailures(const SweepSeries& series, std::vector<PlotTarget>& targets);
+    QString worstScoreIn(const SweepSeries& series) const;
     void showChosen();
     void choose(RowPlace place);
     void play(std::size_t clip);

@@ -55,7 +55,7 @@ ReferencePanel::ReferencePanel(SurveyController& survey, ChainDocument& document
 }
 
 void ReferencePanel::resizeEvent(QResizeEvent* event) {
-    constexpr int leastForTwoRows = 300;
+    constexpr int leastForTwoRows = 230;
     JudgePage::resizeEvent(event);
     const bool isTall = height() >= leastForTwoRows;
     for (Plot* histogram : std::span(m_histograms).subspan(1))
@@ -141,7 +141,8 @@ void ReferencePanel::showVerdict() {
     m_verdict->restart();
     if (!m_survey.problem().isEmpty())
         m_verdict->add(Mark::Warning, m_survey.problem());
-    const bool isNear = std::ranges::none_of(survey.findings, isAboutReference, &SurveyFinding::kind);
+    const bool isNear =
+        !m_survey.isStale() && std::ranges::none_of(survey.findings, isAboutReference, &SurveyFinding::kind);
     const QString distance = distanceText(sets.augmentedDistance.total);
     const std::size_t largest = sets.augmentedDistance.largest();
     m_verdict->add(isNear ? Mark::Good : Mark::None,
@@ -155,13 +156,15 @@ void ReferencePanel::showVerdict() {
                    [this, largest] { showMeasure(largest); });
     if (fit && fit->changes.empty())
         m_verdict->add(Mark::None, tr("No change brings the chain nearer."));
-    for (const FitChange& change : fit ? fit->changes : std::vector<FitChange>())
-        m_verdict->add(Mark::None,
-                       tr("%1: %2, was %3")
-                           .arg(tunableTitle(change.tunable, m_document),
-                                text(formatTunable(change.tunable, change.after, true)),
-                                text(formatTunable(change.tunable, change.before, true))),
-                       [this, id = change.tunable.stepId] { m_document.select(id); });
+    for (std::size_t index = 0; fit && index < fit->changes.size(); ++index) {
+        const FitChange& change = fit->changes[index];
+        m_verdict->add(
+            fit->isApplied[index] ? Mark::None : Mark::Warning,
+            (fit->isApplied[index] ? tr("%1: %2, was %3") : tr("Not applied: %1: %2, was %3"))
+                .arg(tunableTitle(change.tunable, m_document), text(formatTunable(change.tunable, change.after, true)),
+                     text(formatTunable(change.tunable, change.before, true))),
+            [this, id = change.tunable.stepId] { m_document.select(m_document.step(id) != nullptr ? id : ""); });
+    }
     for (const SurveyFinding& finding : survey.findings) {
         const bool namesMeasure = finding.kind == SurveyFinding::Kind::DiffersFromReference ||
                                   finding.kind == SurveyFinding::Kind::CannotReach;

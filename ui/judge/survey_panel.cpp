@@ -33,23 +33,31 @@ SurveyPanel::SurveyPanel(SurveyController& survey, ChainDocument& document)
     m_measure = comboBox(tr("Measure"), tr("What the right-hand graph shows."),
                          {tr("ESTOI and SI-SDR"), tr("Loudness"), tr("Peak and clipping"), tr("Duration")});
     m_measure->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_measure->setMinimumContentsLength(14);
+    m_measure->setMinimumContentsLength(11);
     QComboBox* size =
         comboBox(tr("Survey size"), tr("How many outputs to make. Few clips give several copies each."), {}, true);
     for (const int draws : {50, usualSurveyDraws, 1000})
         size->addItem(tr("%1 draws").arg(countText(draws)), draws);
     size->setCurrentIndex(size->findData(survey.drawCount()));
+    QComboBox* content = comboBox(tr("Speech in the clips"),
+                                  tr("Only speech can be lost. Whispers and very noisy speech may not be found."),
+                                  {tr("Find speech"), tr("All speech"), tr("No speech")}, true);
     m_startOrStop = button(tr("Survey again"), {}, [this] { m_survey.running() ? m_survey.stop() : m_survey.start(); });
     m_empty = new EmptyState({}, {}, {primary(button(tr("Survey the clips"), {}, [this] { m_survey.start(); }))});
 
-    header()->setLayout(row({m_summary, m_measure, size, m_startOrStop}));
+    header()->setLayout(row({m_summary, m_measure, content, size, m_startOrStop}, 2));
     addWidget(m_empty);
-    addWidget(widgetOf(row({{m_findings, 6}, {scrolling(m_firings), 5}, {m_spread, 6}}, 4)));
+    addWidget(widgetOf(row({{m_findings, 7}, {scrolling(m_firings), 5}, {m_spread, 7}}, 4)));
 
     auto* throttle = new RefreshThrottle(this, 120, [this] { refresh(); });
     connect(&survey, &SurveyController::changed, throttle, &RefreshThrottle::request);
     connect(&document, &ChainDocument::changed, throttle, &RefreshThrottle::request);
     connect(m_measure, &QComboBox::activated, throttle, &RefreshThrottle::request);
+    connect(content, &QComboBox::activated, this, [this](int choice) {
+        m_survey.setIsSpeech(choice == 0 ? std::nullopt : std::optional(choice == 1));
+        if (currentIndex() == 1)
+            m_survey.start();
+    });
     connect(size, &QComboBox::activated, this, [this, size] { m_survey.setDrawCount(size->currentData().toInt()); });
     refresh();
 }
@@ -117,7 +125,7 @@ void SurveyPanel::showFindings() {
             estois.push_back(*estoi);
     std::ranges::sort(estois);
     if (estois.empty())
-        m_findings->add(Mark::None, tr("No speech was found in these clips, so its loss is not judged."));
+        m_findings->add(Mark::None, tr("No speech of 0.4 s or more was found, so its loss is not judged."));
     else if (!losesSpeech && isClear)
         m_findings->add(Mark::Good, tr("The speech survives: ESTOI is at least %1, and %2 in the median draw.")
                                         .arg(estois.front(), 0, 'f', 2)

@@ -112,9 +112,10 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
     keys.append({JudgePage::tr("Click a dot to hear it")});
     dots.finish({0, lostEstoi}, {1, lostEstoi});
     plot.yAxis->setRange(-0.1, 1.05);
-    plot.setHeading(JudgePage::tr("ESTOI against %1")
-                        .arg(value != nullptr ? withUnit(value->title, unit.symbol) : JudgePage::tr("SI-SDR (dB)")),
-                    keys);
+    plot.setHeading(
+        JudgePage::tr("ESTOI against %1")
+            .arg(value != nullptr ? withUnit(value->title, unit.symbol) : JudgePage::tr("SI-SDR (dB, within ±40)")),
+        keys);
 }
 
 void SurveyPlot::drawBeforeAndAfter(Measure measure) const {

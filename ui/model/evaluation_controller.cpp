@@ -67,9 +67,10 @@ void EvaluationController::start(const SweepRequest& request) {
     } catch (const Error& error) {
         return emit informed(diagnosticText(error.diagnostic()));
     }
-    for (const std::size_t row : spreadSample(std::size_t(m_clips.rowCount()), request.mostClips))
+    for (const std::size_t row : nestedSample(std::size_t(m_clips.rowCount()), request.mostClips))
         job.clips.push_back({m_clips.clipAt(int(row))});
     m_evaluation = {};
+    m_hasUnsavedAnswers = false;
     run(std::move(job), describeClips);
 }
 
@@ -112,6 +113,7 @@ void EvaluationController::run(EvaluationJob job,
             observer.finished = [&](const Evaluation& evaluation, RowPlace place) {
                 context.post([this, index = evaluation.indexOf(place), row = *evaluation.rowAt(place)] {
                     m_evaluation.rows[index] = row;
+                    m_hasUnsavedAnswers = m_hasUnsavedAnswers || (!m_scorers.empty() && !row.hasFailed());
                     emit changed();
                 });
             };
@@ -137,6 +139,11 @@ std::int64_t EvaluationController::rowsDone() const {
     return std::ranges::count_if(m_evaluation.rows, &std::optional<ResultRow>::has_value);
 }
 
+std::int64_t EvaluationController::rowsFailed() const {
+    return std::ranges::count_if(m_evaluation.rows,
+                                 [](const std::optional<ResultRow>& row) { return row && row->hasFailed(); });
+}
+
 void EvaluationController::exportTo(const Path& folder) {
     m_disk.append([this, folder, evaluation = m_evaluation, inputs = m_inputFiles](const Worker::Context& context) {
         try {
@@ -149,8 +156,10 @@ void EvaluationController::exportTo(const Path& folder) {
                 diagnostic.message += tr("; choose another folder").toStdString();
             throw UsageError(diagnostic);
         }
-        context.post(
-            [this, folder] { emit exported(tr("Saved the results and the chart in %1").arg(shortPathText(folder))); });
+        context.post([this, folder] {
+            m_hasUnsavedAnswers = m_running;
+            emit exported(tr("Saved the results and the chart in %1").arg(shortPathText(folder)));
+        });
     });
 }
 

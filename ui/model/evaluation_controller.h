@@ -37,9 +37,13 @@ public:
     // Writes what the command line would.
     void exportTo(const Path& folder);
 
+    // Whether scorers have given answers that no export holds.
+    bool hasUnsavedAnswers() const { return m_hasUnsavedAnswers; }
+
     bool running() const { return m_running; }
     const Evaluation& evaluation() const { return m_evaluation; }
     std::int64_t rowsDone() const;
+    std::int64_t rowsFailed() const;
     const QStringList& notes() const { return m_notes; }
     const QString& problem() const { return m_problem; }
 
@@ -59,6 +63,7 @@ private:
     Session& m_session;
     std::vector<Scorer> m_scorers;
     bool m_running = false;
+    bool m_hasUnsavedAnswers = false;
     Evaluation m_evaluation;
     std::vector<Path> m_inputFiles;
     QStringList m_notes;

@@ -35,7 +35,7 @@ void SurveyController::begin(Task task, const Work& work) {
         emit informed(tr("Open a folder of clips first: the survey samples them."));
     if (m_clips.rowCount() == 0 || !m_engines.engine())
         return;
-    SurveyJob job{.chain = m_document.chain(), .seed = m_document.seed(), .draws = m_drawCount};
+    SurveyJob job{.chain = m_document.chain(), .seed = m_document.seed(), .draws = m_drawCount, .isSpeech = m_isSpeech};
     for (const std::size_t row : spreadSample(std::size_t(m_clips.rowCount()), std::size_t(m_drawCount)))
         job.clips.push_back(m_clips.clipAt(int(row)));
     if (task == Task::Survey) {
@@ -91,8 +91,7 @@ void SurveyController::startFit(const std::vector<std::string>& locks) {
         context.post([this, fit = std::make_shared<Fit>(fitChain(engine, job, locks, progress, context.stop))] {
             m_task = Task::None;
             m_wasStopped = false;
-            m_fitOutcome = {fit->changes, fit->distanceBefore};
-            applyFit(*fit);
+            m_fitOutcome = {fit->changes, fit->distanceBefore, applyFit(*fit)};
             m_survey = std::move(fit->survey);
             emit changed();
         });
@@ -100,10 +99,10 @@ void SurveyController::startFit(const std::vector<std::string>& locks) {
 }
 
 // The user may have gone on editing, so only the values that are still as Fit found them change.
-void SurveyController::applyFit(const Fit& fit) {
+std::vector<bool> SurveyController::applyFit(const Fit& fit) {
     Chain chain = m_document.chain();
     const std::vector<Tunable> present = tunablesOf(chain);
-    std::size_t applied = 0;
+    std::vector<bool> applied;
     for (const FitChange& change : fit.changes) {
         const Tunable& tunable = change.tunable;
         const auto isUnchanged = [&](const Tunable& other) {
@@ -111,15 +110,17 @@ void SurveyController::applyFit(const Fit& fit) {
             return other.fullName() == tunable.fullName() && other.parameter == tunable.parameter &&
                    now.low == change.before.low && now.high == change.before.high;
         };
-        if (std::ranges::none_of(present, isUnchanged))
-            continue;
-        tunable.setIn(chain, change.after);
-        ++applied;
+        applied.push_back(std::ranges::any_of(present, isUnchanged));
+        if (applied.back())
+            tunable.setIn(chain, change.after);
     }
-    if (applied > 0)
+    if (chain != m_document.chain())
         m_document.setChain(tr("fit to the reference"), chain);
-    if (applied < fit.changes.size())
-        emit informed(tr("The chain was edited during the fit. The values that you changed stay yours."));
+    if (const auto left = std::count(applied.begin(), applied.end(), false); left > 0)
+        emit informed(tr("The chain changed during the fit, so %1 of the %2 fitted values were not applied.")
+                          .arg(left)
+                          .arg(applied.size()));
+    return applied;
 }
 
 void SurveyController::stop() {

@@ -19,6 +19,7 @@ public:
     struct FitOutcome {
         std::vector<FitChange> changes;
         double distanceBefore = 0;
+        std::vector<bool> isApplied; // For each change. One is not if the user has edited that value meanwhile.
     };
 
     SurveyController(ChainDocument& document, ClipList& clips, EngineHost& engines, Session& session,
@@ -30,6 +31,8 @@ public:
 
     int drawCount() const { return m_drawCount; }
     void setDrawCount(int draws) { m_drawCount = draws; }
+
+    void setIsSpeech(std::optional<bool> isSpeech) { m_isSpeech = isSpeech; }
 
     void start();
 
@@ -60,7 +63,7 @@ private:
     using Work = std::function<void(Engine&, const SurveyJob&, const Worker::Context&)>;
 
     void begin(Task task, const Work& work);
-    void applyFit(const Fit& fit);
+    std::vector<bool> applyFit(const Fit& fit);
 
     ChainDocument& m_document;
     ClipList& m_clips;
@@ -68,6 +71,7 @@ private:
     Session& m_session;
     Path m_referencePath;
     int m_drawCount = usualSurveyDraws;
+    std::optional<bool> m_isSpeech;
     std::vector<std::string> m_locks;
     Task m_task = Task::None;
     double m_fitShare = 0;

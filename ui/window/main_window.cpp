@@ -258,9 +258,9 @@ bool MainWindow::mayClose() {
     if (m_bench.exporter.running() &&
         ask(this, tr("An export is still running."), tr("Its file will not be written."), {tr("Stop it and quit")}) < 0)
         return false;
-    if (m_bench.evaluation.running() &&
-        ask(this, tr("A sweep is still being scored."), tr("Its results are kept only if you stop it and export them."),
-            {tr("Stop it and quit")}) < 0)
+    if ((m_bench.evaluation.running() || m_bench.evaluation.hasUnsavedAnswers()) &&
+        ask(this, tr("The results of a sweep have not been exported."),
+            tr("The Model page of the Judge tab exports them."), {tr("Discard them and quit")}) < 0)
         return false;
     return mayLeaveChains();
 }

@@ -49,6 +49,8 @@ def list_settings(columns: Columns, audio_root: AnyPath | None) -> dict[str, str
 
 def engine_with(chain: Chain, threads: int) -> _native.Engine:
     """A job has an engine of its own, whose ceiling its threads share."""
+    if not isinstance(chain, Chain):
+        raise TypeError(f"The chain must be a Chain, such as Chain.load() gives, not {type(chain).__name__}.")
     return chain._options._replace(threads=whole_number("threads", threads, 0, 12)).open()
 
 

@@ -1,5 +1,6 @@
 #include "core/measure/evaluate/evaluate.h"
 
+#include "core/base/characters.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/stopwatch.h"
@@ -97,12 +98,33 @@ private:
             hash = stableHash(JobSounds(m_engine, chain, m_stop).hashOfNamesAndSizes(), hash);
             m_conditionHashes.push_back(stableHash(nameOf(m_job.encoding), hash));
         }
+        dropTextThatIsNotUtf8();
         for (const DataSetClip& clip : m_results.clips) {
             std::uint64_t hash = hashOf(clip.ref.part, std::uint64_t(stampOf(clip.ref.file.native())));
             for (const std::string& text : {clip.ref.key, clip.transcript, clip.className})
                 hash = stableHash(text, hash);
             m_clipHashes.push_back(hash);
         }
+    }
+
+    // Its letters beyond ASCII would all count as errors.
+    void dropTextThatIsNotUtf8() {
+        const auto hasStrayBytes = [](const std::string& text) {
+            return text !=
+                   replaceCharacters(text, [](char32_t point) { return std::string(isStrayByte(point) ? "?" : ""); });
+        };
+        std::vector<std::string_view> keys;
+        for (DataSetClip& clip : m_results.clips) {
+            if (!hasStrayBytes(clip.transcript + ' ' + clip.className))
+                continue;
+            clip.transcript = clip.className = {};
+            keys.emplace_back(clip.ref.key);
+        }
+        if (!keys.empty() && !m_job.scorers.empty())
+            m_run.notes.push_back(
+                fmt::format("The transcripts or classes of {} clips, such as {}, are not in UTF-8, and "
+                            "are left out. Save them as UTF-8.",
+                            keys.size(), inQuotes(keys.front())));
     }
 
     std::string digestOf(RowPlace place) const {
@@ -134,7 +156,7 @@ private:
         if (const std::int64_t count = m_folder->begin(m_results); count > 0)
             m_run.notes.push_back(
                 fmt::format("{} earlier rows are of other clips, conditions or scorers, or of another "
-                            "version of one. They were moved to {}.",
+                            "version of one. They wait in {} for a run that needs them.",
                             count, ResultsFolder::supersededName));
     }
 
@@ -350,7 +372,7 @@ EvaluationRun runEvaluation(Engine& engine, EvaluationJob job, const EvaluationO
 }
 
 void takeClips(EvaluationJob& job, const DataSet& set, std::size_t most, const std::stop_token& stop) {
-    for (const std::size_t index : spreadSample(set.clips.size(), most))
+    for (const std::size_t index : nestedSample(set.clips.size(), most))
         job.clips.push_back(set.clips[index]);
     addTranscriptsBesideFiles(job.clips, stop);
     std::ranges::copy(set.listFiles, std::back_inserter(job.inputFiles));

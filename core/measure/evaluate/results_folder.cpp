@@ -10,7 +10,6 @@
 #include <nlohmann/json.hpp>
 
 #include <fcntl.h>
-#include <unordered_set>
 
 namespace sonoloom {
 namespace {
@@ -45,7 +44,7 @@ void appendLine(const Descriptor& descriptor, const std::filesystem::path& file,
 
 ResultsFolder::ResultsFolder(std::filesystem::path folder, std::span<const std::filesystem::path> inputs,
                              bool overwrite)
-    : m_folder(std::move(folder)) {
+    : m_folder(std::move(folder)), m_overwrites(overwrite) {
     std::error_code problem;
     std::filesystem::create_directories(m_folder, problem);
     m_lock = Descriptor(open(m_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -62,15 +61,19 @@ ResultsFolder::ResultsFolder(std::filesystem::path folder, std::span<const std::
     if (overwrite)
         return;
     m_keepsEarlier = isFile(m_folder / resultsName);
+    if (isFile(m_folder / supersededName))
+        readRows(supersededName);
+    for (const ResultRow& row : m_earlier)
+        m_superseded.insert(row.digest);
     if (m_keepsEarlier)
-        readRows();
+        readRows(resultsName);
     for (const char* name : reportNames)
         if (!m_keepsEarlier && isFile(m_folder / name))
             refuseToReplace(m_folder / name);
 }
 
-void ResultsFolder::readRows() {
-    LineReader reader(m_folder / resultsName);
+void ResultsFolder::readRows(const char* name) {
+    LineReader reader(m_folder / name);
     std::int64_t number = 0;
     for (std::string line; reader.next(line);) {
         ++number;
@@ -81,7 +84,7 @@ void ResultsFolder::readRows() {
         const bool isTorn = object.is_discarded() && (line.starts_with(rowStart) || rowStart.starts_with(line) ||
                                                       (number > 1 && line.starts_with('{')));
         if (!row && !isTorn && !trimmed(line).empty())
-            refuseToReplace(m_folder / resultsName, number);
+            refuseToReplace(m_folder / name, number);
         if (row && !row->hasFailed())
             m_earlier.push_back(std::move(*row));
     }
@@ -108,7 +111,10 @@ std::int64_t ResultsFolder::begin(const Evaluation& evaluation) {
             const std::optional<ResultRow> row = rowFromJson(recordFrom(line));
             if (!row || row->hasFailed() || kept.contains(row->digest))
                 continue;
-            if (superseded++ == 0)
+            ++superseded;
+            if (m_superseded.contains(row->digest))
+                continue;
+            if (!others)
                 others = openToAppend(m_folder / supersededName);
             appendLine(others, m_folder / supersededName, line);
         }
@@ -118,6 +124,8 @@ std::int64_t ResultsFolder::begin(const Evaluation& evaluation) {
     std::error_code unknown;
     for (const char* name : reportNames)
         std::filesystem::remove(m_folder / name, unknown);
+    if (m_overwrites)
+        std::filesystem::remove(m_folder / supersededName, unknown);
     m_results = openToAppend(m_folder / resultsName);
     return superseded;
 }

@@ -4,6 +4,8 @@
 #include "core/base/descriptor.h"
 #include "core/measure/evaluate/evaluation.h"
 
+#include <unordered_set>
+
 namespace sonoloom {
 
 class ResultsFolder {
@@ -18,7 +20,7 @@ public:
     // run has it, if one of `inputs` would be replaced, or if a file of those names is not an evaluation's.
     ResultsFolder(std::filesystem::path folder, std::span<const std::filesystem::path> inputs, bool overwrite);
 
-    // Those that were answered.
+    // Those that were answered, also the superseded ones.
     std::vector<ResultRow> takeEarlierRows() { return std::move(m_earlier); }
 
     // Starts the results afresh with the rows that are done. Earlier answers that are not among them go to the end of
@@ -32,13 +34,15 @@ public:
     void finish(const Evaluation& evaluation);
 
 private:
-    void readRows();
+    void readRows(const char* name);
     void writeRows(const Evaluation& evaluation);
 
     std::filesystem::path m_folder;
     Descriptor m_lock;
     Descriptor m_results;
     std::vector<ResultRow> m_earlier;
+    std::unordered_set<std::string> m_superseded; // Their digests.
+    bool m_overwrites;
     bool m_keepsEarlier = false;
 };
 

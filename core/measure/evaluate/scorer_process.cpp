@@ -149,10 +149,11 @@ std::size_t ScorerProcess::unreadBytes() const {
 
 void ScorerProcess::failToStart(const std::string& cause) {
     kill();
-    std::string output(trimmed(m_lastOutput));
-    std::ranges::replace(output, '\n', ' ');
+    // A traceback ends with its error.
+    std::string_view output = trimmed(m_lastOutput);
+    output.remove_prefix(output.find_last_of("\r\n") + 1);
     throw Error(fmt::format("The scorer {} cannot start: {}.{}", inQuotes(m_scorer.name), cause,
-                            output.empty() ? "" : " Its last output: " + printable(output)));
+                            output.empty() ? "" : " Its last line: " + printable(output)));
 }
 
 std::optional<std::string> ScorerProcess::exchange(const std::string& request, double limitSeconds) {
@@ -164,8 +165,12 @@ std::optional<std::string> ScorerProcess::exchange(const std::string& request, d
         // It is asked first whether it has ended, so that nothing that it printed before that is missed.
         const std::optional<std::string> ending = howItEnded();
         const bool hasPrinted = readOutputs(ending ? 0 : pollMs);
-        if (std::optional<std::string> line = takeLine())
-            return line;
+        for (std::optional<std::string> line = takeLine(); line; line = takeLine()) {
+            const bool isBeforeRequest = !m_hasAnswered && unreadBytes() >= sent;
+            m_printsAtStart = m_printsAtStart || isBeforeRequest;
+            if (!isBeforeRequest && (m_hasAnswered || !m_printsAtStart || line->starts_with('{')))
+                return line;
+        }
         if (m_pending.size() > longestAnswerBytes)
             throw ScorerFailure("the scorer printed a line of over " + formatSize(longestAnswerBytes));
         const bool isUnread = unreadBytes() >= sent;
@@ -190,26 +195,39 @@ std::optional<std::string> ScorerProcess::exchange(const std::string& request, d
     }
 }
 
+// A line such as "Loading" may come just before the scorer reads its request, and then looks like a bad answer. It is
+// none if a fresh start prints it too, with no request.
+bool ScorerProcess::printsUnasked(double seconds) {
+    const std::string output = m_lastOutput;
+    kill();
+    start();
+    for (const Stopwatch waited; !m_printsAtStart && waited.elapsedMs() < 1000 * seconds; m_whileWaiting()) {
+        readOutputs(pollMs);
+        m_printsAtStart = takeLine().has_value();
+    }
+    m_lastOutput = output;
+    return m_printsAtStart;
+}
+
 Answer ScorerProcess::ask(const std::string& request, const std::string& id, double limitSeconds) {
     try {
         std::optional<std::string> line;
         while (!line) {
+            const Stopwatch clock;
             if (m_process == 0)
                 start();
             line = exchange(request + '\n', limitSeconds);
             if (!line)
                 kill();
+            else if (!m_hasAnswered && !line->starts_with('{') && !std::exchange(m_hasTriedUnasked, true) &&
+                     printsUnasked(0.3 + 2 * clock.elapsedMs() / 1000))
+                line.reset();
         }
         Answer answer = parseAnswer(*line, id);
-        m_hasAnswered = true;
+        m_hasAnswered = m_hasTriedUnasked = true;
         m_lastOutput = m_pending;
         return answer;
     } catch (const ScorerFailure& failure) {
-        // A program that only prints its usage or an error, and ends, has not started.
-        for (const Stopwatch waited; !m_hasAnswered && unreadBytes() > 0 && waited.elapsedMs() < 500; m_pending.clear())
-            if (const std::optional<std::string> ending = howItEnded();
-                !readOutputs(pollMs) && ending && unreadBytes() > 0)
-                failToStart("it " + *ending + " before it read a request");
         // Its next line might belong to this request or to the next one.
         kill();
         throw ScorerFailure(failure.what(), std::string(trimmed(m_lastOutput)));

@@ -30,6 +30,7 @@ private:
     std::optional<std::string> takeLine();
     std::optional<std::string> howItEnded() const;
     std::size_t unreadBytes() const;
+    bool printsUnasked(double seconds);
 
     // Nothing if the scorer has answered before, and has now ended without reading this request.
     std::optional<std::string> exchange(const std::string& request, double limitSeconds);
@@ -42,9 +43,11 @@ private:
     Descriptor m_inputReadEnd; // Shows what it has not read, and keeps a write from raising SIGPIPE.
     Descriptor m_output;
     Descriptor m_errors;
-    std::string m_pending;    // Of its standard output.
-    std::string m_lastOutput; // The end of all that it printed since its last answer.
-    bool m_hasAnswered = false;
+    std::string m_pending;        // Of its standard output.
+    std::string m_lastOutput;     // The end of all that it printed since its last answer.
+    bool m_hasAnswered = false;   // Since it last started.
+    bool m_printsAtStart = false; // So lines that are no JSON are passed over until its first answer.
+    bool m_hasTriedUnasked = false;
 };
 
 } // namespace sonoloom

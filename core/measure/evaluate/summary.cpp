@@ -64,7 +64,7 @@ std::optional<Estimate> estimateOf(const Metric& metric, std::span<const Parts> 
     if (ratio.below == 0)
         return std::nullopt;
     Estimate estimate = estimateFrom(ratio.value(), ratio.influences);
-    if (metric.name == "accuracy" || metric.name == "agreement") {
+    if (metric.isShare && !metric.countsErrors()) {
         estimate.interval = wilsonInterval(ratio.above, ratio.below);
     } else if (metric.isShare && estimate.interval) {
         // Clips that all have the same rate, such as none, do not make it certain.
@@ -142,7 +142,7 @@ std::optional<Parts> partsOf(const Metric& metric, const ResultRow* row) {
         const auto found = row->answer.numbers.find(metric.name);
         return found != row->answer.numbers.end() ? std::optional(Parts{found->second, 1}) : std::nullopt;
     }
-    if (metric.name == "accuracy" || metric.name == "agreement") {
+    if (!metric.countsErrors()) {
         const std::optional<bool>& holds = metric.name == "accuracy" ? row->isCorrect : row->agreesWithClean;
         return holds ? std::optional(Parts{*holds ? 1 : 0, 1}) : std::nullopt;
     }

@@ -16,6 +16,8 @@ struct Metric {
     std::string label;
     bool isShare = true; // People read it as a percentage.
 
+    bool countsErrors() const { return isShare && name != "accuracy" && name != "agreement"; }
+
     // "12.5%", or with `isChange` "+1.5 points".
     std::string format(double value, bool isChange = false) const;
 };

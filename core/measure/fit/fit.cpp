@@ -51,6 +51,7 @@ Fit fitChain(Engine& engine, const SurveyJob& job, std::span<const std::string> 
         if (finding.kind != SurveyFinding::Kind::DiffersFromReference)
             continue;
         finding.kind = SurveyFinding::Kind::CannotReach;
+        finding.count = int(locks.size());
         finding.isMovable = 2 * found.reach[finding.measure] >
                             fit.survey.comparison.value().augmentedDistance.byMeasure[finding.measure];
     }

@@ -101,7 +101,12 @@ std::vector<Tunable> withoutLocked(const Chain& chain, std::span<const std::stri
                 fmt::format(R"(The chain has nothing called "{}" to lock{}.)", printable(lock),
                             known.empty() ? "" : "; the nearest is " + printable(nearestName(lock, known))));
         }
-        std::erase_if(tunables, [&](const Tunable& tunable) { return tunable.fullName() == lock; });
+        std::erase_if(tunables, [&](const Tunable& tunable) {
+            // Else Fit would get round a locked range by switching its step off.
+            const bool isOfLockedStep = tunable.stepId == lock.substr(0, lock.rfind('.'));
+            return tunable.fullName() == lock ||
+                   (isOfLockedStep && tunable.kind == Tunable::Kind::Probability && !tunable.isMain);
+        });
         if (const Step* whole = findStep(chain, lock))
             forEachEnabledStep(*whole, [&](const Step& step) {
                 std::erase_if(tunables, [&](const Tunable& tunable) { return tunable.stepId == step.id; });

@@ -30,8 +30,8 @@ struct Tunable {
 // steps that change only timing, pitch or channels, which the distance does not measure.
 std::vector<Tunable> tunablesOf(const Chain& chain);
 
-// Those that no lock names. A lock is "ID" for a whole step and all that it holds, or "ID.NAME". Throws UsageError for
-// one that names nothing in the chain.
+// Those that no lock names. A lock is "ID" for a whole step and all that it holds, or "ID.NAME". A step that always
+// runs keeps doing so if any of it is locked. Throws UsageError for a lock that names nothing in the chain.
 std::vector<Tunable> withoutLocked(const Chain& chain, std::span<const std::string> locks);
 
 // A range has two coordinates and the others one. A change of 1 spans the values that are usual.
