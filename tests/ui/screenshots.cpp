@@ -108,6 +108,7 @@ private:
         m_rig.bench().survey.startFit({});
         shootPanel("reference");
         m_rig.click("Model");
+        m_rig.settle();
         m_rig.click("Run");
         shootPanel("model");
         m_rig.bench().clips.openDemo();
