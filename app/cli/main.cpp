@@ -187,8 +187,7 @@ void addSurveyOptions(Command& command, Options& options) {
     command.flag("--json", "Print JSON", options.json);
     addSeed(command, options);
     addListOptions(command, options);
-    command.text("--reference-columns", "ROLE=NAME,...", "As --columns, for the reference",
-                 options.referenceList.columns);
+    command.text("--reference-columns", "COLUMNS", "As --columns, for the reference", options.referenceList.columns);
     command.text("--reference-audio-root", "DIR", "As --audio-root, for the reference",
                  options.referenceList.audioRoot);
     addEngine(command, options);

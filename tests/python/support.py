@@ -67,8 +67,8 @@ def write_wav(file, samples, rate=RATE):
 
 
 def run_cli(*arguments, timeout=120):
-    """Unlike cli(), it gives the exit status and the messages too."""
-    program = [ROOT / "build/bin/sonoloom-cli", *map(str, arguments)]
+    """On the CPU. Unlike cli(), it gives the exit status and the messages too."""
+    program = [ROOT / "build/bin/sonoloom-cli", *map(str, arguments), "--device", "cpu"]
     return subprocess.run(program, check=False, capture_output=True, text=True, timeout=timeout)
 
 

@@ -151,7 +151,7 @@ def test_a_stopped_run_resumes_and_equals_a_whole_one(job, stop):
     job.add("a", "b", "waits", "z")
     job.log.write_text("")
     with subprocess.Popen(
-        ["env", "--default-signal", ROOT / "build/bin/sonoloom-cli", *job.arguments("-q")]
+        ["env", "--default-signal", ROOT / "build/bin/sonoloom-cli", *job.arguments("-q", "--device", "cpu")]
     ) as process:
         while "waits" not in job.log.read_text() or not job.log.read_text().endswith("\n"):
             assert process.poll() is None

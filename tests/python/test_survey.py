@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import sonoloom
-from support import RATE, ROOT, chain_of, cli, demo_speech, noise, run_cli, write_wav
+from support import EMULATOR, RATE, ROOT, chain_of, cli, demo_speech, noise, run_cli, write_wav
 
 SPEECH = sonoloom.demo_path("speech")
 SHARED = Path(os.environ.get("SONOLOOM_SHARED", ROOT.parent / "shared")) / "audio"
@@ -47,9 +47,28 @@ def test_the_command_prints_what_python_gives_on_any_number_of_threads(tmp_path)
     chain = chain_of({"type": "AddGaussianSNR", "snr_db": [-20, 20]})
     chain.save(tmp_path / "chain.json")
     printed = cli(
-        "survey", tmp_path / "chain.json", SPEECH, "--reference", SPEECH, "--draws", 20, "--threads", 3, "--json"
+        "survey",
+        tmp_path / "chain.json",
+        SPEECH,
+        "--reference",
+        SPEECH,
+        "--draws",
+        20,
+        "--threads",
+        3,
+        "--device",
+        "cpu",
+        "--json",
     )
     assert json.loads(printed) == sonoloom.survey(chain, SPEECH, SPEECH, draws=20, threads=1)
+
+
+def test_a_card_gives_the_measures_of_the_cpu(tmp_path, monkeypatch):
+    monkeypatch.setenv("SONOLOOM_CUDA_PLUGIN", str(EMULATOR))
+    chain = chain_of({"type": "AddGaussianSNR", "snr_db": 5}, {"type": "PitchShift"})
+    chain.save(tmp_path / "chain.json")
+    on_card = json.loads(cli("survey", tmp_path / "chain.json", SPEECH, "--draws", 2, "--device", "cuda", "--json"))
+    assert values(on_card, "estoi") == pytest.approx(values(sonoloom.survey(chain, SPEECH, draws=2), "estoi"), abs=0.01)
 
 
 def test_known_signals_have_their_measures(tmp_path):
