@@ -54,6 +54,16 @@ def test_only_the_swept_value_changes_and_the_rest_is_a_calls_draw():
         assert (rate, thread) == (RATE, threading.current_thread())
 
 
+def test_an_optional_second_argument_means_samples_only_if_it_is_the_sample_rate(tmp_path):
+    scorers = {
+        "required": lambda audio, sr: type(audio).__name__,
+        "named": lambda audio, sample_rate=RATE: type(audio).__name__,
+        "other": lambda request, dropout_rate=0.1: type(request).__name__,
+    }
+    done = sonoloom.evaluate(HISS, list_of(tmp_path, [{}]), scorers=scorers)
+    assert [row["text"] for row in done.rows[:3]] == ["ndarray", "ndarray", "dict"]
+
+
 def test_errors_are_counted_after_case_and_punctuation_go(tmp_path):
     pairs = [
         ("The cat, sat.", "the CAT sat"),

@@ -46,12 +46,12 @@ class Evaluation:
 
 
 def _takes_samples(function: Callable[..., Any]) -> bool:
-    """Whether it needs two arguments, or names its second as a rate. A module's arguments are its forward()'s."""
+    """Whether it needs two arguments, or its second is sample_rate. A module's arguments are its forward()'s."""
     parameters = inspect.signature(getattr(function, "forward", function)).parameters.values()
     positional = [each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     if len(positional) < 2:
         return not positional
-    return positional[1].default is positional[1].empty or positional[1].name.endswith(("rate", "sr", "fs"))
+    return positional[1].default is positional[1].empty or positional[1].name == "sample_rate"
 
 
 def _plain(value: Any) -> Any:
