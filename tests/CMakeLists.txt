@@ -6,6 +6,7 @@ set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TEST
 set(quick_compile_flags -O0 ${sonoloom_checks_as_calls})
 
 add_subdirectory(support)
+add_library(sonoloom_watchdog_wait OBJECT support/watchdog_wait.cpp)
 
 # The headers that nearly every test reads, compiled once. It is a program so that it gets a test's flags.
 function(sonoloom_test_headers target)
@@ -46,7 +47,7 @@ function(sonoloom_test name)
     set(target ${folder}_${name}_test)
     add_executable(${target} ${name}_test.cpp ${arg_SOURCES})
     set_target_properties(${target} PROPERTIES AUTOMOC ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
-    target_link_libraries(${target} PRIVATE Qt6::Test ${arg_LIBRARIES})
+    target_link_libraries(${target} PRIVATE Qt6::Test sonoloom_watchdog_wait ${arg_LIBRARIES})
     if(NOT arg_WITHOUT_ENGINE)
         target_link_libraries(${target} PRIVATE sonoloom_test_support)
     endif()
