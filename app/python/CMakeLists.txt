@@ -15,12 +15,12 @@ endif()
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(sonoloom_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
-    native/card_results.cpp native/clips.cpp native/gil.cpp native/host_array.cpp native/jobs.cpp native/measures.cpp
-    native/module.cpp native/run_info.cpp native/runtime_hooks.cpp native/tensors.cpp native/tracing.cpp
-    native/warning_log.cpp)
+    native/call_threads.cpp native/card_results.cpp native/clip_argument.cpp native/clips.cpp native/cuts.cpp
+    native/encoding.cpp native/gil.cpp native/host_array.cpp native/jobs.cpp native/measures.cpp native/module.cpp
+    native/run_info.cpp native/runtime_hooks.cpp native/tensors.cpp native/tracing.cpp native/warning_log.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set_source_files_properties(native/host_array.cpp PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(native/jobs.cpp native/measures.cpp native/module.cpp native/tracing.cpp
+set_source_files_properties(native/cuts.cpp native/jobs.cpp native/measures.cpp native/module.cpp native/tracing.cpp
     PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(sonoloom_python PRIVATE sonoloom_core)
 # The engine's symbols stay inside, so that they cannot meet another library's in the process.
@@ -42,9 +42,9 @@ if(SKBUILD)
 endif()
 
 file(MAKE_DIRECTORY ${package})
-file(GLOB entries CONFIGURE_DEPENDS sonoloom/*.py sonoloom/*.pyi sonoloom/py.typed)
-foreach(entry ${entries} ${CMAKE_CURRENT_SOURCE_DIR}/sonoloom/audiomentations
-        ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsonoloom_cuda.so)
+file(GLOB entries CONFIGURE_DEPENDS sonoloom/*)
+list(FILTER entries EXCLUDE REGEX "/__pycache__$")
+foreach(entry ${entries} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsonoloom_cuda.so)
     cmake_path(GET entry FILENAME name)
     file(CREATE_LINK ${entry} ${package}/${name} SYMBOLIC)
 endforeach()

@@ -2,6 +2,7 @@
 
 #include "core/audio/codecs/decoder.h"
 #include "core/audio/codecs/signature.h"
+#include "core/audio/encoded_audio.h"
 #include "core/base/error.h"
 #include "core/base/tar_index.h"
 #include "core/base/text.h"
@@ -88,6 +89,20 @@ std::unique_ptr<Decoder> decoderFor(const SharedInput& file) {
     return nullptr;
 }
 
+std::unique_ptr<Decoder> openDecoder(const SharedInput& input) {
+    if (input->size() == 0)
+        input->fail("it is empty");
+    std::unique_ptr<Decoder> decoder = decoderFor(input);
+    const bool opened = decoder && decoder->open();
+    input->requireNoFailedRead();
+    if (opened)
+        decoder->confirmLength();
+    else
+        decoder = openWithFfmpeg(input);
+    input->requireNoFailedRead();
+    return decoder;
+}
+
 } // namespace
 
 std::string_view nameOf(Container container) {
@@ -108,19 +123,14 @@ Encoding encodingNamed(std::string_view name) {
 
 std::unique_ptr<AudioFile> openAudio(const std::filesystem::path& file, const std::stop_token& stop) {
     const auto input = std::make_shared<InputFile>(file, stop);
-    if (input->size() == 0)
-        input->fail("it is empty");
-    if (isCompressedTarName(file.native()) && signatureOf(*input) == Signature::Unknown)
+    if (input->size() > 0 && isCompressedTarName(file.native()) && signatureOf(*input) == Signature::Unknown)
         input->fail(compressedTarCause());
-    std::unique_ptr<Decoder> decoder = decoderFor(input);
-    const bool opened = decoder && decoder->open();
-    input->requireNoFailedRead();
-    if (opened)
-        decoder->confirmLength();
-    else
-        decoder = openWithFfmpeg(input);
-    input->requireNoFailedRead();
-    return decoder;
+    return openDecoder(input);
+}
+
+std::unique_ptr<AudioFile> openEncoded(std::string_view contents, const std::string& name,
+                                       const std::stop_token& stop) {
+    return openDecoder(std::make_shared<InputFile>(name, contents, stop));
 }
 
 std::uint64_t fingerprintOf(const std::filesystem::path& file) {

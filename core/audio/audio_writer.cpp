@@ -70,7 +70,8 @@ void AudioWriter::begin(const Shape& shape) {
     // Plain mono and stereo need no mask, and simple readers refuse the WAV header that holds one.
     const bool isPlain = shape.rows == 1 || m_channelMask == 0x3;
     const std::uint32_t mask = isPlain ? 0 : validMask(m_channelMask, shape.rows);
-    const EncoderSetup setup{m_file.emplace(m_name), m_name, m_container, m_encoding, m_stored, mask};
+    AtomicFile& file = m_inMemory ? m_file.emplace(AtomicFile::InMemory{m_name}) : m_file.emplace(m_name);
+    const EncoderSetup setup{file, m_name, m_container, m_encoding, m_stored, mask};
     m_encoder = m_container == Container::Wav    ? makeWavEncoder(setup)
                 : m_container == Container::Flac ? makeFlacEncoder(setup)
                 : m_container == Container::Ogg  ? makeVorbisEncoder(setup)

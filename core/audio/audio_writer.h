@@ -20,6 +20,9 @@ public:
     // `channelMask` is as SampleSource::channelMask(). It applies only to a signal with a channel for each of its bits.
     AudioWriter(std::filesystem::path file, Container container, Encoding encoding, std::uint32_t channelMask = 0);
 
+    // Call it before begin(), and then take the bytes from descriptor() in place of commit().
+    void keepInMemory() { m_inMemory = true; }
+
     void begin(const Shape& shape) override;
     void write(const View& samples) override;
     SampleStorage storage() const override;
@@ -44,6 +47,7 @@ private:
     Container m_container;
     Encoding m_encoding;
     std::uint32_t m_channelMask;
+    bool m_inMemory = false;
     Shape m_given;
     Shape m_stored;
     Frames m_written = 0;

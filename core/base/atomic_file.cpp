@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdio>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace sonoloom {
@@ -52,6 +53,12 @@ AtomicFile::AtomicFile(std::filesystem::path target) : m_target(std::move(target
         if (!m_descriptor && errno != EEXIST)
             throw writeError(m_target);
     }
+}
+
+AtomicFile::AtomicFile(InMemory file)
+    : m_target(std::move(file.name)), m_descriptor(memfd_create("sonoloom", MFD_CLOEXEC)) {
+    if (!m_descriptor)
+        throw writeError(m_target);
 }
 
 AtomicFile::~AtomicFile() {

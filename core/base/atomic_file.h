@@ -16,6 +16,12 @@ public:
     explicit AtomicFile(std::filesystem::path target);
     ~AtomicFile();
 
+    // One that lies in memory, for a caller that reads it back and never commits it. Messages call it `name`.
+    struct InMemory {
+        std::filesystem::path name;
+    };
+    explicit AtomicFile(InMemory file);
+
     // Open for reading and writing. The caller must not close it.
     int descriptor() const { return m_descriptor.get(); }
 

@@ -1,10 +1,37 @@
 #include "core/batch/clip_input.h"
 
+#include "core/audio/encoded_audio.h"
 #include "core/base/error.h"
 
 #include <fmt/core.h>
 
 namespace sonoloom {
+namespace {
+
+ClipInput inputFrom(const std::shared_ptr<AudioFile>& file, FrameRange frames, const Excerpt& excerpt) {
+    // Lists round their durations, and lossy decoders differ by a frame or two.
+    constexpr double toleratedExcessSeconds = 0.1;
+    const Shape shape = file->shape();
+    ClipInput input{.source = excerptOf(file, frames, excerpt.channels, file.get()),
+                    .fileShape = shape,
+                    .frames = frames,
+                    .container = file->container(),
+                    .encoding = file->encoding(),
+                    .warnings = file->warnings()};
+    if (const double end = excerpt.startSeconds + excerpt.seconds.value_or(0);
+        frames.end == shape.frames && end > shape.seconds() + toleratedExcessSeconds)
+        input.warnings.push_back(fmt::format("The part that is asked for ends at {:.3f} s, and the file at {:.3f} s.",
+                                             end, shape.seconds()));
+    return input;
+}
+
+} // namespace
+
+ClipInput openEncodedInput(std::string_view contents, const std::string& name, const Excerpt& excerpt,
+                           const std::stop_token& stop) {
+    const std::shared_ptr<AudioFile> file = openEncoded(contents, name, stop);
+    return inputFrom(file, excerpt.framesIn(file->shape(), name), excerpt);
+}
 
 Shape InputOpener::openFile(const std::string& file, const Conversion& conversion, LastFile& last) const {
     if (!last.file || last.path != file || last.conversion != conversion) {
@@ -30,27 +57,17 @@ std::uint64_t InputOpener::fingerprint(const std::string& file, SourceRecord::Ro
 ClipInput InputOpener::open(const std::string& file, const Excerpt& excerpt, std::int64_t segment,
                             SourceRecord::Role role) {
     constexpr Frames mostKeptSamples = Frames{1} << 19;
-    // Lists round their durations, and lossy decoders differ by a frame or two.
-    constexpr double toleratedExcessSeconds = 0.1;
     LastFile& last = m_last[role];
     if (m_settings.interleaved && last.file.use_count() > 1 && !last.file->seeksExactly())
         last.file.reset();
     const Shape shape = openFile(file, excerpt.conversion, last);
-    ClipInput input{.fileShape = shape,
-                    .frames = m_settings.segments.framesOf(excerpt.framesIn(shape, file), shape.rate, segment),
-                    .container = last.file->container(),
-                    .encoding = last.file->encoding(),
-                    .fingerprint = last.fingerprint,
-                    .stamp = last.stamp,
-                    .warnings = last.file->warnings()};
-    if (const double end = excerpt.startSeconds + excerpt.seconds.value_or(0);
-        input.frames.end == shape.frames && end > shape.seconds() + toleratedExcessSeconds)
-        input.warnings.push_back(fmt::format("The part that is asked for ends at {:.3f} s, and the file at {:.3f} s.",
-                                             end, shape.seconds()));
+    ClipInput input =
+        inputFrom(last.file, m_settings.segments.framesOf(excerpt.framesIn(shape, file), shape.rate, segment), excerpt);
+    input.fingerprint = last.fingerprint;
+    input.stamp = last.stamp;
     if (segment < 0 && double(input.frames.size() + 1) < m_settings.segments.leastSeconds * shape.rate)
         input.warnings.emplace_back(
             "The input is shorter than the shortest segment, and is kept, since it was not cut.");
-    input.source = excerptOf(last.file, input.frames, excerpt.channels, last.file.get());
 
     const Shape clip = input.source->shape();
     if (!m_settings.repeats || input.container == Container::Wav || clip.rows * clip.frames > mostKeptSamples)

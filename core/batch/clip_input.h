@@ -16,6 +16,10 @@ struct ClipInput {
     std::vector<std::string> warnings;
 };
 
+// An excerpt of a whole file in memory, which must outlive the result. Messages call it `name`.
+ClipInput openEncodedInput(std::string_view contents, const std::string& name, const Excerpt& excerpt,
+                           const std::stop_token& stop);
+
 class InputOpener {
 public:
     struct Settings {

@@ -13,8 +13,9 @@ constexpr auto windowLabels = std::to_array<OptionLabel>(
 constexpr auto padModes = optionList("constant", "reflect");
 constexpr auto padLabels = std::to_array<OptionLabel>({{"constant", "silence"}, {"reflect", "a mirror image"}});
 constexpr auto norms = optionList("slaney", "none");
-constexpr auto logarithms = optionList("db", "natural", "log10");
-constexpr auto logarithmLabels = std::to_array<OptionLabel>({{"db", "decibels"}, {"log10", "base 10"}});
+constexpr auto logarithms = optionList("db", "natural", "log10", "whisper");
+constexpr auto logarithmLabels =
+    std::to_array<OptionLabel>({{"db", "decibels"}, {"log10", "base 10"}, {"whisper", "Whisper's"}});
 
 constexpr Parameter bands = bandCount("n_mels", 128);
 constexpr Parameter fftSize{.kind = Kind::Number,
@@ -45,6 +46,8 @@ constexpr Parameter centre =
     flagOn("center", "Centre frames", "Pads the clip, so that frame t is centred on sample t times the hop.");
 constexpr Parameter padMode =
     optionOf(padModes, "pad_mode", "Pad with", "For centred frames: silence, or the clip's reflection.", padLabels);
+constexpr Parameter dropLast =
+    flagOff("drop_last_frame", "Drop the last frame", "Leaves out the last frame, as Whisper does.");
 constexpr Parameter power{.kind = Kind::Number,
                           .name = "power",
                           .label = "Exponent",
@@ -59,7 +62,8 @@ constexpr Parameter htk = flagOff("htk", "HTK scale", "Spaces the bands by HTK's
 constexpr Parameter norm =
     optionOf(norms, "norm", "Band weights", "Slaney's give each band the same area; with none, each peaks at 1.");
 constexpr Parameter logarithm =
-    optionOf(logarithms, "log", "Logarithm", "Decibels, as power_to_db and amplitude_to_db give, or a plain logarithm.",
+    optionOf(logarithms, "log", "Logarithm",
+             "Decibels, as power_to_db and amplitude_to_db give; a plain logarithm; or Whisper's, (log10 + 4) / 4.",
              logarithmLabels);
 constexpr Parameter least{.kind = Kind::Number,
                           .name = "amin",
@@ -118,16 +122,22 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
         op.window[index] = op.window[(length - index) % length] = float(cosineWindow(shape, index, length));
     addBands(op, build, draw, input.shape.rate);
 
-    const Frames frames = floorDivide(input.shape.frames + 2 * padding - size, hop) + 1;
+    // Adding 4 to a base 10 logarithm is a factor of 10,000 before it, which saves a pass over the features.
+    const std::string& base = draw.option(logarithm);
+    const float gain = base == "whisper" ? 1e4F : 1;
+    for (float& weight : op.weights)
+        weight *= gain;
+
+    const Frames frames = floorDivide(input.shape.frames + 2 * padding - size, hop) + (draw.flag(dropLast) ? 0 : 1);
     const Signal energies = bandEnergies(build, oneChannel(build, input, draw), std::move(op), frames);
     const double decibelsPerDecade = 20 / draw[power];
-    Scalar floor = draw[least];
+    Scalar floor = draw[least] * gain;
     if (draw[topDb] > 0) {
         const double share = std::pow(10, -draw[topDb] / decibelsPerDecade);
         floor = atLeast(floor, share * build.peak(energies));
     }
-    const std::string& base = draw.option(logarithm);
-    const double factor = base == "natural" ? 1 : (base == "db" ? decibelsPerDecade : 1) / std::numbers::ln10;
+    const double perDecade = base == "db" ? decibelsPerDecade : base == "whisper" ? 0.25 : 1;
+    const double factor = base == "natural" ? 1 : perDecade / std::numbers::ln10;
     return finish(build, energies, std::move(floor), factor, draw);
 }
 
@@ -150,7 +160,7 @@ extern const Schema schema{
     .phrase = "{n_mels mel band}, FFT of {n_fft}, hop of {hop_length}",
     .keywords = "mel, spectrogram, features, log-mel, STFT",
     .parameters = parameterList<bands, fftSize, hopLength, windowLength, window, centre, padMode, power, lowFrequency,
-                                highFrequency, htk, norm, logarithm, least, topDb, channels>,
+                                highFrequency, htk, norm, logarithm, least, topDb, channels, dropLast>,
     .holds = Schema::Holds::Steps,
     .childrenKey = "transforms",
     .lower = lower,

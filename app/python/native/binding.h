@@ -50,7 +50,6 @@ struct BoundChain : Chain {
 struct RunInfo {
     std::string key;
     bool hasFeatures = false;
-    bool hasTimeMap = false;
     ClipResult finished;
     std::shared_ptr<CardResults> onCard; // In place of `finished`, for a clip of a call on CUDA tensors.
     std::size_t index = 0;               // Among those.
@@ -78,6 +77,8 @@ std::shared_ptr<Tracer> activeTracer();
 
 void bindClips(nb::class_<ProcessEngine>& engine);
 void bindTensors(nb::module_& module, nb::class_<ProcessEngine>& engine);
+void bindCuts(nb::module_& module);
+void bindEncoding(nb::module_& module);
 void bindRunInfo(nb::module_& module);
 void bindJobs(nb::class_<ProcessEngine>& engine);
 void bindMeasures(nb::module_& module, nb::class_<ProcessEngine>& engine);

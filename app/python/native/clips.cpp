@@ -1,99 +1,21 @@
 // Runs a chain on arrays and files, and hands the outputs to Python.
 #include "app/python/native/binding.h"
-#include "app/python/native/host_array.h"
+#include "app/python/native/call_threads.h"
+#include "app/python/native/clip_argument.h"
 #include "core/base/error.h"
-#include "core/base/owned.h"
-#include "core/batch/clip_input.h"
 
-#include <fmt/core.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
+#include <algorithm>
 #include <array>
-#include <bit>
+#include <atomic>
 #include <list>
 
 namespace sonoloom::python {
 
-Shape checkedShape(std::int64_t rows, Frames frames, int rate) {
-    constexpr int usualChannels = 8;
-    if (rate < lowestFileRate || rate > highestFileRate)
-        throw UsageError(fmt::format("An array needs a sample_rate from {} to {}.", lowestFileRate, highestFileRate));
-    if (rows < 1 || rows > mostFileChannels || (rows > usualChannels && rows > frames))
-        throw UsageError(fmt::format("The shape is ({}, {}), and the layout must be (channels, frames), with 1 to {} "
-                                     "channels. If it is (frames, channels), pass samples.T.",
-                                     rows, frames, mostFileChannels));
-    return {int(rows), frames, rate};
-}
-
-void checkDimensions(std::size_t count) {
-    if (count != 1 && count != 2)
-        throw UsageError(fmt::format("A clip is (frames,) or (channels, frames), and this has {} dimensions.", count));
-}
-
 namespace {
-
-// A clip as Python passes it: a file's name as bytes, an object with a buffer, or None.
-class Input {
-public:
-    Input(nb::handle object, int rate) {
-        if (PyBytes_Check(object.ptr()))
-            m_file = bytesOf(object);
-        else if (!object.is_none())
-            borrowBuffer(object, rate);
-    }
-
-    bool isFlat() const { return m_buffer.ndim != 2; }
-
-    // A rough measure of the work: the number of samples, or a file's bytes.
-    std::uintmax_t size() const {
-        std::error_code unknown;
-        return m_file     ? std::min<std::uintmax_t>(std::filesystem::file_size(*m_file, unknown), gibibyte)
-               : m_source ? m_source->shape().rows * m_source->shape().frames
-                          : 0;
-    }
-
-    // Needs no GIL.
-    std::shared_ptr<SampleSource> open(InputOpener& opener, const Excerpt& part) {
-        if (!m_file)
-            return m_source;
-        const TimedScope opening(Stage::Decoding);
-        ClipInput input = opener.open(*m_file, part, -1);
-        warnings = std::move(input.warnings);
-        return input.source;
-    }
-
-    // An array's samples, or else a file's name.
-    const std::shared_ptr<SampleSource>& samples() const { return m_source; }
-    std::string file() const { return m_file.value_or(""); }
-
-    std::vector<std::string> warnings;
-
-private:
-    void borrowBuffer(nb::handle object, int rate) {
-        if (PyObject_GetBuffer(object.ptr(), &m_buffer, PyBUF_RECORDS_RO) != 0)
-            throw nb::python_error();
-        std::string_view format = m_buffer.format;
-        if (format.starts_with('=') || format.starts_with(std::endian::native == std::endian::little ? '<' : '>'))
-            format.remove_prefix(1);
-        if (format != "f" && format != "d" && format != "h")
-            throw nb::type_error(fmt::format("Samples must be float32, float64 or int16, and these are {}.",
-                                             nb::str(nb::handle(object.attr("dtype"))).c_str())
-                                     .c_str());
-        checkDimensions(std::size_t(m_buffer.ndim));
-        const int last = m_buffer.ndim - 1;
-        const HostArray::Layout layout{static_cast<const std::byte*>(m_buffer.buf), format[0], m_buffer.strides[0],
-                                       m_buffer.strides[last]};
-        const Shape shape = checkedShape(isFlat() ? 1 : m_buffer.shape[0], m_buffer.shape[last], rate);
-        m_source = std::make_shared<HostArray>(layout, shape);
-    }
-
-    std::optional<std::string> m_file;
-    Py_buffer m_buffer{};
-    const Owned<Py_buffer, PyBuffer_Release> m_releasesBuffer{&m_buffer};
-    std::shared_ptr<SampleSource> m_source;
-};
 
 // Collects an output in memory that becomes a NumPy array.
 class ArraySink final : public SampleSink {
@@ -131,18 +53,20 @@ public:
         : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])),
           m_speaker(entry[3].is_none() ? "" : bytesOf(entry[3])), m_makesFeatures(makesFeatures) {}
 
-    const Input& input() const { return m_input; }
+    const ClipArgument& input() const { return m_input; }
 
-    // As others may draw it. A file is not opened.
-    Clip asPartner(const Excerpt& part) const {
-        return {.identity = {.key = m_key, .origin = {m_input.file(), part, m_speaker}},
-                .sources = {{m_input.samples()}}};
+    // As others may draw it. A file is not opened. Nothing if bytes cannot be decoded; open() then says why.
+    std::optional<Clip> asPartner(InputOpener& opener, const Excerpt& part) try {
+        m_input.decodeBytes(opener, part);
+        return Clip{.identity = {.key = m_key, .origin = originOf(part)}, .sources = {{m_input.samples()}}};
+    } catch (const Error&) {
+        return std::nullopt;
     }
 
     // Nothing if a file cannot be opened; `result` then has the failure.
     std::optional<Clip> open(std::uint64_t seed, std::int64_t copy, InputOpener& opener, const Excerpt& part) {
         try {
-            Clip clip{.identity = {seed, m_key, copy, {m_input.file(), part, m_speaker}},
+            Clip clip{.identity = {seed, m_key, copy, originOf(part)},
                       .sources = {{m_input.open(opener, part)}},
                       .sink = addOutput(""),
                       .tapSink = [this](const std::string& tap) { return addOutput(tap); }};
@@ -156,7 +80,7 @@ public:
     }
 
     // The samples, their rate, the taps or None, and the RunInfo; or the exception.
-    nb::object toPython(bool detailed, WarningLog& log) {
+    nb::object toPython(WarningLog& log) {
         if (result.failure)
             return exceptionFor(result.failure);
         const auto take = [&](Output& output) { return output.array.release(isFlat(output.name)); };
@@ -167,7 +91,7 @@ public:
         warnings.insert(warnings.begin(), m_input.warnings.begin(), m_input.warnings.end());
         log.add(warnings, m_key);
         const int rate = result.record.output.rate;
-        RunInfo info{std::move(m_key), result.record.features.has_value(), detailed, std::move(result)};
+        RunInfo info{std::move(m_key), result.record.features.has_value(), std::move(result)};
         return nb::make_tuple(take(m_outputs.front()), rate, taps, std::move(info));
     }
 
@@ -179,16 +103,57 @@ private:
         ArraySink array;
     };
 
+    ClipOrigin originOf(const Excerpt& part) const { return {m_input.file(), part, m_speaker}; }
+
     bool isFlat(const std::string& tap) const { return m_input.isFlat() && !(m_makesFeatures && tap.empty()); }
 
     SampleSink* addOutput(const std::string& name) { return &m_outputs.emplace_back(Output{name}).array; }
 
-    Input m_input;
-    Input m_pair;
+    ClipArgument m_input;
+    ClipArgument m_pair;
     std::string m_key;
     std::string m_speaker;
     bool m_makesFeatures;
     std::list<Output> m_outputs;
+};
+
+// The clips of one call, which its threads take a group at a time.
+struct ClipQueue {
+    Engine& engine;
+    std::uint64_t seed;
+    std::int64_t copy;
+    Excerpt part;
+    std::vector<PendingClip*> clips;
+    std::atomic<std::size_t> taken = 0;
+
+    std::shared_ptr<const SoundBank> partners(const std::stop_token& stop) const {
+        InputOpener opener({.stop = stop});
+        std::vector<Clip> all;
+        for (PendingClip* clip : clips)
+            if (std::optional<Clip> partner = clip->asPartner(opener, part))
+                all.push_back(std::move(*partner));
+        return clipsOfCall(all);
+    }
+
+    void runUntilEmpty(const Chain& chain, const RunControl& control) {
+        InputOpener opener({.interleaved = true, .stop = control.stop});
+        const std::size_t groupSize = engine.clipsPerRun();
+        for (std::size_t first = taken.fetch_add(groupSize); first < clips.size(); first = taken.fetch_add(groupSize)) {
+            if (control.stop.stop_requested())
+                throw Cancelled();
+            const std::span group = std::span(clips).subspan(first, std::min(groupSize, clips.size() - first));
+            std::vector<Clip> opened;
+            for (PendingClip* pending : group)
+                if (std::optional<Clip> clip = pending->open(seed, copy, opener, part))
+                    opened.push_back(std::move(*clip));
+            auto owner = group.begin();
+            for (ClipResult& result : engine.runTogether(chain, opened, control)) {
+                while ((*owner)->result.failure) // That clip was not opened.
+                    ++owner;
+                (*owner++)->result = std::move(result);
+            }
+        }
+    }
 };
 
 using OffsetAndDuration = std::pair<double, std::optional<double>>;
@@ -197,42 +162,36 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
              std::uint64_t seed, std::int64_t copy, bool detailed, const std::optional<OffsetAndDuration>& span) {
     // Work up to this size is over before anyone could press Ctrl+C, and is not worth a thread.
     constexpr std::uintmax_t shortWorkSize = 1 << 21;
+    Engine& engine = holder.get();
+    ClipQueue queue{engine, seed, copy, span ? Excerpt{span->first, span->second} : Excerpt()};
     std::list<PendingClip> pending;
     std::uintmax_t size = 0;
-    for (const nb::handle entry : entries)
-        size += pending.emplace_back(entry, rate, chain.makesFeatures()).input().size();
+    for (const nb::handle entry : entries) {
+        queue.clips.push_back(&pending.emplace_back(entry, rate, chain.makesFeatures()));
+        size += pending.back().input().size();
+    }
 
-    const Excerpt part = span ? Excerpt{span->first, span->second} : Excerpt();
-    Engine& engine = holder.get();
-    const std::size_t groupSize = engine.clipsPerRun();
-    // The time map costs a wait only on a GPU, so on the CPU every run has one.
-    RunControl control{.detailed = detailed || groupSize == 1};
+    const auto groups = ceilDivide(std::ssize(pending), std::int64_t(engine.clipsPerRun()));
+    const int threads = int(std::min<std::int64_t>(engine.threads(), groups));
+    // Details cost waits only on a GPU, so on the CPU every run has them.
+    RunControl control{.detailed = detailed || engine.clipsPerRun() == 1, .mapsTime = true};
     const std::shared_ptr<Tracer> tracer = activeTracer();
     const auto work = [&](const std::stop_token& stop) {
-        const TraceWorker traced(tracer);
-        const auto keeper = holder.keepCurrentCard();
-        control.stop = stop;
-        InputOpener opener({.interleaved = true, .stop = stop});
         std::optional<Chain> bound;
-        if (takesPartnersFromInput(chain)) {
-            std::vector<Clip> all;
-            for (const PendingClip& clip : pending)
-                all.push_back(clip.asPartner(part));
-            bound.emplace(chain).inputClips = clipsOfCall(all);
-        }
-        for (auto next = pending.begin(); next != pending.end();) {
-            auto owner = next;
-            std::vector<Clip> clips;
-            for (; next != pending.end() && clips.size() < groupSize; ++next)
-                if (std::optional<Clip> clip = next->open(seed, copy, opener, part))
-                    clips.push_back(std::move(*clip));
-            for (ClipResult& result :
-                 engine.runTogether(bound ? *bound : static_cast<const Chain&>(chain), clips, control)) {
-                while (owner->result.failure) // That clip was not opened.
-                    ++owner;
-                (owner++)->result = std::move(result);
-            }
-        }
+        if (takesPartnersFromInput(chain))
+            bound.emplace(chain).inputClips = queue.partners(stop);
+        // The longest go first, so that the threads end together.
+        if (threads > 1)
+            std::ranges::stable_sort(queue.clips, std::greater(), [](auto* clip) { return clip->input().size(); });
+        runOnThreads(threads, stop, [&](const std::stop_token& threadStop, bool isCaller) {
+            const TraceWorker traced(tracer);
+            const auto keeper = holder.keepCurrentCard();
+            RunControl own = control;
+            own.stop = threadStop;
+            if (!isCaller)
+                own.progress = nullptr;
+            queue.runUntilEmpty(bound ? *bound : static_cast<const Chain&>(chain), own);
+        });
     };
     if (size > shortWorkSize) {
         runInterruptibly(work);
@@ -243,7 +202,7 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
     }
     nb::list outputs;
     for (PendingClip& clip : pending)
-        outputs.append(clip.toPython(control.detailed, *chain.warnings));
+        outputs.append(clip.toPython(*chain.warnings));
     chain.warnings->raiseNewKinds();
     return outputs;
 }

@@ -5,6 +5,8 @@
 #include "core/base/places.h"
 #include "core/chain/chain_file.h"
 #include "core/chain/import.h"
+#include "core/chain/phrase.h"
+#include "core/chain/step_walk.h"
 #include "core/transforms/catalogue.h"
 
 #include <unistd.h>
@@ -35,6 +37,16 @@ nb::list describeSchemas() {
     return schemas;
 }
 
+// For each step: its depth, id, label, phrase and probability, and whether it is enabled.
+nb::list outlineOf(const BoundChain& chain) {
+    nb::list steps;
+    forEachStepInChain(chain, [&](const Step& step, int depth) {
+        steps.append(nb::make_tuple(depth, textOf(step.id), textOf(step.schema->label), textOf(phraseOf(step)), step.p,
+                                    step.enabled));
+    });
+    return steps;
+}
+
 void bindChains(nb::module_& module) {
     nb::class_<BoundChain>(module, "Chain")
         .def("warning_counts",
@@ -45,6 +57,8 @@ void bindChains(nb::module_& module) {
         .def("share_warnings", [](BoundChain& chain, const BoundChain& other) { chain.warnings = other.warnings; })
         .def("to_json",
              [](const BoundChain& chain, nb::handle folder) { return textOf(chainToJson(chain, bytesOf(folder))); })
+        .def("outline", outlineOf)
+        .def("makes_features", [](const BoundChain& chain) { return chain.makesFeatures(); })
         .def("folder", [](const BoundChain& chain) { return textOf(chain.folder.native()); })
         .def("save", [](const BoundChain& chain, nb::handle file) { saveChain(chain, bytesOf(file)); });
     module.def("load_chain", [](nb::handle file) { return BoundChain{loadChain(catalogue(), bytesOf(file))}; });
@@ -157,6 +171,8 @@ NB_MODULE(_native, module) {
         .def("rescan_sounds", callWithoutGil<&sonoloom::Engine::rescanSounds>)
         .def("finish_started", callWithoutGil<&sonoloom::Engine::finishStarted>);
     bindClips(engine);
+    bindCuts(module);
+    bindEncoding(module);
     bindRunInfo(module);
     bindTensors(module, engine);
     bindJobs(engine);

@@ -19,13 +19,25 @@ nb::str recordOf(const RunInfo& info, bool costs) {
     return textOf(toJsonText(row));
 }
 
-nb::object timeMapOf(const RunInfo& info) {
-    if (!info.hasTimeMap)
-        return nb::none();
+nb::list segmentsOf(const TimeMap& map) {
     nb::list segments;
-    for (const TimeMap::Segment& segment : info.result().timeMap.segments)
+    for (const TimeMap::Segment& segment : map.segments)
         segments.append(nb::make_tuple(segment.inputBegin, segment.inputEnd, segment.outputBegin, segment.outputEnd));
     return segments;
+}
+
+// The clip, and then each partner that is heard: its key, its weight or None, its segments and TimeMap::channels.
+nb::list heardClipsOf(const RunInfo& info) {
+    const ClipResult& result = info.result();
+    nb::list clips;
+    for (const SourceRecord& source : result.record.sources) {
+        const bool isClip = source.role == SourceRecord::Role::Clip;
+        const TimeMap& map = isClip ? result.timeMap : source.map;
+        if (isClip || (source.role == SourceRecord::Role::Partner && !map.segments.empty()))
+            clips.append(
+                nb::make_tuple(textOf(isClip ? info.key : source.key), source.weight, segmentsOf(map), map.channels));
+    }
+    return clips;
 }
 
 using SegmentTuples = std::vector<std::array<double, 4>>;
@@ -57,7 +69,13 @@ const ClipResult& RunInfo::result() const {
 void bindRunInfo(nb::module_& module) {
     nb::class_<RunInfo>(module, "RunInfo")
         .def("record", recordOf)
-        .def("time_map", timeMapOf)
+        .def("time_map", [](const RunInfo& info) { return segmentsOf(info.result().timeMap); })
+        .def("heard_clips", heardClipsOf)
+        .def("output_shape",
+             [](const RunInfo& info) {
+                 const Shape& shape = info.result().record.output;
+                 return nb::make_tuple(shape.rows, shape.frames, shape.rate);
+             })
         .def("has_features", [](const RunInfo& info) { return info.hasFeatures; })
         .def("key", [](const RunInfo& info) { return textOf(info.key); })
         .def("wait", [](const RunInfo& info) { info.result(); });

@@ -168,23 +168,21 @@ StartedClips start(const ProcessEngine& holder, const Chain& chain, std::span<co
     std::optional<Chain> bound;
     if (takesPartnersFromInput(chain))
         bound.emplace(chain).inputClips = clipsOfCall(clips);
-    return holder.get().start(bound ? *bound : chain, clips,
-                              {.detailed = detailed, .progress = [](double) { checkSignals(); }, .stream = stream});
+    return holder.get().start(
+        bound ? *bound : chain, clips,
+        {.detailed = detailed, .progress = [](double) { checkSignals(); }, .mapsTime = true, .stream = stream});
 }
 
 // A call that the card may still be working on.
 struct TensorRun {
     std::shared_ptr<CardResults> results;
     bool hasFeatures;
-    bool hasTimeMap;
     nb::list outputs;  // For each input tensor, its output tensors by name.
     nb::dict lengths;  // For each output of a padded batch, by name, its clips' lengths.
     nb::list rates;    // For each clip; 0 if it has failed.
     nb::dict failures; // The exceptions that are known so far, by the clip's index.
 
-    RunInfo info(std::size_t index, nb::handle key) const {
-        return {bytesOf(key), hasFeatures, hasTimeMap, {}, results, index};
-    }
+    RunInfo info(std::size_t index, nb::handle key) const { return {bytesOf(key), hasFeatures, {}, results, index}; }
 };
 
 // Each entry has a tensor's capsule, its pair's or None, and its clips' keys, Lengths, and speakers or None. A padded
@@ -213,7 +211,7 @@ TensorRun runTensors(const ProcessEngine& holder, BoundChain& chain, const nb::l
     }
 
     const StartedClips started = start(holder, chain, clips, detailed, {stream});
-    TensorRun run{std::make_shared<CardResults>(started, clips, chain.warnings), chain.makesFeatures(), detailed};
+    TensorRun run{std::make_shared<CardResults>(started, clips, chain.warnings), chain.makesFeatures()};
     for (const OutputTensors& made : outputs)
         run.outputs.append(made.byName(&OutputTensor::tensor));
     if (padded)

@@ -12,7 +12,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from sonoloom import _inputs, _native, _tensors
+from sonoloom import _inputs, _native, _notebook, _tensors
 from sonoloom._engines import Options, SharedEngine, Size, engine_for
 from sonoloom._errors import UsageError
 from sonoloom._mistakes import Mistakes
@@ -59,7 +59,7 @@ def _check_seconds(name: str, value: float | None) -> None:
 def _check_span(offset: float, duration: float | None, audio: Any) -> None:
     _check_seconds("offset", offset)
     _check_seconds("duration", duration)
-    if not all(map(_inputs.is_path, audio if isinstance(audio, (list, tuple)) else [audio])):
+    if not all(map(_inputs.is_file, audio if isinstance(audio, (list, tuple)) else [audio])):
         raise UsageError("offset and duration are for files; slice an array instead.")
 
 
@@ -137,9 +137,22 @@ class Chain:
         """Writes a chain file that the window and the command line read."""
         self._native.save(os.fsencode(file))
 
-    def using(self, *, device: str | None = None, memory: Size | None = None, gpu_memory: Size | None = None) -> Chain:
-        """The same chain on another device, or under other ceilings. It starts on "cpu", with 1 GiB for each."""
+    def using(
+        self,
+        *,
+        device: str | None = None,
+        memory: Size | None = None,
+        gpu_memory: Size | None = None,
+        threads: int | None = None,
+    ) -> Chain:
+        """The same chain on another device, or under other ceilings. It starts on "cpu", with 1 GiB for each.
+
+        `threads` is how many clips of one call run side by side, within the one ceiling. It starts at 1, and 0 takes
+        all usable cores. The samples do not depend on it.
+        """
         chosen: dict[str, Any] = {"device": device, "memory": memory, "gpu_memory": gpu_memory}
+        if threads is not None:
+            chosen["threads"] = whole_number("threads", threads, 0, 12)
         return Chain(self._native, self._options._replace(**{k: v for k, v in chosen.items() if v is not None}))
 
     def plan(self, seconds: float, sample_rate: int, channels: int = 1) -> dict[str, Any]:
@@ -227,11 +240,12 @@ class Chain:
     ) -> Result | PaddedResult | list[Any]:
         """Augments one clip, a list of clips, or a padded batch.
 
-        A clip is a file, or an array or tensor of (frames,) or (channels, frames). A padded batch is (batch, channels,
-        frames), or with `lengths` also (batch, frames). The seed, a clip's key and `copy` fix its draws; with no seed
-        they are new on each call. `offset` and `duration` choose a span of a file, in seconds. `pair` is the input's
-        other version, and comes back as the tap "pair". `speaker` or `speakers` tell Join and Conversation who speaks.
-        With errors="return", a list has the exception where a clip failed.
+        A clip is a file, a file's bytes, an audio value of Hugging Face's `datasets`, or an array or tensor of
+        (frames,) or (channels, frames). A padded batch is (batch, channels, frames), or with `lengths` also (batch,
+        frames). The seed, a clip's key and `copy` fix its draws; with no seed they are new on each call. `offset` and
+        `duration` choose a span of a file, in seconds. `pair` is the input's other version, and comes back as the tap
+        "pair". `speaker` or `speakers` tell Join and Conversation who speaks. With errors="return", a list has the
+        exception where a clip failed.
         """
         is_seeded = seed is not None
         if seed is None:
@@ -261,20 +275,21 @@ class Chain:
             return Result(*output)
 
         settings: dict[str, Any] = {"rate": rate, "seed": seed, "copy": copy, "detailed": detailed}
+        is_list = isinstance(audio, (list, tuple))
+        audio = list(map(_inputs.unpack, audio)) if is_list else _inputs.unpack(audio)
         if offset or duration is not None:
             _check_span(offset, duration, audio)
             settings["span"] = offset, duration
-        is_list = isinstance(audio, (list, tuple))
         if not is_list and lengths is None and getattr(audio, "ndim", 0) != 3:
             if speakers is not None:
                 raise UsageError("One clip has a speaker. For speakers, pass a list of clips, or a padded batch.")
             if keys is not None:
                 raise UsageError("One clip has a key. For keys, pass a list of clips, or a padded batch with lengths.")
-            names = [_default_key(audio, "") if key is None else key]
+            names = [_inputs.name_of(audio) if key is None else key]
             result = _raise_failures(
                 self._run(settings, [audio], [pair], names, None if speaker is None else [str(speaker)])
             )[0]
-            if key is None and not _inputs.is_path(audio):
+            if key is None and not names[0]:
                 self._mistakes.check_clip(audio, (seed, copy) if is_seeded else None)
             return result
 
@@ -299,10 +314,10 @@ class Chain:
             return padded
         clips = list(audio) if is_list else _unpad(audio, lengths)
         pairs = [None] * len(clips) if pair is None else list(pair) if is_list else _unpad(pair, lengths)
-        given = [_default_key(clip, str(index)) for index, clip in enumerate(clips)] if keys is None else keys
+        given = [_inputs.name_of(clip) or str(index) for index, clip in enumerate(clips)] if keys is None else keys
         names = _key_names(given, len(clips), len(pairs) == len(clips))
         results = self._run(settings, clips, pairs, names, _speaker_names(speakers, len(names)))
-        if is_seeded and keys is None and not all(map(_inputs.is_path, clips)):
+        if is_seeded and keys is None and not all(map(_inputs.name_of, clips)):
             self._mistakes.check_batch(audio, (seed, copy))
         if errors == "return":
             return list(map(wait_for, results))
@@ -311,7 +326,11 @@ class Chain:
     def _run(
         self, settings: dict[str, Any], clips: list[Any], pairs: list[Any], keys: list[str], speakers: list[str] | None
     ) -> list[Result | Exception]:
-        if settings["rate"] and clips and all(map(_inputs.is_path, clips)):
+        if (
+            settings["rate"]
+            and clips
+            and all(_inputs.is_file(clip) or isinstance(clip, _inputs.Decoded) for clip in clips)
+        ):
             raise UsageError("A file has its own sample rate. To change it, put a Resample step in the chain.")
         card = _inputs.card_of(clips[0]) if clips else None
         if card is not None:
@@ -319,7 +338,7 @@ class Chain:
                 clips, pairs, keys, speakers
             )
         entries = [
-            (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(pair), key, speaker)
+            (_inputs.for_engine(clip), None if pair is None else _inputs.for_engine(_inputs.unpack(pair)), key, speaker)
             for clip, pair, key, speaker in zip(clips, pairs, keys, speakers or [""] * len(keys), strict=True)
         ]
         outputs = self._engine(None).run(self._native, entries, **settings)
@@ -332,7 +351,7 @@ class Chain:
 
     def _engine(self, card: int | None) -> _native.Engine:
         if card is not None and card not in self._on_cards:
-            self._on_cards[card] = engine_for(self._options._replace(device=f"cuda:{card}"))
+            self._on_cards[card] = engine_for(self._options._replace(device=f"cuda:{card}", threads=1))
         engine = (self._shared if card is None else self._on_cards[card]).get()
         if not self._checked:
             engine.check(self._native)
@@ -347,9 +366,8 @@ class Chain:
         types = ", ".join(step["type"] for step in self.to_dict()["transforms"])
         return f"<sonoloom.Chain [{types}] on {self._options.device}>"
 
-
-def _default_key(clip: Any, fallback: str) -> str:
-    return os.path.basename(clip) if _inputs.is_path(clip) else fallback
+    def _repr_html_(self) -> str:
+        return _notebook.chain_html(self._native)
 
 
 def _raise_failures(results: list[Any], keys: list[str] | None = None) -> list[Result]:

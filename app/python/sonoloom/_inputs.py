@@ -1,7 +1,10 @@
-"""Brings files, NumPy arrays and PyTorch tensors into the forms that the engine reads. PyTorch is never imported."""
+"""Brings files, their bytes, arrays and tensors into the forms that the engine reads. PyTorch is never imported."""
 
+import io
 import os
 import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,64 @@ from sonoloom._errors import UsageError
 
 _DLPACK_CPU = (1, 3)  # The second is pinned memory.
 _DLPACK_CUDA = 2
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A whole file in memory, and its name if it has one."""
+
+    contents: Any
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """Samples that know their rate."""
+
+    samples: np.ndarray
+    rate: int
+    name: str = ""
+
+
+def unpack(clip: Any) -> Any:
+    """Turns bytes, and what Hugging Face's `datasets` yields, into a path, Encoded or Decoded. All else stays."""
+    if isinstance(clip, (bytes, bytearray, memoryview)):
+        return Encoded(clip)
+    if isinstance(clip, io.BytesIO):
+        return Encoded(clip.getvalue())
+    if isinstance(clip, Mapping):
+        return _from_fields(clip)
+    if hasattr(clip, "get_all_samples"):  # A decoder of torchcodec's.
+        decoded = clip.get_all_samples()
+        return Decoded(decoded.data.squeeze(0).numpy(), int(decoded.sample_rate))
+    return clip
+
+
+def _from_fields(clip: Mapping[str, Any]) -> Any:
+    name = os.fspath(clip.get("path") or "")
+    if clip.get("array") is not None and clip.get("sampling_rate"):
+        samples = np.asarray(clip["array"])
+        # Arrow gives lists, in which whole numbers such as a silence's zeros would become integers.
+        if isinstance(clip["array"], list):
+            samples = samples.astype(np.float32)
+        return Decoded(samples, int(clip["sampling_rate"]), name)
+    if clip.get("bytes") is not None:
+        return Encoded(clip["bytes"], name)
+    if name:
+        return name
+    raise UsageError(
+        'A clip that is a dict needs "bytes", "path", or "array" and "sampling_rate", and this has '
+        f"{[key for key, value in clip.items() if value is not None]}. For a data set's row, pass its audio column."
+    )
+
+
+def name_of(clip: Any) -> str:
+    """That of its file, without folders. Empty if it has none."""
+    return os.path.basename(clip if is_path(clip) else clip.name if isinstance(clip, (Encoded, Decoded)) else "")
+
+
+def is_file(clip: object) -> bool:
+    return isinstance(clip, (str, os.PathLike, Encoded))
 
 
 def is_path(clip: object) -> bool:
@@ -45,8 +106,14 @@ def for_engine(clip: Any) -> Any:
         if b"\0" in path:
             raise UsageError("A file's name cannot hold a null character.")
         return path
+    if isinstance(clip, Encoded):
+        return clip.contents, clip.name or "<bytes>"
+    if isinstance(clip, Decoded):
+        return clip.samples, clip.rate
     if not is_tensor(clip):
-        raise TypeError(f"A clip is a NumPy array, a PyTorch tensor or a path, and this is a {type(clip).__name__}.")
+        raise TypeError(
+            f"A clip is a NumPy array, a PyTorch tensor, a path or a file's bytes, and this is a {type(clip).__name__}."
+        )
     return clip.detach().numpy()
 
 

@@ -24,6 +24,10 @@ def _fingerprint(audio: Any) -> object:
         return len(audio), *map(_fingerprint, (*audio[:1], *audio[-1:]))
     if _inputs.is_path(audio):
         return os.fspath(audio)
+    if isinstance(audio, _inputs.Encoded):
+        return len(audio.contents), bytes(audio.contents[:: len(audio.contents) // 127 + 1])
+    if isinstance(audio, _inputs.Decoded):
+        return _fingerprint(audio.samples)
     if _inputs.card_of(audio) is not None:
         return tuple(audio.shape)
     samples: np.ndarray = _inputs.for_engine(audio)
@@ -54,8 +58,8 @@ class Mistakes:
         self._batches = _Streak()
 
     def check_clip(self, audio: Any, draws: Draws | None) -> None:
-        """For a lone array or tensor. `draws` is None if the call had no seed."""
-        if audio.ndim == 2 and audio.shape[0] > _USUAL_CHANNELS:
+        """For a lone clip that has no name. `draws` is None if the call had no seed."""
+        if getattr(audio, "ndim", 0) == 2 and audio.shape[0] > _USUAL_CHANNELS:
             rows, frames = audio.shape
             self._warn_once(
                 "channels",

@@ -1,11 +1,16 @@
 """What a call of a chain returns."""
 
+import io
 import json
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sonoloom import _native
+import numpy as np
+
+from sonoloom import _inputs, _native, _notebook
 from sonoloom._errors import Error, UsageError, reworded
+from sonoloom._warnings import ClipWarning, warn
 
 Segment = tuple[float, float, float, float]
 
@@ -100,8 +105,38 @@ class Result:
     def time_map(self) -> TimeMap:
         segments = self._info.time_map()
         if segments is None:
-            raise UsageError("A run on a GPU has a time map only if the chain is called with detailed=True.")
+            raise UsageError("This result was pickled without its time map.")
         return TimeMap(segments)
+
+    def encode(self, format: str = "wav", encoding: str | None = None) -> bytes:
+        """The audio as a whole file: "wav", "flac", "ogg", "opus", "mp3" or "aiff".
+
+        `encoding` is "pcm16", "pcm24" or "float". It starts at "pcm16", and lossy formats ignore it.
+        """
+        if self._info.has_features():
+            raise UsageError("The chain makes features, which are not audio. Write them with save('NAME.npy').")
+        contents, clipped = _native.encode_audio(self._on_host(), self.sample_rate, format, encoding)
+        _warn_of_clipping(clipped)
+        return contents
+
+    def save(self, file: str | os.PathLike[str], encoding: str | None = None) -> None:
+        """Writes the audio in the format that the extension names, or features as .npy. The file appears whole."""
+        if self._info.has_features() != (os.path.splitext(file)[1] == ".npy"):
+            raise UsageError(f"{os.fspath(file)}: a name ends in .npy if the chain makes features, and only then.")
+        if self._info.has_features():
+            contents = io.BytesIO()
+            np.save(contents, self._on_host())
+            _native.write_file(os.fsencode(file), contents.getvalue())
+        else:
+            _warn_of_clipping(_native.save_audio(self._on_host(), self.sample_rate, os.fsencode(file), encoding))
+
+    def _on_host(self) -> np.ndarray:
+        self._info.wait()
+        samples = self.samples if _inputs.card_of(self.samples) is None else self.samples.cpu()
+        return np.asarray(_inputs.for_engine(samples))
+
+    def _repr_html_(self) -> str:
+        return _notebook.result_html(self._on_host(), self.sample_rate, self.record)
 
     def __reduce__(self) -> tuple[Any, ...]:
         info = _CopiedRunInfo(self._info.record(False), self._info.record(True), self._info.time_map())
@@ -155,10 +190,15 @@ class PaddedResult:
 
     @property
     def records(self) -> list[dict[str, Any]]:
+        self._finished_infos()
+        return [clip.record for clip in self.clips]
+
+    def _finished_infos(self) -> list[Any]:
+        """Waits for a card, and raises the first clip's failure."""
         for index, clip in enumerate(self.clips):
             if isinstance(failure := wait_for(clip), Exception):
                 raise naming_clip(failure, index, clip._info.key())
-        return [clip.record for clip in self.clips]
+        return [clip._info for clip in self.clips]
 
 
 def wait_for(result: Result | Exception) -> Result | Exception:
@@ -173,6 +213,12 @@ def wait_for(result: Result | Exception) -> Result | Exception:
 
 def naming_clip(error: Exception, index: int, key: str) -> Exception:
     return reworded(error, f"Clip {index} ({key}): {error}")
+
+
+def _warn_of_clipping(samples: int) -> None:
+    # The text has no count, so that Python shows it once for each line of the caller's.
+    if samples:
+        warn('Samples over full scale were clipped. End the chain in Normalize, or pass encoding="float".', ClipWarning)
 
 
 def _require_features(has_features: bool) -> None:

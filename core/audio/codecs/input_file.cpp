@@ -22,8 +22,11 @@ InputFile::InputFile(std::filesystem::path path, std::stop_token stop)
     m_size = file.size;
     m_stamp = file.stamp;
     m_settled = sonoloom::isSettled(file.status);
-    m_headBytes = readAt(0, m_head.data(), m_head.size());
+    m_contents = {m_head.data(), readAt(0, m_head.data(), m_head.size())};
 }
+
+InputFile::InputFile(std::filesystem::path name, std::string_view contents, std::stop_token stop)
+    : m_path(std::move(name)), m_contents(contents), m_size(std::ssize(contents)), m_stop(std::move(stop)) {}
 
 std::int64_t InputFile::tryReadAt(std::int64_t offset, void* target, std::size_t bytes) const noexcept {
     if (m_stop.stop_requested()) {
@@ -31,8 +34,8 @@ std::int64_t InputFile::tryReadAt(std::int64_t offset, void* target, std::size_t
         return -1;
     }
     const std::int64_t wanted = std::min(std::int64_t(bytes), m_size - offset);
-    if (wanted > 0 && offset >= 0 && offset + wanted <= std::int64_t(m_headBytes)) {
-        std::memcpy(target, m_head.data() + offset, std::size_t(wanted));
+    if (wanted > 0 && offset >= 0 && offset + wanted <= std::ssize(m_contents)) {
+        std::memcpy(target, m_contents.data() + offset, std::size_t(wanted));
         return wanted;
     }
     // Before a member's start lie other members.

@@ -1,4 +1,4 @@
-// A regular file or a member of a tar archive that is open for reading, and keeps its first bytes in memory.
+// A regular file, a member of a tar archive or a file's bytes, open for reading. It keeps its first bytes in memory.
 #pragma once
 
 #include "core/base/descriptor.h"
@@ -20,6 +20,12 @@ public:
     // Once `stop` is requested every read fails, which ends any work on the file, also within a library.
     explicit InputFile(std::filesystem::path path, std::stop_token stop = {});
 
+    // `contents` must outlive this. Messages call it `name`.
+    InputFile(std::filesystem::path name, std::string_view contents, std::stop_token stop);
+
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+
     void setStop(std::stop_token stop) { m_stop = std::move(stop); }
 
     std::int64_t size() const { return m_size; }
@@ -28,7 +34,7 @@ public:
     // Whether it was last changed long enough before it was opened that any later write gives it another stamp.
     bool isSettled() const { return m_settled; }
 
-    std::string_view head() const { return {m_head.data(), m_headBytes}; }
+    std::string_view head() const { return m_contents.substr(0, m_head.size()); }
 
     // Fewer bytes than asked only at the end of the file.
     std::size_t readAt(std::int64_t offset, void* target, std::size_t bytes) const;
@@ -49,13 +55,13 @@ public:
 private:
     std::filesystem::path m_path;
     Descriptor m_descriptor;
-    std::int64_t m_start = 0; // In the descriptor's file.
+    std::string_view m_contents; // All of it if there is no descriptor, else what is in m_head.
+    std::int64_t m_start = 0;    // In the descriptor's file.
     std::int64_t m_size = 0;
     FileStamp m_stamp = FileStamp::Unknown;
     bool m_settled = false;
     std::stop_token m_stop;
     std::array<char, 2048> m_head;
-    std::size_t m_headBytes = 0;
     mutable int m_readError = 0;
 };
 

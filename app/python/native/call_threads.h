@@ -1,0 +1,15 @@
+// Runs the work of one call on several threads. They end with the call, so a fork finds none left over.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+namespace sonoloom::python {
+
+using ThreadWork = std::function<void(const std::stop_token& stop, bool isCaller)>;
+
+// Calls `work` on this thread and on up to `count` - 1 others, and waits for them. The first exception stops the
+// others, and is thrown again.
+void runOnThreads(int count, const std::stop_token& stop, const ThreadWork& work);
+
+} // namespace sonoloom::python
