@@ -43,7 +43,7 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const std::string& sideName = draw.option(side);
     return build.retime(input, [&](const Signal& signal) {
         return keepAndFill(build, signal, kept, frames, sideName,
-                           kept.size() == frames ? "silence" : std::string_view(modeName));
+                           kept.size() == frames ? "silence" : std::string_view(modeName), draw.flag(labelPadding));
     });
 }
 
@@ -59,7 +59,7 @@ extern const Schema schema{.type = "AdjustDuration",
                            .phrase = "[start?Cut|Cut or padded] to [duration_samples?{duration_samples sample}|"
                                      "{duration_seconds}]",
                            .keywords = "crop, pad, fixed length, truncate, cut, segment, chunk",
-                           .parameters = parameterList<seconds, samples, crop, mode, side>,
+                           .parameters = parameterList<seconds, samples, crop, mode, side, labelPadding>,
                            .lower = lower,
                            .worstCase = worstCase};
 

@@ -11,7 +11,7 @@ static Frames leastUnrolled(Frames outputFrames) {
 }
 
 Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames frames, std::string_view side,
-                   std::string_view mode) {
+                   std::string_view mode, bool mapsFill) {
     const Shape shape{input.shape.rows, frames, input.shape.rate};
     const Frames size = kept.size();
     const Frames keptAt = side == "start" ? frames - size : 0;
@@ -22,12 +22,12 @@ Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames 
     const Frames period = mode == "wrap" ? size : std::max<Frames>(2 * size - 2, 1);
     const auto addCycle = [&](std::vector<PlacedPiece>& target, Frames begin, bool withForward) {
         if (withForward)
-            target.push_back({input, {.place = {begin, begin + size}, .source = kept.begin, .carriesTime = false}});
+            target.push_back({input, {.place = {begin, begin + size}, .source = kept.begin, .carriesTime = mapsFill}});
         target.push_back({input,
                           {.place = {begin + size, begin + period},
                            .source = kept.end - 2,
                            .reversed = true,
-                           .carriesTime = false}});
+                           .carriesTime = mapsFill}});
     };
     if (size >= leastUnrolled(frames)) {
         for (Frames begin = keptAt - roundUp(keptAt, period); begin < frames; begin += period)
@@ -39,7 +39,7 @@ Signal keepAndFill(Builder& build, const Signal& input, FrameRange kept, Frames 
     const FrameRange gap = keptAt > 0 ? FrameRange{0, keptAt} : FrameRange{size, frames};
     const Frames phase = gap.begin - keptAt + roundUp(keptAt, period);
     pieces.push_back({build.splice({shape.rows, period, shape.rate}, cycle),
-                      {.place = gap, .source = phase % period, .period = period, .carriesTime = false}});
+                      {.place = gap, .source = phase % period, .period = period, .carriesTime = mapsFill}});
     return build.splice(shape, pieces);
 }
 

@@ -19,8 +19,9 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     const std::string& modeName = draw.option(mode);
     const std::string& sideName = draw.option(side);
     const FrameRange kept = sideName == "start" ? FrameRange{padded, frames} : FrameRange{0, frames - padded};
-    return build.retime(
-        input, [&](const Signal& signal) { return keepAndFill(build, signal, kept, frames, sideName, modeName); });
+    return build.retime(input, [&](const Signal& signal) {
+        return keepAndFill(build, signal, kept, frames, sideName, modeName, draw.flag(labelPadding));
+    });
 }
 
 Signal worstCase(Builder& build, Signal input, Draw& draw, CaseSearch& search) {
@@ -33,7 +34,7 @@ extern const Schema schema{.type = "Padding",
                            .summary = "Replaces one end of the clip with padding, as batching short clips would.",
                            .phrase = "[pad_section=end?Last|pad_section=start?First] {fraction} replaced by {mode}",
                            .keywords = "pad, zeros, silence",
-                           .parameters = parameterList<share, mode, side>,
+                           .parameters = parameterList<share, mode, side, labelPadding>,
                            .lower = lower,
                            .worstCase = worstCase};
 

@@ -11,9 +11,11 @@ from pathlib import Path
 import librosa
 import numpy as np
 import pytest
+import sonoloom
 import soundfile
 import torch
 from torchaudio.compliance import kaldi
+from transformers import WhisperFeatureExtractor
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("SONOLOOM_SHARED", ROOT.parent / "shared")) / "audio"
@@ -90,6 +92,18 @@ def test_librosa(options, clip, tmp_path):
     energies = librosa.feature.melspectrogram(y=samples, sr=rate, **theirs)
     expected = librosa.amplitude_to_db(energies, amin=1e-10) if "power" in options else librosa.power_to_db(energies)
     assert_agree(ours({"type": "LibrosaMel", **options}, clip, tmp_path), expected)
+
+
+@pytest.mark.parametrize("seconds", [3, 31])
+@pytest.mark.parametrize("bands", [80, 128])
+def test_the_whisper_preset(seconds, bands, clip):
+    samples = np.resize(librosa.resample(clip[0], orig_sr=clip[1], target_sr=16000), seconds * 16000)
+    document = sonoloom.Chain.preset("whisper").to_dict()
+    document["features"]["n_mels"] = bands
+    expected = WhisperFeatureExtractor(feature_size=bands)(samples, sampling_rate=16000).input_features[0]
+    actual = sonoloom.Chain.from_dict(document)(samples, 16000).features
+    print(f"largest {np.abs(actual - expected).max():.1e}")
+    assert actual.shape == expected.shape == (bands, 3000) and np.abs(actual - expected).max() < 2e-4
 
 
 @pytest.mark.parametrize(("name", "logarithm"), [("natural", np.log), ("log10", np.log10)])

@@ -83,6 +83,7 @@ TIMING = [
     [{"type": "Reverse"}],
     [{"type": "AdjustDuration", "duration_seconds": 1.3, "padding_position": "start"}],
     [{"type": "AdjustDuration", "duration_seconds": 3, "padding_mode": "reflect"}],
+    [{"type": "Padding", "mode": "wrap", "pad_section": "start"}],
     [{"type": "RepeatPart", "crossfade_duration": 0}],
     [{"type": "Resample", "sample_rate": 8000}, {"type": "Reverse"}, {"type": "Speed"}, {"type": "Padding"}],
 ]
@@ -108,17 +109,25 @@ def test_targets_follow_the_audio_within_a_frame(torch, steps):
         assert (targets[-(-length // hop) :] == -100).all()
 
 
-@pytest.mark.parametrize("step", [{"type": "TimeStretch", "leave_length_unchanged": False}, {"type": "SpliceOut"}])
-def test_targets_follow_a_burst(torch, step):
+def test_targets_follow_a_stretched_burst(torch):
     torch.manual_seed(1)
     active = torch.zeros(6, 400)
     active[:, 150:260] = 1
     batch = active.repeat_interleave(HOP, 1) * torch.sin(torch.arange(4 * RATE) * 0.3)
-    out = augment_of(step)(batch, targets=active, target_rate=TARGET_RATE)
+    out = augment_of({"type": "TimeStretch", "leave_length_unchanged": False})(batch, targets=active, target_rate=100)
     for samples, targets in zip(out.samples, out.targets, strict=True):
-        power, places = samples.square(), targets.nonzero()[:, 0] + 0.5
+        power = samples.square()
         centre = (power * torch.arange(len(power))).sum() / power.sum() / HOP
-        assert abs(centre - places.mean()) < (1 if step["type"] == "TimeStretch" else 3)
+        assert abs(centre - (targets.nonzero()[:, 0] + 0.5).mean()) < 1
+
+
+def test_in_a_crossfade_the_louder_part_gives_the_target(torch):
+    torch.manual_seed(1)
+    active = (torch.arange(400) // 35 % 2).float().repeat(6, 1)
+    out = augment_of({"type": "SpliceOut", "intervals": 1})(active.repeat_interleave(HOP, 1), targets=active)
+    levels = out.samples[:, HOP // 2 :: HOP]
+    assert ((levels > 0.1) & (levels < 0.9)).any()
+    assert ((levels > 0.5) != out.targets.bool()).sum(1).max() <= 2
 
 
 @pytest.mark.parametrize("frames", [99, 100, 101])
@@ -156,6 +165,13 @@ def test_the_targets_of_all_clips_that_are_heard_are_united(torch, step):
     assert heard.any(1).sum(1).min() > 1
     # A centre may lie on a clip's very first sample.
     assert (out.targets[:, : heard.shape[1]] != heard).sum() <= 2
+
+
+def test_a_short_loop_has_its_targets(torch):
+    active = torch.tensor([[1.0, 0]])
+    augment = augment_of({"type": "AdjustDuration", "duration_seconds": 1, "padding_mode": "wrap"})
+    out = augment(active.repeat_interleave(HOP, 1), targets=active)
+    assert torch.equal(out.targets, out.samples[:, ::HOP]) and out.targets.sum() == 50
 
 
 def test_mixup_weights_and_the_original_targets(torch):

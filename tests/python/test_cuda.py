@@ -70,14 +70,21 @@ def test_an_array_runs_on_the_card_when_asked():
     assert_within_90_db(out.samples, chain(samples, RATE, seed=1).samples)
 
 
+def test_a_card_gives_the_time_map_that_the_cpu_gives():
+    chain, samples = chain_of({"type": "Speed"}, {"type": "Shift"}), noise(900)
+    expected = chain(samples, RATE, seed=0).time_map
+    assert len(expected.segments) == 2
+    assert chain(Tensor.of(samples), RATE, seed=0).time_map == expected
+    outs = chain.using(device="cuda", threads=2)([samples] * 200, RATE, seed=0, keys=[""] * 200)
+    assert all(out.time_map == expected for out in outs)
+
+
 def test_refuses_by_name():
     chain, tensor = chain_of({"type": "Gain"}), Tensor.of(noise(900))
     with pytest.raises(sonoloom.UsageError, match="strided"):
         chain(tensor[::2], RATE)
     with pytest.raises(sonoloom.UsageError, match="one device"):
         chain([tensor, noise(9)], RATE)
-    with pytest.raises(sonoloom.UsageError, match="detailed=True"):
-        print(chain(tensor, RATE).time_map)
     doubles = Tensor.of(np.zeros(9))
     with pytest.raises(TypeError, match="float32"):
         chain(doubles, RATE)

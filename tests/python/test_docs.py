@@ -8,7 +8,12 @@ from support import ROOT, python
 DOCUMENTS = [file for file in [*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")] if "```python" in file.read_text()]
 
 
-@pytest.mark.parametrize("document", DOCUMENTS, ids=lambda file: file.name)
+def case_of(document):
+    needs_more = re.search(r"^import (torch|lhotse|datasets)$", document.read_text(), re.MULTILINE)
+    return pytest.param(document, id=document.name, marks=[pytest.mark.full] if needs_more else [])
+
+
+@pytest.mark.parametrize("document", list(map(case_of, DOCUMENTS)))
 def test_the_python_blocks_run(document, tmp_path):
     blocks = re.findall(r"^```python\n(.*?)^```", document.read_text(), re.MULTILINE | re.DOTALL)
     assert blocks

@@ -45,7 +45,7 @@ def test_the_values_of_a_data_set(tmp_path):
     class Decoded:
         sample_rate = 44100
 
-        class data:  # noqa: N801 - stands for a tensor.
+        class data:
             squeeze = staticmethod(lambda _: Decoded.data)
             numpy = staticmethod(lambda: noise(300))
 

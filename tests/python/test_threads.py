@@ -48,15 +48,13 @@ def test_the_threads_share_one_ceiling():
     assert sum(out.report["peak_bytes"] for out in outs) <= 16 << 20
 
 
-@pytest.mark.parametrize("clips", [2, 400])
-def test_ctrl_c_stops_all_threads(clips):
-    """Few clips run on the calling thread too, and many only on others."""
+def test_ctrl_c_stops_all_threads():
     chain = chain_of({"type": "AdjustDuration", "duration_seconds": 600}, *[{"type": "PitchShift"}] * 200)
     chain = chain.using(threads=2, memory="64MiB")
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        chain([noise(RATE)] * clips, RATE)
+        chain([noise(RATE)] * 4, RATE)
     timer.join()
     used = time.process_time()
     time.sleep(0.2)

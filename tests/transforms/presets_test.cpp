@@ -35,10 +35,12 @@ class PresetsTest : public QObject {
         return render(cpuEngine(), preset(name), m_speech, identity);
     }
 
-    // Of any output or tap of any preset.
+    // Of any output or tap of any preset, but for Whisper's features, which must be those of the audio as it is.
     static double highestPeak(const Audio& input, int draws) {
         double highest = 0;
         for (const auto& file : std::filesystem::directory_iterator(resourceFolder() / "presets")) {
+            if (file.path().stem() == "whisper")
+                continue;
             Chain chain = preset(file.path().stem());
             chain.features.reset();
             for (int copy = 0; copy < draws; ++copy) {
@@ -69,7 +71,7 @@ private slots:
             }
             ++presets;
         }
-        QCOMPARE(presets, 17);
+        QCOMPARE(presets, 18);
     }
 
     void noPresetClips() {

@@ -9,16 +9,16 @@
 
 namespace sonoloom::python {
 
-void runOnThreads(int count, const std::stop_token& stop, const ThreadWork& work) {
+void runOnThreads(int count, const std::stop_token& stop, const std::function<void(const std::stop_token&)>& work) {
     if (count <= 1) {
-        work(stop, true);
+        work(stop);
         return;
     }
     std::stop_source stopping;
     std::exception_ptr failure;
-    const auto guarded = [&](bool isCaller) {
+    const auto guarded = [&] {
         try {
-            work(stopping.get_token(), isCaller);
+            work(stopping.get_token());
         } catch (const std::exception&) {
             if (stopping.request_stop())
                 failure = std::current_exception();
@@ -29,10 +29,10 @@ void runOnThreads(int count, const std::stop_token& stop, const ThreadWork& work
         std::vector<std::jthread> others;
         try {
             while (std::ssize(others) + 1 < count)
-                others.emplace_back(guarded, false);
+                others.emplace_back(guarded);
         } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): those that did start do all the work.
         }
-        guarded(true);
+        guarded();
     }
     if (failure)
         std::rethrow_exception(failure);

@@ -6,10 +6,8 @@
 
 namespace sonoloom::python {
 
-using ThreadWork = std::function<void(const std::stop_token& stop, bool isCaller)>;
-
 // Calls `work` on this thread and on up to `count` - 1 others, and waits for them. The first exception stops the
 // others, and is thrown again.
-void runOnThreads(int count, const std::stop_token& stop, const ThreadWork& work);
+void runOnThreads(int count, const std::stop_token& stop, const std::function<void(const std::stop_token&)>& work);
 
 } // namespace sonoloom::python

@@ -183,17 +183,15 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
         // The longest go first, so that the threads end together.
         if (threads > 1)
             std::ranges::stable_sort(queue.clips, std::greater(), [](auto* clip) { return clip->input().size(); });
-        runOnThreads(threads, stop, [&](const std::stop_token& threadStop, bool isCaller) {
+        runOnThreads(threads, stop, [&](const std::stop_token& threadStop) {
             const TraceWorker traced(tracer);
             const auto keeper = holder.keepCurrentCard();
             RunControl own = control;
             own.stop = threadStop;
-            if (!isCaller)
-                own.progress = nullptr;
             queue.runUntilEmpty(bound ? *bound : static_cast<const Chain&>(chain), own);
         });
     };
-    if (size > shortWorkSize) {
+    if (size > shortWorkSize || threads > 1) {
         runInterruptibly(work);
     } else {
         control.progress = [](double) { checkSignals(); };

@@ -18,6 +18,8 @@ from sonoloom._warnings import UsageWarning, warn
 from sonoloom.torch._seeds import Seeds
 from sonoloom.torch._targets import FrameTargets, move_targets
 
+_INPUT = ("input:", ["input:"])
+
 
 @dataclass(frozen=True)
 class Augmented:
@@ -105,13 +107,13 @@ class Augment(torch.nn.Module):
         """
         if not torch.is_tensor(samples):
             raise TypeError(f"Augment takes a tensor, and this is a {type(samples).__name__}. A chain takes the rest.")
-        if torch.is_tensor(lengths) and lengths.is_floating_point():
+        if isinstance(lengths, torch.Tensor) and lengths.is_floating_point():
             raise UsageError("lengths count frames. For shares, pass (lengths * samples.shape[-1]).round().long().")
         frames = _inputs.padded_lengths(samples, lengths)
         width_seconds = samples.shape[-1] / self.sample_rate
         seconds = [count / self.sample_rate for count in frames]
         given = None if targets is None else FrameTargets.checked(targets, target_rate, len(frames), width_seconds)
-        lengths_device = lengths.device if torch.is_tensor(lengths) else "cpu"
+        lengths_device = lengths.device if isinstance(lengths, torch.Tensor) else "cpu"
 
         def counts(numbers: list[int]) -> torch.Tensor:
             return torch.tensor(numbers, dtype=torch.int64, device=lengths_device)
@@ -123,7 +125,7 @@ class Augment(torch.nn.Module):
             taps = {} if pair is None else {"pair": pair}
             return Augmented(samples, counts(frames), self.sample_rate, targets, target_lengths, taps)
         if given is not None:
-            self._require_known_targets(chain)
+            chain = _for_targets(chain, labels_partners=self.mix_targets != "original")
 
         seed, copy = self._seeds.draw() if self.training else (0, 0)
         keys = list(map(str, range(len(frames))))
@@ -169,13 +171,6 @@ class Augment(torch.nn.Module):
                 UsageWarning,
             )
 
-    def _require_known_targets(self, chain: Chain) -> None:
-        if self.mix_targets != "original" and (steps := _outside_partner_steps(chain)):
-            raise UsageError(
-                f'The step "{steps[0]}" adds clips from outside the batch, whose targets are not known. Set its '
-                'clips_path to "input:", or pass mix_targets="original" to leave those clips unlabelled.'
-            )
-
     def get_extra_state(self) -> torch.Tensor:
         return torch.tensor(self._seeds.state(), dtype=torch.int64, device="cpu")
 
@@ -201,9 +196,20 @@ def _for_engine(samples: torch.Tensor) -> torch.Tensor:
 
 
 @functools.lru_cache(maxsize=8)
-def _outside_partner_steps(chain: Chain) -> list[str]:
-    return [
-        step["id"]
-        for step in steps_within(chain.to_dict())
-        if step.get("enabled", True) and step.get("clips_path", "input:") not in ("input:", ["input:"])
-    ]
+def _for_targets(chain: Chain, *, labels_partners: bool) -> Chain:
+    """The same sound and draws, with a time map that says where all of it comes from."""
+    document = chain.to_dict()
+    has_changed = False
+    for step in steps_within(document):
+        if labels_partners and step.get("enabled", True) and step.get("clips_path", "input:") not in _INPUT:
+            raise UsageError(
+                f'The step "{step["id"]}" adds clips from outside the batch, whose targets are not known. Set its '
+                'clips_path to "input:", or pass mix_targets="original" to leave those clips unlabelled.'
+            )
+        if step.get("label_padding") is False and step.get("padding_mode", step.get("mode")) != "silence":
+            step["label_padding"] = has_changed = True
+    if not has_changed:
+        return chain
+    changed = Chain.from_dict(document)._native
+    changed.share_warnings(chain._native)
+    return Chain(changed, chain._options)

@@ -1,0 +1,9 @@
+"""Puts the package that the build made on the path, for this process and those that it starts."""
+
+import os
+import sys
+from pathlib import Path
+
+PACKAGES = str(Path(__file__).resolve().parents[2] / "build/python")
+sys.path.insert(0, PACKAGES)
+os.environ["PYTHONPATH"] = PACKAGES
