@@ -123,7 +123,7 @@ def test_targets_follow_a_stretched_burst(torch):
 
 def test_in_a_crossfade_the_louder_part_gives_the_target(torch):
     torch.manual_seed(1)
-    active = (torch.arange(400) // 35 % 2).float().repeat(6, 1)
+    active = (torch.arange(400) // 7 % 2).float().repeat(6, 1)
     out = augment_of({"type": "SpliceOut", "intervals": 1})(active.repeat_interleave(HOP, 1), targets=active)
     levels = out.samples[:, HOP // 2 :: HOP]
     assert ((levels > 0.1) & (levels < 0.9)).any()
