@@ -1,6 +1,7 @@
 // Mixes in spans of recorded noise. A short one is looped, and the level is that of what is really added.
 #include "core/engine/lower/level_checks.h"
 #include "core/engine/lower/sound_choice.h"
+#include "core/transforms/joined_noises.h"
 #include "core/transforms/noise_level.h"
 
 namespace sonoloom::add_background_noise {
@@ -52,6 +53,9 @@ constexpr Parameter loopFade{.kind = Kind::Number,
                              .usual = {0, 0.5}};
 constexpr Parameter distinct =
     flagOff("distinct", "Distinct files", "Draws no file twice for one clip, and never the clip's own file.");
+constexpr Parameter joins =
+    flagOff("join_short", "Join short noises",
+            "Follows a noise that is shorter than the clip with more draws at its level, in place of a loop.");
 
 // The noise's end fades into its start, so each round after the first is shorter than the noise by the fade.
 Signal loopWithFade(Builder& build, const Signal& noise, Frames frames, Frames fade, CaseSearch* search) {
@@ -94,9 +98,21 @@ std::optional<Signal> fitToClip(Builder& build, std::shared_ptr<SampleSource> so
 Signal addNoise(Builder& build, const Signal& input, const Scalar& wanted, LevelMeasure measure, UsedSounds* used,
                 Draw& draw) {
     const Shape& shape = input.shape;
-    const auto sound = drawSound(
-        build, draw,
-        {.paths = sounds, .recordedAs = "noise_file_path", .rate = shape.rate, .longest = shape.frames, .used = used});
+    const auto drawPart = [&](int index, Frames longest) {
+        // The rounds under the limit of `count` are those of the other noises.
+        Draw round = draw.round(index * int(count.limits.high));
+        return drawSound(
+            build, round,
+            {.paths = sounds, .recordedAs = "noise_file_path", .rate = shape.rate, .longest = longest, .used = used});
+    };
+    auto sound = drawPart(0, shape.frames);
+    // Joined noises have the clip's length, or are looped as one short noise is.
+    if (sound && draw.flag(joins) && sound->shape().frames < shape.frames) {
+        if (draw.search() == nullptr)
+            sound = joinedNoises(sound, shape.frames, drawPart);
+        else if (draw.search()->choose("joined", 2) == 1)
+            sound = shapeOnly({1, shape.frames, shape.rate}, true);
+    }
     const auto noise = sound ? fitToClip(build, sound, shape, draw) : std::nullopt;
     if (!noise)
         return input;
@@ -135,7 +151,8 @@ extern const Schema schema{
     .phrase = "[count!=1?{count noise}: ]{noise_file_path/sounds_path} at [noise_rms=relative?{snr_db} "
               "[snr_measure=active?active ]SNR|noise_rms=absolute?{absolute_rms_db}FS]",
     .keywords = "noise, babble, ambience, MUSAN, music, crowd, cocktail party, street, wind, SNR",
-    .parameters = parameterList<sounds, snrDb, relativeMeasure, levelMode, absoluteDb, count, loopFade, distinct>,
+    .parameters =
+        parameterList<sounds, snrDb, relativeMeasure, levelMode, absoluteDb, count, loopFade, distinct, joins>,
     .holds = Schema::Holds::OneStep,
     .childrenKey = "noise_transform",
     .lower = lower};

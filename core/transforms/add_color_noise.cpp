@@ -8,13 +8,28 @@
 
 namespace sonoloom::add_color_noise {
 
+constexpr auto spectra = optionList("slope", "ramp");
+
 constexpr Parameter snrDb = signalToNoise({5, 40});
 constexpr Parameter slope{.name = "f_decay",
                           .label = "Slope",
                           .help = "Pink noise is -3, brown -6, white 0 and blue 3.",
                           .unit = Unit::DecibelPerOctave,
                           .limits = {-12, 12},
-                          .initial = {-6, 6}};
+                          .initial = {-6, 6},
+                          .onlyWhen = "spectrum",
+                          .onlyWhenValue = "slope"};
+constexpr Parameter spectrum = optionOf(spectra, "spectrum", "Spectrum",
+                                        "An even slope, or a power of a straight ramp, as in torch-audiomentations.");
+constexpr Parameter rampExponent{
+    .name = "ramp_exponent",
+    .label = "Exponent",
+    .help = "The amplitude is divided by this power of a ramp from 1 at 0 Hz to the root of half the sample rate.",
+    .limits = {-8, 8},
+    .usual = {-2, 2},
+    .initial = {-2, 2},
+    .onlyWhen = "spectrum",
+    .onlyWhenValue = "ramp"};
 constexpr Parameter weightingChance{.kind = Kind::Number,
                                     .name = "p_apply_a_weighting",
                                     .label = "A-weighting chance",
@@ -42,15 +57,19 @@ double aWeight(double hertz) {
 
 Signal lower(Builder& build, Signal input, Draw& draw) {
     const double ratio = fromDecibels(-draw[snrDb]);
-    const auto exponent = float(draw[slope] / (20 * std::log10(2)));
+    const bool isRamp = draw.option(spectrum) == "ramp";
+    const auto exponent = float(isRamp ? -draw[rampExponent] : draw[slope] / (20 * std::log10(2)));
     const bool weighted = draw.fraction("apply_a_weighting") < draw[weightingChance];
     draw.note("apply_a_weighting", weighted);
     const auto [rows, frames, rate] = input.shape;
 
     const int size = std::min(
         greatestLength, int(std::bit_ceil(unsigned(std::max({64.0, draw[leastLength], 2 * rate / flatBelowHz})))));
+    // The ramp is scaled to 1 at its loudest end, so that no power of it overflows.
+    const double top = std::sqrt(rate / 2.0);
+    const auto rampAt = [&](int bin) { return std::lerp(1.0, top, 2.0 * bin / size) / (exponent > 0 ? top : 1); };
     const std::vector<float> response = periodicResponse(size, [&, binHz = double(rate) / size](int bin) {
-        return std::pow(float(std::max(bin * binHz, flatBelowHz) / 1000), exponent) *
+        return std::pow(float(isRamp ? rampAt(bin) : std::max(bin * binHz, flatBelowHz) / 1000), exponent) *
                (weighted ? aWeight(bin * binHz) : 1);
     });
     const cpu::RealFft fft = cpu::RealFft::ofSize(size);
@@ -67,15 +86,16 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
                      gainTo(signalLevel(build, input, measure) * ratio, levelOf(build, noise, measure), 0));
 }
 
-extern const Schema schema{.type = "AddColorNoise",
-                           .label = "Coloured noise",
-                           .category = Category::Noise,
-                           .summary = "Adds noise that is anywhere from rumbling brown to hissing violet.",
-                           .phrase =
-                               "[f_decay=0?White noise|f_decay=-3?Pink noise|f_decay=-6?Brown noise|{f_decay:+} noise] "
-                               "at {snr_db} [snr_measure=active?active ]SNR[apply_a_weighting?, A-weighted]",
-                           .keywords = "pink noise, brown noise, colored noise, white noise, rumble, hiss, SNR",
-                           .parameters = parameterList<snrDb, snrMeasure, slope, weightingChance, leastLength>,
-                           .lower = lower};
+extern const Schema schema{
+    .type = "AddColorNoise",
+    .label = "Coloured noise",
+    .category = Category::Noise,
+    .summary = "Adds noise that is anywhere from rumbling brown to hissing violet.",
+    .phrase = "[spectrum=slope?[f_decay=0?White noise|f_decay=-3?Pink noise|f_decay=-6?Brown noise|{f_decay:+} "
+              "noise]|spectrum=ramp?Noise of exponent {ramp_exponent}] "
+              "at {snr_db} [snr_measure=active?active ]SNR[apply_a_weighting?, A-weighted]",
+    .keywords = "pink noise, brown noise, colored noise, white noise, rumble, hiss, SNR",
+    .parameters = parameterList<snrDb, snrMeasure, slope, weightingChance, leastLength, spectrum, rampExponent>,
+    .lower = lower};
 
 } // namespace sonoloom::add_color_noise

@@ -13,9 +13,9 @@
 
 namespace sonoloom::apply_impulse_response {
 
-constexpr auto levels = optionList("rms", "peak", "none");
-constexpr auto levelLabels =
-    std::to_array<OptionLabel>({{"rms", "same RMS"}, {"peak", "peak of 0.5"}, {"none", "as it falls"}});
+constexpr auto levels = optionList("rms", "peak", "none", "raw");
+constexpr auto levelLabels = std::to_array<OptionLabel>(
+    {{"rms", "same RMS"}, {"peak", "peak of 0.5"}, {"none", "as it falls"}, {"raw", "raw, after resampling"}});
 
 constexpr Parameter responses{.kind = Kind::Paths,
                               .name = "ir_path",
@@ -29,9 +29,10 @@ constexpr Parameter wet{.name = "wet",
                         .initial = {1, 1},
                         .affectsMemory = true,
                         .isShare = true};
-constexpr Parameter level =
-    optionOf(levels, "level", "Level",
-             "Keeps the clip's RMS level, sets the peak to 0.5, or leaves the level as it falls.", levelLabels);
+constexpr Parameter level = optionOf(levels, "level", "Level",
+                                     "Keeps the clip's RMS level, sets the peak to 0.5, or leaves the level as it "
+                                     "falls; raw also leaves the change of gain that resampling a response brings.",
+                                     levelLabels);
 constexpr Parameter align =
     flagOn("align", "Remove delay", "Removes the delay up to the response's largest sample, so labels stay in place.");
 constexpr Parameter keepLength =
@@ -121,7 +122,8 @@ Signal applyResponse(Builder& build, const Signal& input, const std::shared_ptr<
     const auto blend = [&](const Signal& convolved, const Signal& dry) {
         if (mixing.wetShare < 1)
             return build.mix(convolved, build.window(dry, {0, frames}), 1 - mixing.wetShare, gain * mixing.wetShare);
-        return mixing.level == "none" && mixing.rateGain == 1 ? convolved : build.scale(convolved, gain);
+        const bool keepsGain = mixing.level == "raw" || (mixing.level == "none" && mixing.rateGain == 1);
+        return keepsGain ? convolved : build.scale(convolved, gain);
     };
     build.followRoom(kept, [&](const Signal& tap, double earlyMs) {
         const std::vector<Frames> onsets = draw.search() != nullptr ? latestOnsets(response.shape) : onsetsOf(*sound);

@@ -1,5 +1,7 @@
 #include "core/transforms/butterworth.h"
 
+#include "core/transforms/windowed_sinc.h"
+
 #include <fmt/core.h>
 
 #include <complex>
@@ -84,6 +86,15 @@ Signal apply(Builder& build, const Signal& input, Draw& draw, Pass pass, double 
     return bothWays ? filterBothWays(build, input, sections, poles) : build.filter(input, sections);
 }
 
+// The drawn value, or in a forecast that end of its range.
+double drawnOrExtreme(Draw& draw, const Parameter& parameter, double Interval::*end) {
+    if (draw.search() == nullptr)
+        return draw[parameter];
+    const Interval range = draw.bounds(parameter);
+    draw.search()->varies |= range.low != range.high;
+    return range.*end;
+}
+
 } // namespace
 
 std::vector<Biquad> design(Pass pass, int order, double lowHz, double highHz, int sampleRate) {
@@ -101,10 +112,17 @@ std::vector<Biquad> design(Pass pass, int order, double lowHz, double highHz, in
 }
 
 Signal lowerEdge(Builder& build, const Signal& input, Draw& draw, Pass pass, const Parameter& cutoff) {
+    if (draw.option(filterDesign) == "sinc")
+        return windowed_sinc::apply(build, input, draw, pass, drawnOrExtreme(draw, cutoff, &Interval::low), 0);
     return apply(build, input, draw, pass, belowNyquist(build, draw[cutoff], input.shape.rate, "the cutoff"), 0);
 }
 
 Signal lowerBand(Builder& build, const Signal& input, Draw& draw, Pass pass) {
+    if (draw.option(filterDesign) == "sinc") {
+        const double middleHz = drawnOrExtreme(draw, centre, &Interval::low);
+        const double half = drawnOrExtreme(draw, width, &Interval::high) / 2;
+        return windowed_sinc::apply(build, input, draw, pass, middleHz * (1 - half), middleHz * (1 + half));
+    }
     // Two edges that both meet the limit would leave no band, and a band far under 1 Hz cannot be told from 0.
     constexpr double narrowest = 0.9995;
     const double lowestHz = 1e-6 * input.shape.rate;

@@ -5,6 +5,12 @@
 
 namespace sonoloom::butterworth {
 
+inline constexpr auto designs = optionList("butterworth", "sinc");
+inline constexpr auto designLabels =
+    std::to_array<OptionLabel>({{"butterworth", "Butterworth"}, {"sinc", "windowed sinc"}});
+inline constexpr Parameter filterDesign =
+    optionOf(designs, "design", "Design",
+             "A Butterworth filter, or a windowed sinc, which delays nothing and has its edge at -6 dB.", designLabels);
 inline constexpr Parameter rolloff{.name = "rolloff",
                                    .label = "Slope",
                                    .help = "How steeply the level falls beyond the edge.",
@@ -13,9 +19,16 @@ inline constexpr Parameter rolloff{.name = "rolloff",
                                    .usual = {6, 48},
                                    .initial = {12, 24},
                                    .multipleOf = 6,
-                                   .affectsMemory = true};
-inline constexpr Parameter zeroPhase = flagOff(
-    "zero_phase", "Zero phase", "Filters forwards and then backwards, so nothing is delayed and the edge is at -6 dB.");
+                                   .affectsMemory = true,
+                                   .onlyWhen = "design",
+                                   .onlyWhenValue = "butterworth"};
+inline constexpr Parameter zeroPhase{
+    .kind = Kind::Flag,
+    .name = "zero_phase",
+    .label = "Zero phase",
+    .help = "Filters forwards and then backwards, so nothing is delayed and the edge is at -6 dB.",
+    .onlyWhen = "design",
+    .onlyWhenValue = "butterworth"};
 inline constexpr Parameter centre{.name = "center_freq",
                                   .label = "Centre",
                                   .help = "The middle of the band.",

@@ -1,4 +1,4 @@
-// A Butterworth high-pass.
+// A high-pass.
 #include "core/transforms/butterworth.h"
 
 namespace sonoloom::high_pass_filter {
@@ -16,14 +16,16 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     return butterworth::lowerEdge(build, input, draw, butterworth::Pass::High, cutoff);
 }
 
-extern const Schema schema{.type = "HighPassFilter",
-                           .label = "High-pass filter",
-                           .category = Category::Filter,
-                           .summary = "Thins the sound by removing low frequencies.",
-                           .phrase = "Cuts below {cutoff_freq}, {rolloff}[zero_phase?, zero phase]",
-                           .keywords = "HPF, low cut, rumble, DC offset, thin",
-                           .parameters = parameterList<cutoff, butterworth::rolloff, butterworth::zeroPhase>,
-                           .lower = lower,
-                           .validationError = butterworth::validationError};
+extern const Schema schema{
+    .type = "HighPassFilter",
+    .label = "High-pass filter",
+    .category = Category::Filter,
+    .summary = "Thins the sound by removing low frequencies.",
+    .phrase =
+        "Cuts below {cutoff_freq}, [design=sinc?windowed sinc|design=butterworth?{rolloff}[zero_phase?, zero phase]]",
+    .keywords = "HPF, low cut, rumble, DC offset, thin",
+    .parameters = parameterList<cutoff, butterworth::rolloff, butterworth::zeroPhase, butterworth::filterDesign>,
+    .lower = lower,
+    .validationError = butterworth::validationError};
 
 } // namespace sonoloom::high_pass_filter

@@ -1,4 +1,4 @@
-// A Butterworth low-pass.
+// A low-pass.
 #include "core/transforms/butterworth.h"
 
 namespace sonoloom::low_pass_filter {
@@ -16,14 +16,16 @@ Signal lower(Builder& build, Signal input, Draw& draw) {
     return butterworth::lowerEdge(build, input, draw, butterworth::Pass::Low, cutoff);
 }
 
-extern const Schema schema{.type = "LowPassFilter",
-                           .label = "Low-pass filter",
-                           .category = Category::Filter,
-                           .summary = "Muffles the sound by removing high frequencies.",
-                           .phrase = "Cuts above {cutoff_freq}, {rolloff}[zero_phase?, zero phase]",
-                           .keywords = "LPF, high cut, muffle, band limit, dull",
-                           .parameters = parameterList<cutoff, butterworth::rolloff, butterworth::zeroPhase>,
-                           .lower = lower,
-                           .validationError = butterworth::validationError};
+extern const Schema schema{
+    .type = "LowPassFilter",
+    .label = "Low-pass filter",
+    .category = Category::Filter,
+    .summary = "Muffles the sound by removing high frequencies.",
+    .phrase =
+        "Cuts above {cutoff_freq}, [design=sinc?windowed sinc|design=butterworth?{rolloff}[zero_phase?, zero phase]]",
+    .keywords = "LPF, high cut, muffle, band limit, dull",
+    .parameters = parameterList<cutoff, butterworth::rolloff, butterworth::zeroPhase, butterworth::filterDesign>,
+    .lower = lower,
+    .validationError = butterworth::validationError};
 
 } // namespace sonoloom::low_pass_filter
