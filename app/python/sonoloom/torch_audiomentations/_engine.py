@@ -1,0 +1,92 @@
+"""Calls the engine on a batch of tensors."""
+
+import functools
+import json
+import os
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from sonoloom import _native
+from sonoloom._chain import Chain, to_json
+from sonoloom._errors import UsageError
+from sonoloom._results import Result
+from sonoloom._schemas import Step
+from sonoloom.torch import _seeds
+from sonoloom.torch._targets import FrameTargets, move_targets
+from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
+
+# For steps whose sound does not depend on the rate.
+ANY_RATE = 16000
+
+# Chains come and go with the groups' choices. They share this one's count of warnings, so each kind is raised once.
+_WARNINGS = Chain.from_dict({"transforms": []})
+
+
+def draw_seed() -> int:
+    """From PyTorch's generator. Ranks get their own, even if they are seeded alike."""
+    return _seeds._hash(_seeds._sample(), _seeds._rank())
+
+
+def draw_random() -> random.Random:
+    """A generator for coins and choices, which follows torch.manual_seed as the seeds do."""
+    return random.Random(draw_seed())
+
+
+def import_step(name: str, arguments: dict[str, Any]) -> Step:
+    """The step that `sonoloom-cli import` makes of this constructor call, with the checks of its schema."""
+    call = to_json({"_target_": f"torch_audiomentations.{name}", **arguments})
+    step: Step = Chain(_native.import_chain(call, name, os.getcwd())).to_dict()["transforms"][0]
+    del step["id"], step["p"]
+    return step
+
+
+@functools.lru_cache(maxsize=64)
+def _chain_of(steps: tuple[tuple[str, str, float], ...], threads: int) -> Chain:
+    transforms = [{**json.loads(text), "id": name, "p": p} for text, name, p in steps]
+    # Draws depend on ids, so those within a group must not depend on what else the chain holds.
+    for step in transforms:
+        for place, inner in enumerate(step.get("transforms", [])):
+            inner["id"] = f"{step['id']}-{place + 1}"
+    chain = Chain.from_dict({"transforms": transforms})
+    chain._native.share_warnings(_WARNINGS._native)
+    return chain.using(threads=threads)
+
+
+def chain_of(*steps: tuple[str, str, float]) -> Chain:
+    """Each step is its JSON, its id and its probability."""
+    return _chain_of(steps, torch.get_num_threads())
+
+
+def run(chain: Chain, samples: Any, rate: int, seed: int, keys: Sequence[str]) -> tuple[Any, list[Result]]:
+    """The output in the input's precision, and each clip's record. Clips with equal keys get equal draws."""
+    if not samples.is_floating_point():
+        raise TypeError(f"samples must be floating-point numbers, and these are {samples.dtype}. Scale them to ±1.")
+    if samples.requires_grad and torch.is_grad_enabled():
+        raise UsageError("These samples need a gradient, and Sonoloom's transforms have none. Pass samples.detach().")
+    floats = samples.float()
+    if floats.stride(-1) != 1:
+        floats = floats.contiguous()
+    result: Any = chain(floats, rate, seed=seed, keys=keys, lengths=None)
+    # The records outlive the call, and must not keep its audio.
+    for clip in result.clips:
+        clip.samples = None
+    return result.samples.to(samples.dtype), result.clips
+
+
+def moved_targets(batch: ObjectDict, clips: list[Result], keys: list[str], rate: int) -> Any:
+    """The targets where their audio is now heard. Their frames count as spanning the clip, so a reversal is a flip."""
+    frames, target_frames = batch.samples.shape[2], batch.targets.shape[2]
+    if batch.sample_rate and batch.target_rate:
+        seconds = frames / batch.sample_rate
+        expected = seconds * batch.target_rate
+        # A target_rate is often rounded, and a model's frames may leave out the edges.
+        if abs(target_frames - expected) > max(3, expected / 50, seconds / 2):
+            raise UsageError(
+                f"{seconds:g} s at a target_rate of {batch.target_rate:g} are {expected:g} frames, and targets of the "
+                f"shape {tuple(batch.targets.shape)} have {target_frames}. Frames come before classes."
+            )
+    targets = FrameTargets.checked(batch.targets, None, len(keys), frames / rate)
+    return move_targets(targets, [clip._info for clip in clips], keys, [frames / rate] * len(keys))[0]

@@ -1,0 +1,1 @@
+"""One module for each transform, under the name that torch-audiomentations gives it."""

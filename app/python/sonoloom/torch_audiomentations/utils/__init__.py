@@ -1,0 +1,1 @@
+"""Helpers for configurations and for transforms of your own."""
