@@ -243,10 +243,12 @@ class EngineTransform(BaseWaveformTransform):
 
 def _entry_of(clip: Result, step_id: str) -> tuple[bool, Values]:
     """Whether the step ran, and what it drew. For a group that is what its first step drew."""
-    steps = clip.record["steps"]
-    place = [step["id"] for step in steps].index(step_id)
-    holds_it = steps[place]["type"] == "Compose"
-    return steps[place]["applied"], steps[place + holds_it]["values"]
+    steps = {step["id"]: step for step in clip.record["steps"]}
+    return steps[step_id]["applied"], steps.get(f"{step_id}-1", steps[step_id])["values"]
+
+
+def _was_changed(clip: Result) -> bool:
+    return any(step["applied"] and step["type"] != "Compose" for step in clip.record["steps"])
 
 
 class _Member(NamedTuple):
@@ -272,7 +274,7 @@ def _run(
     samples, results = _engine.run(_engine.chain_of(*steps), clips, rate, seed, repeated)
     if samples.dtype is torch.float64:
         # The engine works in float32, which would round the clips that no step has touched.
-        kept = [index for index, each in enumerate(results) if not any(s["applied"] for s in each.record["steps"])]
+        kept = [index for index, clip in enumerate(results) if not _was_changed(clip)]
         samples[kept] = clips[kept]
     output, results = ObjectDict(batch, samples=samples.reshape(examples, channels, -1)), results[::clips_each]
     # A target of one frame describes the whole clip, so it follows only the channels.
@@ -308,16 +310,21 @@ class FusedCall:
         self.batch = batch
         self._members: list[_Member] = []
         self._split = (0, False)
+        self._half_type = None
 
     def add(self, transform: EngineTransform, *, is_checked: bool = False) -> None:
         if not is_checked:
             self.batch = transform._completed(self.batch)
+        # Half precision is rounded once at the end, and not after each call.
+        if self.batch.samples.dtype in (torch.float16, torch.bfloat16):
+            self._half_type = self.batch.samples.dtype
+            self.batch = ObjectDict(self.batch, samples=self.batch.samples.float())
         examples, channels, _ = self.batch.samples.shape
         coins = split_by(transform.p_mode, examples, channels)[0]
         draws, shared_by = split_by(transform.mode, examples, channels)
         is_special = transform.are_parameters_frozen or transform._runs_alone or transform._is_overridden()
         if is_special or coins not in (1, draws):
-            self.batch = BaseWaveformTransform._augment(transform, self.finish())
+            self.batch = BaseWaveformTransform._augment(transform, self._flush())
             return
         # The engine tosses a coin for each draw. One for the whole batch is tossed here.
         member = _Member(transform, float(transform.p), None)
@@ -329,11 +336,15 @@ class FusedCall:
                 return
         split = (shared_by, transform._joins_channels and shared_by > 1)
         if split != self._split:
-            self.finish()
+            self._flush()
         self._members.append(member)
         self._split = split
 
     def finish(self) -> ObjectDict:
+        batch = self._flush()
+        return batch if self._half_type is None else ObjectDict(batch, samples=batch.samples.to(self._half_type))
+
+    def _flush(self) -> ObjectDict:
         if self._members:
             members, self._members = self._members, []
             self.batch = _run_together(members, self.batch, self._split[0])

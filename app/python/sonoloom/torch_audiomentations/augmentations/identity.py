@@ -1,17 +1,16 @@
 """Identity."""
 
-from typing import Any
+from typing import ClassVar
 
-from sonoloom.torch_audiomentations.core.transforms_interface import BaseWaveformTransform
-from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
+from sonoloom._schemas import Step
+from sonoloom.torch_audiomentations._transform import EngineTransform
 
 
-class Identity(BaseWaveformTransform):
+class Identity(EngineTransform):
     """Changes nothing. In a OneOf it is the chance that no other member runs."""
 
     requires_sample_rate = False
+    _arguments: ClassVar = {}
 
-    def apply_transform(
-        self, samples: Any = None, sample_rate: int | None = None, targets: Any = None, target_rate: int | None = None
-    ) -> ObjectDict:
-        return ObjectDict(samples=samples, sample_rate=sample_rate, targets=targets, target_rate=target_rate)
+    def _step(self, frames: int, rate: int) -> Step:
+        return {"type": "Compose", "transforms": []}
