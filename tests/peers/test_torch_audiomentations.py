@@ -8,6 +8,7 @@ import pickle
 import pkgutil
 import random
 import re
+import runpy
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -238,19 +239,35 @@ def test_the_longest_filters_and_the_shortest_clips_agree(centre, width, frames)
 def test_a_cutoff_over_half_the_rate_is_clamped():
     samples = audio(1, 1, 999)
     assert error_db(ours.LowPassFilter(7000, 7000, p=1)(samples, 8000), samples) < -60
+    assert any("clamped" in counted.example for counted in ours.warning_counts())
 
 
 @pytest.mark.parametrize("aligns", [False, True])
 @pytest.mark.parametrize("mode", ["per_batch", "per_example", "per_channel"])
 def test_reverb_agrees(aligns, mode, sounds):
     samples, options = audio(4, 2, 5000), {"sounds": sounds, "mode": mode, "compensate_for_propagation_delay": aligns}
-    leader = make(theirs, "ApplyImpulseResponse", **options)
-    expected = leader(samples).samples
-    parameters = {name: leader.transform_parameters[name] for name in ("should_apply", "ir_paths")}
-    follower = frozen_with(make(ours, "ApplyImpulseResponse", **options), parameters)
-    assert error_db(follower(samples).samples, expected) < -110
+    for leads, follows in (theirs, ours), (ours, theirs):
+        leader = make(leads, "ApplyImpulseResponse", **options)
+        expected = leader(samples).samples
+        follower = frozen_with(make(follows, "ApplyImpulseResponse", **options), leader.transform_parameters)
+        assert error_db(follower(samples).samples, expected) < -110
+    leader.freeze_parameters()
+    leader.transform_parameters["ir"][0] *= 2
     with pytest.raises(ValueError, match="from files alone"):
-        frozen_with(follower, leader.transform_parameters)(samples)
+        leader(samples)
+
+
+@pytest.mark.parametrize("mode", ["per_batch", "per_example", "per_channel"])
+def test_either_librarys_background_gives_the_same_sound_in_the_other(mode, sounds):
+    samples, options = audio(4, 2, 5000), {"sounds": sounds, "mode": mode}
+    for leads, follows in (theirs, ours), (ours, theirs):
+        leader = make(leads, "AddBackgroundNoise", **options)
+        expected = leader(samples).samples - samples
+        follower = frozen_with(make(follows, "AddBackgroundNoise", **options), leader.transform_parameters)
+        assert error_db(follower(samples).samples - samples, expected) < -100
+    leader.freeze_parameters()
+    leader.transform_parameters["background"] *= 2
+    assert error_db(leader(samples).samples - samples, 2 * expected) < -100
 
 
 @pytest.mark.parametrize("rate", [8000, 48000])
@@ -662,9 +679,9 @@ def test_a_batch_on_the_emulated_card_agrees_with_the_cpu(sounds):
     assert torch.equal(runs[0][1], runs[1][1])
 
 
-def test_the_manuals_examples_run():
-    blocks = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/torch-audiomentations.md").read_text(), re.M | re.S)
-    names = {}
-    exec("\n".join(blocks), names)
+def test_the_manuals_examples_run(tmp_path):
+    manual = (ROOT / "docs/torch-audiomentations.md").read_text()
+    (tmp_path / "manual.py").write_text("\n".join(re.findall(r"^```py\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)))
+    names = runpy.run_path(str(tmp_path / "manual.py"))
     assert torch.equal(names["clean"][1:], names["noisy"][1:])
     assert torch.allclose(names["clean"][0], names["samples"][0] / 2)

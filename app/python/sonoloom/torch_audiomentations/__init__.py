@@ -1,5 +1,6 @@
 """torch-audiomentations' transforms and groups, with its arguments, defaults and calls, over Sonoloom's engine."""
 
+from sonoloom.torch_audiomentations._engine import warning_counts
 from sonoloom.torch_audiomentations.augmentations.background_noise import AddBackgroundNoise
 from sonoloom.torch_audiomentations.augmentations.band_pass_filter import BandPassFilter
 from sonoloom.torch_audiomentations.augmentations.band_stop_filter import BandStopFilter
@@ -55,4 +56,5 @@ __all__ = [
     "convolve",
     "from_dict",
     "from_yaml",
+    "warning_counts",
 ]

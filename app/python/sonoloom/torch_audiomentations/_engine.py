@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 
-from sonoloom import _native
+from sonoloom import _inputs, _native
 from sonoloom._chain import Chain, to_json
 from sonoloom._errors import UsageError
 from sonoloom._results import Result
 from sonoloom._schemas import Step
+from sonoloom._warnings import WarningCount
 from sonoloom.torch import _seeds
 from sonoloom.torch._targets import FrameTargets, move_targets
 from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
@@ -23,6 +24,11 @@ ANY_RATE = 16000
 
 # Chains come and go with the groups' choices. They share this one's count of warnings, so each kind is raised once.
 _WARNINGS = Chain.from_dict({"transforms": []})
+
+
+def warning_counts() -> list[WarningCount]:
+    """Each kind of warning that this package's transforms have had in this process."""
+    return _WARNINGS.warning_counts()
 
 
 def draw_seed() -> int:
@@ -67,13 +73,16 @@ def run(chain: Chain, samples: Any, rate: int, seed: int, keys: Sequence[str]) -
     if samples.requires_grad and torch.is_grad_enabled():
         raise UsageError("These samples need a gradient, and Sonoloom's transforms have none. Pass samples.detach().")
     floats = samples.float()
-    if floats.stride(-1) != 1:
+    on_host = _inputs.card_of(floats) is None
+    if on_host:
+        floats = floats.detach().numpy()  # An array is quicker to cut into clips.
+    elif floats.stride(-1) != 1:
         floats = floats.contiguous()
     result: Any = chain(floats, rate, seed=seed, keys=keys, lengths=None)
     # The records outlive the call, and must not keep its audio.
     for clip in result.clips:
         clip.samples = None
-    return result.samples.to(samples.dtype), result.clips
+    return (torch.from_numpy(result.samples) if on_host else result.samples).to(samples.dtype), result.clips
 
 
 def moved_targets(batch: ObjectDict, clips: list[Result], keys: list[str], rate: int) -> Any:
@@ -89,4 +98,21 @@ def moved_targets(batch: ObjectDict, clips: list[Result], keys: list[str], rate:
                 f"shape {tuple(batch.targets.shape)} have {target_frames}. Frames come before classes."
             )
     targets = FrameTargets.checked(batch.targets, None, len(keys), frames / rate)
-    return move_targets(targets, [clip._info for clip in clips], keys, [frames / rate] * len(keys))[0]
+    infos: list[Any] = [clip._info for clip in clips]
+    return move_targets(targets, infos, keys, [frames / rate] * len(keys))[0]
+
+
+def mix_step(snr_db: Any) -> Step:
+    return {"type": "Mix", "clips_path": "input:", "level": "snr", "snr_db": snr_db}
+
+
+def mix(text: str, samples: Any, seed: int) -> tuple[Any, list[Result]]:
+    """Runs a Mix step on each channel with the same draws, so that each has its own level."""
+    chain, keys = chain_of((text, "mix", 1)), list(map(str, range(len(samples))))
+    calls = [run(chain, channel, ANY_RATE, seed, keys) for channel in samples.split(1, dim=1)]
+    return calls[0][0] if len(calls) == 1 else torch.cat([mixed for mixed, _ in calls], dim=1), calls[0][1]
+
+
+def add_at_snr(example: Any, added: Any, snr_db: float) -> Any:
+    """Both are (channels, frames). In a call of two clips, each is the other's partner."""
+    return mix(to_json(mix_step(snr_db)), torch.stack([example, added]), 0)[0][0]

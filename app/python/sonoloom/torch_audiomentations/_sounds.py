@@ -1,11 +1,14 @@
 """What the transforms that read noises or responses share."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
 
+from sonoloom._chain import to_json
 from sonoloom._errors import UsageError
 from sonoloom.torch_audiomentations import _engine
+from sonoloom.torch_audiomentations._transform import LastRun
 from sonoloom.torch_audiomentations.core.transforms_interface import EmptyPathException
 
 
@@ -27,6 +30,7 @@ def require_sounds(text: str, name: str) -> None:
         raise EmptyPathException(str(error)) from None
 
 
-def refuse_audio(entries: dict[str, Any], name: str) -> None:
-    if name in entries:
-        raise UsageError(f"transform_parameters[{name!r}] cannot be set, because sounds come from files alone.")
+def replay(last: LastRun, keys: list[str], samples: Any, **settings: Any) -> Any:
+    """The draws of that call again, on one clip for each key and with other settings."""
+    chain = _engine.chain_of((to_json({**json.loads(last.text), **settings}), last.step_id, 1))
+    return _engine.run(chain, samples.expand(len(keys), 1, -1), last.rate, last.seed, keys)[0]

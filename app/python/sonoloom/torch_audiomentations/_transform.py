@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 import reprlib
+import zlib
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -19,6 +20,8 @@ from sonoloom.torch_audiomentations.core.transforms_interface import BaseWavefor
 from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
 
 REQUIRED = inspect.Parameter.empty
+
+_AUDIO_ENTRIES = ("background", "ir")  # Of `transform_parameters`.
 
 Values = dict[str, Any]  # What one step of a record drew for one clip.
 
@@ -39,10 +42,11 @@ class Parameters(dict[str, Any]):
     draws: Draws | None = None
 
 
-class _LastRun(NamedTuple):
+class LastRun(NamedTuple):
     """A call whose records have not been read. Reading them waits for a GPU, and few callers want them."""
 
     seed: int
+    text: str
     step_id: str
     keys: list[str]
     clips: list[Result]  # One for each key.
@@ -52,9 +56,17 @@ class _LastRun(NamedTuple):
     coins: Any  # None if the engine has tossed them.
 
 
+def digests_of(audio: Any) -> list[int]:
+    return [zlib.crc32(example.tobytes()) for example in audio.detach().float().cpu().numpy()]
+
+
 def _entries_of(parameters: dict[str, Any]) -> dict[str, list[Any]]:
     return {
-        name: values.tolist() if hasattr(values, "tolist") else list(values)
+        name: digests_of(values)
+        if name in _AUDIO_ENTRIES
+        else values.tolist()
+        if hasattr(values, "tolist")
+        else list(values)
         for name, values in parameters.items()
         if name != "should_apply" and (isinstance(values, Sequence) or getattr(values, "ndim", 0) > 0)
     }
@@ -76,6 +88,9 @@ class EngineTransform(BaseWaveformTransform):
     _joins_channels: ClassVar[bool] = False
     _moves_targets: ClassVar[bool] = False
     _runs_alone: ClassVar[bool] = False
+    _depends_on_length: ClassVar[bool] = False  # Its step is made anew when the number of frames changes.
+
+    _state: Parameters | LastRun
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -100,13 +115,13 @@ class EngineTransform(BaseWaveformTransform):
         self._known_step: tuple[Any, str] | None = None
         self._check_arguments()
 
-    # What differs between transforms
-
     def _check_arguments(self) -> None:
         _engine.chain_of((self._text(_engine.ANY_RATE, _engine.ANY_RATE), self._original.__name__.lower(), 1))
 
     def _imported(self, **arguments: Any) -> Step:
-        return _engine.import_step(self._original.__name__, arguments or self._own_arguments())
+        given = arguments or self._own_arguments()
+        flags = {name: bool(given[name]) for name in given if isinstance(self._arguments[name], bool)}
+        return _engine.import_step(self._original.__name__, given | flags)
 
     def _step(self, frames: int, rate: int) -> Step:
         return self._imported()
@@ -115,18 +130,20 @@ class EngineTransform(BaseWaveformTransform):
         """`transform_parameters`, from the values of the examples that were chosen."""
         return {name: torch.tensor([values[ours] for values in drawn]) for name, ours in self._ranges.items()}
 
+    def _audio_of(self, last: LastRun, keys: list[str]) -> dict[str, Any]:
+        """The entries that hold the sounds which these examples got."""
+        return {}
+
     def _fixed(self, step: Step, entries: dict[str, Any], frames: int, rate: int) -> Step:
         """The step with one example's changed entries of `transform_parameters` as its settings."""
         return {**step, **{ours: entries[name] for name, ours in self._ranges.items() if name in entries}}
-
-    # The rest
 
     def _own_arguments(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self._arguments}
         return {name: list(value) if isinstance(value, list) else value for name, value in values.items()}
 
     def _text(self, frames: int, rate: int) -> str:
-        key = (self._own_arguments(), frames, rate)
+        key = (self._own_arguments(), frames if self._depends_on_length else 0, rate)
         if self._known_step is None or self._known_step[0] != key:
             self._known_step = key, to_json(self._step(frames, rate))
         return self._known_step[1]
@@ -143,26 +160,26 @@ class EngineTransform(BaseWaveformTransform):
     @property
     def transform_parameters(self) -> dict[str, Any]:
         """The draws of the last call. While the transform is frozen, values that are written here are used."""
-        if isinstance(self._state, _LastRun):
+        if isinstance(self._state, LastRun):
             self._state = self._read(self._state)
         return self._state
 
     @transform_parameters.setter
     def transform_parameters(self, parameters: dict[str, Any]) -> None:
-        self._state: Parameters | _LastRun = (
-            parameters if isinstance(parameters, Parameters) else Parameters(parameters)
-        )
+        self._state = parameters if isinstance(parameters, Parameters) else Parameters(parameters)
 
-    def _read(self, last: _LastRun) -> Parameters:
+    def _read(self, last: LastRun) -> Parameters:
         applied, values = zip(*(_entry_of(clip, last.step_id) for clip in last.clips), strict=True)
         parameters = Parameters(should_apply=torch.tensor(applied) if last.coins is None else last.coins)
         chosen = [index for index, ran in enumerate(applied) if ran]
         if chosen:
             drawn = [values[index] for index in chosen]
-            parameters.update(self._parameters_of(drawn, last.shape, last.rate))
             keys = [last.keys[index] for index in chosen]
+            parameters.update(self._parameters_of(drawn, last.shape, last.rate), **self._audio_of(last, keys))
             parameters.draws = Draws(last.seed, last.step_id, keys, last.shape[2], _entries_of(parameters))
-        parameters.update({name: each.to(last.device) for name, each in parameters.items() if torch.is_tensor(each)})
+        for name, each in parameters.items():
+            if torch.is_tensor(each) and name not in _AUDIO_ENTRIES:
+                parameters[name] = each.to(last.device)
         return parameters
 
     def __getstate__(self) -> dict[str, Any]:
@@ -298,8 +315,8 @@ def _run_together(members: list[_Member], batch: ObjectDict, shared_by: int) -> 
     shape, seed = tuple(split.samples.shape), _engine.draw_seed()
     keys = list(map(str, range(shape[0])))
     output, clips = _run(transforms, steps, split, rate, seed, keys)
-    for (transform, _, coins), (_, step_id, _) in zip(members, steps, strict=True):
-        transform._state = _LastRun(seed, step_id, keys, clips, shape, rate, batch.samples.device, coins)
+    for (transform, _, coins), (text, step_id, _) in zip(members, steps, strict=True):
+        transform._state = LastRun(seed, text, step_id, keys, clips, shape, rate, batch.samples.device, coins)
     return regrouped(output, examples, channels)
 
 

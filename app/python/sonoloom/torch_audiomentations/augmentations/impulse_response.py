@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
+import torch
+
 from sonoloom._errors import UsageError
 from sonoloom._schemas import Step
 from sonoloom.torch_audiomentations import _sounds
-from sonoloom.torch_audiomentations._transform import REQUIRED, Draws, EngineTransform, Values
+from sonoloom.torch_audiomentations._transform import REQUIRED, EngineTransform, LastRun, Values
 
 
 class ApplyImpulseResponse(EngineTransform):
@@ -29,9 +31,11 @@ class ApplyImpulseResponse(EngineTransform):
         # A step that drew only silent files has done nothing.
         return {"ir_paths": [Path(values["ir_file_path"]) if "ir_file_path" in values else None for values in drawn]}
 
-    def _fixed(self, step: Step, entries: dict[str, Any], frames: int, rate: int) -> Step:
-        return {**step, "ir_path": entries["ir_paths"]} if entries.get("ir_paths") else step
+    def _audio_of(self, last: LastRun, keys: list[str]) -> dict[str, Any]:
+        impulse = torch.ones(1, dtype=torch.float32, device="cpu")
+        return {"ir": _sounds.replay(last, keys, impulse, align=False, leave_length_unchanged=False)}
 
-    def _changes(self, examples: int, frames: int) -> tuple[Draws, list[dict[str, Any]]]:
-        _sounds.refuse_audio(self.transform_parameters, "ir")
-        return super()._changes(examples, frames)
+    def _fixed(self, step: Step, entries: dict[str, Any], frames: int, rate: int) -> Step:
+        if "ir" in entries and "ir_paths" not in entries:
+            raise UsageError('ApplyImpulseResponse takes responses from files alone. Set "ir_paths" in place of "ir".')
+        return {**step, "ir_path": entries["ir_paths"]} if entries.get("ir_paths") else step

@@ -4,9 +4,7 @@ from typing import Any, ClassVar
 
 import torch
 
-from sonoloom._chain import to_json
 from sonoloom._errors import UsageError
-from sonoloom._results import Result
 from sonoloom._schemas import Step
 from sonoloom.torch_audiomentations import _engine
 from sonoloom.torch_audiomentations._transform import Draws, EngineTransform
@@ -24,12 +22,14 @@ class Mix(EngineTransform):
     def _step(self, frames: int, rate: int) -> Step:
         if self.mix_target not in ("union", "original"):
             raise UsageError(f'Mix: mix_target is {self.mix_target!r}; it may be "union" or "original".')
-        return _mix_step([self.min_snr_in_db, self.max_snr_in_db])
+        if self.min_snr_in_db > self.max_snr_in_db:
+            raise UsageError("Mix: min_snr_in_db is over max_snr_in_db.")
+        return _engine.mix_step([self.min_snr_in_db, self.max_snr_in_db])
 
     def _draw(self, batch: ObjectDict) -> ObjectDict:
         samples, text, seed = batch.samples, self._text(0, 0), _engine.draw_seed()
         # An example that is alone is its own partner.
-        mixed, clips = _mix(text, samples if len(samples) > 1 else samples.expand(2, -1, -1), seed)
+        mixed, clips = _engine.mix(text, samples if len(samples) > 1 else samples.expand(2, -1, -1), seed)
         records = [clip.record for clip in clips[: len(samples)]]
         partners = [int(record["sources"][1]["key"]) % len(samples) for record in records]
         ratios = [record["steps"][0]["values"]["snr_db"] for record in records]
@@ -48,13 +48,10 @@ class Mix(EngineTransform):
         if any(len(values) != len(samples) for values in entries.values()):
             raise UsageError(f"Mix: snr_in_db and sample_idx each need a value for each of {len(samples)} examples.")
         if parameters.draws is not None and parameters.draws.entries == entries and len(samples) > 1:
-            mixed = _mix(self._text(0, 0), samples, parameters.draws.seed)[0]
+            mixed = _engine.mix(self._text(0, 0), samples, parameters.draws.seed)[0]
         else:
-            # In a call of two clips, each is the other's partner.
-            pairs = enumerate(zip(entries["sample_idx"], entries["snr_in_db"], strict=True))
-            mixed = torch.stack(
-                [_mix(to_json(_mix_step(snr)), samples[[own, other]], 0)[0][0] for own, (other, snr) in pairs]
-            )
+            pairs = zip(samples, entries["sample_idx"], entries["snr_in_db"], strict=True)
+            mixed = torch.stack([_engine.add_at_snr(own, samples[other], snr) for own, other, snr in pairs])
         batch = ObjectDict(samples=samples, sample_rate=sample_rate, targets=targets, target_rate=target_rate)
         return self._with_targets(batch, mixed)
 
@@ -63,14 +60,3 @@ class Mix(EngineTransform):
         if targets is not None and self.mix_target == "union":
             targets = targets.maximum(targets[self.transform_parameters["sample_idx"].to(targets.device)])
         return ObjectDict(batch, samples=samples, targets=targets)
-
-
-def _mix_step(snr_db: Any) -> Step:
-    return {"type": "Mix", "clips_path": "input:", "level": "snr", "snr_db": snr_db}
-
-
-def _mix(text: str, samples: Any, seed: int) -> tuple[Any, list[Result]]:
-    """Each channel is a call with the same draws, so that it has its own level."""
-    chain, keys = _engine.chain_of((text, "mix", 1)), list(map(str, range(len(samples))))
-    calls = [_engine.run(chain, channel, _engine.ANY_RATE, seed, keys) for channel in samples.split(1, dim=1)]
-    return calls[0][0] if len(calls) == 1 else torch.cat([mixed for mixed, _ in calls], dim=1), calls[0][1]

@@ -16,13 +16,6 @@ class Padding(EngineTransform):
     _default_mode = "per_batch"
     _moves_targets = True
 
-    def _step(self, frames: int, rate: int) -> Step:
-        step = self._imported()
-        # The upper end is never drawn, unless it is the lower one too.
-        least = int(self.min_fraction * frames)
-        most = max(least, int(self.max_fraction * frames) - 1)
-        return {**step, "fraction": [least / frames, most / frames]}
-
     def _parameters_of(self, drawn: list[Values], shape: tuple[int, ...], rate: int) -> dict[str, Any]:
         return {"pad_length": torch.tensor([round(values["fraction"] * shape[2]) for values in drawn])}
 

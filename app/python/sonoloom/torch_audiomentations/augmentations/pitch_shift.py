@@ -24,9 +24,6 @@ class PitchShift(EngineTransform):
 
     _arguments: ClassVar = {"min_transpose_semitones": -4.0, "max_transpose_semitones": 4.0}
 
-    def _text(self, frames: int, rate: int) -> str:
-        return super()._text(0, rate)
-
     def _step(self, frames: int, rate: int) -> Step:
         step = self._imported()
         shifts = map(_semitones_of, _ratios_of_divisors(rate))

@@ -14,6 +14,7 @@ class SpliceOut(EngineTransform):
     supported_modes: ClassVar = {"per_batch", "per_example"}
     _arguments: ClassVar = {"num_time_intervals": 8, "max_width": 400}
     _moves_targets = True
+    _depends_on_length = True
 
     def _step(self, frames: int, rate: int) -> Step:
         refill = {"type": "AdjustDuration", "duration_samples": frames}
