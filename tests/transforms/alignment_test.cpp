@@ -59,6 +59,7 @@ struct Allowance {
     bool masked = false;      // Something else may be louder.
     bool padded = false;      // Copies of it may fill parts of the output that the map leaves blank.
     bool echoed = false;      // Its echoes may remain after it is cut.
+    bool split = false;       // A steep band may leave a dip at its centre, between two equal peaks.
 };
 
 // `movedOnly` is for a signal that gets the steps' changes of timing and nothing else.
@@ -81,7 +82,9 @@ Allowance allowanceFor(const Chain& chain, const Record& record, bool movedOnly)
         if (movedOnly)
             continue;
         // A causal filter has a group delay, which depends on the frequency and so has no place in a map.
-        allowed.rings |= step.schema->category == Category::Filter && !has("zero_phase", true);
+        const bool isSinc = has("design", std::string("sinc"));
+        allowed.rings |= step.schema->category == Category::Filter && !has("zero_phase", true) && !isSinc;
+        allowed.split |= isSinc;
         // A noise at a level of its own may be louder than the click.
         allowed.masked |= has("noise_rms", std::string("absolute"));
         // A lossy codec keeps the spectrum of a block, and not its waveform.
@@ -132,6 +135,18 @@ double loudestSeconds(const Audio& audio) {
     return (double(loudest - row) + 0.5) / audio.shape().rate;
 }
 
+double centreOfEnergySeconds(const Audio& audio, double beginSeconds, double endSeconds) {
+    const FrameRange range = framesWithin(audio, beginSeconds, endSeconds);
+    double energy = 0;
+    double moment = 0;
+    for (Frames frame = range.begin; frame < range.end; ++frame) {
+        const double square = std::pow(audio.row(0)[frame], 2);
+        energy += square;
+        moment += square * (double(frame) + 0.5);
+    }
+    return moment / energy / audio.shape().rate;
+}
+
 struct Verdict {
     enum class Kind { Found, Dropped, Erased, OnACut };
     Kind kind = Kind::Found;
@@ -169,12 +184,15 @@ Verdict judge(const Audio& audio, const TimeMap& map, Frames click, const Allowa
     double loudestPlace = 0;
     for (const Place& place : places) {
         const double miss = std::max(allowed.seconds * place.stretch, 1.0 / audio.shape().rate);
-        const double there = peakWithin(audio, place.seconds - miss, place.seconds + miss);
+        double there = peakWithin(audio, place.seconds - miss, place.seconds + miss);
         if (allowed.rings) {
             const bool startsThere = there > 0 && peakWithin(audio, 0, place.seconds - 0.0003) < 0.02 * loudest;
             return {Verdict::Kind::Found, startsThere ? "" : fault("it starts elsewhere")};
         }
         const double around = peakWithin(audio, place.seconds - miss - 0.002, place.seconds + miss + 0.002);
+        if (allowed.split && std::abs(centreOfEnergySeconds(audio, place.seconds - 0.05, place.seconds + 0.05) -
+                                      place.seconds) < miss / 2)
+            there = around;
         if (there < asLoud * around || (there < silent && !allowed.erased))
             return {Verdict::Kind::Found, fault(fmt::format("there is no click at {:.5f} s", place.seconds))};
         loudestPlace = std::max(loudestPlace, there);
