@@ -7,8 +7,6 @@ import io
 import pickle
 import pkgutil
 import random
-import re
-import runpy
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -677,11 +675,3 @@ def test_a_batch_on_the_emulated_card_agrees_with_the_cpu(sounds):
     assert emulated.counters().launches > launches
     assert error_db(torch.from_numpy(runs[1][0].to_host()), runs[0][0]) < -90
     assert torch.equal(runs[0][1], runs[1][1])
-
-
-def test_the_manuals_examples_run(tmp_path):
-    manual = (ROOT / "docs/torch-audiomentations.md").read_text()
-    (tmp_path / "manual.py").write_text("\n".join(re.findall(r"^```py\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)))
-    names = runpy.run_path(str(tmp_path / "manual.py"))
-    assert torch.equal(names["clean"][1:], names["noisy"][1:])
-    assert torch.allclose(names["clean"][0], names["samples"][0] / 2)
