@@ -12,6 +12,9 @@ namespace {
 
 using Complex = std::complex<double>;
 
+// As a share of the sample rate. An edge far under this cannot be told from 0.
+constexpr double lowestEdge = 1e-6;
+
 Complex bilinear(Complex analogue) {
     return (1.0 + analogue) / (1.0 - analogue);
 }
@@ -114,7 +117,8 @@ std::vector<Biquad> design(Pass pass, int order, double lowHz, double highHz, in
 Signal lowerEdge(Builder& build, const Signal& input, Draw& draw, Pass pass, const Parameter& cutoff) {
     if (draw.option(filterDesign) == "sinc")
         return windowed_sinc::apply(build, input, draw, pass, drawnOrExtreme(draw, cutoff, &Interval::low), 0);
-    return apply(build, input, draw, pass, belowNyquist(build, draw[cutoff], input.shape.rate, "the cutoff"), 0);
+    const double hertz = std::max(draw[cutoff], lowestEdge * input.shape.rate);
+    return apply(build, input, draw, pass, belowNyquist(build, hertz, input.shape.rate, "the cutoff"), 0);
 }
 
 Signal lowerBand(Builder& build, const Signal& input, Draw& draw, Pass pass) {
@@ -123,9 +127,9 @@ Signal lowerBand(Builder& build, const Signal& input, Draw& draw, Pass pass) {
         const double half = drawnOrExtreme(draw, width, &Interval::high) / 2;
         return windowed_sinc::apply(build, input, draw, pass, middleHz * (1 - half), middleHz * (1 + half));
     }
-    // Two edges that both meet the limit would leave no band, and a band far under 1 Hz cannot be told from 0.
+    // Two edges that both meet the limit would leave no band.
     constexpr double narrowest = 0.9995;
-    const double lowestHz = 1e-6 * input.shape.rate;
+    const double lowestHz = lowestEdge * input.shape.rate;
     const double centreHz = draw[centre];
     const double halfHz = centreHz * draw[width] / 2;
     const double highHz =
@@ -147,7 +151,7 @@ std::string_view validationError(const Step& step) {
 namespace sonoloom {
 
 double belowNyquist(Builder& build, double hertz, int sampleRate, std::string_view what) {
-    const double nyquist = std::floor(sampleRate / 2.0);
+    const double nyquist = std::max(0.5, std::floor(sampleRate / 2.0));
     const double limit = 0.9999 * nyquist;
     if (hertz >= nyquist)
         build.warn(fmt::format("{} of {:.0f} Hz is not under half the sample rate, and was clamped to {:.0f} Hz", what,

@@ -6,13 +6,13 @@ namespace sonoloom::clip {
 constexpr Parameter least{.name = "a_min",
                           .label = "Lowest",
                           .help = "Samples under this are raised to it.",
-                          .limits = {-1000, 1000},
+                          .limits = {-1e9, 1e9},
                           .usual = {-1, 0},
                           .initial = {-1, -1}};
 constexpr Parameter greatest{.name = "a_max",
                              .label = "Highest",
                              .help = "Samples over this are lowered to it.",
-                             .limits = {-1000, 1000},
+                             .limits = {-1e9, 1e9},
                              .usual = {0, 1},
                              .initial = {1, 1}};
 
