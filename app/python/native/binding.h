@@ -4,6 +4,7 @@
 #include "app/python/native/card_results.h"
 #include "app/python/native/gil.h"
 #include "app/python/native/warning_log.h"
+#include "core/audio/audio_file.h"
 #include "core/base/diagnostic.h"
 #include "core/engine/device/current_card.h"
 #include "core/engine/engine.h"
@@ -44,6 +45,7 @@ private:
 struct BoundChain : Chain {
     std::shared_ptr<WarningLog> warnings = std::make_shared<WarningLog>();
     PendingCalls pending;
+    int lowestRate = lowestFileRate; // Of an array. Only the drop-in's steps are known to work under this default.
 };
 
 // A run's record and time map. They become Python objects only when Python asks for them.
@@ -59,7 +61,7 @@ struct RunInfo {
 };
 
 // Both check an array's shape, and throw UsageError.
-Shape checkedShape(std::int64_t rows, Frames frames, int rate);
+Shape checkedShape(std::int64_t rows, Frames frames, int rate, int lowestRate = lowestFileRate);
 void checkDimensions(std::size_t count);
 
 // Both keep bytes that are not UTF-8, as Python does with file names. `text` is a str or bytes.

@@ -9,10 +9,10 @@
 
 namespace sonoloom::python {
 
-Shape checkedShape(std::int64_t rows, Frames frames, int rate) {
+Shape checkedShape(std::int64_t rows, Frames frames, int rate, int lowestRate) {
     constexpr int usualChannels = 8;
-    if (rate < lowestFileRate || rate > highestFileRate)
-        throw UsageError(fmt::format("An array needs a sample_rate from {} to {}.", lowestFileRate, highestFileRate));
+    if (rate < lowestRate || rate > highestFileRate)
+        throw UsageError(fmt::format("An array needs a sample_rate from {} to {}.", lowestRate, highestFileRate));
     if (rows < 1 || rows > mostFileChannels || (rows > usualChannels && rows > frames))
         throw UsageError(fmt::format("The shape is ({}, {}), and the layout must be (channels, frames), with 1 to {} "
                                      "channels. If it is (frames, channels), pass samples.T.",
@@ -25,14 +25,14 @@ void checkDimensions(std::size_t count) {
         throw UsageError(fmt::format("A clip is (frames,) or (channels, frames), and this has {} dimensions.", count));
 }
 
-ClipArgument::ClipArgument(nb::handle object, int rate) {
+ClipArgument::ClipArgument(nb::handle object, int rate, int lowestRate) {
     if (PyBytes_Check(object.ptr())) {
         m_kind = Kind::File;
         m_name = bytesOf(object);
         std::error_code unknown;
         m_size = std::min<std::uintmax_t>(std::filesystem::file_size(m_name, unknown), gibibyte);
     } else if (PyTuple_Check(object.ptr()) && nb::isinstance<int>(object[1])) {
-        borrowArray(object[0], nb::cast<int>(object[1]));
+        borrowArray(object[0], nb::cast<int>(object[1]), lowestRate);
     } else if (PyTuple_Check(object.ptr())) {
         m_kind = Kind::Bytes;
         m_name = bytesOf(object[1]);
@@ -40,7 +40,7 @@ ClipArgument::ClipArgument(nb::handle object, int rate) {
             throw nb::python_error();
         m_size = std::uintmax_t(m_buffer.len);
     } else if (!object.is_none()) {
-        borrowArray(object, rate);
+        borrowArray(object, rate, lowestRate);
     }
 }
 
@@ -65,7 +65,7 @@ void ClipArgument::decodeBytes(InputOpener& opener, const Excerpt& part) {
     m_kind = Kind::Samples;
 }
 
-void ClipArgument::borrowArray(nb::handle object, int rate) {
+void ClipArgument::borrowArray(nb::handle object, int rate, int lowestRate) {
     if (PyObject_GetBuffer(object.ptr(), &m_buffer, PyBUF_RECORDS_RO) != 0)
         throw nb::python_error();
     std::string_view format = m_buffer.format;
@@ -79,7 +79,7 @@ void ClipArgument::borrowArray(nb::handle object, int rate) {
     const int last = m_buffer.ndim - 1;
     const HostArray::Layout layout{static_cast<const std::byte*>(m_buffer.buf), format[0], m_buffer.strides[0],
                                    m_buffer.strides[last]};
-    const Shape shape = checkedShape(isFlat() ? 1 : m_buffer.shape[0], m_buffer.shape[last], rate);
+    const Shape shape = checkedShape(isFlat() ? 1 : m_buffer.shape[0], m_buffer.shape[last], rate, lowestRate);
     m_source = std::make_shared<HostArray>(layout, shape);
     m_size = std::uintmax_t(shape.rows * shape.frames);
 }

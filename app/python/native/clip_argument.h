@@ -11,7 +11,7 @@ namespace sonoloom::python {
 // Make and destroy it under the GIL; its methods need none. No samples or bytes are copied.
 class ClipArgument {
 public:
-    ClipArgument(nb::handle object, int rate);
+    ClipArgument(nb::handle object, int rate, int lowestRate = lowestFileRate);
 
     bool isFlat() const { return m_buffer.ndim != 2; }
 
@@ -35,7 +35,7 @@ public:
 private:
     enum class Kind { Samples, File, Bytes };
 
-    void borrowArray(nb::handle object, int rate);
+    void borrowArray(nb::handle object, int rate, int lowestRate);
 
     Kind m_kind = Kind::Samples;
     std::string m_name;

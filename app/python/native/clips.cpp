@@ -49,9 +49,9 @@ private:
 // One clip of a call, from a tuple of its input, its pair, its key and its speaker. Made and destroyed under the GIL.
 class PendingClip {
 public:
-    PendingClip(nb::handle entry, int rate, bool makesFeatures)
-        : m_input(entry[0], rate), m_pair(entry[1], rate), m_key(bytesOf(entry[2])),
-          m_speaker(entry[3].is_none() ? "" : bytesOf(entry[3])), m_makesFeatures(makesFeatures) {}
+    PendingClip(nb::handle entry, int rate, const BoundChain& chain)
+        : m_input(entry[0], rate, chain.lowestRate), m_pair(entry[1], rate, chain.lowestRate), m_key(bytesOf(entry[2])),
+          m_speaker(entry[3].is_none() ? "" : bytesOf(entry[3])), m_makesFeatures(chain.makesFeatures()) {}
 
     const ClipArgument& input() const { return m_input; }
 
@@ -167,7 +167,7 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
     std::list<PendingClip> pending;
     std::uintmax_t size = 0;
     for (const nb::handle entry : entries) {
-        queue.clips.push_back(&pending.emplace_back(entry, rate, chain.makesFeatures()));
+        queue.clips.push_back(&pending.emplace_back(entry, rate, chain));
         size += pending.back().input().size();
     }
 

@@ -55,6 +55,7 @@ void bindChains(nb::module_& module) {
                  return tuplesOf(chain.warnings->counts());
              })
         .def("share_warnings", [](BoundChain& chain, const BoundChain& other) { chain.warnings = other.warnings; })
+        .def("allow_low_rates", [](BoundChain& chain) { chain.lowestRate = 1; })
         .def("to_json",
              [](const BoundChain& chain, nb::handle folder) { return textOf(chainToJson(chain, bytesOf(folder))); })
         .def("outline", outlineOf)
