@@ -1,6 +1,7 @@
 """The drop-in for audiomentations. Its likeness to that library itself is tested in tests/peers."""
 
 import copy
+import json
 import pickle
 import random
 
@@ -9,7 +10,7 @@ import pytest
 import sonoloom
 from numpy.testing import assert_allclose, assert_array_equal
 from sonoloom import audiomentations as am
-from support import RATE, noise, python
+from support import RATE, noise, python, write_wav
 
 SAMPLES = noise(RATE)
 NEEDED = {
@@ -161,11 +162,220 @@ def test_refuses_by_name():
         am.Gain(5, -5)
     with pytest.raises(ValueError, match="nowhere"):
         am.ApplyImpulseResponse("nowhere")
-    with pytest.raises(TypeError, match="int16"):
-        am.Gain()(np.zeros(9, np.int16), RATE)
+    with pytest.raises(TypeError, match="complex64"):
+        am.Gain()(np.zeros(9, np.complex64), RATE)
     with pytest.raises(ValueError, match="channels, frames"):
         am.Gain()(noise(900, 2), RATE)
     with pytest.raises(ValueError, match="part_transform"):
-        am.RepeatPart(part_transform=negate)
+        am.RepeatPart(part_transform=3)
     with pytest.warns(UserWarning, match="float64"):
         assert am.Gain()(np.zeros(9), RATE).dtype == np.float32
+
+
+def made(name, **arguments):
+    """Each has a nested transform of its own, and sounds that are close enough together for a short clip."""
+    dense = {"min_time_between_sounds": 0.1, "max_time_between_sounds": 0.3} if name == "AddShortNoises" else {}
+    nested = {"part_transform": am.Gain(p=1)} if name == "RepeatPart" else {}
+    return getattr(am, name)(**{"p": 1, **copy.deepcopy(NEEDED.get(name, {})), **dense, **nested, **arguments})
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_another_instance_repeats_a_call_from_its_parameters(name):
+    source, other = made(name), made(name)
+    before = am.Compose([made(name, p=0), am.Gain(p=1), am.Resample(8000, 8000, p=1)])
+    random.seed(1)
+    samples = noise(4 * RATE)
+    expected = am.Compose([before, source])(samples, RATE)
+    other.parameters = json.loads(json.dumps(source.serialize_parameters()))
+    before.freeze_parameters()
+    other.freeze_parameters()
+    assert other.parameters["should_apply"]
+    assert_array_equal(other(before(samples, RATE), RATE), expected)
+
+
+@pytest.mark.parametrize("name", ["AddBackgroundNoise", "AddShortNoises", "GainTransition", "RepeatPart", "TimeMask"])
+@pytest.mark.parametrize("rate", [RATE, 22050])
+def test_the_values_alone_give_the_audio_that_the_engine_made(name, rate):
+    plain = {"AddShortNoises": {"noise_transform": None}, "RepeatPart": {"part_transform": None}}.get(name, {})
+    source, other, samples = made(name, **plain), made(name, **plain), noise(2, 2 * rate)
+    other.freeze_parameters()
+    for seed in range(4):
+        random.seed(seed)
+        expected = source(samples, rate)
+        other.parameters = {key: value for key, value in source.parameters.items() if key != "draw"}
+        assert_allclose(other(samples, rate), expected, atol=1e-5)
+
+
+def test_a_value_holds_under_either_librarys_name():
+    mask = am.TimeMask(0.1, 0.1, fade_duration=0, mask_location="start", p=1)
+    mask(SAMPLES, RATE)
+    drawn, other = mask.parameters, am.TimeMask(fade_duration=0)
+    for transform in mask, other:
+        transform.freeze_parameters()
+        for written, silent in ({"band_part": 0.5}, range(8000)), ({"t0": 7, "t": 3}, range(7, 10)):
+            transform.parameters = drawn | written
+            assert_array_equal(np.flatnonzero(transform(SAMPLES, RATE) == 0), silent)
+    other.parameters = drawn | {"t0": -1}
+    with pytest.raises(sonoloom.UsageError, match="t0"):
+        other(SAMPLES, RATE)
+
+
+def test_a_frozen_level_is_that_of_the_clip_that_reached_the_transform():
+    augment = am.Compose([am.Gain(p=1), am.Normalize(p=1)])
+    samples = SAMPLES.copy()
+    samples[:] = augment(samples, RATE)
+    augment.freeze_parameters()
+    assert_allclose(augment(SAMPLES / 4, RATE), SAMPLES / 4 / np.abs(SAMPLES).max(), rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["AddBackgroundNoise", "AddShortNoises"])
+@pytest.mark.parametrize("inverter", [am.PolarityInversion(p=1), negate, am.Compose([am.Lambda(negate, p=1)])])
+def test_noise_transform_changes_while_frozen(name, inverter):
+    add = made(name, noise_transform=None)
+    added = seeded(add, 0, 0) - SAMPLES
+    assert np.abs(added).max() > 0.01
+    add.freeze_parameters()
+    add.noise_transform = inverter
+    assert_allclose(add(SAMPLES, RATE) - SAMPLES, -added, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["AddBackgroundNoise", "AddShortNoises", "RepeatPart"])
+def test_a_nested_callable_draws_and_sounds_like_the_transform_that_it_equals(name):
+    key, samples = "part_transform" if name == "RepeatPart" else "noise_transform", noise(2 * RATE)
+    outputs = []
+    for nested in am.Reverse(p=1), lambda sound, _rate: sound[::-1]:
+        random.seed(2)
+        outputs.append(made(name, **{key: nested})(samples, RATE))
+    assert not np.array_equal(outputs[0], samples)
+    assert_allclose(outputs[1], outputs[0], atol=1e-5)
+    with pytest.raises(sonoloom.UsageError, match="gave None"):
+        made(name, **{key: lambda _sound, _rate: None})(samples, RATE)
+
+
+def test_a_nested_transform_stays_frozen_while_its_holder_draws():
+    gain = am.Gain()
+    gain.parameters = {"should_apply": True, "amplitude_ratio": 3}
+    gain.freeze_parameters()
+    repeat = am.RepeatPart(1, 1, 0.1, 0.1, crossfade_duration=0, part_transform=gain, p=1)
+    for _ in range(3):
+        out = am.Compose([repeat])(SAMPLES, RATE)
+        start = repeat.parameters["part_start_index"]
+        assert_array_equal(out[start + 1600 : start + 3200], 3 * SAMPLES[start : start + 1600])
+
+
+def test_a_groups_choice_can_be_written():
+    group = am.OneOf([am.Reverse(p=1), am.PolarityInversion(p=1)])
+    group.freeze_parameters(apply_to_children=False)
+    for group.transform_index, expected in enumerate([SAMPLES[::-1], -SAMPLES]):
+        assert_array_equal(group(SAMPLES, RATE), expected)
+    group.should_apply = False
+    assert_array_equal(group(SAMPLES, RATE), SAMPLES)
+
+
+def test_a_subclass_changes_and_adds_parameters():
+    class Early(am.TimeMask):
+        def randomize_parameters(self, samples, sample_rate):
+            super().randomize_parameters(samples, sample_rate)
+            self.parameters["t0"] = self.parameters["calls"] = self.parameters.get("calls", 0) + 1
+
+    mask = Early(0.1, 0.1, fade_duration=0, p=1)
+    for calls in 1, 2:
+        assert_array_equal(np.flatnonzero(am.Compose([mask])(SAMPLES, RATE) == 0), range(calls, calls + 1600))
+
+
+def test_a_changed_list_of_files_is_drawn_from(tmp_path):
+    for name in "ab":
+        write_wav(tmp_path / f"{name}.wav", noise(1, 900))
+    add = am.AddBackgroundNoise({tmp_path}, p=1)
+
+    def drawn():
+        return {(add(SAMPLES[:900], RATE), add.parameters["noise_file_path"])[1] for _ in range(40)}
+
+    assert drawn() == set(add.sound_file_paths) == drawn()
+    add.sound_file_paths.pop(0)
+    assert drawn() == {str(tmp_path / "b.wav")}
+
+
+def test_a_silent_noise_warns_with_python_code_too(tmp_path):
+    write_wav(tmp_path / "silence.wav", np.zeros((1, 900)))
+    silenced = made("AddBackgroundNoise", noise_transform=lambda sound, _rate: 0 * sound)
+    for add in am.AddBackgroundNoise(tmp_path, noise_transform=negate, p=1), silenced:
+        with pytest.warns(sonoloom.ClipWarning, match="silen"):
+            assert_array_equal(add(SAMPLES, RATE), SAMPLES)
+
+
+@pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
+@pytest.mark.parametrize("name", NAMES)
+def test_runs_at_the_rate_of_a_sensor(name):
+    random.seed(0)
+    # These two go by way of 8 kHz or more, which from 1 Hz is beyond the engine's limits.
+    for rate in [250] if name in ("Mp3Compression", "Resample") else [1, 7, 250]:
+        out = made(name)(SAMPLES[: 4 * rate + 1], rate)
+        assert out.dtype == np.float32 and np.isfinite(out).all()
+
+
+def test_a_chain_still_refuses_a_rate_in_kilohertz():
+    with pytest.raises(sonoloom.UsageError, match="1000"):
+        am.Gain().to_chain()(SAMPLES, 16)
+
+
+def test_resamples_sensor_data():
+    def wave(rate):
+        return np.sin(2 * np.pi * 3 * np.arange(20 * rate) / rate).astype(np.float32)
+
+    resample = am.Resample(90, 110, p=1)
+    out = am.Compose([resample])(wave(100), 100)
+    assert_allclose(out[200:-200], wave(resample.parameters["target_sample_rate"])[200:-200], atol=1e-4)
+
+
+def test_needs_a_rate_only_where_it_matters():
+    plain = am.Compose([am.Gain(p=1), am.Shift(fade_duration=0, p=1), am.TanhDistortion(p=1)])
+    expected = seeded(plain, 0, 0)
+    random.seed(0)
+    assert_array_equal(plain(SAMPLES, None), expected)
+    with pytest.raises(TypeError, match="LowPassFilter needs a sample_rate"):
+        am.Compose([am.Gain(), am.LowPassFilter()])(SAMPLES, None)
+
+
+def test_integers_keep_their_values():
+    samples = (SAMPLES * 60000).astype(np.int16)
+    moved = am.Compose([am.Reverse(p=1), am.Gain(p=0)])(samples, RATE)
+    assert moved.dtype == np.int16 and np.array_equal(moved, samples[::-1])
+    assert_allclose(am.Gain(20, 20, p=1)(samples, RATE), 10.0 * samples, rtol=1e-6)
+    assert_array_equal(am.Clip(-20000, 20000, p=1)(samples, RATE), samples.clip(-20000, 20000))
+
+
+def test_all_rows_of_a_batch_get_the_one_draw():
+    batch, shift = noise(5, 2, 900), am.Shift(1, 800, "samples", fade_duration=0, p=1)
+    assert_array_equal(shift(batch, RATE), np.roll(batch, shift.parameters["shift_amount"], axis=-1))
+
+
+@pytest.mark.parametrize("name", ["Gain", "PitchShift", "LowPassFilter", "TimeMask", "SevenBandParametricEQ"])
+def test_a_frozen_draw_outlasts_a_change_of_its_ranges(name):
+    transform = made(name)
+    first = transform(SAMPLES, RATE)
+    transform.freeze_parameters()
+    for argument in [argument for argument in vars(transform) if argument.startswith("max_")]:
+        setattr(transform, argument, getattr(transform, argument.replace("max_", "min_")))
+    assert_allclose(transform(SAMPLES, RATE), first, atol=1e-5)
+
+
+def test_a_noise_transform_that_is_set_while_frozen_draws_anew():
+    add = made("AddBackgroundNoise")
+    add(SAMPLES, RATE)
+    add.freeze_parameters()
+    add.noise_transform = am.Reverse(p=0.5)
+    assert len({add(SAMPLES, RATE).tobytes() for _ in range(40)}) == 2
+
+
+def test_a_draw_from_a_list_of_parts_can_be_copied(tmp_path):
+    write_wav(tmp_path / "noise.wav", noise(1, 3 * RATE))
+    (tmp_path / "parts.jsonl").write_text('{"audio_filepath": "noise.wav", "offset": 1, "duration": 0.25}')
+    add, other = (am.AddBackgroundNoise(tmp_path / "parts.jsonl", p=1) for _ in range(2))
+    expected = add(SAMPLES, RATE)
+    other.parameters = add.parameters
+    other.freeze_parameters()
+    assert_array_equal(other(SAMPLES, RATE), expected)
+    add.noise_transform = negate
+    with pytest.raises(sonoloom.UsageError, match="cannot name a list"):
+        add(SAMPLES, RATE)

@@ -2,10 +2,12 @@
 
 import atexit
 import contextlib
+import contextvars
 import os
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -64,9 +66,23 @@ _showing = _Showing()
 os.register_at_fork(before=_showing.hold, after_in_parent=_showing.release, after_in_child=_showing.reset_after_fork)
 atexit.register(_showing.silence_daemons)
 
+_is_muted = contextvars.ContextVar("is_muted", default=False)
+
+
+@contextlib.contextmanager
+def muted() -> Iterator[None]:
+    """Drops this thread's warnings. warnings.catch_warnings() would drop those of other threads too."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
+
 
 def warn(message: str, category: type[SonoloomWarning]) -> None:
     """Blames the nearest caller outside this package."""
+    if _is_muted.get():
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "sonoloom":
         frame, level = frame.f_back, level + 1

@@ -2,10 +2,13 @@
 
 import math
 
+from sonoloom.audiomentations import augmentations as augmentations
 from sonoloom.audiomentations._arguments import CLASS_NAMES
 from sonoloom.audiomentations._base import BaseWaveformTransform, Lambda
-from sonoloom.audiomentations._groups import Compose, OneOf, SomeOf
 from sonoloom.audiomentations._transforms import Transform, make_class
+from sonoloom.audiomentations.core.composition import Compose, OneOf, SomeOf
+
+__version__ = "0.43.1"  # Of the audiomentations that this follows, for scripts that ask.
 
 _DECAY_EXPONENTS = {"pink": -1, "brown": -2, "brownian": -2, "red": -2, "blue": 1, "azure": 1, "violet": 2, "white": 0}
 NOISE_COLOR_DECAYS = {colour: exponent * 10 * math.log10(2) for colour, exponent in _DECAY_EXPONENTS.items()}

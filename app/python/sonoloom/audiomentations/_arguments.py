@@ -7,9 +7,12 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sonoloom import _native
 from sonoloom._chain import Chain, to_json
 from sonoloom._schemas import SCHEMAS, Step
+from sonoloom.audiomentations.core.utils import SUPPORTED_EXTENSIONS
 
 _CLASS_LIST = (
     "AddBackgroundNoise AddColorNoise AddGaussianNoise AddGaussianSNR AddShortNoises AdjustDuration AirAbsorption "
@@ -46,10 +49,21 @@ _ARGUMENT_ORDERS = {
     "Trim": "top_db! p",
 }
 
+# audiomentations' other numbers are floats, which shows when a transform is printed.
+_WHOLE_NUMBERS = frozenset(
+    {"bit_depth", "bitrate", "lru_cache_size", "max_order", "n_fft", "percentile_threshold", "quality", "repeats"}
+    | {"rolloff", "sample_rate"}
+)
+
 # In audiomentations these draw from NumPy's generator as well as Python's, so numpy.random.seed() must affect them.
 SEEDED_BY_NUMPY = frozenset(
     {"AddColorNoise", "AddGaussianNoise", "AddGaussianSNR", "AdjustDuration", "AirAbsorption", "SevenBandParametricEQ"}
     | {"OneOf", *(name for name in SCHEMAS if name.endswith("Filter"))}
+)
+
+_SAME_AT_ANY_RATE = frozenset(
+    {"AddGaussianNoise", "AddGaussianSNR", "BitCrush", "Clip", "ClippingDistortion", "Gain", "Normalize", "Padding"}
+    | {"PolarityInversion", "Reverse", "TanhDistortion", "Trim", "Compose", "OneOf", "SomeOf"}
 )
 
 # The name in `parameters` of a value that Sonoloom's record calls otherwise.
@@ -88,6 +102,8 @@ def signature_of(name: str) -> inspect.Signature:
     for word in _ARGUMENT_ORDERS.get(name, " ".join([*schema.parameters, schema.children_key, "p"])).split():
         argument, _, given = word.rstrip("!").partition("=")
         value = json.loads(given) if given else inspect.Parameter.empty if word in paths else initial.get(argument)
+        if argument not in _WHOLE_NUMBERS and type(value) in (int, list):
+            value = np.array(value, float).tolist()
         if word in schema.parameters and schema.parameters[word].is_range:
             defaults[f"min_{word}"], defaults[f"max_{word}"] = value if isinstance(value, list) else (value, value)
         else:
@@ -96,23 +112,26 @@ def signature_of(name: str) -> inspect.Signature:
     return inspect.Signature([inspect.Parameter(key, kind, default=value) for key, value in defaults.items()])
 
 
-def to_parameters(name: str, values: dict[str, Any]) -> dict[str, Any]:
+def to_parameters(name: str, values: dict[str, Any], only_added: bool = False) -> dict[str, Any]:
     """A record's values, under both libraries' names."""
-    parameters = dict(values)
+    parameters = {} if only_added else dict(values)
     for ours, theirs in _PARAMETER_NAMES.get(name, {}).items():
         if ours in values:
             parameters[theirs] = _CONVERSIONS[theirs][0](values[ours]) if theirs in _CONVERSIONS else values[ours]
-    if "bandwidth_fraction" in values:
+    if "bandwidth_fraction" in values and "center_freq" in values:
         parameters["bandwidth"] = values["bandwidth_fraction"] * values["center_freq"]
     return parameters
 
 
-def to_settings(name: str, parameters: dict[str, Any]) -> Step:
-    """The settings that fix these drawn values, for those that a chain can fix."""
-    values = dict(parameters)
+def to_settings(name: str, parameters: dict[str, Any], others: dict[str, Any] | None = None) -> Step:
+    """The settings that fix these drawn values, for those that a chain can fix. `others` are the rest of the draw."""
+    values, known = dict(parameters), {**(others or {}), **parameters}
+    implied = to_parameters(name, known, only_added=True)
     for ours, theirs in _PARAMETER_NAMES.get(name, {}).items():
         if theirs in values:
             values[ours] = _CONVERSIONS[theirs][1](values[theirs]) if theirs in _CONVERSIONS else values[theirs]
+    if "bandwidth" in values and values["bandwidth"] != implied.get("bandwidth") and known.get("center_freq"):
+        values["bandwidth_fraction"] = values["bandwidth"] / known["center_freq"]
     settings = {}
     for parameter in SCHEMAS[name].parameters.values():
         keys = ("noise_file_path", "ir_file_path") if parameter.is_paths else (parameter.name,)
@@ -120,3 +139,26 @@ def to_settings(name: str, parameters: dict[str, Any]) -> Step:
             if key in values and (parameter.is_range or parameter.is_paths):
                 settings[parameter.name] = values[key]
     return settings
+
+
+def may_change_length(step: Step) -> bool:
+    always = step["type"] in ("AdjustDuration", "RepeatPart", "Resample", "Trim")
+    return always or not step.get("leave_length_unchanged", True) or step.get("preserve_delay", False)
+
+
+def uses_rate(step: Step) -> bool:
+    match step["type"]:
+        case "AdjustDuration":
+            return not step["duration_samples"]
+        case "GainTransition":
+            return bool(step["duration_unit"] == "seconds")
+        case "Shift" | "TimeMask":
+            return bool(step["fade_duration"] or step.get("shift_unit") == "seconds")
+    return step["type"] not in _SAME_AT_ANY_RATE
+
+
+def names_a_list(step: Step) -> bool:
+    """Whether its sounds come from a data set's list, whose entries may be parts of files."""
+    paths = step.get("sounds_path") or step.get("ir_path", [])
+    named = paths if isinstance(paths, list) else [paths]
+    return any(not path.lower().endswith(SUPPORTED_EXTENSIONS) and os.path.isfile(path) for path in named)
