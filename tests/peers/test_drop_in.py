@@ -143,6 +143,16 @@ def test_a_nested_callable_gives_the_librarys_audio(name, arguments, needed):
     assert_same_audio(output, theirs(SAMPLES, RATE))
 
 
+# The library refuses these. The first release took them, and they have a plain meaning.
+MEANINGFUL = {
+    "min_amplitude": [0],
+    "burst_probability": [0],
+    "max_absolute_noise_rms_db": [0],
+    "min_distance": [0],
+    "min_duration": [0],
+}
+
+
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", drop_in.CLASS_NAMES)
 def test_refuses_each_argument_that_the_library_refuses_with_the_same_exception(name, needed):
@@ -155,6 +165,9 @@ def test_refuses_each_argument_that_the_library_refuses_with_the_same_exception(
             try:
                 getattr(audiomentations, name)(**arguments)
             except (ValueError, AssertionError) as error:
+                if value in MEANINGFUL.get(argument, []):
+                    getattr(drop_in, name)(**arguments)
+                    continue
                 refused += 1
                 with pytest.raises(type(error)):
                     getattr(drop_in, name)(**arguments)

@@ -1,4 +1,7 @@
-"""The arguments that audiomentations refuses and a chain file accepts. The engine checks all the others."""
+"""The arguments that audiomentations refuses and a chain file accepts. The engine checks all the others.
+
+A value that has a plain meaning, such as a noise's least amplitude of 0, stays accepted, since users' programs may pass it.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -15,6 +18,7 @@ class BadArgument(UsageError, AssertionError):
 
 _Rule = tuple[Callable[[Any], bool], str]
 _POSITIVE: _Rule = (lambda value: value > 0, "over 0")
+_WITHIN_FULL_SCALE: _Rule = (lambda decibels: decibels <= 0, "at most 0")
 _FADE: _Rule = (lambda seconds: seconds == 0 or seconds >= 0.00025, "0, or at least 0.00025 seconds")
 
 
@@ -24,21 +28,10 @@ def _one_of(*options: Any) -> _Rule:
 
 _METHOD = _one_of("signalsmith_stretch", "librosa_phase_vocoder")
 _RULES: dict[str, dict[str, _Rule]] = {
-    "AddBackgroundNoise": {"max_absolute_rms_db": (lambda decibels: decibels <= 0, "at most 0")},
-    "AddGaussianNoise": {"min_amplitude": _POSITIVE},
-    "AddShortNoises": {
-        "burst_probability": _POSITIVE,
-        "min_pause_factor_during_burst": (lambda factor: factor <= 1, "at most 1"),
-        "max_absolute_noise_rms_db": (lambda decibels: decibels < 0, "under 0"),
-    },
+    "AddBackgroundNoise": {"max_absolute_rms_db": _WITHIN_FULL_SCALE, "noise_transform": (callable, "callable")},
+    "AddShortNoises": {"max_absolute_noise_rms_db": _WITHIN_FULL_SCALE, "noise_transform": (callable, "callable")},
     "AdjustDuration": {"duration_samples": _POSITIVE, "duration_seconds": _POSITIVE},
-    "AirAbsorption": {
-        "min_temperature": _one_of(10, 20),
-        "max_temperature": _one_of(10, 20),
-        "min_distance": _POSITIVE,
-    },
     "Aliasing": {"min_sample_rate": (lambda hertz: hertz >= 2, "at least 2")},
-    "GainTransition": {"min_duration": _POSITIVE},
     "Mp3Compression": {"backend": _one_of("fast-mp3-augment", "pydub", "lameenc")},
     "PitchShift": {"method": _METHOD},
     "RepeatPart": {"crossfade_duration": _FADE, "part_transform": (callable, "callable")},
@@ -47,8 +40,6 @@ _RULES: dict[str, dict[str, _Rule]] = {
     "TimeMask": {"fade_duration": _FADE},
     "TimeStretch": {"method": _METHOD},
 }
-for _name in ("AddBackgroundNoise", "AddShortNoises"):
-    _RULES[_name]["noise_transform"] = (callable, "callable")
 
 _RIVALS = {
     "AddShortNoises": ("signal_gain_db_during_noise", "signal_gain_in_db_during_noise"),
