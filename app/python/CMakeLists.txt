@@ -17,11 +17,12 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(sonoloom_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
     native/call_threads.cpp native/card_results.cpp native/clip_argument.cpp native/clips.cpp native/cuts.cpp
     native/encoding.cpp native/gil.cpp native/host_array.cpp native/jobs.cpp native/measures.cpp native/module.cpp
-    native/run_info.cpp native/runtime_hooks.cpp native/tensors.cpp native/tracing.cpp native/warning_log.cpp)
+    native/run_info.cpp native/runtime_hooks.cpp native/tables.cpp native/tensors.cpp native/tracing.cpp
+    native/warning_log.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set_source_files_properties(native/host_array.cpp PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(native/cuts.cpp native/jobs.cpp native/measures.cpp native/module.cpp native/tracing.cpp
-    PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(native/cuts.cpp native/jobs.cpp native/measures.cpp native/module.cpp native/tables.cpp
+    native/tracing.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(sonoloom_python PRIVATE sonoloom_core)
 # The engine's symbols stay inside, so that they cannot meet another library's in the process.
 target_link_options(sonoloom_python PRIVATE LINKER:--exclude-libs,ALL)

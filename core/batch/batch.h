@@ -24,6 +24,8 @@ struct Shard {
     bool operator==(const Shard&) const = default;
 };
 
+struct ParquetJob;
+
 struct BatchJob {
     Chain chain;
     std::filesystem::path chainFile; // Where the chain was read, so that nothing is written over it; or empty.
@@ -41,6 +43,7 @@ struct BatchJob {
     std::filesystem::path labelPath; // A file or a folder of labels; empty for those beside each input.
     std::filesystem::path pair;      // The file, or the folder of files, with each clip's pair; or empty.
     bool writesList = true;          // False for a shard whose caller writes one list for the whole job later.
+    std::shared_ptr<const ParquetJob> parquet; // Null unless the input is unpacked from Parquet files.
 };
 
 // A row of the manifest as its job reports it, with what the file does not keep.

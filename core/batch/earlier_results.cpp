@@ -5,6 +5,7 @@
 #include "core/base/stored_file.h"
 #include "core/batch/earlier_rows.h"
 #include "core/batch/output_folder.h"
+#include "core/batch/parquet_job.h"
 
 #include <limits>
 #include <sys/stat.h>
@@ -32,15 +33,20 @@ bool isComplete(const JobContext& context, const ManifestRow& row) {
 }
 
 // When the last of the row's files was written; nothing if one of them is gone.
-std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow& row) {
+std::optional<timespec> timeOfFiles(const JobContext& context, const WorkItem& item, const ManifestRow& row) {
     // Joining strings is much quicker than joining paths, and this runs for every output.
     const std::string folder = context.job.outputFolder.native() + '/';
     struct stat status {};
     // A rejected clip has no files, and no input is newer than this.
     status.st_mtim.tv_sec = std::numeric_limits<time_t>::max();
     if (!row.shard.empty()) {
-        const auto isThere = [&](const std::string& name) { return storedSizeOf(folder + name).has_value(); };
-        return std::ranges::all_of(row.files(), isThere) ? std::optional(status.st_mtim) : std::nullopt;
+        const auto isThere = [&](const std::string& member) {
+            const OutputShard* shard = context.work.shardOf(item);
+            return shard != nullptr && shard->parquet != nullptr
+                       ? std::ranges::binary_search(shard->parquet->earlierMembers, member)
+                       : storedSizeOf(folder + row.shard + '/' + member).has_value();
+        };
+        return std::ranges::all_of(row.members(), isThere) ? std::optional(status.st_mtim) : std::nullopt;
     }
     for (const std::string& name : row.files())
         if (stat((folder + name).c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
@@ -53,7 +59,7 @@ std::optional<timespec> timeOfFiles(const JobContext& context, const ManifestRow
 void requireNoOtherInput(const JobContext& context, const ManifestRow& row, const WorkItem& item, InputOpener& opener) {
     const SourceFile& earlier = row.sources.front();
     if (earlier.file != item.file && !hasSameJobInput(context, row) &&
-        earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) && storedSizeOf(earlier.file))
+        earlier.hash != hashToHex(opener.fingerprint(item.file, earlier.role)) && isStillThere(earlier.file))
         throw otherInputsError(context, earlier.file);
 }
 
@@ -140,7 +146,7 @@ std::optional<ManifestRow> EarlierResults::upToDate(const ManifestRow& row, Outp
                                                     InputOpener& opener) const {
     const WorkItem& item = itemAt(m_context, index);
     try {
-        const std::optional<timespec> written = timeOfFiles(m_context, row);
+        const std::optional<timespec> written = timeOfFiles(m_context, item, row);
         if (!written || item.failure)
             return std::nullopt;
         requireNoOtherInput(m_context, row, item, opener);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/stored_file.h"
 #include "core/base/text.h"
 #include "core/batch/job_context.h"
+#include "core/datasets/parquet_paths.h"
 
 #include <charconv>
 #include <unordered_map>
@@ -12,6 +14,11 @@ namespace sonoloom {
 
 inline bool hasSameJobInput(const JobContext& context, const ManifestRow& row) {
     return !row.jobInput.empty() && row.jobInput == context.work.jobInput;
+}
+
+// A row of a Parquet file cannot be looked for, so it is taken to be there while the file is.
+inline bool isStillThere(const std::string& source) {
+    return storedSizeOf(source) || isParquetName(archiveOf(source));
 }
 
 inline StorageError otherInputsError(const JobContext& context, const std::string& source) {

@@ -45,19 +45,6 @@ double joinedSecondsOf(const Chain& chain) {
     return seconds;
 }
 
-// How many taps an output may have, apart from its pair.
-int tapCountOf(const Chain& chain) {
-    int taps = 0;
-    forEachEnabledStep(chain.root, [&](const Step& step) {
-        const auto first = [&](std::string_view name) { return step.setting(name).values.front(); };
-        if (step.schema->find("rest") != nullptr)
-            taps += std::get<std::string>(first("rest")).empty() ? 1 : 2;
-        if (step.schema->speakersNeeded != nullptr && std::get<bool>(first("speaker_tracks")))
-            taps += int(step.schema->speakersNeeded(step));
-    });
-    return taps;
-}
-
 // The folder may not exist yet, so the nearest one above it that does is asked.
 std::optional<std::uint64_t> freeBytesAt(const std::filesystem::path& folder) {
     std::error_code missing;
@@ -151,7 +138,7 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
     estimate.outputs = std::llround(outputs * scale) * job.copies;
     estimate.inputRates = lastRateChange(job.chain) == nullptr ? int(rates.size()) : 0;
     // A tap is taken to be as large as the output, and a pair comes out as one.
-    estimate.tapsPerOutput = tapCountOf(job.chain) + (estimate.longest.havePairs ? 1 : 0);
+    estimate.tapsPerOutput = int(tapNamesOf(job.chain).size()) + (estimate.longest.havePairs ? 1 : 0);
     const double files = 1 + estimate.tapsPerOutput;
     estimate.diskBytes = std::uint64_t((bytes * files + outputs * bytesPerOutput) * scale * job.copies);
     return estimate;

@@ -34,7 +34,7 @@ BatchJob withPartners(BatchJob job) {
     const std::filesystem::path input =
         isFolder ? std::filesystem::canonical(job.input, unknown) : std::filesystem::absolute(job.input, unknown);
     // The job's own outputs and pairs may lie in its input folder, and are not its clips.
-    const bool holdsOutputs = isFolder && liesWithin(input, job.outputFolder);
+    const bool holdsOutputs = isFolder && !job.parquet && liesWithin(input, job.outputFolder);
     const bool holdsPairs = isFolder && liesWithin(job.pair, input) && !liesWithin(input, job.pair);
     BankBuilder bank(BankBuilder::Kind::Partners);
     bank.addPath(input, job.list, [&](const ListedClip& clip) {

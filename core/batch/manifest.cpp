@@ -194,7 +194,24 @@ void Manifest::markOutdated(const ManifestRow& earlier) {
         throw writeError(m_path);
 }
 
+void Manifest::showFolderAs(const std::string& folder, const std::string& shown) {
+    const auto spelled = [](const std::string& path) {
+        const std::string quoted = toJsonText(path);
+        return quoted.substr(1, quoted.size() - 2);
+    };
+    m_hiddenFolder = spelled(folder);
+    m_shownFolder = spelled(shown);
+}
+
 Manifest::Line Manifest::append(std::string_view text) {
+    std::string shown;
+    if (!m_hiddenFolder.empty()) {
+        for (std::size_t place = 0; (place = text.find(m_hiddenFolder)) != std::string_view::npos;) {
+            shown.append(text.substr(0, place)).append(m_shownFolder);
+            text.remove_prefix(place + m_hiddenFolder.size());
+        }
+        text = shown.append(text);
+    }
     for (std::size_t done = 0; done < text.size();) {
         const ssize_t written =
             pwrite(m_file.get(), text.data() + done, text.size() - done, m_sizeBytes + std::int64_t(done));

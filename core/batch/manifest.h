@@ -37,6 +37,9 @@ public:
 
     const std::filesystem::path& path() const { return m_path; }
 
+    // In the rows that are written from now on, paths that start with `folder` start with `shown` instead.
+    void showFolderAs(const std::string& folder, const std::string& shown);
+
     // Call one of these two before all else.
     void loadEarlierRows();
     void clear();
@@ -98,6 +101,8 @@ private:
 
     std::filesystem::path m_path;
     Descriptor m_file;
+    std::string m_hiddenFolder; // These two are as JSON spells them.
+    std::string m_shownFolder;
     mutable std::mutex m_mutex;
     std::int64_t m_sizeBytes = 0;
     std::unordered_map<std::uint64_t, Line> m_earlier; // By a hash of key and copy, until this run reaches them.

@@ -6,7 +6,9 @@
 #include "core/base/text.h"
 #include "core/batch/list_writer.h"
 #include "core/batch/moved_sounds.h"
+#include "core/batch/parquet_job.h"
 #include "core/chain/chain_file.h"
+#include "core/datasets/parquet_paths.h"
 #include "core/transforms/catalogue.h"
 
 #include <fmt/core.h>
@@ -141,8 +143,8 @@ std::string findUnlistedOutput(const JobContext& context) {
 
 bool removeOutputFile(const std::string& name, const fs::path& folder, const InputGuard& guard) {
     const fs::path file = folder / name;
-    if (!(isOutputName(file.filename().string()) || isTarName(name)) || !liesWithin(file.parent_path(), folder) ||
-        !guard.remove(file))
+    if (!(isOutputName(file.filename().string()) || isTarName(name) || isParquetName(name)) ||
+        !liesWithin(file.parent_path(), folder) || !guard.remove(file))
         return false;
     for (fs::path above = file.parent_path(); !liesWithin(folder, above) && rmdir(above.c_str()) == 0;)
         above = above.parent_path();
@@ -214,6 +216,8 @@ std::unique_ptr<Manifest> claimOutputFolder(const JobContext& context, const std
     std::vector<Descriptor> locks(otherJobsManifests.size());
     std::ranges::transform(otherJobsManifests, locks.begin(), openLocked);
     auto manifest = std::make_unique<Manifest>(ownPath);
+    if (job.parquet)
+        manifest->showFolderAs(job.input / "", job.parquet->root);
     for (const fs::path& other : otherJobsManifests) {
         removeOutputs(other, folder, guard);
         guard.remove(other);

@@ -206,6 +206,11 @@ void PendingOutput::finishFiles() {
     record.warnings.insert(record.warnings.begin(), m_input.warnings.begin(), m_input.warnings.end());
     for (auto& [tap, writer] : m_writers) {
         writer.finish();
+        // A page of a Parquet file, with its few other bytes, has a size of 31 bits.
+        constexpr off_t largestCellBytes = 2'000'000'000;
+        if (m_context.job.parquet && lseek(writer.descriptor(), 0, SEEK_END) > largestCellBytes)
+            throw badFile(m_item.file,
+                          "its output is over 2 GB, which a Parquet file cannot hold; cut it into segments");
         m_row.clippedSamples += writer.clippedSamples();
         if (!tap.empty())
             m_row.tapFiles[tap] = fileNameOf(tap);

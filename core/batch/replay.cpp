@@ -6,6 +6,7 @@
 #include "core/batch/manifest.h"
 #include "core/batch/work_item.h"
 #include "core/chain/chain_file.h"
+#include "core/datasets/parquet_paths.h"
 #include "core/datasets/tar_shard.h"
 #include "core/transforms/catalogue.h"
 
@@ -76,6 +77,9 @@ BatchProgress replayBatch(Engine& engine, const ReplayJob& replay, const BatchOb
             }
             if (row.record.identity.seed != job.seed)
                 throw badFile(job.input, "its rows have different seeds, so they are not one job's");
+            if (isParquetName(row.shard))
+                throw badFile(job.input, "its inputs are Parquet files, which a replay cannot read; run "
+                                         "sonoloom.batch in Python again, with the folder's chain.json");
             WorkItem item = itemOf(row);
             if (!row.shard.empty()) {
                 const OutputShard shard = outputShardOf(row, item);

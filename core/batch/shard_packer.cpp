@@ -2,8 +2,10 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/file_error.h"
+#include "core/base/json_records.h"
 #include "core/base/stored_file.h"
 #include "core/base/text.h"
+#include "core/batch/parquet_job.h"
 #include "core/datasets/shard_fields.h"
 #include "core/trace/scopes.h"
 
@@ -27,6 +29,17 @@ Descriptor openSpoolBeside(const std::filesystem::path& file) {
 
 std::int64_t sizeOfMember(const NewMember& member) {
     return member.range.descriptor < 0 ? std::ssize(member.text) : member.range.size;
+}
+
+// Where the members' contents lie once TarWriter has written them from `offset` on.
+std::vector<FileRange> contentsOfStored(std::span<const NewMember> members, int descriptor, std::int64_t offset) {
+    std::vector<FileRange> contents;
+    for (const NewMember& member : members) {
+        const std::int64_t size = sizeOfMember(member);
+        offset += TarWriter::storedBytes(member.name, size);
+        contents.push_back({descriptor, offset - ceilDivide(size, tarBlockBytes) * tarBlockBytes, size});
+    }
+    return contents;
 }
 
 // Its descriptor is unset if it cannot be opened.
@@ -54,7 +67,7 @@ public:
                 m_sources.wantPartnersOf(readRow(fromJsonText(lineOf(entry))));
             m_sources.read(m_sourcesReport);
         }
-        if (std::ranges::all_of(shard.entries, &Entry::isNew))
+        if (target.parquet != nullptr || std::ranges::all_of(shard.entries, &Entry::isNew))
             return;
         m_earlier = openIfPossible(m_file);
         if (m_earlier.descriptor)
@@ -119,6 +132,26 @@ public:
         }
     }
 
+    // A cell may be null where a member cannot be missing, so each row is judged by its own changes.
+    void writeParquet() {
+        m_report = m_sourcesReport;
+        FieldRewriter rewriter(ListInput(m_context.job.parquet->root + m_target.name, m_context.job.list), m_report);
+        std::vector<ParquetRow> rows;
+        rows.reserve(m_shard.entries.size());
+        for (const Entry& entry : m_shard.entries)
+            rows.push_back(parquetRowOf(entry, rewriter));
+        AtomicFile file(m_context.guard.writable(m_file));
+        const ParquetJob::Written written =
+            m_context.job.parquet->write(m_target.parquet->unpacked.name, rows, file.descriptor(), m_stop);
+        for (const std::string& column : written.leftOutColumns)
+            m_report.leaveOut(column);
+        for (const std::string& note : written.notes)
+            m_report.otherNotes.push_back({.message = note});
+        if (!written.isThereAlready)
+            file.commit();
+        m_isCommitted = true;
+    }
+
     bool isCommitted() const { return m_isCommitted; }
     const ListReport& report() const { return m_report; }
     bool fieldsDiffer() const { return m_fieldsDiffer; }
@@ -156,6 +189,53 @@ private:
         return {m_earlier.descriptor.get(), member->offset, member->size};
     }
 
+    ListedOutput listedOutput(const Entry& entry, const ManifestRow& row, const std::string& member) const {
+        const WorkItem& item = m_context.work.items[std::size_t(entry.index.item)];
+        ListedOutput output{.entry = &item,
+                            .entryIndex = item.listIndex,
+                            .copy = entry.index.copy,
+                            .isSegment = entry.index.segment >= 0,
+                            .relativePath = member,
+                            .absolutePath = m_file.native() + '/' + member,
+                            .shape = row.record.output,
+                            .sourcePart = row.sources.front().part,
+                            .sourceShape = row.sourceShape.value_or(Shape()),
+                            .changes = row.changed};
+        m_sources.addTo(output, row, item);
+        return output;
+    }
+
+    ParquetRow parquetRowOf(const Entry& entry, FieldRewriter& rewriter) const {
+        if (m_stop.stop_requested())
+            throw Cancelled();
+        const ManifestRow row = readRow(fromJsonText(lineOf(entry)));
+        const std::vector<std::string> names = row.members();
+        const ListedOutput output = listedOutput(entry, row, names.front());
+        const TarShard::Example example = m_target.input->example(output.entryIndex);
+        std::string text(std::size_t(example.others.front()->size), '\0');
+        if (pread(m_input.descriptor.get(), text.data(), text.size(), example.others.front()->offset) !=
+            std::ssize(text))
+            throw writeError(m_file);
+        Json fields = recordFrom(text);
+        if (!fields.is_object())
+            fields = Json::object();
+        rewriter.rewriteExample(fields, output, std::string(m_target.input->index().nameOf(*example.audio)));
+        ParquetRow made{
+            .place = output.entryIndex,
+            .idForm = outputId(m_context.work, {{.id = "{}", .hasOwnId = true}}, entry.index.segment, entry.index.copy),
+            .fields = toJsonText(fields),
+            .shape = output.shape,
+            .sourceShape = output.sourceShape};
+        const auto addMember = [&](const std::string& tap) {
+            const std::size_t place = made.members.size();
+            made.members.push_back({tap, names[place], entry.isNew() ? entry.contents[place] : FileRange()});
+        };
+        addMember("");
+        for (const auto& [tap, file] : row.tapFiles)
+            addMember(tap);
+        return made;
+    }
+
     void forEachExample(const std::function<void(const Entry&, const Example&)>& visit) {
         m_report = m_sourcesReport;
         std::optional<ShardFields> fields;
@@ -166,22 +246,10 @@ private:
             if (m_stop.stop_requested())
                 throw Cancelled();
             const ManifestRow row = readRow(fromJsonText(lineOf(entry)));
-            const WorkItem& item = m_context.work.items[std::size_t(entry.index.item)];
             Example example{.made = row.members()};
-            if (fields) {
-                ListedOutput output{.entry = &item,
-                                    .entryIndex = item.listIndex,
-                                    .copy = entry.index.copy,
-                                    .isSegment = entry.index.segment >= 0,
-                                    .relativePath = example.made.front(),
-                                    .absolutePath = m_file.native() + '/' + example.made.front(),
-                                    .shape = row.record.output,
-                                    .sourcePart = row.sources.front().part,
-                                    .sourceShape = row.sourceShape.value_or(Shape()),
-                                    .changes = row.changed};
-                m_sources.addTo(output, row, item);
-                example.carried = fields->of(std::move(output), example.made, row.labelFiles.size());
-            }
+            if (fields)
+                example.carried =
+                    fields->of(listedOutput(entry, row, example.made.front()), example.made, row.labelFiles.size());
             if (firstFields.empty())
                 firstFields = example.fields();
             m_fieldsDiffer = m_fieldsDiffer || example.fields() != firstFields;
@@ -245,6 +313,8 @@ void ShardPacker::add(OutputIndex index, const ManifestRow& row, std::span<const
         if (!shard.spool)
             shard.spool = openSpoolBeside(file);
         entry.offset = std::exchange(shard.spoolBytes, shard.spoolBytes + entry.memberBytes + entry.rowBytes);
+        if (target.parquet != nullptr)
+            entry.contents = contentsOfStored(members, shard.spool.get(), entry.offset);
         shard.entries.push_back(entry);
         shard.changes = {.timing = shard.changes.timing || row.changed.timing || hasPartners(row.record),
                          .pitch = shard.changes.pitch || row.changed.pitch,
@@ -271,7 +341,9 @@ void ShardPacker::pack(const OutputShard& target, OpenShard shard, const std::st
     const TimedScope scope(Stage::Encoding);
     std::ranges::sort(shard.entries, {}, &Entry::index);
     Assembly assembly(m_context, target, shard, m_partnerLists, stop);
-    if (!assembly.inputHasChanged() && !assembly.isThereAlready())
+    if (target.parquet != nullptr)
+        assembly.writeParquet();
+    else if (!assembly.inputHasChanged() && !assembly.isThereAlready())
         assembly.write();
     std::int64_t newOutputs = 0;
     for (const Entry& entry : shard.entries) {

@@ -1,4 +1,4 @@
-// Gathers a job's outputs into tar shards.
+// Gathers a job's outputs into shards: tar files, or Parquet files that the job's caller writes.
 //
 // Outputs finish in any order, so they wait in a file that has no name. The worker that adds the last one of a shard
 // puts them in order, with the members of the earlier shard that are up to date, and only then do their rows go into
@@ -48,6 +48,7 @@ private:
         std::int64_t offset = 0;
         std::int64_t memberBytes = 0;
         std::int64_t rowBytes = 0;
+        std::vector<FileRange> contents; // Of its new members, only for a Parquet file.
 
         bool isNew() const { return memberBytes > 0; }
     };

@@ -144,8 +144,17 @@ std::shared_ptr<const ListedClip> SourceEntries::entryOf(const SourceRecord& par
 }
 
 void SourceEntries::addTo(ListedOutput& output, const ManifestRow& row, const WorkItem& item) const {
+    addSourcesOf(row.record, output, [&](const SourceRecord& source, ListedSource& listed) {
+        if (listed.isOwn && !m_own.empty())
+            listed.entry = m_own.at(placeOfOwn(m_context.work, item)).entry;
+        else if (source.role == SourceRecord::Role::Partner)
+            listed.entry = entryOf(source);
+    });
+}
+
+void addSourcesOf(const Record& record, ListedOutput& output,
+                  const std::function<void(const SourceRecord&, ListedSource&)>& describe) {
     using Role = SourceRecord::Role;
-    const Record& record = row.record;
     output.takesPartners = record.listsSources;
     output.isConversation = record.isConversation;
     const bool hasTurns = record.isConversation || hasPartners(record);
@@ -167,10 +176,7 @@ void SourceEntries::addTo(ListedOutput& output, const ManifestRow& row, const Wo
             listed.keepsWords = false;
             output.changes.words = output.changes.words || isOwn;
         }
-        if (isOwn && !m_own.empty())
-            listed.entry = m_own.at(placeOfOwn(m_context.work, item)).entry;
-        else if (source.role == Role::Partner)
-            listed.entry = entryOf(source);
+        describe(source, listed);
         output.changes.pitch = output.changes.pitch || (source.role == Role::Partner && !keepsPitch(source.map));
         (source.role == Role::Event ? output.events : output.clips).push_back(std::move(listed));
     }

@@ -64,6 +64,10 @@ private:
     WantedEntries m_own;
 };
 
+// Fills in what a record says of partners and events. `describe` adds to each source what its list says.
+void addSourcesOf(const Record& record, ListedOutput& output,
+                  const std::function<void(const SourceRecord&, ListedSource&)>& describe);
+
 // Whether another clip is heard in the output.
 bool hasPartners(const Record& record);
 

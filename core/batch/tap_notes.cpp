@@ -5,7 +5,27 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace sonoloom {
+
+std::vector<std::string> tapNamesOf(const Chain& chain) {
+    std::vector<std::string> names;
+    const auto add = [&](const std::string& name) {
+        if (!name.empty() && std::ranges::count(names, name) == 0)
+            names.push_back(name);
+    };
+    forEachEnabledStep(chain.root, [&](const Step& step) {
+        if (step.schema->find("rest") != nullptr)
+            for (const std::string_view parameter : {"name", "rest"})
+                for (const auto& name : step.setting(parameter).values)
+                    add(std::get<std::string>(name));
+        if (step.schema->speakersNeeded != nullptr && std::get<bool>(step.setting("speaker_tracks").values.front()))
+            for (int speaker = 1; speaker <= int(step.schema->speakersNeeded(step)); ++speaker)
+                add(fmt::format("speaker{}", speaker));
+    });
+    return names;
+}
 
 std::vector<Diagnostic> notesOnLastTaps(const Chain& chain) {
     std::vector<Diagnostic> notes;

@@ -5,6 +5,7 @@
 #include "core/base/hash.h"
 #include "core/base/stored_file.h"
 #include "core/base/text.h"
+#include "core/batch/parquet_job.h"
 #include "core/batch/shard_items.h"
 #include "core/datasets/columns.h"
 #include "core/datasets/tar_shard.h"
@@ -232,6 +233,8 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     if (problem && shardsNamedBy(job.input).empty() && !StoredFile::openIfMember(job.input))
         throw readError(job.input, problem.value());
     WorkList work{.jobInput = std::filesystem::weakly_canonical(std::filesystem::absolute(job.input), problem)};
+    if (job.parquet)
+        work.jobInput = job.parquet->source;
     if (takesPartnersFromInput(job.chain)) {
         const auto absolute = [](const std::filesystem::path& path) {
             return path.empty() ? path : std::filesystem::absolute(path);
@@ -240,7 +243,7 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
             .columns = job.list.columns, .audioRoot = absolute(job.list.audioRoot), .pair = absolute(job.pair)};
     }
     const ListInput list(job.input, job.list);
-    work.layout = listLayoutOf(list);
+    work.layout = job.parquet ? &webDatasetLayout : listLayoutOf(list);
     if (work.layout == nullptr ? !job.list.columns.empty()
                                : GivenColumns(job.list.columns).placesClips() && !work.layout->takesColumns)
         throw UsageError(Diagnostic{.file = job.input,
@@ -268,7 +271,7 @@ WorkList listWork(const BatchJob& job, const std::stop_token& stop) {
     std::ranges::copy(list.files(), std::back_inserter(work.listFiles));
     if (work.items.empty() && (!hasShards || job.shard.count == 1))
         throw badFile(
-            job.input,
+            job.parquet ? job.parquet->source : job.input.native(),
             fmt::format("it {} no audio files{}",
                         work.layout == nullptr || work.layout->describesFolder || hasShards ? "holds" : "lists",
                         work.skipped > 0 ? fmt::format("; {} other files were skipped", work.skipped) : ""));

@@ -10,6 +10,7 @@
 namespace sonoloom {
 
 class TarShard;
+struct ParquetShard;
 
 // In a replay: what the manifest's row says of the output that is to be made again. A whole row would be too large to
 // keep for each item.
@@ -41,6 +42,7 @@ struct OutputShard {
     std::string name;                      // From the output folder.
     std::shared_ptr<const TarShard> input; // Null in a replay.
     Container container = Container::Wav;
+    const ParquetShard* parquet = nullptr; // If it is written as a Parquet file.
 };
 
 struct WorkList {

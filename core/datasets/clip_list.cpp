@@ -3,6 +3,7 @@
 #include "core/base/file_error.h"
 #include "core/datasets/csv_table.h"
 #include "core/datasets/file_names.h"
+#include "core/datasets/parquet_paths.h"
 #include "core/datasets/tar_shard.h"
 
 #include <fmt/format.h>
@@ -102,9 +103,16 @@ const ListLayout* listLayoutOf(const ListInput& input) {
     if (const ListLayout* layout = recogniseList(input, {.entry = none}))
         return layout;
     const std::string extension = isFile(input.path()) ? extensionOf(input.path()) : "";
-    if (extension == ".parquet" || extension == ".arrow")
-        throw badFile(input.path(), "it is a Hugging Face table, which is not read; write its rows as an audiofolder "
-                                    "(audio files and a metadata.csv) or as WebDataset shards");
+    if (!parquetFilesNamedBy(input.path()).empty())
+        throw badFile(
+            input.path(),
+            fmt::format("it {}, which only Python's sonoloom.batch(chain, \"train.parquet\", \"out\") reads, "
+                        "as its input; run pip install 'sonoloom[parquet]'. For any other use, write the rows "
+                        "as an audiofolder or as WebDataset shards",
+                        extension.empty() ? "holds Parquet files" : "is a Parquet file"));
+    if (extension == ".arrow")
+        throw badFile(input.path(), "it is a table of Hugging Face's datasets, which is not read; in Python, load it "
+                                    "with datasets and pass it to sonoloom.datasets.augment");
     if (std::ranges::count(jsonExtensions, extension) > 0)
         return recogniseJsonList(input);
     if (std::ranges::count(tableExtensions, extension) == 0)

@@ -118,6 +118,8 @@ private:
 inline constexpr std::string_view pathColumnNames = "path audiofilepath audiopath filepath wavpath wavfilename wav "
                                                     "audiofile audio file filename fname audiofilename slicefilename";
 
+inline constexpr std::string_view idColumnNames = "id uttid utteranceid";
+
 // For a table that no layout of a data set fits: by what the user says, else by the names and the first rows. Throws
 // FileError if they allow two readings, or none.
 Columns findColumns(const ListInput& input, const TableSample& table);

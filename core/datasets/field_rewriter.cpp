@@ -249,6 +249,18 @@ void FieldRewriter::rewrite(Json& object, const ListedOutput& output, std::span<
     object = std::move(members);
 }
 
+void FieldRewriter::rewriteExample(Json& object, const ListedOutput& output, const std::string& audio) {
+    const auto baseName = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
+    std::vector<std::string> renamed;
+    for (auto& [key, value] : object.get_ref<Json::object_t&>())
+        if (!audio.empty() && (value == audio || value == baseName(audio)) &&
+            roleOf(key).meaning.kind != Kind::Origin) {
+            value = value == audio ? output.relativePath : baseName(output.relativePath);
+            renamed.push_back(key);
+        }
+    rewrite(object, output, std::vector<std::string_view>(renamed.begin(), renamed.end()));
+}
+
 Json lengthIn(TimeUnit unit, const Shape& shape) {
     if (unit == TimeUnit::Milliseconds)
         return std::llround(1000 * shape.seconds());

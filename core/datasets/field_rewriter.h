@@ -41,6 +41,9 @@ public:
     // Rewrites the members of `object`, but for those in `known`. It puts their weights after its classes.
     void rewrite(Json& object, const ListedOutput& output, std::span<const std::string_view> known = {});
 
+    // The same where the audio lies beside the object, under the name `audio`. A member that names it follows it.
+    void rewriteExample(Json& object, const ListedOutput& output, const std::string& audio);
+
     bool isClass(const std::string& name);
     bool isSpeaker(const std::string& name) { return roleOf(name).isSpeaker; }
 

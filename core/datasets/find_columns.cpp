@@ -31,7 +31,7 @@ public:
 
     Columns find() {
         findPath();
-        m_columns.id = given("id").value_or(m_table.find("id uttid utteranceid"));
+        m_columns.id = given("id").value_or(m_table.find(idColumnNames));
         m_columns.channel = given("channel").value_or(m_table.find("channel"));
         m_columns.weight = given("weight").value_or(m_table.find("weight"));
         if (!m_table.hasHeader)

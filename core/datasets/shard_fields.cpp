@@ -190,16 +190,8 @@ bool ShardFields::keepJsonTrue(Field& field, const ListedOutput& output) {
     const std::string name = FieldParts(field.name).prefix;
     Json after = before;
     if (before.is_object() && meaningOf(name).kind == FieldMeaning::Kind::Other) {
-        // A member that names the example's audio follows it.
-        const std::string audio(m_shard.index().nameOf(*m_shard.example(output.entryIndex).audio));
-        const auto baseName = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
-        std::vector<std::string_view> renamed;
-        for (const auto& [key, value] : before.get_ref<const Json::object_t&>())
-            if ((value == audio || value == baseName(audio)) && meaningOf(key).kind != FieldMeaning::Kind::Origin) {
-                after[key] = value == audio ? output.relativePath : baseName(output.relativePath);
-                renamed.emplace_back(key);
-            }
-        m_rewriter.rewrite(after, output, renamed);
+        m_rewriter.rewriteExample(after, output,
+                                  std::string(m_shard.index().nameOf(*m_shard.example(output.entryIndex).audio)));
     } else {
         after = m_rewriter.newValue(name.empty() ? field.name : name, before, output).value_or(before);
     }

@@ -3,6 +3,7 @@
 #include "core/audio/audio_folder.h"
 #include "core/base/file_error.h"
 #include "core/base/tar_index.h"
+#include "core/datasets/parquet_paths.h"
 
 #include <fmt/core.h>
 
@@ -74,6 +75,8 @@ std::string realFolderOf(const std::filesystem::path& folder) {
 }
 
 std::vector<ShardPath> shardsInFolder(const std::filesystem::path& folder) {
+    if (std::vector<ShardPath> unpacked = unpackedShardsIn(folder); !unpacked.empty())
+        return unpacked;
     const FolderListing listing = scanFolderUntilAudio(folder);
     if (!listing.files.empty() || listing.archives.empty())
         return {};

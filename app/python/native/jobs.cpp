@@ -1,5 +1,6 @@
 // Forecasts and batches, which reach Python as JSON text.
 #include "app/python/native/binding.h"
+#include "app/python/native/tables.h"
 #include "core/base/json_text.h"
 #include "core/batch/batch.h"
 #include "core/engine/forecast/forecast_json.h"
@@ -43,6 +44,8 @@ BatchJob jobOf(const Chain& chain, const nb::dict& settings) {
         job.format = containerNamed(format);
     if (const std::string encoding = text("encoding"); !encoding.empty())
         job.encoding = encodingNamed(encoding);
+    if (settings.contains("parquet"))
+        job.parquet = parquetJobOf(settings["parquet"]);
     return job;
 }
 
@@ -67,6 +70,8 @@ nb::tuple batch(const ProcessEngine& holder, const BoundChain& chain, const nb::
 
 void bindJobs(nb::class_<ProcessEngine>& engine) {
     engine.def("plan", plan, "chain"_a, "channels"_a, "frames"_a, "rate"_a, "on_cuda"_a).def("batch", batch);
+    engine.def("threads", [](const ProcessEngine& holder) { return holder.get().threads(); });
+    bindTables(engine);
 }
 
 } // namespace sonoloom::python

@@ -95,8 +95,19 @@ def settings_of(
     }
 
 
+def _run_parquet(engine: _native.Engine, chain: Chain, settings: dict[str, Any], files: list[Any]) -> Any:
+    try:
+        import pyarrow.parquet  # noqa: F401
+    except ImportError as error:
+        raise ImportError("Reading Parquet needs pyarrow. Run: pip install 'sonoloom[parquet]'") from error
+    from sonoloom._parquet import run_parquet
+
+    return run_parquet(engine, chain._native, settings, files)
+
+
 def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> BatchSummary:
-    done = engine.batch(chain._native, settings)
+    files = _native.Engine.Rows.parquet_files(settings["input"], settings["shard"])
+    done = _run_parquet(engine, chain, settings, files) if files else engine.batch(chain._native, settings)
     written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed, read_as, notes = done
     listed = Path(data_set) if data_set else None
     counts = sorted(map(WarningCount._make, kinds), key=lambda counted: (-counted.clips, counted.kind))
@@ -106,7 +117,7 @@ def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> B
 
 
 def batch(chain: Chain, source: AnyPath, output: AnyPath, *, threads: int = 0, **options: Any) -> BatchSummary:
-    """Augments a file, a folder, a CSV list or a data set into the folder `output`, on the chain's device.
+    """Augments a file, a folder, a list, a data set or Parquet files into the folder `output`, on the chain's device.
 
     The options are the command line's: seed, copies, format, encoding, shard ("2/8"), overwrite, segment,
     segment_hop, segment_min, labels, pair, columns ({"path": "wav"}), audio_root and keep_speakers. With no `threads`

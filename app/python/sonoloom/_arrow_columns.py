@@ -1,0 +1,122 @@
+"""The Arrow schema of augmented rows, and their columns other than the audio."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from sonoloom._cells import Roles, class_columns, restore
+
+# What converting between Python's values and Arrow's raises for a value that does not fit.
+_MISFITS = (pa.ArrowException, ValueError, TypeError, OverflowError)
+
+
+def features_of(schema: pa.Schema) -> dict[str, Any]:
+    """The types that `datasets` has stored for the columns; empty if there are none."""
+    try:
+        return dict(json.loads(schema.metadata[b"huggingface"])["info"]["features"])
+    except (TypeError, KeyError, ValueError):
+        return {}
+
+
+def cells_of(column: pa.Array) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except _MISFITS:  # Such as a date past the year 9999. A cell that is described as None is always copied.
+        return [None] * len(column)
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return str(kind) in ("string", "large_string", "string_view")
+
+
+def _example_of(kind: pa.DataType) -> Any:
+    if _is_list(kind):
+        return [_example_of(kind.value_type)]
+    return "a" if is_text(kind) else 2 if pa.types.is_integer(kind) or pa.types.is_floating(kind) else None
+
+
+def output_schema(
+    schema: pa.Schema, audio: str, roles: Roles, has_partners: bool, taps: Sequence[str], shape: dict[str, Any]
+) -> pa.Schema:
+    """With lists and weights for united classes, and a column for each tap.
+
+    `shape` has what the chain has made of the audio's sampling_rate and num_channels, where it has changed them.
+    """
+    features = features_of(schema)
+    is_typed = bool(features)
+    if isinstance(stated := features.get(audio), dict):
+        features[audio] = stated | {name: value for name, value in shape.items() if stated.get(name) is not None}
+    examples = {field.name: _example_of(field.type) for field in schema if field.name != audio}
+    classes = class_columns(roles, examples) if has_partners else {}
+    weights = {f"{name}_weights" for name in classes}
+    fields = []
+    for field in schema:
+        if field.name in weights:
+            continue
+        is_listed = classes.get(field.name) and not _is_list(field.type)
+        fields.append(field.with_type(pa.list_(field.type)) if is_listed else field)
+        # Every release of `datasets` reads "Sequence", and only the later ones "List".
+        if is_listed and field.name in features:
+            features[field.name] = {"feature": features[field.name], "_type": "Sequence"}
+        if field.name in classes:
+            fields.append(pa.field(f"{field.name}_weights", pa.list_(pa.float64())))
+            features[fields[-1].name] = {"feature": {"dtype": "float64", "_type": "Value"}, "_type": "Sequence"}
+    for tap in taps:
+        fields.append(pa.field(tap, schema.field(audio).type))
+        features[tap] = features.get(audio, {"_type": "Audio"})
+    metadata = dict(schema.metadata or {})
+    metadata.pop(b"content_defined_chunking", None)
+    if classes or taps:
+        metadata.pop(b"pandas", None)
+    if is_typed:
+        # The fingerprint and the sizes that may stand beside the features are those of the input.
+        info = json.loads(metadata[b"huggingface"])["info"]
+        info = {key: value for key, value in info.items() if not key.endswith(("size", "bytes", "checksums", "splits"))}
+        info["features"] = {field.name: features[field.name] for field in fields if field.name in features}
+        metadata[b"huggingface"] = json.dumps({"info": info}).encode()
+    return pa.schema(fields, metadata or None)
+
+
+def _take(column: pa.Array, places: Sequence[int]) -> pa.Array:
+    try:
+        return column.take(pa.array(places, pa.int64()))
+    except pa.ArrowNotImplementedError:
+        return pa.concat_arrays([column.slice(place, 1) for place in places])
+
+
+def _typed(cells: list[Any], kind: pa.DataType) -> tuple[pa.Array, bool]:
+    """Also says whether all fit the type. One that does not is null."""
+    try:
+        return pa.array(cells, kind), True
+    except _MISFITS:
+        if len(cells) == 1:
+            return pa.nulls(1, kind), False
+        return pa.concat_arrays([_typed([cell], kind)[0] for cell in cells]), False
+
+
+def new_column(
+    old: pa.Array | None, kind: pa.DataType, places: Sequence[int], before: Sequence[Any], after: Sequence[Any]
+) -> tuple[pa.Array, bool]:
+    """The cells of `old` at `places`, whose descriptions the engine has rewritten; and whether all fit their type.
+
+    A cell that stays is copied by Arrow, so it never goes through Python's types.
+    """
+    if old is None or old.type != kind:
+        return _typed([cell if cell is None or isinstance(cell, list) else [cell] for cell in after], kind)
+    changed = [row for row in range(len(places)) if before[row] != after[row]]
+    if not changed:
+        return _take(old, places), True
+    cells = cells_of(old)
+    new, fits = _typed([restore(cells[places[row]], before[row], after[row]) for row in changed], kind)
+    chosen = list(places)
+    for place, row in enumerate(changed, len(old)):
+        chosen[row] = place
+    return _take(pa.concat_arrays([old, new]), chosen), fits
