@@ -1,6 +1,7 @@
 """How a list's columns and audio are found, and when a table is refused as unclear."""
 
 import json
+import sys
 
 import pytest
 import sonoloom
@@ -149,6 +150,7 @@ def test_times_that_only_a_late_entry_has_are_read(folder):
     assert (last["source_offset"], last["frames"]) == (3, RATE)
 
 
-def test_a_parquet_file_is_told_the_way_in(folder):
-    with pytest.raises(sonoloom.Error, match="audiofolder"):
+def test_a_parquet_file_needs_pyarrow(folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    with pytest.raises(ImportError, match=r"pip install 'sonoloom\[parquet\]'"):
         run(folder, "train.parquet", "PAR1")

@@ -13,7 +13,14 @@ import numpy as np
 from sonoloom import _native
 from sonoloom._errors import UsageError
 
-_SIGNATURES = {b"RIFF": "wav", b"fLaC": "flac", b"OggS": "ogg", b"ID3": "mp3", b"FORM": "aiff", b"\x1aE\xdf\xa3": "webm"}
+_SIGNATURES = {
+    b"RIFF": "wav",
+    b"fLaC": "flac",
+    b"OggS": "ogg",
+    b"ID3": "mp3",
+    b"FORM": "aiff",
+    b"\x1aE\xdf\xa3": "webm",
+}
 _IMAGE_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"BM", b"II*\0", b"MM\0*", b"%PDF")
 _IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".pdf")
 _SHORTEST_ARRAY = 1000  # So many floats are taken to be samples, or computed from them.

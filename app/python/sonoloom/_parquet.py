@@ -115,7 +115,9 @@ class _Job:
         has_partners, self._draws_from_input, makes_features, taps = _native.Engine.Rows.facts_of(chain)
         _refuse_what_cannot_work(settings, [file[0] for file in files], makes_features)
         self._chain, self._settings, self._files = chain, settings, files
-        self._plan = Plan(Roles(settings["columns"]), has_partners, taps, settings["copies"] > 1 or settings["segment"] > 0)
+        self._plan = Plan(
+            Roles(settings["columns"]), has_partners, taps, settings["copies"] > 1 or settings["segment"] > 0
+        )
         self.root = files[0][0].removesuffix(files[0][1])
         self.output = Path(settings["output"]).resolve()
         self._shards: dict[str, Shard] = {}
