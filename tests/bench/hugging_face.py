@@ -1,8 +1,7 @@
 """Times chain A on WAV rows beside `datasets.map` with audiomentations, and measures a Parquet batch's memory.
 
-Usage: python3 tests/bench/hugging_face.py [--rows N] [--rounds N] [--cores N]
-Needs a release build, tests/peers/requirements.txt, and 3 GB in the folder for temporary files. It uses real recordings
-where the folder of shared audio exists, and the demo audio elsewhere.
+Usage: python3 tests/bench/hugging_face.py [--rows N] [--rounds N] [--cores N] [--speech DIR] [--noise DIR]
+Needs a release build, tests/peers/requirements.txt, and 3 GB in the folder for temporary files.
 """
 
 import argparse
@@ -21,14 +20,12 @@ os.environ.update(HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS=
 ROOT = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(ROOT / "build/python"), str(ROOT / "tests/bench/peers")]
 
-import audiomentations as am  # noqa: E402
-import datasets  # noqa: E402
-import soundfile  # noqa: E402
-from material import Material  # noqa: E402
+import audiomentations as am
+import datasets
+import sonoloom.datasets
+import soundfile
+from material import Material
 
-import sonoloom.datasets  # noqa: E402
-
-SHARED = Path(os.environ.get("SONOLOOM_SHARED", ROOT.parent / "shared")) / "audio"
 DEMO = ROOT / "resources/demo"
 RATE, SHARDS = 16000, 4
 PEER = "datasets.map with audiomentations"
@@ -123,16 +120,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     for name, default in {"rows": 1000, "rounds": 3, "cores": 1}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    for name in ("speech", "noise"):
+        parser.add_argument(f"--{name}", type=Path, default=DEMO / name, help="a folder of audio")
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     datasets.disable_progress_bars()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        audio = (SHARED, "rir") if SHARED.is_dir() else (DEMO, "rooms")
-        speech = folder / "speech"
-        shutil.copytree(audio[0] / "speech", speech, ignore=shutil.ignore_patterns("*.tsv", "*.txt", "*.TextGrid"))
-        material = Material(folder, RATE).prepare(speech, audio[0] / "noise", audio[0] / audio[1])
+        material = Material(folder, RATE).prepare(options.speech, options.noise, DEMO / "rooms")
         (folder / "in/data").mkdir(parents=True)
         write_set(folder / "in", material, options.rows)
         steps = [

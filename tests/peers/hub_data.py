@@ -13,9 +13,8 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "build/python"))
 
-import datasets  # noqa: E402
-
-import sonoloom  # noqa: E402
+import datasets
+import sonoloom
 
 RATE, FRAMES = 8000, 4000
 HALF = {"type": "Gain", "gain_db": 20 * np.log10(0.5)}

@@ -1,6 +1,7 @@
 """The transform in the map(), with_transform() and streams of `datasets`, with no torchcodec."""
 
 import re
+import runpy
 import types
 
 import numpy as np
@@ -23,7 +24,6 @@ from hub_data import (
     speech_set,
     stored_rows,
 )
-
 from sonoloom.datasets import Transform, augment, on_the_fly
 
 pytestmark = pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
@@ -167,7 +167,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     chain_of(HALF).save(tmp_path / "chain.json")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
-    names = {}
-    exec("\n".join(re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/hugging-face.md").read_text(), re.M | re.S)), names)
+    blocks = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/hugging-face.md").read_text(), re.MULTILINE | re.DOTALL)
+    (tmp_path / "manual.py").write_text("\n".join(blocks))
+    names = runpy.run_path("manual.py")
     assert len(names["augmented"]["train"]) == 8 and len(names["stored"]["train"]) == 4
     assert np.allclose(names["samples"], samples_of(0) / 65536)

@@ -260,7 +260,7 @@ def test_the_other_ways_in_name_the_route(hub, tmp_path):
         ("replay", done.manifest, "new"),
     ]:
         ran = subprocess.run(
-            [ROOT / "build/bin/sonoloom-cli", *arguments], cwd=tmp_path, capture_output=True, text=True
+            [ROOT / "build/bin/sonoloom-cli", *arguments], cwd=tmp_path, capture_output=True, text=True, check=False
         )
         assert ran.returncode != 0 and "sonoloom.batch" in ran.stderr
     for call in [
