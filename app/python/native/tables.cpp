@@ -103,8 +103,16 @@ ParquetJob::Written callWriter(nb::handle write, const std::string& name, std::s
 // For each: its path, its name, whether that part of a job holds it, and why it cannot be used.
 nb::list parquetFiles(nb::handle path, nb::handle shardText) {
     const Shard shard = Shard::parse(bytesOf(shardText));
+    const std::vector<ShardPath> found = parquetFilesNamedBy(bytesOf(path));
     nb::list files;
-    for (const ShardPath& file : parquetFilesNamedBy(bytesOf(path)))
+    try {
+        // Such a file may lie in a folder that is a list of another layout, as Kaldi's is.
+        if (!found.empty() && listLayoutOf(ListInput(bytesOf(path))) != nullptr)
+            return files;
+    } catch (const FileError&) {
+        // It says that only Python reads Parquet.
+    }
+    for (const ShardPath& file : found)
         files.append(nb::make_tuple(textOf(file.file), textOf(file.name), shard.holds(file.name),
                                     textOf(file.failure ? file.failure->message : "")));
     return files;

@@ -95,10 +95,16 @@ def augment(
     keywords, such as num_proc, go to map(). The rest is as for Transform.
     """
     if isinstance(data, dict):
-        options = {"seed": seed, "format": format, "encoding": encoding, "columns": columns, "errors": errors}
+        options: dict[str, Any] = {
+            "seed": seed,
+            "format": format,
+            "encoding": encoding,
+            "columns": columns,
+            "errors": errors,
+        }
         return type(data)(
             {name: augment(split, chain, column, **options, **map_options) for name, split in data.items()}
-        )  # type: ignore[arg-type]
+        )
     features = _features_of(data)
     if errors not in ("drop", "raise"):
         raise UsageError(f'errors is {errors!r}; it may be "drop" or "raise".')
