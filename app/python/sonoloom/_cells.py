@@ -103,6 +103,8 @@ def describe(cell: Any) -> Any:
     if isinstance(cell, Mapping):
         if _is_other_audio(cell):
             return f"/{_digest(cell)}.wav"
+        if cell.keys() == {"bytes", "path"}:
+            return _digest(cell)
         return {str(name): describe(part) for name, part in cell.items()}
     if isinstance(cell, (list, tuple)):
         return f"/{_digest(repr(cell[:8]))}.npy" if _is_array(cell) else list(map(describe, cell))
