@@ -8,6 +8,7 @@
 #include "core/batch/parquet_job.h"
 #include "core/batch/shard_items.h"
 #include "core/datasets/columns.h"
+#include "core/datasets/parquet_paths.h"
 #include "core/datasets/tar_shard.h"
 
 #include <fmt/core.h>
@@ -107,6 +108,16 @@ void listFolder(const BatchJob& job, const std::stop_token& stop, WorkList& work
              .message = fmt::format("it holds audio files, so its tar shards, such as \"{}\", are not read; name them "
                                     "by a pattern, or give them a folder of their own",
                                     printable(*tar))});
+    // A repository of Parquet files may hold a few clips as samples. A large folder is not searched twice for that.
+    constexpr std::size_t mostSamples = 100;
+    if (listing.skipped > 0 && listing.files.size() <= mostSamples && !listing.files.empty())
+        if (const std::vector<ShardPath> tables = parquetFilesIn(job.input); !tables.empty())
+            work.reading.notes.push_back(
+                {.file = job.input,
+                 .message =
+                     fmt::format("it holds audio files, so its Parquet files, such as \"{}\", are not read; give their "
+                                 "own folder to sonoloom.batch in Python",
+                                 printable(tables.front().name))});
     // Other sources that lie in the input folder are not clips themselves.
     for (const SourceFile& source : otherSourcesOf(job))
         if (liesWithin(source.file, job.input) && !liesWithin(job.input, source.file)) {

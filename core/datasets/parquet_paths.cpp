@@ -42,6 +42,12 @@ std::string realFolderPrefix(const std::filesystem::path& folder) {
     return (std::filesystem::weakly_canonical(folder, unknown) / "").string();
 }
 
+} // namespace
+
+bool isParquetName(std::string_view name) {
+    return lowerCase(name).ends_with(".parquet");
+}
+
 std::vector<ShardPath> parquetFilesIn(const std::filesystem::path& folder) {
     std::set<std::filesystem::path> seen;
     std::vector<ShardPath> files;
@@ -49,12 +55,6 @@ std::vector<ShardPath> parquetFilesIn(const std::filesystem::path& folder) {
     if (std::ranges::all_of(files, [](const ShardPath& file) { return file.failure.has_value(); }))
         files.clear();
     return files;
-}
-
-} // namespace
-
-bool isParquetName(std::string_view name) {
-    return lowerCase(name).ends_with(".parquet");
 }
 
 std::vector<ShardPath> parquetFilesNamedBy(const std::filesystem::path& path) {

@@ -270,3 +270,5 @@ def test_the_other_ways_in_name_the_route(hub, tmp_path):
     ]:
         with pytest.raises(sonoloom.Error, match=r"sonoloom\.batch"):
             call()
+    (hub / "sample.wav").write_bytes(file_of(0))
+    assert "Parquet files" in sonoloom.batch(chain_of(HALF), hub, tmp_path / "sample").notes[0]

@@ -1,6 +1,6 @@
 #include "app/python/native/tables.h"
 
-#include "app/python/native/host_array.h"
+#include "app/python/native/clip_argument.h"
 #include "core/base/file_error.h"
 #include "core/base/json_text.h"
 #include "core/batch/batch.h"
@@ -10,12 +10,12 @@
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/parquet_paths.h"
 
-#include <nanobind/ndarray.h>
 #include <nlohmann/json.hpp>
 
 #include <condition_variable>
 #include <deque>
 #include <future>
+#include <list>
 
 namespace sonoloom::python {
 namespace {
@@ -136,24 +136,19 @@ nb::tuple usualColumns(nb::handle names) {
     return nb::make_tuple(nameAmong(idColumnNames), nameAmong(transcriptNames), nameAmong(speakerNames));
 }
 
-// `fields` has JSON text by the clips' keys. `decode` takes one of those, and gives (channels, frames) and the rate.
-nb::str rewriteRow(RowRewriter& rewriter, const RunInfo& info, const nb::dict& fields, nb::handle decode,
-                   nb::handle audioName, nb::handle outputName) {
-    using Decoded = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-    Decoded decoded;
+// `inputs` has, by the clips' keys, tuples of a row's fields as JSON text and its audio as ClipArgument takes it.
+nb::str rewriteRow(RowRewriter& rewriter, const RunInfo& info, const nb::dict& inputs, nb::handle audioName,
+                   nb::handle outputName) {
+    std::list<ClipArgument> opened;
+    InputOpener opener({});
     const auto fieldsOf = [&](const std::string& key) {
-        return fields.contains(textOf(key)) ? recordFrom(bytesOf(fields[textOf(key)])) : Json();
+        return inputs.contains(textOf(key)) ? recordFrom(bytesOf(inputs[textOf(key)][0])) : Json();
     };
     const auto open = [&](const std::string& key) -> std::shared_ptr<SampleSource> {
-        if (!fields.contains(textOf(key)))
+        if (!inputs.contains(textOf(key)))
             return nullptr;
-        const nb::object clip = decode(textOf(key));
-        decoded = nb::cast<Decoded>(clip[0]);
-        const auto frames = Frames(decoded.shape(1));
-        return std::make_shared<HostArray>(HostArray::Layout{.data = reinterpret_cast<const std::byte*>(decoded.data()),
-                                                             .rowBytes = frames * Frames(sizeof(float)),
-                                                             .frameBytes = sizeof(float)},
-                                           Shape{int(decoded.shape(0)), frames, nb::cast<int>(clip[1])});
+        const nb::object clip = inputs[textOf(key)][1];
+        return opened.emplace_back(clip, 0).open(opener, {});
     };
     return textOf(
         toJsonText(rewriter.rewrite(info.result(), {fieldsOf, open}, bytesOf(audioName), bytesOf(outputName))));

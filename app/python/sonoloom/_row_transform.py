@@ -170,8 +170,7 @@ class Transform:
             )
             for row in clips
         }
-        texts = {keys[row]: json.dumps(fields) for row, fields in before.items()} if self._draws_from_input else {}
-        by_key = {keys[row]: clip for row, clip in clips.items()}
+        inputs = {keys[row]: (json.dumps(before[row]), _inputs.for_engine(clip)) for row, clip in clips.items()}
         results = self.chain(
             list(clips.values()),
             seed=self._seed,
@@ -184,8 +183,7 @@ class Transform:
                 self._fail(result, keys[row].partition(":")[0])
                 continue
             outputs, name = self._outputs(result, clips[row], base_name(_path_of(cells[self.column][row])))
-            fields = texts or {keys[row]: json.dumps(before[row])}
-            after = self._rewriter.rewrite(result._info, fields, lambda key: _decode(by_key[key]), _ALIAS, name)
+            after = self._rewriter.rewrite(result._info, inputs, _ALIAS, name)
             made[row] = Made(outputs, before[row], json.loads(after))
         for note in self._rewriter.take_notes():
             self.warn_once(note)
@@ -248,8 +246,3 @@ class Transform:
             return outputs | {FEATURES_COLUMN: result.samples}, ""
         own = cell_of(result.samples, "")
         return outputs | {self.column: own}, own.get("path") or ""
-
-
-def _decode(clip: Any) -> tuple[np.ndarray, int]:
-    result = Chain.from_dict({"transforms": []})(clip, key="clip")
-    return np.ascontiguousarray(np.atleast_2d(result.samples)), result.sample_rate
