@@ -48,7 +48,7 @@ def open_parquet(file: str) -> pq.ParquetFile:
     """So that it is read a page at a time. By default, pyarrow holds a whole row group."""
     if not os.path.isfile(file):
         raise OSError("it is not a regular file")
-    return pq.ParquetFile(pa.OSFile(os.fsencode(file)), buffer_size=1 << 20, pre_buffer=False)
+    return pq.ParquetFile(pa.OSFile(os.fsencode(file)), buffer_size=1 << 16, pre_buffer=False)
 
 
 def batches_of(table: pq.ParquetFile, group: int, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

@@ -65,6 +65,14 @@ def _digest_of(file: str) -> bytes | None:
     return digest
 
 
+def _sink_for(descriptor: int) -> Any:
+    own = os.dup(descriptor)
+    try:
+        return pa.OSFile(own, "wb")
+    except TypeError:  # An older pyarrow takes only a path or a Python file, which costs a copy.
+        return open(own, "wb")
+
+
 class ShardWriter:
     def __init__(self, shard: Shard, plan: Plan, rows: Sequence[Row], is_stopped: Callable[[], bool]) -> None:
         self._shard, self._plan, self._rows, self._is_stopped = shard, plan, rows, is_stopped
@@ -133,14 +141,14 @@ class ShardWriter:
         others = [leaf for leaf in leaves if leaf not in {f"{name}.bytes" for name in self._taps}]
         with (
             tempfile.TemporaryFile(dir=os.path.dirname(self._shard.tar)) as spool,
-            open(descriptor, "wb", closefd=False) as sink,
+            _sink_for(descriptor) as sink,
             pq.ParquetWriter(
                 sink,
                 schema,
                 compression={leaf: "snappy" if leaf in others else "none" for leaf in leaves},
                 use_dictionary=others,
                 write_statistics=others,
-                write_batch_size=4,
+                write_batch_size=1,  # A page can end only after so many rows.
             ) as writer,
         ):
             if kept:
