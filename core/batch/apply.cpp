@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/batch/job_partners.h"
 #include "core/batch/pending_output.h"
+#include "core/datasets/parquet_paths.h"
 
 #include <nlohmann/json.hpp>
 
@@ -23,6 +24,9 @@ std::optional<Container> audioFormatFor(const Chain& chain, const std::filesyste
 } // namespace
 
 BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& control) {
+    // It throws, and says what does read such a file.
+    if (isParquetName(apply.settings.input.native()))
+        listLayoutOf(ListInput(apply.settings.input));
     BatchJob job = withPartners(apply.settings);
     if (control.audioOnly)
         job.chain.features.reset();

@@ -257,6 +257,7 @@ def test_the_other_ways_in_name_the_route(hub, tmp_path):
         ("batch", "chain.json", hub, "new"),
         ("batch", "chain.json", file, "new"),
         ("survey", "chain.json", file),
+        ("apply", "chain.json", file, "new.wav"),
         ("replay", done.manifest, "new"),
     ]:
         ran = subprocess.run(

@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from sonoloom._arrow_columns import cells_of, features_of
 from sonoloom._cells import Roles, base_name, describe_row, extension_of
 
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 8 << 20
 _MOST_BATCH_ROWS = 64  # A row group's stated size is too low where clips repeat.
 READ_ERRORS = (pa.ArrowException, OSError, UnicodeError)
 
