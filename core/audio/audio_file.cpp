@@ -81,8 +81,8 @@ std::unique_ptr<Decoder> decoderFor(const SharedInput& file) {
         file->fail("it is a tar archive, not one audio file; name a member, as in NAME.tar/MEMBER, or give a batch the "
                    "archive as a WebDataset shard whose name ends in .tar");
     case Signature::Parquet:
-        file->fail("it is a Parquet table, not an audio file; write its rows as an audiofolder (audio files and a "
-                   "metadata.csv) or as WebDataset shards");
+        file->fail("it is a Parquet table, not an audio file; Python's sonoloom.batch(chain, \"train.parquet\", "
+                   "\"out\") augments its rows");
     case Signature::Ffmpeg:
         break;
     }
