@@ -22,5 +22,10 @@ else()
     target_link_libraries(sonoloom_cpu PRIVATE PkgConfig::fftw3f)
 endif()
 
-# Processors with SSSE3 but no SSE4 take the plain code; one target fewer to compile.
-target_compile_definitions(sonoloom_cpu PUBLIC HWY_DISABLED_TARGETS=HWY_SSSE3)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    # The kernels keep vectors in arrays and members, and count lanes at compile time. SVE allows neither, so NEON runs.
+    target_compile_definitions(sonoloom_cpu PUBLIC "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+else()
+    # Processors with SSSE3 but no SSE4 take the plain code; one target fewer to compile.
+    target_compile_definitions(sonoloom_cpu PUBLIC HWY_DISABLED_TARGETS=HWY_SSSE3)
+endif()

@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <memory>
 #include <sys/mman.h>
@@ -37,6 +38,24 @@ public:
 private:
     static constexpr unsigned flushAndReadAsZero = 0x8040;
     unsigned m_saved = _mm_getcsr();
+#elif defined(__aarch64__)
+public:
+    FlushDenormals() {
+        asm volatile("mrs %0, fpcr" : "=r"(m_saved));
+        setControl(m_saved | flushToZero);
+    }
+    ~FlushDenormals() {
+        setControl(m_saved);
+    }
+
+private:
+    static void setControl(std::uint64_t bits) {
+        asm volatile("msr fpcr, %0" : : "r"(bits) : "memory");
+    }
+
+    // It covers inputs as well as results.
+    static constexpr std::uint64_t flushToZero = 1U << 24U;
+    std::uint64_t m_saved;
 #endif
 };
 
