@@ -27,7 +27,7 @@ bool isBlank(const Contribution& part) {
 
 std::string withControlsAs(std::string text, char replacement, char lastReplaced) {
     std::ranges::replace_if(
-        text, [&](char letter) { return letter >= 0 && letter <= lastReplaced; }, replacement);
+        text, [&](char letter) { return static_cast<unsigned char>(letter) <= lastReplaced; }, replacement);
     return text;
 }
 

@@ -229,7 +229,7 @@ std::string safeRelativePath(std::string_view path) {
         if (part.empty() || part == "." || part == "..")
             continue;
         std::ranges::replace_if(
-            part, [](char letter) { return (letter >= 0 && letter < ' ') || letter == '\\'; }, '_');
+            part, [](char letter) { return static_cast<unsigned char>(letter) < ' ' || letter == '\\'; }, '_');
         if (part.starts_with('.'))
             part[0] = '_';
         safe += (safe.empty() ? "" : "/") + (end < path.size() ? shortened(part) : part);

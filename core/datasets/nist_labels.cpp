@@ -105,7 +105,7 @@ LabelFile readNistTable(LabelLines& lines, bool hasTypes) {
 std::string writeNistTable(const LabelFile& labels, const LabelTarget& target) {
     std::string name = target.recording;
     std::ranges::replace_if(
-        name, [](char letter) { return letter >= 0 && letter <= ' '; }, '_');
+        name, [](char letter) { return static_cast<unsigned char>(letter) <= ' '; }, '_');
     std::string text;
     const auto put = [&](const Label& label, std::string_view channel) {
         const auto [begin, end] = label.span;

@@ -109,7 +109,7 @@ std::string nameOfStep(const Survey& survey, const std::string& id, const TitleO
 std::string nameOfParameter(const Parameter& parameter, const TitleOf& titleOf) {
     if (!titleOf)
         return std::string(parameter.name);
-    const bool isAcronym = parameter.label.size() > 1 && parameter.label[1] < 'a';
+    const bool isAcronym = parameter.label.size() > 1 && static_cast<unsigned char>(parameter.label[1]) < 'a';
     return isAcronym ? std::string(parameter.label) : lowerCase(parameter.label);
 }
 
