@@ -3,10 +3,12 @@
 #include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
 #include "core/base/places.h"
+#include "tests/support/checks.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
 #include "tests/ui/virtual_speaker.h"
 #include "ui/look/plot.h"
+#include "ui/model/audio_output.h"
 
 #include <QAction>
 #include <QByteArray>
@@ -68,6 +70,16 @@ void makeClips(const Path& folder, int count) {
                    whiteNoise({1, 32000, 16000}, unsigned(index), 0.1), Encoding::Pcm16);
 }
 
+Audio playedOn(const VirtualSpeaker& speaker, const Audio& clip) {
+    PlaybackTracks tracks;
+    tracks.audio[Side::Upper] = tracks.audio[Side::Lower] = std::make_shared<const Audio>(clip);
+    const auto monitor = std::make_shared<Monitor>(tracks, Monitor::Place{Side::Upper, 0});
+    ui::AudioOutput output;
+    output.start("", output.rateFor("", VirtualSpeaker::rate), monitor);
+    Rig::waitFor("the end", [&] { return monitor->ended() && speaker.heardFrames() > clip.shape().frames; });
+    return slice(speaker.heard(), clip.shape().range());
+}
+
 } // namespace
 
 class RunningTest : public QObject {
@@ -83,6 +95,22 @@ private slots:
         QCOMPARE(rig.notice(), "");
         QVERIFY(slice(speaker.heard(), render.shape().range()) == render);
         QCOMPARE(peak(slice(speaker.heard(), {24000, 30000})), 0);
+    }
+
+    void aMonoDevicePlaysTheMeanOfBothChannels() {
+        const VirtualSpeaker speaker(VirtualSpeaker::Kind::Mono);
+        const Audio clip = whiteNoise({2, 12000, VirtualSpeaker::rate}, 1, 0.1);
+        Audio mean({1, 12000, VirtualSpeaker::rate});
+        for (Frames frame = 0; frame < 12000; ++frame)
+            mean.row(0)[frame] = (clip.row(0)[frame] + clip.row(1)[frame]) / 2;
+        // The device has 16 bits, which leave about 70 dB at this level.
+        VERIFY_AT_LEAST(agreementDb(mean, playedOn(speaker, clip)), 60);
+    }
+
+    void aSoundServerComesBeforeAnUnsetDefault() {
+        const VirtualSpeaker speaker(VirtualSpeaker::Kind::Server);
+        const Audio clip = whiteNoise({2, 12000, VirtualSpeaker::rate}, 1, 0.1);
+        QVERIFY(playedOn(speaker, clip) == clip);
     }
 
     void abKeepsThePlaceThroughAStretch() {
@@ -118,6 +146,7 @@ private slots:
         rig.press("L");
         rig.press("Space");
         Rig::waitFor("the notice", [&] { return rig.notice().contains("No sound device"); });
+        QVERIFY(rig.notice().contains("install pipewire-alsa"));
         QVERIFY(!rig.bench().player.playing());
         rig.click("Dismiss");
         rig.settle();

@@ -2,7 +2,6 @@
 
 #include "core/base/atomic_file.h"
 
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
@@ -10,13 +9,8 @@
 #include <unistd.h>
 
 namespace sonoloom::test {
-namespace {
 
-constexpr std::size_t frameBytes = 2 * sizeof(float);
-
-} // namespace
-
-VirtualSpeaker::VirtualSpeaker() {
+VirtualSpeaker::VirtualSpeaker(Kind kind) : m_kind(kind) {
     std::signal(SIGPIPE, SIG_IGN);
     qputenv("ALSA_CONFIG_PATH", m_folder.filePath("alsa.conf").toLocal8Bit());
     mkfifo(qPrintable(m_folder.filePath("pipe")), 0600);
@@ -34,7 +28,14 @@ void VirtualSpeaker::setPlugged(bool plugged) {
     const std::string pipe = m_folder.filePath("pipe").toStdString();
     const std::string device =
         plugged ? "type file slave.pcm { type null } format raw file \"" + pipe + '"' : "type hw card 99";
-    writeWholeFile(m_folder.filePath("alsa.conf").toStdString(), "pcm.!default { " + device + " }\n");
+    std::string config = "pcm.!default { " + device + " }";
+    // With its effects off, this plug-in only insists on one channel of 16 bits. "multi" would deadlock in ALSA 1.2.8.
+    if (m_kind == Kind::Mono)
+        config = "pcm.!default { type speex denoise off slave.pcm { type lfloat slave { format FLOAT_LE pcm { " +
+                 device + " } } } }";
+    if (m_kind == Kind::Server)
+        config = "cards.pcm.default { type null } pcm.default cards.pcm.default pcm.pulse { " + device + " }";
+    writeWholeFile(m_folder.filePath("alsa.conf").toStdString(), config + "\n");
     if (m_pipe >= 0)
         close(m_pipe);
     m_pipe = plugged ? open(pipe.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC) : -1;
@@ -43,7 +44,7 @@ void VirtualSpeaker::setPlugged(bool plugged) {
 }
 
 void VirtualSpeaker::listen(const std::stop_token& stop) {
-    std::array<char, rate / 200 * frameBytes> block{};
+    std::vector<char> block(rate / 200 * m_frameBytes);
     for (auto due = std::chrono::steady_clock::now(); !stop.stop_requested(); due += std::chrono::milliseconds(5)) {
         std::this_thread::sleep_until(due);
         const std::scoped_lock lock(m_mutex);
@@ -52,7 +53,7 @@ void VirtualSpeaker::listen(const std::stop_token& stop) {
             m_bytes.insert(m_bytes.end(), block.begin(), block.begin() + count);
             if (wasEmpty) {
                 const auto zeros = std::size_t(std::ranges::find_if(m_bytes, std::identity()) - m_bytes.begin());
-                m_bytes.erase(m_bytes.begin(), m_bytes.begin() + std::ptrdiff_t(zeros / frameBytes * frameBytes));
+                m_bytes.erase(m_bytes.begin(), m_bytes.begin() + std::ptrdiff_t(zeros / m_frameBytes * m_frameBytes));
             }
         }
     }
@@ -60,15 +61,15 @@ void VirtualSpeaker::listen(const std::stop_token& stop) {
 
 Frames VirtualSpeaker::heardFrames() const {
     const std::scoped_lock lock(m_mutex);
-    return Frames(m_bytes.size() / frameBytes);
+    return Frames(m_bytes.size() / m_frameBytes);
 }
 
 Audio VirtualSpeaker::heard() const {
     const std::scoped_lock lock(m_mutex);
-    Audio audio({2, Frames(m_bytes.size() / frameBytes), rate});
-    for (Frames sample = 0; sample < 2 * audio.shape().frames; ++sample)
-        std::memcpy(audio.row(int(sample % 2)) + sample / 2, &m_bytes[std::size_t(sample) * sizeof(float)],
-                    sizeof(float));
+    Audio audio({m_channels, Frames(m_bytes.size() / m_frameBytes), rate});
+    for (Frames sample = 0; sample < m_channels * audio.shape().frames; ++sample)
+        std::memcpy(audio.row(int(sample % m_channels)) + sample / m_channels,
+                    &m_bytes[std::size_t(sample) * sizeof(float)], sizeof(float));
     return audio;
 }
 

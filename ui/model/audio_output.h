@@ -21,7 +21,7 @@ public:
     // Throws Error if there is no device.
     int rateFor(const std::string& device, int wanted);
 
-    // Throws Error.
+    // A device with one channel plays the mean of the two. Throws Error.
     void start(const std::string& device, int rate, std::shared_ptr<Monitor> monitor);
     void close();
 
@@ -35,6 +35,7 @@ private:
     void initialise();
 
     bool m_initialised = false;
+    bool m_mono = false;
     void* m_stream = nullptr;
     std::shared_ptr<Monitor> m_monitor;
     std::atomic<std::int64_t> m_dropouts = 0;
