@@ -1,5 +1,6 @@
 """Batches on a real Ray instance, on this machine's loopback."""
 
+import ipaddress
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import sonoloom
@@ -19,19 +21,12 @@ pytestmark = pytest.mark.full
 
 @pytest.fixture(scope="module")
 def cluster():
-    # Despite its name, the second variable keeps Ray on loopback on Linux too.
-    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
     import ray
     import sonoloom.ray
 
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
-        resources = {"num_cpus": 2, "num_gpus": 0, "object_store_memory": 100 << 20}
-        # Unless its home has this file, Ray asks the clouds' metadata addresses where it is, also with reporting off.
-        Path(folder, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("HOME", folder)
-            ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", _temp_dir=folder, **resources)
+        sonoloom.ray._start_on_loopback(num_cpus=2, num_gpus=0, object_store_memory=100 << 20, _temp_dir=folder)
         yield sonoloom.ray
         ray.shutdown()
 
@@ -54,6 +49,47 @@ def kill_a_worker_of(output):
                 os.kill(int(lock[4]), signal.SIGKILL)
                 return True
     return False
+
+
+def test_ray_listens_on_loopback_alone(cluster):
+    import psutil  # Ray brings its own.
+
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    listeners = [
+        (ipaddress.ip_address(link.laddr.ip.removeprefix("::ffff:")), link.laddr.port)
+        for link in psutil.net_connections("tcp")
+        if link.status == "LISTEN" and link.pid in {process.pid for process in family}
+    ]
+    assert len(listeners) >= 3 and all(address.is_loopback for address, _ in listeners), listeners
+    homes = {process.environ()["HOME"] for process in family if "dashboard.py" in " ".join(process.cmdline())}
+    assert [Path(home, "ray_bootstrap_config.yaml").is_file() for home in homes] == [True]
+    assert os.environ.get("HOME") not in homes and "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER" not in os.environ
+
+
+def test_a_named_cluster_is_joined_and_no_other_is_started(monkeypatch, tmp_path):
+    import sonoloom.ray
+
+    calls = []
+    monkeypatch.setattr("ray.is_initialized", lambda: False)
+    monkeypatch.setattr("ray.init", calls.append)
+    monkeypatch.setattr("sonoloom.ray._start_on_loopback", lambda: calls.append("loopback"))
+    monkeypatch.setenv("RAY_TMPDIR", str(tmp_path))
+    for address in ["", "local", "head:6379"]:
+        monkeypatch.setenv("RAY_ADDRESS", address)
+        sonoloom.ray._connect()
+    monkeypatch.delenv("RAY_ADDRESS")
+    (tmp_path / "ray").mkdir()
+    (tmp_path / "ray" / "ray_current_cluster").write_text("begun:6379")
+    sonoloom.ray._connect()
+    assert calls == ["loopback", "loopback", "head:6379", "begun:6379"]
+
+
+def test_workers_have_the_callers_home(cluster, tmp_path):
+    noise = "~/" + os.path.relpath(sonoloom.demo_path("noise").resolve(), Path.home().resolve())
+    chain, clips = chain_of({"type": "AddBackgroundNoise", "sounds_path": noise}), sonoloom.demo_path("rooms")
+    _, files = single_machine_run(chain, clips, tmp_path / "out")
+    cluster.batch(chain, clips, tmp_path / "out", shards=1)
+    assert contents_of(tmp_path / "out") == files
 
 
 def test_a_folder_survives_a_killed_worker(cluster, tmp_path):
@@ -115,6 +151,21 @@ def test_each_tar_shard_has_one_writer(cluster, tmp_path):
     done = cluster.batch(chain, shards, output, copies=2, shards=4)
     assert contents_of(output) == files and len(files) == 5
     assert (done.written, done.kept, done.notes) == (12, 0, expected.notes) and "snr" in str(done.notes)
+
+
+@pytest.mark.parametrize(
+    ("may_grow", "workers", "pool"), [(True, None, (1, 64)), (True, 3, (3, 3)), (False, None, (1, 1))]
+)
+def test_the_pool_may_grow_with_a_cluster_that_has_no_cores_yet(
+    cluster, monkeypatch, tmp_path, may_grow, workers, pool
+):
+    assert not cluster._may_grow()
+    monkeypatch.setattr(cluster, "_may_grow", lambda: may_grow)
+    monkeypatch.setattr("ray.nodes", lambda: [{"Alive": True, "Resources": {}}])
+    with mock.patch("ray.data.from_items") as numbers:
+        cluster.batch(chain_of(), sonoloom.demo_path("rooms"), tmp_path, workers=workers)
+    asked = numbers.return_value.map.call_args.kwargs["compute"]
+    assert (asked.min_size, asked.max_size) == pool
 
 
 def test_workers_fit_the_nodes(cluster, monkeypatch):

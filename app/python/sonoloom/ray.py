@@ -1,11 +1,16 @@
 """Runs a batch on a Ray cluster. Every node must see the inputs and the output folder under the same paths."""
 
+import atexit
+import os
 import pickle
 import re
 import shutil
+import site
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 try:
     import ray
@@ -22,6 +27,9 @@ from sonoloom._warnings import warn_of_outputs
 __all__ = ["batch"]
 
 _SHARDS_PER_WORKER = 4
+# Shards limit the workers, and Ray does not tell how far a cluster may grow.
+_LEAST_SHARDS_ON_CLUSTER = 64
+_REAL_HOME = "SONOLOOM_REAL_HOME"
 
 
 class _Worker:
@@ -31,6 +39,9 @@ class _Worker:
         self.chain, self.settings, self.shards = chain, settings, shards
         self.options = chain._options._replace(device="auto" if on_gpu else "cpu", threads=threads)
         self.engine: Engine | None = None
+        # See _start_on_loopback(). A chain's paths may begin with "~".
+        if _REAL_HOME in os.environ:
+            os.environ["HOME"] = os.environ[_REAL_HOME]
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -42,6 +53,43 @@ class _Worker:
         except Error as error:
             return {"error": pickle.dumps(error), "written": 0, "seconds": 0.0}
         return {"error": b"", "written": done.written, "seconds": done.audio_seconds}
+
+
+def _start_on_loopback(**options: Any) -> None:
+    """Starts a Ray that other machines cannot reach. `options` go to ray.init()."""
+    # Unless its home has this file, Ray asks the clouds' metadata addresses where it is, also with reporting off.
+    home = tempfile.mkdtemp(prefix="sonoloom-ray-")
+    Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
+    # The last one runs first: the file must outlast Ray.
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    atexit.register(ray.shutdown)
+    environment = {
+        "HOME": home,
+        _REAL_HOME: str(Path.home()),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        # Despite its name, this keeps Ray on loopback on Linux too. This process read it when it imported Ray.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+    with mock.patch.dict(os.environ, environment), mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False):
+        ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **options)
+
+
+def _connect() -> None:
+    """Joins the cluster that ray.init() would, which RAY_ADDRESS names or `ray start` began, or else starts Ray."""
+    if ray.is_initialized():
+        return
+    address = os.environ.get("RAY_ADDRESS") or ray._private.utils.read_ray_address()
+    if address and address != "local":
+        ray.init(address)
+    else:
+        _start_on_loopback()
+
+
+def _may_grow() -> bool:
+    """False for a Ray that this process started, which has no autoscaler."""
+    node = ray._private.worker._global_node
+    return node is None or not node.head
 
 
 def _fill_cluster(threads: int, workers: int | None, gpus_per_worker: float | None) -> tuple[int, float]:
@@ -99,7 +147,8 @@ def batch(
     """Does what sonoloom.batch() does, with the same options, outputs and manifest, on Ray Data.
 
     Each of `workers` has one engine with `threads` threads and the chain's memory ceilings. By default they fill the
-    cluster's cores and share its GPUs equally. The inputs are cut into `shards`, by default four for each worker.
+    cluster's cores, share its GPUs equally, and grow in number with the cluster. The inputs are cut into `shards`, by
+    default four for each worker, and at least 64 where the workers may grow in number.
     """
     if "shard" in options:
         raise UsageError("sonoloom.ray cuts the job into shards itself; pass shards=N, or nothing.")
@@ -112,19 +161,25 @@ def batch(
     written, seconds = 0, 0.0
 
     if settings["overwrite"] or not (folder / "manifest.jsonl").exists():
-        if not ray.is_initialized():
-            ray.init()
+        _connect()
+        grows = workers is None and _may_grow()
         workers, gpus_per_worker = _fill_cluster(threads, workers, gpus_per_worker)
         if shards is None:
             begun = {} if settings["overwrite"] else _shard_manifests(folder)
-            shards = max(begun.values(), default=workers * _SHARDS_PER_WORKER)
+            fresh = max(workers * _SHARDS_PER_WORKER, _LEAST_SHARDS_ON_CLUSTER if grows else 1)
+            shards = max(begun.values(), default=fresh)
         shards = whole_number("shards", shards, 1, 20)
+        if grows and shards > workers:
+            # Ray adds workers, and then nodes for them, only while each has a second shard waiting.
+            pool = ray.data.ActorPoolStrategy(min_size=workers, max_size=shards, max_tasks_in_flight_per_actor=2)
+        else:
+            pool = ray.data.ActorPoolStrategy(size=min(workers, shards), max_tasks_in_flight_per_actor=1)
         # The shards' numbers are listed in this process, since a Ray task for that would take a worker's core.
         numbers = ray.data.from_items([{"id": index} for index in range(shards)], override_num_blocks=shards)
         rows = numbers.map(
             _Worker,
             fn_constructor_args=(chain, threads, gpus_per_worker > 0, settings, shards),
-            compute=ray.data.ActorPoolStrategy(size=min(workers, shards), max_tasks_in_flight_per_actor=1),
+            compute=pool,
             num_cpus=threads,
             num_gpus=gpus_per_worker,
         )
