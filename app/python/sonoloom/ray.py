@@ -5,8 +5,6 @@ import os
 import pickle
 import re
 import shutil
-import site
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,7 +27,6 @@ __all__ = ["batch"]
 _SHARDS_PER_WORKER = 4
 # Shards limit the workers, and Ray does not tell how far a cluster may grow.
 _LEAST_SHARDS_ON_CLUSTER = 64
-_REAL_HOME = "SONOLOOM_REAL_HOME"
 
 
 class _Worker:
@@ -39,9 +36,6 @@ class _Worker:
         self.chain, self.settings, self.shards = chain, settings, shards
         self.options = chain._options._replace(device="auto" if on_gpu else "cpu", threads=threads)
         self.engine: Engine | None = None
-        # See _start_on_loopback(). A chain's paths may begin with "~".
-        if _REAL_HOME in os.environ:
-            os.environ["HOME"] = os.environ[_REAL_HOME]
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -55,24 +49,24 @@ class _Worker:
         return {"error": b"", "written": done.written, "seconds": done.audio_seconds}
 
 
+def _stop() -> None:
+    # A thread of an interrupted job would otherwise make Ray start again, with a bare ray.init().
+    ray._private.auto_init_hook.enable_auto_connect = False
+    ray.shutdown()
+
+
 def _start_on_loopback(**options: Any) -> None:
     """Starts a Ray that other machines cannot reach. `options` go to ray.init()."""
-    # Unless its home has this file, Ray asks the clouds' metadata addresses where it is, also with reporting off.
-    home = tempfile.mkdtemp(prefix="sonoloom-ray-")
-    Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-    # The last one runs first: the file must outlast Ray.
-    atexit.register(shutil.rmtree, home, ignore_errors=True)
-    atexit.register(ray.shutdown)
-    environment = {
-        "HOME": home,
-        _REAL_HOME: str(Path.home()),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "RAY_USAGE_STATS_ENABLED": "0",
+    with (
         # Despite its name, this keeps Ray on loopback on Linux too. This process read it when it imported Ray.
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    }
-    with mock.patch.dict(os.environ, environment), mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False):
+        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # With no dashboard, this server only gathers usage statistics. Even with those off it would ask the clouds'
+        # metadata addresses where it runs, and Ray has no option against that.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
         ray.init("local", include_dashboard=False, _node_ip_address="127.0.0.1", **options)
+    atexit.register(_stop)
 
 
 def _connect() -> None:
