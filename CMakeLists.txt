@@ -3,11 +3,13 @@ project(Sonoloom VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SONOLOOM_WINDOW "Build the desktop window (needs Qt 6, QCustomPlot and PortAudio)" ON)
 option(SONOLOOM_CUDA "Build the CUDA plug-in when the toolkit is found" ON)
+option(SONOLOOM_FFMPEG "Read M4A, WebM and video files when FFmpeg's headers are found" ON)
 option(SONOLOOM_TESTS "Build the tests, the benchmarks and the emulated plug-in" ON)
 option(SONOLOOM_JOIN_FOLDERS "Compile each folder as one unit: a quicker first build, and slower rebuilds" ON)
 option(SONOLOOM_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 option(SONOLOOM_WERROR "Treat warnings as errors" OFF)
 set(SONOLOOM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(SONOLOOM_CARRIED_FFMPEG "" CACHE FILEPATH "The libsonoloom_ffmpeg.so of scripts/release, to install with the programs")
 
 if(SKBUILD)
     include(cmake/MissingLibraries.cmake)

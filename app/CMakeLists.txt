@@ -1,7 +1,4 @@
 add_subdirectory(python)
-if(SKBUILD)
-    return()
-endif()
 add_subdirectory(cli)
 if(SONOLOOM_TESTS)
     add_subdirectory(reference)

@@ -1,4 +1,8 @@
 find_package(fmt REQUIRED)
+# From version 12, <fmt/core.h> declares fmt::format() only on request.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+    target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -6,6 +6,7 @@ set(documents share/doc/sonoloom)
 install(TARGETS sonoloom_cli DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/ DESTINATION share/sonoloom PATTERN icons EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${documents})
+install(FILES ${SONOLOOM_CARRIED_FFMPEG} DESTINATION lib/sonoloom)
 
 file(READ ${PROJECT_SOURCE_DIR}/LICENSE mit_licence)
 configure_file(copyright.in copyright @ONLY)

@@ -1,5 +1,14 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport)
-find_package(QCustomPlotQt6 CONFIG REQUIRED)
+# Debian describes QCustomPlot to CMake, and Fedora only to pkg-config.
+find_package(QCustomPlotQt6 CONFIG QUIET)
+if(NOT QCustomPlotQt6_FOUND)
+    pkg_check_modules(qcustomplot IMPORTED_TARGET GLOBAL qcustomplot-qt6>=2.1)
+    if(NOT qcustomplot_FOUND)
+        message(FATAL_ERROR "The window needs QCustomPlot 2.1 for Qt 6: libqcustomplot-dev on Debian, and "
+            "qcustomplot-qt6-devel on Fedora. -DSONOLOOM_WINDOW=OFF builds without the window.")
+    endif()
+    add_library(QCustomPlotQt6::QCustomPlotQt6 ALIAS PkgConfig::qcustomplot)
+endif()
 pkg_check_modules(portaudio REQUIRED IMPORTED_TARGET portaudio-2.0)
 
 add_library(sonoloom_ui STATIC ${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc)

@@ -6,3 +6,8 @@ add_executable(sonoloom_cli
 set_target_properties(sonoloom_cli PROPERTIES OUTPUT_NAME sonoloom-cli)
 target_link_libraries(sonoloom_cli PRIVATE sonoloom_core CLI11::CLI11)
 sonoloom_join_folders(sonoloom_cli)
+
+# In a wheel it lies beside the module, and so finds the same presets, plug-in and FFmpeg.
+if(SKBUILD)
+    install(TARGETS sonoloom_cli DESTINATION sonoloom)
+endif()

@@ -8,24 +8,32 @@ if(NOT SKBUILD)
     endif()
     set(Python_EXECUTABLE ${PROJECT_BINARY_DIR}/venv/bin/python)
 endif()
-find_package(Python 3.10 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
     message(FATAL_ERROR "Python's headers are missing. On Debian or Ubuntu, run:\n sudo apt-get install python3-dev")
 endif()
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(sonoloom_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
+# pyproject.toml asks for the stable ABI, which nanobind has from Python 3.12.
+if(SKBUILD_SABI_COMPONENT)
+    set(abi STABLE_ABI)
+    set(nanobind_library nanobind-static-abi3)
+else()
+    set(nanobind_library nanobind-static)
+endif()
+nanobind_add_module(sonoloom_python ${abi} NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
     native/call_threads.cpp native/card_results.cpp native/clip_argument.cpp native/clips.cpp native/cuts.cpp
     native/encoding.cpp native/gil.cpp native/host_array.cpp native/jobs.cpp native/measures.cpp native/module.cpp
     native/run_info.cpp native/runtime_hooks.cpp native/tables.cpp native/tensors.cpp native/tracing.cpp
     native/warning_log.cpp)
-target_compile_options(nanobind-static PRIVATE -w)
+target_compile_options(${nanobind_library} PRIVATE -w)
 set_source_files_properties(native/host_array.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(native/cuts.cpp native/jobs.cpp native/measures.cpp native/module.cpp native/tables.cpp
     native/tracing.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(sonoloom_python PRIVATE sonoloom_core)
-# The engine's symbols stay inside, so that they cannot meet another library's in the process.
-target_link_options(sonoloom_python PRIVATE LINKER:--exclude-libs,ALL)
+# All symbols but the entry stay inside, so that they cannot meet another library's in the process.
+target_link_options(sonoloom_python PRIVATE LINKER:--exclude-libs,ALL
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # See native/runtime_hooks.cpp.
 foreach(symbol __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort __cxa_atexit __gxx_personality_v0)
     target_link_options(sonoloom_python PRIVATE LINKER:--wrap=${symbol})
@@ -36,6 +44,8 @@ set_target_properties(sonoloom_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUT
 if(SKBUILD)
     install(TARGETS sonoloom_python DESTINATION sonoloom)
     install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources DESTINATION sonoloom PATTERN icons EXCLUDE)
+    install(FILES _sonoloom_cli.py DESTINATION .)
+    install(FILES ${SONOLOOM_CARRIED_FFMPEG} DESTINATION sonoloom)
     if(TARGET sonoloom_cuda)
         install(TARGETS sonoloom_cuda DESTINATION sonoloom)
     endif()

@@ -1,5 +1,9 @@
 # Only its headers are used here. The library is loaded when a file needs it.
-pkg_check_modules(avformat libavformat>=59.27)
+if(SONOLOOM_FFMPEG)
+    pkg_check_modules(avformat libavformat>=59.27)
+else()
+    set(avformat_FOUND OFF)
+endif()
 set(SONOLOOM_HAS_FFMPEG ${avformat_FOUND} CACHE INTERNAL "")
 if(avformat_FOUND)
     sonoloom_layer(audio USES cpu EXCEPT "ffmpeg_absent.cpp$")

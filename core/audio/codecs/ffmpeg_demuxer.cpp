@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace sonoloom {
@@ -13,6 +14,14 @@ namespace {
 // Playlists and scripts are left out, because they name other files and hosts.
 constexpr const char* allowedFormats = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dts,eac3,flac,flv,matroska,mov,mp3,mpc,"
                                        "mpc8,mpeg,mpegts,nistsphere,ogg,rm,shn,tak,tta,w64,wav,wv";
+
+const char* whyNoDecoder(const AVFormatContext& format) {
+    for (const AVStream* stream : std::span(format.streams, format.nb_streams))
+        if (stream->codecpar->codec_id == AV_CODEC_ID_AMR_NB || stream->codecpar->codec_id == AV_CODEC_ID_AMR_WB)
+            return "its audio is AMR, which this FFmpeg leaves out. Convert the file, or set SONOLOOM_FFMPEG to the path "
+                   "of a system's libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
+    return "its audio is in an unknown codec";
+}
 
 int readForFfmpeg(void* cursor, std::uint8_t* bytes, int count) {
     const std::int64_t got = FileCursor::of(cursor).read(bytes, std::size_t(count));
@@ -70,8 +79,7 @@ void Demuxer::findStream() {
     if (m_streamIndex < 0 && av.avformat_find_stream_info(format, nullptr) >= 0)
         m_streamIndex = av.av_find_best_stream(format, AVMEDIA_TYPE_AUDIO, -1, -1, &m_codec, 0);
     if (m_streamIndex < 0)
-        m_cursor.file->fail(m_streamIndex == AVERROR_DECODER_NOT_FOUND ? "its audio is in an unknown codec"
-                                                                       : "it holds no audio");
+        m_cursor.file->fail(m_streamIndex == AVERROR_DECODER_NOT_FOUND ? whyNoDecoder(*format) : "it holds no audio");
     for (unsigned index = 0; index < format->nb_streams; ++index)
         if (int(index) != m_streamIndex)
             format->streams[index]->discard = AVDISCARD_ALL;

@@ -1,7 +1,11 @@
 #include "core/audio/codecs/ffmpeg_library.h"
 
 #include "core/base/fork_safety.h"
+#include "core/base/places.h"
 #include "core/base/shared_library.h"
+
+#include <cstdlib>
+#include <filesystem>
 
 namespace sonoloom {
 namespace {
@@ -16,9 +20,22 @@ void guardAgainstForks(Ffmpeg& api) {
     };
 }
 
+// A portable release carries an FFmpeg of its own. Of the system's, only the major version that the headers describe has
+// the same structures.
+std::string libraryToLoad() {
+    if (const char* chosen = std::getenv("SONOLOOM_FFMPEG"); chosen != nullptr && *chosen != '\0')
+        return chosen;
+    for (const char* folder : {".", "../lib/sonoloom"}) {
+        std::error_code unreadable;
+        const std::filesystem::path file = (programFolder() / folder / "libsonoloom_ffmpeg.so").lexically_normal();
+        if (std::filesystem::is_regular_file(file, unreadable))
+            return file;
+    }
+    return "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
+}
+
 Ffmpeg load() {
-    // Only the major version that the headers describe has the same structures.
-    const std::string name = "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
+    const std::string name = libraryToLoad();
     Ffmpeg api;
     SharedLibrary library(name);
 #define SONOLOOM_FIND(symbol) library.find(api.symbol, #symbol);
@@ -34,7 +51,7 @@ Ffmpeg load() {
     if (!isCompatible(api.avformat_version(), LIBAVFORMAT_VERSION_INT) ||
         !isCompatible(api.avcodec_version(), LIBAVCODEC_VERSION_INT) ||
         !isCompatible(api.avutil_version(), LIBAVUTIL_VERSION_INT)) {
-        api.problem = name + ", or a library that it uses, is older than this build needs (" AV_STRINGIFY(
+        api.problem = name + ", or a library that it uses, is not of the version that this build needs (" AV_STRINGIFY(
                                  LIBAVFORMAT_VERSION) ")";
         return api;
     }

@@ -1,4 +1,4 @@
-// FFmpeg's libraries, loaded when a file or a codec first needs them: they bring over a hundred others with them.
+// FFmpeg's libraries, loaded when a file or a codec first needs them: a system's bring over a hundred others with them.
 #pragma once
 
 extern "C" {
