@@ -111,10 +111,10 @@ build_library() {
     rm -rf "$work" "$cache/sources/$name"
     mkdir -p "$cache/work" "$cache/sources/$name" "$libraries"/{include,lib/pkgconfig,made-from,notices}
     (
-        cd "$cache/sources/$name"
+        cd "$cache/sources/$name" || exit
         debian source --download-only "$name"
         dpkg-source --extract ./*.dsc "$work"
-        cd "$work"
+        cd "$work" || exit
         "build_$name"
     ) >"$work.log" 2>&1
     cp "$work/debian/copyright" "$libraries/notices/$name"

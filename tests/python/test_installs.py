@@ -1,5 +1,6 @@
 """Installs outside the checkout, each in a fresh environment."""
 
+import email
 import hashlib
 import json
 import os
@@ -38,6 +39,8 @@ def install_and_run(requirement, folder):
     expected = sonoloom.Chain.preset("far-field")(sonoloom.demo_path("speech/ferry.flac"), seed=0)
     assert digest == hashlib.sha256(expected.samples).hexdigest()
     assert Path(demo).is_relative_to(folder) and (Path(demo).parents[1] / "py.typed").exists()
+    doctor = subprocess.run([folder / "venv/bin/sonoloom-cli", "doctor"], stdout=subprocess.PIPE, check=True, **options)
+    assert f"Demo audio: {demo}\n" in doctor.stdout.decode()
     return files
 
 
@@ -50,11 +53,15 @@ def test_the_wheel_carries_its_libraries(tmp_path):
     assert not any("Qt" in file or "fftw" in file for file in files)
 
     if shutil.which("dpkg-query"):
-        notices = {file.name: file.read_text() for file in tmp_path.glob("venv/**/sonoloom-*.dist-info/licenses/*")}
-        for library in {Path(file).name.split("-")[0].lower() for file in files if "/sonoloom.libs/" in file}:
-            assert any(name.startswith(library[:6]) for name in notices), library
-        assert "FFTW" in notices["libfftw3-dev"]
-        assert "GNU GENERAL PUBLIC LICENSE" in notices["GPL-2"] and "Redistribution" in notices["nanobind"]
+        (info,) = tmp_path.glob("venv/**/sonoloom-*.dist-info")
+        metadata = email.message_from_string((info / "METADATA").read_text())
+        texts = {name: (info / "licenses" / name).read_text() for name in metadata.get_all("License-File")}
+        assert {"GPL-2.0-or-later", "LGPL-2.1-or-later", "Apache-2.0"} < set(metadata["License-Expression"].split(" AND "))
+        assert "Frigo" in texts["FFTW/copyright"] and "Castro Lopo" in texts["libsndfile/copyright"]
+        assert "GNU GENERAL PUBLIC LICENSE" in texts["GPL-2"] and "Redistribution" in texts["nanobind/LICENSE"]
+        assert "OFFER OF SOURCE" in texts["NOTICE"]
+        has_plugin = (info.parent / "sonoloom/libsonoloom_cuda.so").exists()
+        assert ("NVIDIA" in metadata["License-Expression"]) == ("NVIDIA Corporation" in texts["NOTICE"]) == has_plugin
 
 
 def test_a_git_url_installs(tmp_path):
@@ -67,3 +74,4 @@ def test_a_missing_library_is_named(tmp_path):
     hidden = ["-DSKBUILD=2", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY", f"-DCMAKE_FIND_ROOT_PATH={tmp_path}/none"]
     done = subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, *hidden], capture_output=True, text=True, check=False)
     assert done.returncode != 0 and "sudo apt-get install libfmt-dev" in done.stderr and "libfftw3-dev" in done.stderr
+    assert "libavformat-dev" in done.stderr and "-DSONOLOOM_FFMPEG=OFF" in done.stderr

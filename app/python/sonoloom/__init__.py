@@ -7,9 +7,9 @@ except ImportError as error:
         raise
     library = str(error).partition(":")[0]
     raise ImportError(
-        f"Sonoloom needs the system library {library}. On Debian or Ubuntu, run: sudo apt-get install "
-        "libsndfile1-dev libfftw3-dev libopusfile-dev libmpg123-dev libmp3lame-dev libgsm1-dev libfmt-dev libhwy-dev "
-        "libyaml-cpp-dev libutf8proc-dev"
+        f"Sonoloom needs the system library {library}. Install a release's wheel, which carries its libraries. "
+        "Or, on Debian or Ubuntu, run: sudo apt-get install libsndfile1-dev libfftw3-dev libopusfile-dev libmpg123-dev "
+        "libmp3lame-dev libgsm1-dev libfmt-dev libhwy-dev libyaml-cpp-dev libutf8proc-dev"
     ) from error
 
 from sonoloom._batch import BatchSummary, batch
