@@ -15,7 +15,10 @@ def toolkit_notice(toolkit: Path | None) -> Notice:
     if toolkit is None:
         toolkit = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parents[1]
     places = [toolkit / "EULA.txt", toolkit / "LICENSE", *Path("/usr/share/doc").glob("cuda-cudart-[0-9]*/copyright")]
-    places += [*toolkit.glob("dist-info/*cuda_runtime*/**/License.txt"), Path("/usr/share/doc/nvidia-cuda-dev/copyright")]
+    places += [
+        *toolkit.glob("dist-info/*cuda_runtime*/**/License.txt"),
+        Path("/usr/share/doc/nvidia-cuda-dev/copyright"),
+    ]
     if agreement := [place for place in places if place.is_file()]:
         return notices.read_notice(NVIDIA, "", agreement[:1])
     print(f"{toolkit} has no EULA.txt. Add NVIDIA's licence before passing the wheel on.", file=sys.stderr)
@@ -52,7 +55,10 @@ def main() -> None:
             subprocess.run(["patchelf", "--remove-rpath", library], check=True)
 
     if arguments.cache is None and not shutil.which("dpkg-query"):
-        print("Off Debian, the libraries' licences cannot be found. Add them before passing the wheel on.", file=sys.stderr)
+        print(
+            "Off Debian, the libraries' licences cannot be found. Add them before passing the wheel on.",
+            file=sys.stderr,
+        )
         return
     found = [*find_notices(libraries, arguments.cache, arguments.toolkit), *notices.nanobind_notices()]
     (info,) = arguments.wheel.glob("*.dist-info")

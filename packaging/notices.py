@@ -50,7 +50,9 @@ PARTS = (
 # Debian's builds of these parts are shared libraries.
 SHARED_ON_DEBIAN = {"libfmt", "libgsm", "libhwy", "libyaml-cpp"}
 GCC = Part("GCC's runtime", "GPL-3.0-or-later WITH GCC-exception-3.1", "", "libstdcxx")
-NVIDIA = Part("NVIDIA's CUDA runtime", "LicenseRef-NVIDIA-End-User-License-Agreement", "", "cuda-cudart-static_linux-64")
+NVIDIA = Part(
+    "NVIDIA's CUDA runtime", "LicenseRef-NVIDIA-End-User-License-Agreement", "", "cuda-cudart-static_linux-64"
+)
 PLUGIN = "libsonoloom_cuda"
 
 

@@ -8,6 +8,7 @@
 #include "core/transforms/catalogue.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace sonoloom::cli {
 namespace {

@@ -9,6 +9,7 @@
 
 #include <FLAC/format.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <opus.h>
 #include <sndfile.h>
 #include <vorbis/codec.h>

@@ -6,6 +6,7 @@
 #include "core/chain/search.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 namespace sonoloom {

@@ -7,6 +7,7 @@
 #include "core/chain/search.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -6,6 +6,7 @@
 #include "core/chain/literal_json.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace sonoloom {
 namespace {

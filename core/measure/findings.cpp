@@ -6,6 +6,7 @@
 #include "core/measure/statistics.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

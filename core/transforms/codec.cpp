@@ -7,6 +7,7 @@
 #include "core/transforms/packet_loss.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

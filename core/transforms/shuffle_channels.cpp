@@ -2,6 +2,7 @@
 #include "core/engine/lower/transform.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -138,6 +138,7 @@ enter_toolchain() {
     export PATH=$toolchain/bin:$PATH CCACHE_DIR=$cache/ccache CMAKE_BUILD_PARALLEL_LEVEL=$jobs
     export CC=$toolchain/bin/x86_64-conda-linux-gnu-gcc CXX=$toolchain/bin/x86_64-conda-linux-gnu-g++
     export CUDAHOSTCXX=$CXX PKG_CONFIG_LIBDIR=$libraries/lib/pkgconfig:$toolchain/lib/pkgconfig
+    export CMAKE_PREFIX_PATH=$libraries:$toolchain
 }
 
 # Makes $cache/python-$1: that version of Python, with what builds a wheel.

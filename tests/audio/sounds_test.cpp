@@ -10,6 +10,7 @@
 #include "tests/support/signals.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <thread>

@@ -4,6 +4,7 @@
 #include "tests/batch/batch_rig.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 using namespace sonoloom;
 using namespace sonoloom::test;

@@ -8,6 +8,7 @@
 
 #include <QTemporaryDir>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 

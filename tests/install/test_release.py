@@ -38,7 +38,9 @@ def test_the_carried_ffmpeg_has_every_format_that_is_read_and_no_amr():
     source = (ROOT / "core/audio/codecs/ffmpeg_demuxer.cpp").read_text()
     allowed = "".join(re.findall(r'"(.*)"', re.search(r"allowedFormats = (.*?);", source, re.DOTALL)[1])).split(",")
     recipe = (ROOT / "packaging/release/toolchain.sh").read_text()
-    demuxers, decoders = ("".join(re.findall(rf"\b{name}\+?=(\S+)", recipe)).split(",") for name in ("demuxers", "decoders"))
+    demuxers, decoders = (
+        "".join(re.findall(rf"\b{name}\+?=(\S+)", recipe)).split(",") for name in ("demuxers", "decoders")
+    )
     # FFmpeg's configure has other names for two.
     assert {{"mpeg": "mpegps", "shn": "shorten"}.get(name, name) for name in allowed} == set(demuxers)
     assert "opus" in decoders and not any("amr" in name for name in decoders)
@@ -99,3 +101,10 @@ def test_the_toolchains_folders_give_way_to_the_systems(load, tmp_path):
     binary.write_bytes(b"a\0/tool/chain/etc/fonts\0/tool/chain/share/X11:/tool/chain/var/x\0b")
     load("bundle_window").point_to_system(binary, Path("/tool/chain"))
     assert binary.read_bytes() == b"a\0/etc/fonts" + bytes(12) + b"/usr/share/X11:/var/x" + bytes(19) + b"b"
+
+
+def test_users_of_fmt_join_include_the_header_that_has_it_from_fmt_11():
+    files = [file for folder in ("app", "core", "tests", "ui") for file in (ROOT / folder).rglob("*")]
+    texts = {file: file.read_text() for file in files if file.suffix in (".cpp", ".h")}
+    users = [file for file, text in texts.items() if "fmt::join" in text]
+    assert users and [file for file in users if "<fmt/ranges.h>" not in texts[file]] == []

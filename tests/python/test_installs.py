@@ -56,7 +56,9 @@ def test_the_wheel_carries_its_libraries(tmp_path):
         (info,) = tmp_path.glob("venv/**/sonoloom-*.dist-info")
         metadata = email.message_from_string((info / "METADATA").read_text())
         texts = {name: (info / "licenses" / name).read_text() for name in metadata.get_all("License-File")}
-        assert {"GPL-2.0-or-later", "LGPL-2.1-or-later", "Apache-2.0"} < set(metadata["License-Expression"].split(" AND "))
+        assert {"GPL-2.0-or-later", "LGPL-2.1-or-later", "Apache-2.0"} < set(
+            metadata["License-Expression"].split(" AND ")
+        )
         assert "Frigo" in texts["FFTW/copyright"] and "Castro Lopo" in texts["libsndfile/copyright"]
         assert "GNU GENERAL PUBLIC LICENSE" in texts["GPL-2"] and "Redistribution" in texts["nanobind/LICENSE"]
         assert "OFFER OF SOURCE" in texts["NOTICE"]

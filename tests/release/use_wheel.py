@@ -10,8 +10,8 @@ from pathlib import Path
 for library in sys.argv[1:]:
     ctypes.CDLL(library, ctypes.RTLD_GLOBAL)
 
-import numpy as np  # noqa: E402
-import sonoloom  # noqa: E402
+import numpy as np
+import sonoloom
 
 CLIPS = Path(__file__).parent / "clips"
 PACKAGE = Path(sonoloom.__file__).parent
@@ -25,7 +25,9 @@ def snr(truth, actual):
 
 
 def cli(*arguments):
-    return subprocess.run([Path(sys.prefix, "bin/sonoloom-cli"), *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [Path(sys.prefix, "bin/sonoloom-cli"), *arguments], capture_output=True, text=True, check=False
+    )
 
 
 def refusal(call, kind):

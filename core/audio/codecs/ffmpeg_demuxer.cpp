@@ -18,8 +18,8 @@ constexpr const char* allowedFormats = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dts,
 const char* whyNoDecoder(const AVFormatContext& format) {
     for (const AVStream* stream : std::span(format.streams, format.nb_streams))
         if (stream->codecpar->codec_id == AV_CODEC_ID_AMR_NB || stream->codecpar->codec_id == AV_CODEC_ID_AMR_WB)
-            return "its audio is AMR, which this FFmpeg leaves out. Convert the file, or set SONOLOOM_FFMPEG to the path "
-                   "of a system's libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
+            return "its audio is AMR, which this FFmpeg leaves out. Convert the file, or set SONOLOOM_FFMPEG to the "
+                   "path of a system's libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
     return "its audio is in an unknown codec";
 }
 

@@ -20,8 +20,8 @@ void guardAgainstForks(Ffmpeg& api) {
     };
 }
 
-// A portable release carries an FFmpeg of its own. Of the system's, only the major version that the headers describe has
-// the same structures.
+// A portable release carries an FFmpeg of its own. Of the system's, only the major version that the headers describe
+// has the same structures.
 std::string libraryToLoad() {
     if (const char* chosen = std::getenv("SONOLOOM_FFMPEG"); chosen != nullptr && *chosen != '\0')
         return chosen;

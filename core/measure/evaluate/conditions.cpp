@@ -12,6 +12,7 @@
 #include "core/transforms/catalogue.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
