@@ -285,8 +285,13 @@ private:
 #else
 #ifdef __GLIBC__
         malloc_trim(0);
+#if __GLIBC_PREREQ(2, 33)
         const auto heap = mallinfo2();
         now.heapBytes = std::int64_t(heap.uordblks + heap.hblkhd);
+#else
+        const auto heap = mallinfo(); // Its counts hold up to 4 GiB.
+        now.heapBytes = std::int64_t(unsigned(heap.uordblks)) + unsigned(heap.hblkhd);
+#endif
 #endif
         const MemoryStatus status = m_engine.memory();
         now.residentBytes = std::int64_t(residentBytes());

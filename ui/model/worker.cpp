@@ -7,6 +7,7 @@
 
 #ifdef __linux__
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #endif
 
@@ -79,7 +80,7 @@ void Worker::serve([[maybe_unused]] Priority priority, const std::stop_token& cl
 #ifdef __linux__
     // Threads that a function starts inherit this priority, so a batch does not hold up the window or playback.
     if (priority == Priority::Low)
-        setpriority(PRIO_PROCESS, id_t(gettid()), getpriority(PRIO_PROCESS, 0) + 10);
+        setpriority(PRIO_PROCESS, id_t(syscall(SYS_gettid)), getpriority(PRIO_PROCESS, 0) + 10);
 #endif
     std::unique_lock lock(m_mutex);
     while (m_changed.wait(lock, closing, [this] { return !m_queue.empty(); })) {
