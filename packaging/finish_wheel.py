@@ -30,7 +30,9 @@ def find_notices(libraries: list[Path], cache: Path | None, toolkit: Path | None
     if unknown:
         raise SystemExit(f"The wheel carries {unknown[0].name}, whose licence is not in packaging/notices.py.")
     if cache is not None:
-        return list(map(Toolchain(cache).notice, [*parts, GCC]))
+        toolchain = Toolchain(cache)
+        # The notice comes with the shared runtime, whose version is not that of the static one.
+        return [*map(toolchain.notice, parts), toolchain.notice(GCC)._replace(version="")]
     return [toolkit_notice(toolkit) if part is NVIDIA else notices.debian_notice(part) for part in parts]
 
 

@@ -1,7 +1,6 @@
 """Uses an installed wheel as a stranger would. Its arguments are libraries to load first, as a host program might."""
 
 import ctypes
-import json
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,7 @@ read = sonoloom.Chain.from_dict({"transforms": []})
 def snr(truth, actual):
     assert abs(len(truth) - len(actual)) <= 1024, (len(truth), len(actual))
     frames = min(len(truth), len(actual))
-    return 10 * np.log10(np.sum(truth[:frames] ** 2) / np.sum((truth[:frames] - actual[:frames]) ** 2))
+    return 10 * np.log10(np.sum(truth[:frames] ** 2) / (np.sum((truth[:frames] - actual[:frames]) ** 2) + 1e-20))
 
 
 def cli(*arguments):
@@ -41,9 +40,9 @@ def refusal(call, kind):
 def check_reading():
     speech = read(CLIPS / "speech.wav").samples.ravel()
     for name in "speech.m4a", "speech.webm":
-        level = snr(speech, read(CLIPS / name).samples.ravel())
-        print(f"  {name}: {level:.1f} dB from the original")
-        assert level > 20
+        level = snr(read(CLIPS / f"{name}.wav").samples.ravel(), read(CLIPS / name).samples.ravel())
+        print(f"  {name}: {level:.1f} dB from ffmpeg's own decoding")
+        assert level > 90
     aac = sonoloom.Chain.from_dict({"transforms": [{"type": "Codec", "codec": "aac", "bitrate": 96}]})
     assert 15 < snr(speech, aac(speech, 48000).samples) < 80
     assert "AMR, which this FFmpeg leaves out" in refusal(lambda: read(CLIPS / "silence.amr"), sonoloom.Error)
@@ -55,8 +54,7 @@ def check_command_line(folder):
         out = folder / name
         done = cli("batch", preset, CLIPS / name, out, "--format", "wav", "--encoding", "float", "--seed", "3")
         assert done.returncode == 0, done.stderr
-        row = json.loads((out / "manifest.jsonl").read_text())
-        expected = sonoloom.Chain.preset("far-field")(CLIPS / name, seed=3, key=row["key"]).samples
+        expected = sonoloom.Chain.preset("far-field")(CLIPS / name, seed=3).samples
         assert np.std(expected) > 1e-3 and np.array_equal(read(next(out.glob("*.wav"))).samples, expected)
     doctor = cli("doctor")
     assert doctor.returncode == 0 and str(PACKAGE) in doctor.stdout, doctor.stdout
