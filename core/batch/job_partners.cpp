@@ -1,12 +1,17 @@
 #include "core/batch/job_partners.h"
 
 #include "core/audio/audio_folder.h"
+#include "core/base/text.h"
+#include "core/base/text_file.h"
 #include "core/chain/chain_rules.h"
 #include "core/chain/step_walk.h"
 #include "core/engine/lower/clip_in_bank.h"
 #include "core/transforms/placement.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
 
 namespace sonoloom {
 namespace {
@@ -20,6 +25,25 @@ void requireSpeakersForAll(const Step& step, const SoundBank& bank, const WorkLi
             const ClipInBank clip = findInBank(bank, {.key = item.id, .origin = originOf(item, item.excerpt)}, nullptr);
             requireEnoughSpeakers(step, bank, &clip);
         }
+}
+
+// Judged by the words in the names of the clips' folders and shards.
+bool holdsTrainingAndTestClips(const BankClips& clips) {
+    bool hasTraining = false;
+    bool hasTest = false;
+    std::string_view lastFolder;
+    for (const BankClips::Entry& entry : clips.entries) {
+        const std::string_view folder = std::string_view(entry.key).substr(0, entry.key.rfind('/') + 1);
+        if (std::exchange(lastFolder, folder) == folder)
+            continue;
+        std::string words = lowerCase(folder);
+        std::ranges::replace_if(words, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+        for (const std::string_view word : wordsOf(words)) {
+            hasTraining = hasTraining || word == "train" || word == "training";
+            hasTest = hasTest || std::ranges::count(wordsOf("test testing dev val valid validation eval"), word) > 0;
+        }
+    }
+    return hasTraining && hasTest;
 }
 
 } // namespace
@@ -94,6 +118,11 @@ std::vector<Diagnostic> checkPartners(Engine& engine, const BatchJob& job, const
                  .step = step.id,
                  .message = fmt::format(R"(the other clips are the demo's; set clips_path to your own, or to "{}")",
                                         inputPath)});
+        if (bank == job.chain.inputClips && holdsTrainingAndTestClips(bank->clips.value()))
+            notes.push_back({.place = place,
+                             .step = step.id,
+                             .message = "partners come from all of the input, so its test or validation clips are heard "
+                                        "in the training outputs; run each split as a job of its own"});
         if (step.schema->speakersNeeded == nullptr)
             return;
         requireSpeakersForAll(step, *bank, work);

@@ -98,6 +98,9 @@ public:
     const std::vector<std::string>& texts() const { return m_texts; }
     const std::vector<std::string>& kept() const { return m_kept; }
 
+    // The fields that hold a transcript as a tokeniser's numbers, which cannot be joined.
+    const std::vector<std::string>& tokens() const { return m_tokens; }
+
     // The fields that name speakers, and those that name classes.
     const std::vector<std::string>& speakers() const { return m_speakers; }
     const std::vector<std::string>& classes() const { return m_classes; }
@@ -109,6 +112,7 @@ private:
     std::map<std::string, std::string> m_names; // By role.
     std::vector<std::string> m_texts;
     std::vector<std::string> m_kept;
+    std::vector<std::string> m_tokens;
     std::vector<std::string> m_speakers;
     std::vector<std::string> m_classes;
     std::optional<TimeUnit> m_unit;

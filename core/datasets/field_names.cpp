@@ -107,6 +107,8 @@ FieldMeaning meaningOf(std::string_view name) {
     NameWords words(name);
     if (words.endsWith("id domain lang language type"))
         return {};
+    if (words.hasOnly("decoder input token ids") && words.has("ids") && words.has("input token"))
+        return {.kind = Kind::Text, .isOfClip = false};
     // A number may end the name, as in "text2".
     const NameWords unnumbered(name.substr(0, name.find_last_not_of("0123456789") + 1));
     if (unnumbered.has("text texts txt transcript transcripts transcription sentence wrd words phn phones phoneme "

@@ -96,6 +96,8 @@ FieldRewriter::FieldRewriter(ListInput input, ListReport& report, ClassForm form
         m_roles.emplace(name, Role{.meaning = {.kind = Kind::Text}, .isTranscript = true});
     for (const std::string& name : given.kept())
         m_roles.emplace(name, Role{.meaning = {.kind = Kind::Origin}, .isKept = true});
+    for (const std::string& name : given.tokens())
+        m_roles.emplace(name, Role{.meaning = {.kind = Kind::Text}, .isCount = true});
     for (const std::string& name : given.speakers())
         m_roles.emplace(name, Role{.isSpeaker = true});
     for (const std::string& name : given.classes())

@@ -5,6 +5,7 @@
 #include "core/datasets/file_names.h"
 
 #include <algorithm>
+#include <fnmatch.h>
 #include <set>
 
 namespace sonoloom {
@@ -63,6 +64,13 @@ std::vector<ShardPath> parquetFilesNamedBy(const std::filesystem::path& path) {
     const std::string name = absolute.filename();
     if (isFile(absolute) && isParquetName(name))
         return {{.file = realFolderPrefix(absolute.parent_path()) + name, .name = name}};
+    // A set's splits share a folder, so a pattern such as "train-*.parquet" chooses one.
+    if (isParquetName(name) && !std::filesystem::exists(absolute, unknown) && name.find('*') != std::string::npos) {
+        std::vector<ShardPath> files = parquetFilesIn(absolute.parent_path());
+        std::erase_if(files,
+                      [&](const ShardPath& file) { return fnmatch(name.c_str(), file.name.c_str(), FNM_PATHNAME) != 0; });
+        return files;
+    }
     if (!std::filesystem::is_directory(absolute, unknown))
         return {};
     const FolderListing listing = scanFolderUntilAudio(absolute);

@@ -11,7 +11,7 @@ bool isParquetName(std::string_view name);
 // To any depth, in the order of their names. Hidden folders and a batch's output folders in it are passed over.
 std::vector<ShardPath> parquetFilesIn(const std::filesystem::path& folder);
 
-// The file itself, or those in a folder that holds no audio and no tar file.
+// The file itself, those that match a name with "*", or those in a folder that holds no audio and no tar file.
 std::vector<ShardPath> parquetFilesNamedBy(const std::filesystem::path& path);
 
 // While a job runs, the rows of its Parquet files lie in a folder whose name starts so: as WebDataset shards, each with

@@ -71,6 +71,9 @@ def test_a_crop_keeps_only_the_words_that_are_heard(tmp_path):
     cut.supervisions[0].alignment = None
     with pytest.warns(sonoloom.ClipWarning, match="no text"):
         assert crop(cut).supervisions[0].text is None
+    careful = Augment(crop.chain, require_text=True)
+    data = K2SpeechRecognitionDataset(cut_transforms=[careful], input_strategy=OnTheFlyFeatures(Fbank()))
+    assert careful(cut) is cut and data[CutSet([cut])]["supervisions"]["text"] == ["one two three"]
 
 
 def test_partners_bring_their_supervisions(tmp_path):

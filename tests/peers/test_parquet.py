@@ -27,6 +27,7 @@ from hub_data import (
     speech_set,
     stored_rows,
 )
+from sonoloom.datasets import augment
 
 pytestmark = pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
 SHARDS = {"train-00000-of-00002": range(4), "train-00001-of-00002": range(4, 7), "test-00000-of-00001": range(7, 9)}
@@ -159,6 +160,28 @@ def test_partners_come_from_all_shards_and_unite_their_columns(hub, tmp_path):
         assert abs(np.corrcoef(decoded(row["audio"]), samples_of(other))[0, 1]) > 0.2
     assert shards_crossed
     assert sonoloom.batch(chain_of(MIX), hub, tmp_path / "out", copies=2).kept == 18
+
+
+def test_splits_that_meet_are_named_and_a_pattern_keeps_them_apart(hub, tmp_path):
+    assert any("each split" in note for note in sonoloom.batch(chain_of(MIX), hub, tmp_path / "all").notes)
+    for _ in range(2):
+        done = sonoloom.batch(chain_of(MIX), hub / "data/train-*.parquet", tmp_path / "out", copies=3)
+        assert done.written + done.kept == 21 and not any("each split" in note for note in done.notes)
+    assert done.kept == 21 and list(load(tmp_path / "out")) == ["train"]
+    assert all(source["key"].startswith("train") for row in done.rows() for source in row["sources"])
+
+
+@pytest.mark.parametrize(
+    ("step", "are_kept"), [(FASTER, True), (MIX, False), ({"type": "AdjustDuration", "duration_seconds": 0.1}, False)]
+)
+def test_a_tokenised_transcript_stays_only_with_all_its_words(tmp_path, step, are_kept):
+    tokens = [[50258, 7, 7, 9], [50258, 3, 4, 3]]
+    data = speech_set(range(2)).add_column("labels", tokens).add_column("input_ids", tokens)
+    data.to_parquet(tmp_path / "train.parquet")
+    sonoloom.batch(chain_of(step), tmp_path / "train.parquet", tmp_path / "out")
+    for rows in pq.read_table(tmp_path / "out/train.parquet").to_pylist(), stored_rows(augment(data, chain_of(step))):
+        assert "labels_weights" not in rows[0]
+        assert [row["labels"] for row in rows] == [row["input_ids"] for row in rows] == (tokens if are_kept else [None] * 2)
 
 
 @pytest.mark.parametrize("step", [ANY_GAIN, MIX])

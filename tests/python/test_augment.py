@@ -124,19 +124,18 @@ def test_targets_follow_a_stretched_burst(torch):
 def test_in_a_crossfade_the_louder_part_gives_the_target(torch):
     torch.manual_seed(1)
     active = (torch.arange(400) // 7 % 2).float().repeat(6, 1)
-    out = augment_of({"type": "SpliceOut", "intervals": 1})(active.repeat_interleave(HOP, 1), targets=active)
+    out = augment_of({"type": "SpliceOut", "intervals": 1})(active.repeat_interleave(HOP, 1), targets=active, target_rate=100)
     levels = out.samples[:, HOP // 2 :: HOP]
     assert ((levels > 0.1) & (levels < 0.9)).any()
     assert ((levels > 0.5) != out.targets.bool()).sum(1).max() <= 2
 
 
 @pytest.mark.parametrize("frames", [99, 100, 101])
-@pytest.mark.parametrize("rate", [100, None])
-def test_targets_stay_as_they_are_if_the_timing_does(torch, frames, rate):
+def test_targets_stay_as_they_are_if_the_timing_does(torch, frames):
     for shape in (2, frames), (2, frames, 5), (2, 1, frames, 5), (2, 2, frames, 5):
         targets = torch.randn(shape).half()
         assert torch.equal(
-            augment_of(GAIN)(torch.randn(2, 2, RATE), targets=targets, target_rate=rate).targets, targets
+            augment_of(GAIN)(torch.randn(2, 2, RATE), targets=targets, target_rate=100).targets, targets
         )
 
 
@@ -170,7 +169,7 @@ def test_the_targets_of_all_clips_that_are_heard_are_united(torch, step):
 def test_a_short_loop_has_its_targets(torch):
     active = torch.tensor([[1.0, 0]])
     augment = augment_of({"type": "AdjustDuration", "duration_seconds": 1, "padding_mode": "wrap"})
-    out = augment(active.repeat_interleave(HOP, 1), targets=active)
+    out = augment(active.repeat_interleave(HOP, 1), targets=active, target_rate=100)
     assert torch.equal(out.targets, out.samples[:, ::HOP]) and out.targets.sum() == 50
 
 
@@ -179,15 +178,39 @@ def test_mixup_weights_and_the_original_targets(torch):
     mix = {"type": "Mix", "clips_path": "input:"}
     out = augment_of(mix, mix_targets="weighted")(batch, targets=targets, target_rate=TARGET_RATE)
     assert torch.allclose(out.targets, out.samples[..., ::HOP].transpose(1, 2), atol=1e-6)
-    assert torch.equal(augment_of(mix, mix_targets="original")(batch, targets=targets).targets, targets)
+    assert torch.equal(augment_of(mix, mix_targets="original")(batch, targets=targets, target_rate=100).targets, targets)
+
+
+def test_the_labels_of_whole_clips(torch):
+    batch, labels = tones(torch, [RATE] * 3)[0], torch.eye(3)
+    mix = {"type": "Mix", "clips_path": "input:"}
+    out = augment_of(mix, mix_targets="weighted")(batch, labels=labels)
+    assert torch.allclose(out.labels, out.samples[..., 0], atol=1e-6)
+    out = augment_of(mix)(batch, labels=labels.long())
+    assert torch.equal(out.labels, (out.samples[..., 0] > 0).long())
+    assert augment_of({"type": "Shift"})(batch, labels=labels).labels is labels
+    with pytest.raises(sonoloom.UsageError, match="one_hot"):
+        augment_of(mix)(batch, labels=torch.arange(3))
+    with pytest.raises(sonoloom.UsageError, match="pass labels="):
+        augment_of(GAIN)(batch, targets=labels)
+
+
+def test_the_padding_is_filled_alike_in_both_modes(torch):
+    augment, batch = augment_of(GAIN, target_fill=-100), torch.randn(2, 1600)
+    for shape in (2, 10), (2, 10, 3), (2, 1, 10, 3):
+        trained, validated = (augment.train(mode)(batch, [1600, 800], torch.ones(shape), 100) for mode in (True, False))
+        assert torch.equal(trained.targets, validated.targets) and (trained.targets == -100).float().mean() == 0.25
+    for kind in torch.bool, torch.uint8:
+        with pytest.raises(sonoloom.UsageError, match="cannot hold"):
+            augment(batch, [1600, 800], torch.ones(2, 10, dtype=kind), 100)
 
 
 def test_the_targets_of_channels_follow_them(torch):
     batch = torch.arange(4.0).repeat(5, 1)[..., None].expand(5, 4, 1600)
     targets = batch[..., :10, None].clone()
-    out = augment_of({"type": "ShuffleChannels"})(batch, targets=targets)
+    out = augment_of({"type": "ShuffleChannels"})(batch, targets=targets, target_rate=100)
     assert torch.equal(out.targets, out.samples[..., :10, None]) and not torch.equal(out.targets, targets)
-    assert augment_of({"type": "ToMono"})(batch, targets=targets).targets.unique().tolist() == [3]
+    assert augment_of({"type": "ToMono"})(batch, targets=targets, target_rate=100).targets.unique().tolist() == [3]
 
 
 def test_targets_that_would_be_false_are_refused(torch):
@@ -195,6 +218,7 @@ def test_targets_that_would_be_false_are_refused(torch):
     for step, targets, message in [
         ({"type": "Mix", "clips_path": "demo:speech"}, classes.float(), "outside the batch"),
         ({"type": "Mix", "clips_path": "input:"}, classes, "one_hot"),
+        ({"type": "Mix", "clips_path": "input:"}, classes[..., None], "one_hot"),
         (GAIN, torch.ones(2, 5, 100), "Frames come before classes"),
         (GAIN, classes[0], r"\(2, frames\)"),
     ]:
@@ -243,7 +267,7 @@ def test_a_checkpoint_resumes_the_draws(torch, steps_before, seed_of_new_run):
     for restores_generator in False, True:
         torch.manual_seed(seed_of_new_run)
         resumed, checkpoint = model(), torch.load(io.BytesIO(saved.getvalue()), weights_only=True)
-        resumed.load_state_dict(checkpoint["model"])
+        resumed.load_state_dict({name: ((value + value) / 2).bfloat16() for name, value in checkpoint["model"].items()})
         if restores_generator:
             torch.set_rng_state(checkpoint["generator"])
         assert [gains(resumed[0]) for _ in range(4)] == expected

@@ -57,6 +57,7 @@ nb::tuple rewriteCut(const RunInfo& info, nb::handle id, const nb::dict& inputs)
     if (output.takesPartners)
         cut["supervisions"] = supervisionsOfClips(output, cut["supervisions"], fields, report);
     fields.rewrite(cut["custom"], output);
+    report.leftOutTranscripts = 0; // The caller says so, with its own remedy.
     nb::list notes;
     for (const Diagnostic& note : report.notes())
         notes.append(textOf(note.message));

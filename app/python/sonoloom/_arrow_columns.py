@@ -43,6 +43,18 @@ def _example_of(kind: pa.DataType) -> Any:
     return "a" if is_text(kind) else 2 if pa.types.is_integer(kind) or pa.types.is_floating(kind) else None
 
 
+def with_token_labels(columns: str, schema: pa.Schema) -> str:
+    """Adds a role for "labels" if it holds a tokeniser's numbers: plain lists of them, beside a transcript or a model's input."""
+    names = schema.names
+    if names.count("labels") != 1 or "labels" in (part.partition("=")[2].strip() for part in columns.split(",")):
+        return columns
+    kind = schema.field("labels").type
+    are_numbers = _is_list(kind) and pa.types.is_integer(kind.value_type)
+    are_classes = "ClassLabel" in json.dumps(features_of(schema).get("labels"))
+    has_words = Roles(columns).among(names)[1] or {"input_ids", "input_features", "input_values"} & set(names)
+    return ",".join(filter(None, [columns, "tokens=labels"])) if are_numbers and has_words and not are_classes else columns
+
+
 def output_schema(
     schema: pa.Schema, audio: str, roles: Roles, has_partners: bool, taps: Sequence[str], shape: dict[str, Any]
 ) -> pa.Schema:

@@ -33,9 +33,9 @@ class Roles:
         pairs = [(role.strip(), name.strip()) for role, _, name in (part.partition("=") for part in columns.split(","))]
         self._pairs = [pair for pair in pairs if pair != ("", "")]
         for role, name in self._pairs:
-            if role not in ("path", "id", "text", "speaker", "class", "keep") or not name:
+            if role not in ("path", "id", "text", "tokens", "speaker", "class", "keep") or not name:
                 raise UsageError(
-                    "For a Hugging Face data set the roles of columns are path, id, text, speaker, class and keep, "
+                    "For a Hugging Face data set the roles of columns are path, id, text, tokens, speaker, class and keep, "
                     f'as in columns={{"path": "audio"}}; "{role}={name}" is none of them.'
                 )
         self.audio = self._named("path")

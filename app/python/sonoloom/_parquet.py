@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from sonoloom import _native
+from sonoloom._arrow_columns import with_token_labels
 from sonoloom._cells import Roles
 from sonoloom._errors import Error, StorageError, UsageError, reworded
-from sonoloom._parquet_reader import READ_ERRORS, Shard, unpack
+from sonoloom._parquet_reader import READ_ERRORS, Shard, open_parquet, unpack
 from sonoloom._parquet_writer import Plan, Row, ShardWriter, members_of
 
 _MOST_OPEN_FILES = 4  # Parquet files that are read or written at once. Each takes some tens of MiB.
@@ -114,6 +115,8 @@ class _Job:
     ) -> None:
         has_partners, self._draws_from_input, makes_features, taps = _native.Engine.Rows.facts_of(chain)
         _refuse_what_cannot_work(settings, [file[0] for file in files], makes_features)
+        with contextlib.suppress(*READ_ERRORS):  # Unpacking says what is wrong with the file.
+            settings = settings | {"columns": with_token_labels(settings["columns"], open_parquet(files[0][0]).schema_arrow)}
         self._chain, self._settings, self._files = chain, settings, files
         self._plan = Plan(
             Roles(settings["columns"]), has_partners, taps, settings["copies"] > 1 or settings["segment"] > 0
@@ -139,7 +142,7 @@ class _Job:
         source = settings["input"]
         with _serving(workers) as calls:
             parquet = {
-                "source": self.root.rstrip("/") if os.path.isdir(source) else self._files[0][0],
+                "source": self.root.rstrip("/") if os.path.isdir(source) else self.root + os.path.basename(source),
                 "root": self.root,
                 "files": [file[0] for file in self._files],
                 "shards": [self._described(self._shards[name]) for _, name, is_held, _ in self._files if is_held],

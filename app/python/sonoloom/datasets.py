@@ -10,8 +10,8 @@ try:
 except ImportError as error:
     raise ImportError("sonoloom.datasets needs Hugging Face's datasets. Run: pip install datasets") from error
 
-from sonoloom._arrow_columns import cells_of, new_column, output_schema
-from sonoloom._batch import Columns
+from sonoloom._arrow_columns import cells_of, new_column, output_schema, with_token_labels
+from sonoloom._batch import Columns, list_settings
 from sonoloom._chain import Chain
 from sonoloom._errors import UsageError
 from sonoloom._row_transform import FEATURES_COLUMN, Transform
@@ -35,6 +35,11 @@ def _audio_column(features: Any, column: str | None) -> str:
     return column or (found[0] if found else "audio")
 
 
+def _columns_for(features: Any, columns: Columns) -> str:
+    given = list_settings(columns, None)["columns"]
+    return with_token_labels(given, features.arrow_schema) if features else given
+
+
 class _OfTables:
     """The transform on Arrow's tables, whose other cells `datasets` then neither decodes nor encodes."""
 
@@ -45,6 +50,8 @@ class _OfTables:
         transform, schema = self._transform, self._features.arrow_schema
         columns = {name: table[name].combine_chunks() for name in table.column_names}
         made = transform.run({name: cells_of(column) for name, column in columns.items()}, indices)
+        if columns[transform.column].null_count:
+            transform.warn_once("Rows that have no audio are dropped")
         places = [place for place, row in enumerate(made) if row]
         rows = [row for row in made if row]
         arrays = []
@@ -118,7 +125,7 @@ def augment(
         seed=seed,
         format=format,
         encoding=encoding,
-        columns=columns,
+        columns=_columns_for(features, columns),
         errors="null" if errors == "drop" else "raise",
     )
     transform.check(list(features))
@@ -170,7 +177,7 @@ def on_the_fly(
         chain = Chain(
             Chain.from_dict(document | {"transforms": first + document["transforms"]})._native, chain._options
         )
-    transform = Transform(chain, column, format="array", columns=columns, errors=errors)
+    transform = Transform(chain, column, format="array", columns=_columns_for(features, columns), errors=errors)
     for name, feature in features.items():
         if isinstance(feature, datasets.Audio) and (name == column or not datasets.config.TORCHCODEC_AVAILABLE):
             data = data.cast_column(name, dataclasses.replace(feature, decode=False))

@@ -26,10 +26,11 @@ class Augment:
     """Takes a cut or a CutSet, and gives the same with the new audio in memory. It fits `cut_transforms` and `map`.
 
     The draws are new at each call, as those of sonoloom.torch.Augment. With a `seed`, they are fixed by it and each
-    cut's id. New cuts' ids end in "_aug", unless `preserve_id` is set.
+    cut's id. New cuts' ids end in "_aug", unless `preserve_id` is set. With `require_text`, a cut comes back as it was if
+    a supervision would lose its text.
     """
 
-    def __init__(self, chain: Chain, *, seed: int | None = None, preserve_id: bool = False) -> None:
+    def __init__(self, chain: Chain, *, seed: int | None = None, preserve_id: bool = False, require_text: bool = False) -> None:
         if not isinstance(chain, Chain):
             raise TypeError("Augment takes a Chain, such as Chain.load() or Chain.preset() gives.")
         if chain._native.makes_features():
@@ -37,6 +38,7 @@ class Augment:
         self.chain = chain
         self.seed = seed
         self.preserve_id = preserve_id
+        self.require_text = require_text
         self._seeds = Seeds()
         self._raised: set[str] = set()
 
@@ -66,7 +68,23 @@ class Augment:
             for key, cut, clip, pair in zip(keys, cuts, audio, pairs, strict=True)
         }
         names = [cut.id if self.preserve_id else f"{key}_aug" for cut, key in zip(cuts, keys, strict=True)]
-        return [self._new_cut(name, result, inputs) for name, result in zip(names, results, strict=True)]
+        new_cuts = [self._new_cut(name, result, inputs) for name, result in zip(names, results, strict=True)]
+        return [self._with_text(cut, new) for cut, new in zip(cuts, new_cuts, strict=True)]
+
+    def _with_text(self, old: Cut, new: Cut) -> Cut:
+        def has_text(cut: Cut) -> bool:
+            return bool(cut.supervisions) and all(supervision.text for supervision in cut.supervisions)
+
+        if has_text(new) or not has_text(old):
+            return new
+        if self.require_text:
+            self._warn_once("Some cuts are not augmented, since their words would be cut, repeated or reordered.")
+            return old
+        self._warn_once(
+            "Some supervisions have no text, since their words were cut, repeated or reordered. "
+            "K2SpeechRecognitionDataset fails on those: pass require_text=True to leave such cuts as they were."
+        )
+        return new
 
     def _describe(self, cut: Cut, has_pair: bool) -> dict[str, Any]:
         """All times count from the cut's start."""

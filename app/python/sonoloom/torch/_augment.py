@@ -9,14 +9,14 @@ from typing import Any, Literal
 
 import torch
 
-from sonoloom import _inputs
+from sonoloom import _inputs, _native
 from sonoloom._chain import Chain, whole_number
 from sonoloom._errors import UsageError
 from sonoloom._results import PaddedResult
 from sonoloom._schemas import steps_within
 from sonoloom._warnings import UsageWarning, warn
 from sonoloom.torch._seeds import Seeds
-from sonoloom.torch._targets import FrameTargets, move_targets
+from sonoloom.torch._targets import FrameTargets, check_fill, fill_padding, mix_labels, move_targets
 
 _INPUT = ("input:", ["input:"])
 
@@ -25,7 +25,7 @@ _INPUT = ("input:", ["input:"])
 class Augmented:
     """A batch after Augment. `samples` are audio, or features if the chain makes them; `lengths` count their frames.
 
-    `targets` and `target_lengths` are None if the call had no targets. The `taps` are by name.
+    `targets` and `target_lengths` are None if the call had no targets, and so are `labels`. The `taps` are by name.
     """
 
     samples: torch.Tensor
@@ -33,6 +33,7 @@ class Augmented:
     sample_rate: int
     targets: torch.Tensor | None = None
     target_lengths: torch.Tensor | None = None
+    labels: torch.Tensor | None = None
     taps: dict[str, torch.Tensor] = field(default_factory=dict)
     _run: PaddedResult | list[dict[str, Any]] = field(default_factory=list, repr=False)
 
@@ -42,7 +43,7 @@ class Augmented:
         return self._run if isinstance(self._run, list) else self._run.records
 
     def to(self, *arguments: Any, **options: Any) -> Augmented:
-        """Moves the samples, the taps and the targets to a device. Lengths stay where they are."""
+        """Moves the samples, the taps, the targets and the labels to a device. Lengths stay where they are."""
         return self._with(lambda tensor: tensor.to(*arguments, **options))
 
     def pin_memory(self) -> Augmented:
@@ -51,8 +52,9 @@ class Augmented:
 
     def _with(self, change: Callable[[torch.Tensor], torch.Tensor]) -> Augmented:
         targets = None if self.targets is None else change(self.targets)
+        labels = None if self.labels is None else change(self.labels)
         taps = {name: change(tap) for name, tap in self.taps.items()}
-        return replace(self, samples=change(self.samples), targets=targets, taps=taps)
+        return replace(self, samples=change(self.samples), targets=targets, labels=labels, taps=taps)
 
     def __getstate__(self) -> dict[str, Any]:
         # The run holds the audio a second time.
@@ -97,13 +99,14 @@ class Augment(torch.nn.Module):
         targets: torch.Tensor | None = None,
         target_rate: float | None = None,
         *,
+        labels: torch.Tensor | None = None,
         speakers: Sequence[str] | None = None,
         pair: torch.Tensor | None = None,
     ) -> Augmented:
         """`samples` is (batch, frames) or (batch, channels, frames), and `lengths` counts each clip's frames.
 
         `targets` is (batch, frames), (batch, frames, classes) or (batch, channels, frames, classes), with `target_rate`
-        frames a second. `speakers` and `pair` are as for a chain.
+        frames a second. `labels` is (batch, classes), for whole clips. `speakers` and `pair` are as for a chain.
         """
         if not torch.is_tensor(samples):
             raise TypeError(f"Augment takes a tensor, and this is a {type(samples).__name__}. A chain takes the rest.")
@@ -112,7 +115,9 @@ class Augment(torch.nn.Module):
         frames = _inputs.padded_lengths(samples, lengths)
         width_seconds = samples.shape[-1] / self.sample_rate
         seconds = [count / self.sample_rate for count in frames]
-        given = None if targets is None else FrameTargets.checked(targets, target_rate, len(frames), width_seconds)
+        given = None if targets is None else self._checked_targets(targets, target_rate, len(frames), width_seconds)
+        if labels is not None and not (torch.is_tensor(labels) and labels.shape[:1] == samples.shape[:1]):
+            raise UsageError(f"labels must be a tensor with a row for each of the {len(frames)} clips.")
         lengths_device = lengths.device if isinstance(lengths, torch.Tensor) else "cpu"
 
         def counts(numbers: list[int]) -> torch.Tensor:
@@ -121,10 +126,16 @@ class Augment(torch.nn.Module):
         chain = self.chain if self.training else self.eval_chain
         if chain is None:
             self._warn_of_missing_features()
-            target_lengths = None if given is None else counts(list(map(given.frames_of, seconds)))
             taps = {} if pair is None else {"pair": pair}
-            return Augmented(samples, counts(frames), self.sample_rate, targets, target_lengths, taps)
-        if given is not None:
+            out = Augmented(samples, counts(frames), self.sample_rate, labels=labels, taps=taps)
+            if given is None:
+                return out
+            target_frames = list(map(given.frames_of, seconds))
+            # A loss that ignores the padding in training must do so in validation too.
+            if self.target_fill != 0:
+                targets = fill_padding(given.values, target_frames, self.target_fill)
+            return replace(out, targets=targets, target_lengths=counts(target_frames))
+        if given is not None or labels is not None:
             chain = _for_targets(chain, labels_partners=self.mix_targets != "original")
 
         seed, copy = self._seeds.draw() if self.training else (0, 0)
@@ -149,6 +160,10 @@ class Augment(torch.nn.Module):
 
         taps = {name: like_input(tap) for name, tap in run.taps.items()}
         out = Augmented(like_input(run.samples), counts(new_frames), run.sample_rate, taps=taps, _run=run)
+        if labels is not None:
+            has_partners = _native.Engine.Rows.facts_of(chain._native)[0]
+            mixed = mix_labels(labels, run._finished_infos(), keys, self.mix_targets) if has_partners else labels
+            out = replace(out, labels=mixed)
         if given is None:
             return out
         moved, target_frames = move_targets(
@@ -161,6 +176,14 @@ class Augment(torch.nn.Module):
             fill=self.target_fill,
         )
         return replace(out, targets=moved, target_lengths=counts(target_frames))
+
+    def _checked_targets(self, targets: torch.Tensor, rate: float | None, clips: int, seconds: float) -> FrameTargets:
+        # With no rate, nothing would tell frames from classes.
+        if rate is None:
+            raise UsageError("targets need a target_rate, in frames a second. For those of whole clips, pass labels=.")
+        checked = FrameTargets.checked(targets, rate, clips, seconds)
+        check_fill(targets, self.target_fill)
+        return checked
 
     def _warn_of_missing_features(self) -> None:
         if self._warns_in_eval:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import struct
 import threading
 
 import torch
@@ -75,18 +76,18 @@ class Seeds:
         return seed
 
     def state(self) -> list[int]:
-        """Three numbers that fit in int64."""
+        """As bytes, which survive a checkpoint that is averaged or stored in half precision."""
         with _lock:
             if self._next is None:
                 # A checkpoint from before the first step must fix that step too.
                 self._next = self._start = _sample(torch.Generator().set_state(torch.get_rng_state()))
                 self._torch_seed = torch.initial_seed()
-            return [self._next, *divmod(self._torch_seed, 1 << 32)]
+            return list(struct.pack("<QQ", self._next, self._torch_seed))
 
     def resume(self, state: list[int]) -> None:
         with _lock:
-            self._next, high, low = state
-            self._torch_seed, self._saved_torch_seed = torch.initial_seed(), high << 32 | low
+            self._next, self._saved_torch_seed = struct.unpack("<QQ", bytes(round(byte) % 256 for byte in state))
+            self._torch_seed = torch.initial_seed()
             self._start, self._recent, self._is_resumed = None, {}, True
 
     def __getstate__(self) -> dict[str, list[int] | None]:

@@ -49,6 +49,33 @@ class FrameTargets:
         return max(0, _frames_in(seconds, self.rate) + self.extra_frames) if seconds else 0
 
 
+def check_fill(values: torch.Tensor, fill: float) -> None:
+    if not values.is_floating_point() and torch.tensor(fill).to(values.dtype).item() != fill:
+        raise UsageError(f"target_fill is {fill}, which targets of {values.dtype} cannot hold. Pass targets.long().")
+
+
+def fill_padding(values: torch.Tensor, counts: list[int], fill: float) -> torch.Tensor:
+    """The targets with `fill` after each clip's own frames."""
+    frames = torch.arange(values.shape[2 if values.ndim == 4 else 1], device=values.device)
+    is_padding = frames >= torch.tensor(counts, device=values.device)[:, None]
+    shaped = {2: is_padding, 3: is_padding[..., None], 4: is_padding[:, None, :, None]}[values.ndim]
+    return values.masked_fill(shaped, fill)
+
+
+def mix_labels(labels: torch.Tensor, infos: Sequence[_native.RunInfo], keys: Sequence[str], mix: str) -> torch.Tensor:
+    """For `labels` of (batch, ...), which describe whole clips. `mix` is as for move_targets()."""
+    rows = {key: row for row, key in enumerate(keys)}
+    layers: list[_Layer] = []
+    for index, info in enumerate(infos):
+        heard = info.heard_clips()[: 1 if mix == "original" else None]
+        layers += [_Layer(len(infos), 1) for _ in heard[len(layers) :]]
+        for layer, (key, weight, _, _) in zip(layers, heard, strict=False):
+            layer.rows[index], layer.frames[index], layer.weights[index] = rows[key], 0, 1 if weight is None else weight
+    as_one_frame = labels.reshape(len(labels), 1, 1, -1)
+    _check_mixing(as_one_frame, layers, mix)
+    return _combine(as_one_frame, layers, weighted=mix == "weighted", fill=0).reshape(labels.shape)
+
+
 def _frames_in(seconds: float, rate: float) -> int:
     return math.ceil(seconds * rate - 1e-6)
 
@@ -129,10 +156,10 @@ def _check_mixing(values: torch.Tensor, layers: list[_Layer], mix: str) -> None:
     if mix == "weighted":
         raise UsageError('mix_targets="weighted" gives shares, so the targets must be floats.')
     overlaps = len(layers) > 1 and (sum(layer.frames >= 0 for layer in layers) > np.int64(1)).any()
-    if overlaps and values.ndim == 2 and values.max() > 1:
+    if overlaps and (values.ndim == 2 or values.shape[-1] == 1) and values.max() > 1:
         raise UsageError(
-            "Two clips are heard at once, which one class number for each frame cannot say. Pass the targets as "
-            '(batch, frames, classes), such as one_hot() gives, or mix_targets="original".'
+            "Two clips are heard at once, which one class number cannot say. Pass a value for each class, "
+            'as one_hot() gives, or mix_targets="original".'
         )
 
 
