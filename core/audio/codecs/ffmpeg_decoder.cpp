@@ -239,7 +239,10 @@ std::unique_ptr<Decoder> openWithFfmpeg(const SharedInput& file) {
 }
 
 std::string describeFfmpeg() {
-    return ffmpeg().problem.empty() ? ffmpeg().av_version_info() : ffmpeg().problem;
+    const Ffmpeg& av = ffmpeg();
+    if (!av.problem.empty())
+        return av.problem;
+    return av.av_version_info() + std::string(av.avcodec_find_decoder_by_name("amrnb") ? "" : ", without AMR");
 }
 
 } // namespace sonoloom
