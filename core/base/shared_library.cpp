@@ -17,8 +17,8 @@ SharedLibrary::SharedLibrary(std::string file) : m_file(std::move(file)) {
     // The linker's message starts with the bare name if it found no such file. Otherwise it starts with the path of a
     // damaged file, or with the name of another library that this one needs.
     const std::string_view cause = dlerror(); // NOLINT(concurrency-mt-unsafe): each thread has its own message.
-    m_problem = cause.starts_with(m_file + ":") ? m_file + " is not installed"
-                                                : m_file + " cannot be loaded: " + printable(cause);
+    const bool absent = m_file.find('/') == std::string::npos && cause.starts_with(m_file + ":");
+    m_problem = absent ? m_file + " is not installed" : m_file + " cannot be loaded: " + printable(cause);
 }
 
 void* SharedLibrary::addressOf(const char* symbol) {
