@@ -22,7 +22,7 @@ else()
     set(nanobind_library nanobind-static)
 endif()
 nanobind_add_module(sonoloom_python ${abi} NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS
-    native/call_threads.cpp native/card_results.cpp native/clip_argument.cpp native/clips.cpp native/cuts.cpp
+    native/card_results.cpp native/clip_argument.cpp native/clips.cpp native/cuts.cpp
     native/encoding.cpp native/gil.cpp native/host_array.cpp native/jobs.cpp native/measures.cpp native/module.cpp
     native/run_info.cpp native/runtime_hooks.cpp native/tables.cpp native/tensors.cpp native/tracing.cpp
     native/warning_log.cpp)

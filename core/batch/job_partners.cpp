@@ -37,7 +37,8 @@ bool holdsTrainingAndTestClips(const BankClips& clips) {
         if (std::exchange(lastFolder, folder) == folder)
             continue;
         std::string words = lowerCase(folder);
-        std::ranges::replace_if(words, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+        std::ranges::replace_if(
+            words, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
         for (const std::string_view word : wordsOf(words)) {
             hasTraining = hasTraining || word == "train" || word == "training";
             hasTest = hasTest || std::ranges::count(wordsOf("test testing dev val valid validation eval"), word) > 0;
@@ -121,8 +122,9 @@ std::vector<Diagnostic> checkPartners(Engine& engine, const BatchJob& job, const
         if (bank == job.chain.inputClips && holdsTrainingAndTestClips(bank->clips.value()))
             notes.push_back({.place = place,
                              .step = step.id,
-                             .message = "partners come from all of the input, so its test or validation clips are heard "
-                                        "in the training outputs; run each split as a job of its own"});
+                             .message =
+                                 "partners come from all of the input, so its test or validation clips are heard "
+                                 "in the training outputs; run each split as a job of its own"});
         if (step.schema->speakersNeeded == nullptr)
             return;
         requireSpeakersForAll(step, *bank, work);

@@ -170,7 +170,7 @@ GivenColumns::GivenColumns(std::string_view text) {
         const std::string name(trimmed(part.substr(std::min(sign + 1, part.size()))));
         std::vector<std::string>* repeatable = role == "text"      ? &m_texts
                                                : role == "keep"    ? &m_kept
-                                               : role == "tokens" ? &m_tokens
+                                               : role == "tokens"  ? &m_tokens
                                                : role == "speaker" ? &m_speakers
                                                : role == "class"   ? &m_classes
                                                                    : nullptr;
@@ -184,10 +184,11 @@ GivenColumns::GivenColumns(std::string_view text) {
         if (std::ranges::count(roles, role) == 0 || name.empty() || !m_names.emplace(role, name).second ||
             m_unit == TimeUnit::Unstated || m_unit == TimeUnit::FramesOfAnyLength ||
             (role == "times" && name != "none"))
-            throw UsageError(fmt::format(
-                "{} does not name a column. Write ROLE=NAME, with a role of path, id, start, end, "
-                "duration, channel, weight, text, tokens, speaker, class or keep; unit=seconds, ms or samples; or times=none.",
-                quotedName(part)));
+            throw UsageError(
+                fmt::format("{} does not name a column. Write ROLE=NAME, with a role of path, id, start, end, "
+                            "duration, channel, weight, text, tokens, speaker, class or keep; unit=seconds, ms or "
+                            "samples; or times=none.",
+                            quotedName(part)));
     }
 }
 

@@ -67,8 +67,8 @@ std::vector<ShardPath> parquetFilesNamedBy(const std::filesystem::path& path) {
     // A set's splits share a folder, so a pattern such as "train-*.parquet" chooses one.
     if (isParquetName(name) && !std::filesystem::exists(absolute, unknown) && name.find('*') != std::string::npos) {
         std::vector<ShardPath> files = parquetFilesIn(absolute.parent_path());
-        std::erase_if(files,
-                      [&](const ShardPath& file) { return fnmatch(name.c_str(), file.name.c_str(), FNM_PATHNAME) != 0; });
+        std::erase_if(
+            files, [&](const ShardPath& file) { return fnmatch(name.c_str(), file.name.c_str(), FNM_PATHNAME) != 0; });
         return files;
     }
     if (!std::filesystem::is_directory(absolute, unknown))

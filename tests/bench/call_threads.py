@@ -28,6 +28,13 @@ def seconds_of(chain, audio, seed):
     return time.perf_counter() - began
 
 
+def busy_share(chain, audio):
+    """Of the threads' time. Under 1 they wait for each other; a low speed-up at 1 means that the cores slow each other."""
+    began = time.process_time()
+    seconds = sum(seconds_of(chain, audio, seed) for seed in range(5))
+    return (time.process_time() - began) / seconds / chain._options.threads
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=2)
@@ -36,7 +43,7 @@ def main():
     plain = sonoloom.Chain.from_dict({"transforms": []})
     speech = np.concatenate([plain(file).samples for file in sorted(sonoloom.demo_path("speech").iterdir())])
     batch = np.resize(speech, (CLIPS, 1, 10 * RATE))
-    rows = cases(SimpleNamespace(noise="demo:noise", rooms="demo:rooms"))
+    rows = cases(SimpleNamespace(noise="demo:noise", rooms="demo:rooms", rate=RATE))
     ratios = []
     for name in "Chain A", "Chain B", "Chain C":
         one = sonoloom.Chain.from_dict(rows[name].document())
@@ -45,7 +52,11 @@ def main():
             times = [[seconds_of(chain, audio, seed) for chain in (one, several)] for seed in range(options.rounds)]
             alone, together = (1000 * statistics.median(each) for each in zip(*times, strict=True))
             ratios.append(statistics.median(first / second for first, second in times))
-            print(f"{name}, {form}: {alone:.1f} ms on one thread, {together:.1f} on several; {ratios[-1]:.2f} times")
+            print(
+                f"{name}, {form}: {alone:.1f} ms on one thread, {together:.1f} on several: {ratios[-1]:.2f} times,",
+                end=" ",
+            )
+            print(f"with the threads busy for {busy_share(several, audio):.0%} of the call")
     return 0 if options.threads != 2 or min(ratios) >= TARGET else 1
 
 

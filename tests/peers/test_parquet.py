@@ -181,7 +181,11 @@ def test_a_tokenised_transcript_stays_only_with_all_its_words(tmp_path, step, ar
     sonoloom.batch(chain_of(step), tmp_path / "train.parquet", tmp_path / "out")
     for rows in pq.read_table(tmp_path / "out/train.parquet").to_pylist(), stored_rows(augment(data, chain_of(step))):
         assert "labels_weights" not in rows[0]
-        assert [row["labels"] for row in rows] == [row["input_ids"] for row in rows] == (tokens if are_kept else [None] * 2)
+        assert (
+            [row["labels"] for row in rows]
+            == [row["input_ids"] for row in rows]
+            == (tokens if are_kept else [None] * 2)
+        )
 
 
 @pytest.mark.parametrize("step", [ANY_GAIN, MIX])

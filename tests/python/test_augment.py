@@ -124,7 +124,9 @@ def test_targets_follow_a_stretched_burst(torch):
 def test_in_a_crossfade_the_louder_part_gives_the_target(torch):
     torch.manual_seed(1)
     active = (torch.arange(400) // 7 % 2).float().repeat(6, 1)
-    out = augment_of({"type": "SpliceOut", "intervals": 1})(active.repeat_interleave(HOP, 1), targets=active, target_rate=100)
+    out = augment_of({"type": "SpliceOut", "intervals": 1})(
+        active.repeat_interleave(HOP, 1), targets=active, target_rate=100
+    )
     levels = out.samples[:, HOP // 2 :: HOP]
     assert ((levels > 0.1) & (levels < 0.9)).any()
     assert ((levels > 0.5) != out.targets.bool()).sum(1).max() <= 2
@@ -134,9 +136,7 @@ def test_in_a_crossfade_the_louder_part_gives_the_target(torch):
 def test_targets_stay_as_they_are_if_the_timing_does(torch, frames):
     for shape in (2, frames), (2, frames, 5), (2, 1, frames, 5), (2, 2, frames, 5):
         targets = torch.randn(shape).half()
-        assert torch.equal(
-            augment_of(GAIN)(torch.randn(2, 2, RATE), targets=targets, target_rate=100).targets, targets
-        )
+        assert torch.equal(augment_of(GAIN)(torch.randn(2, 2, RATE), targets=targets, target_rate=100).targets, targets)
 
 
 def tones(torch, lengths):
@@ -178,7 +178,9 @@ def test_mixup_weights_and_the_original_targets(torch):
     mix = {"type": "Mix", "clips_path": "input:"}
     out = augment_of(mix, mix_targets="weighted")(batch, targets=targets, target_rate=TARGET_RATE)
     assert torch.allclose(out.targets, out.samples[..., ::HOP].transpose(1, 2), atol=1e-6)
-    assert torch.equal(augment_of(mix, mix_targets="original")(batch, targets=targets, target_rate=100).targets, targets)
+    assert torch.equal(
+        augment_of(mix, mix_targets="original")(batch, targets=targets, target_rate=100).targets, targets
+    )
 
 
 def test_the_labels_of_whole_clips(torch):

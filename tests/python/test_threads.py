@@ -27,6 +27,13 @@ def test_the_samples_do_not_depend_on_the_threads(threads):
         assert np.array_equal(out.taps["clean"], expected.taps["clean"])
 
 
+def test_a_large_padded_batch_is_put_together_by_several_threads():
+    batch, lengths = noise(5, 2, 300000), [300000, 0, 17, 299999, 1000]
+    out = chain_of({"type": "Tap"}, {"type": "PolarityInversion"}).using(threads=3)(batch, RATE, lengths=lengths)
+    expected = batch * (np.arange(300000) < np.array(lengths)[:, None, None])
+    assert np.array_equal(out.samples, -expected) and np.array_equal(out.taps["clean"], expected)
+
+
 def test_a_bad_clip_fails_alone_and_in_its_place():
     clips = [CLIPS[0], np.full(90000, np.nan, np.float32), "missing.wav", CLIPS[1]]
     outs = chain_of().using(threads=3)(clips, RATE, errors="return")

@@ -1,6 +1,5 @@
 // Runs a chain on arrays and files, and hands the outputs to Python.
 #include "app/python/native/binding.h"
-#include "app/python/native/call_threads.h"
 #include "app/python/native/clip_argument.h"
 #include "core/base/error.h"
 
@@ -12,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <list>
+#include <mutex>
 
 namespace sonoloom::python {
 
@@ -176,23 +176,29 @@ nb::list run(const ProcessEngine& holder, const BoundChain& chain, const nb::lis
     // Details cost waits only on a GPU, so on the CPU every run has them.
     RunControl control{.detailed = detailed || engine.clipsPerRun() == 1, .mapsTime = true};
     const std::shared_ptr<Tracer> tracer = activeTracer();
-    const auto work = [&](const std::stop_token& stop) {
-        std::optional<Chain> bound;
+    std::optional<Chain> bound;
+    const auto prepare = [&](const std::stop_token& stop) {
         if (takesPartnersFromInput(chain))
             bound.emplace(chain).inputClips = queue.partners(stop);
         // The longest go first, so that the threads end together.
         if (threads > 1)
             std::ranges::stable_sort(queue.clips, std::greater(), [](auto* clip) { return clip->input().size(); });
-        runOnThreads(threads, stop, [&](const std::stop_token& threadStop) {
-            const TraceWorker traced(tracer);
-            const auto keeper = holder.keepCurrentCard();
-            RunControl own = control;
-            own.stop = threadStop;
-            queue.runUntilEmpty(bound ? *bound : static_cast<const Chain&>(chain), own);
-        });
+    };
+    std::mutex preparing;
+    bool isPrepared = false;
+    const auto work = [&](const std::stop_token& stop) {
+        const TraceWorker traced(tracer);
+        const auto keeper = holder.keepCurrentCard();
+        if (const std::lock_guard lock(preparing); !isPrepared) {
+            prepare(stop);
+            isPrepared = true;
+        }
+        RunControl own = control;
+        own.stop = stop;
+        queue.runUntilEmpty(bound ? *bound : static_cast<const Chain&>(chain), own);
     };
     if (size > shortWorkSize || threads > 1) {
-        runInterruptibly(work);
+        runInterruptibly(work, threads);
     } else {
         control.progress = [](double) { checkSignals(); };
         const WithoutGil released;

@@ -1,15 +1,18 @@
 #include "app/python/native/gil.h"
 
+#include "core/base/owned.h"
 #include "core/base/stopwatch.h"
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <mutex>
 #include <pthread.h>
 #include <thread>
-#include <utility>
+#include <vector>
 
 namespace sonoloom::python {
 namespace {
@@ -27,6 +30,10 @@ void releaseGil() {
 void retakeGil() {
     --workingThreads;
     PyEval_RestoreThread(releasedState);
+}
+
+void requestStop(std::stop_source* source) {
+    source->request_stop();
 }
 
 // The old source is abandoned, because its callbacks lie on the stacks of threads that a forked child lacks.
@@ -68,20 +75,34 @@ void checkSignals() {
         throw nanobind::python_error();
 }
 
-void runInterruptibly(const std::function<void(const std::stop_token&)>& work) {
-    std::packaged_task<void(const std::stop_token&)> task(work);
-    std::future<void> done = task.get_future();
-    const WithoutGil released;
-    // Leaving this scope stops the thread and waits for it.
-    std::jthread worker([&](const std::stop_token& stop) {
+void runInterruptibly(const std::function<void(const std::stop_token&)>& work, int threads) {
+    std::stop_source stopping;
+    std::once_flag hasFailed;
+    std::exception_ptr failure;
+    const auto guarded = [&] {
         ++workingThreads;
-        task(stop);
+        try {
+            work(stopping.get_token());
+        } catch (...) {
+            std::call_once(hasFailed, [&] { failure = std::current_exception(); });
+            stopping.request_stop();
+        }
         --workingThreads;
-    });
-    const std::stop_callback atExit(exiting->get_token(), [&] { worker.request_stop(); });
-    while (done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
-        checkSignals();
-    done.get();
+    };
+    {
+        const WithoutGil released;
+        const std::stop_callback atExit(exiting->get_token(), [&] { stopping.request_stop(); });
+        // Leaving this scope stops the threads and waits for them.
+        std::vector<std::future<void>> workers;
+        const Owned<std::stop_source, requestStop> stops(&stopping);
+        while (std::ssize(workers) < std::max(threads, 1))
+            workers.push_back(std::async(std::launch::async, guarded));
+        for (const std::future<void>& done : workers)
+            while (done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready)
+                checkSignals();
+    }
+    if (failure)
+        std::rethrow_exception(failure);
 }
 
 void stopWorkAtExit() {

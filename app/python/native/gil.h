@@ -28,8 +28,9 @@ public:
 // Within a WithoutGil, takes the GIL and throws if Ctrl+C has been pressed.
 void checkSignals();
 
-// Runs `work` on another thread, while this one lets go of the GIL and looks out for Ctrl+C. Exit stops it too.
-void runInterruptibly(const std::function<void(const std::stop_token&)>& work);
+// Runs `work` on other threads, while this one lets go of the GIL and looks out for Ctrl+C. Exit stops it too, and so
+// does an exception on any of them, of which the first is thrown again. They end with the call, so a fork finds none.
+void runInterruptibly(const std::function<void(const std::stop_token&)>& work, int threads = 1);
 
 // Call it once, as the module loads.
 void stopWorkAtExit();

@@ -52,7 +52,9 @@ def with_token_labels(columns: str, schema: pa.Schema) -> str:
     are_numbers = _is_list(kind) and pa.types.is_integer(kind.value_type)
     are_classes = "ClassLabel" in json.dumps(features_of(schema).get("labels"))
     has_words = Roles(columns).among(names)[1] or {"input_ids", "input_features", "input_values"} & set(names)
-    return ",".join(filter(None, [columns, "tokens=labels"])) if are_numbers and has_words and not are_classes else columns
+    return (
+        ",".join(filter(None, [columns, "tokens=labels"])) if are_numbers and has_words and not are_classes else columns
+    )
 
 
 def output_schema(

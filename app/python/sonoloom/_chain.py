@@ -321,7 +321,8 @@ class Chain:
             self._mistakes.check_batch(audio, (seed, copy))
         if errors == "return":
             return list(map(wait_for, results))
-        return _raise_failures(results, names) if is_list else _padded(_raise_failures(results, names))
+        done = _raise_failures(results, names)
+        return done if is_list else _padded(done, self._engine(None).threads())
 
     def _run(
         self, settings: dict[str, Any], clips: list[Any], pairs: list[Any], keys: list[str], speakers: list[str] | None
@@ -381,9 +382,9 @@ def _unpad(batch: Any, lengths: Any) -> list[Any]:
     return [batch[index, ..., :length] for index, length in enumerate(_inputs.padded_lengths(batch, lengths))]
 
 
-def _padded(results: list[Result]) -> PaddedResult:
-    samples = _inputs.pad([result.samples for result in results])
+def _padded(results: list[Result], threads: int) -> PaddedResult:
+    samples = _inputs.pad([result.samples for result in results], threads)
     lengths = np.array([result.samples.shape[-1] for result in results], np.int64)
     names = dict.fromkeys(name for result in results for name in result.taps)
-    taps = {name: _inputs.pad([result.taps.get(name) for result in results]) for name in names}
+    taps = {name: _inputs.pad([result.taps.get(name) for result in results], threads) for name in names}
     return PaddedResult(samples, _inputs.as_tensor(lengths) if _inputs.is_tensor(samples) else lengths, taps, results)

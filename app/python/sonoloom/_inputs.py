@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ from sonoloom._errors import UsageError
 
 _DLPACK_CPU = (1, 3)  # The second is pinned memory.
 _DLPACK_CUDA = 2
+_LEAST_BYTES_FOR_THREAD = 2 << 20
 
 
 @dataclass(frozen=True)
@@ -135,14 +136,27 @@ def padded_lengths(batch: Any, lengths: Any) -> list[int]:
     return list(map(int, frames))
 
 
-def pad(clips: list[Any]) -> Any:
-    """Stacks arrays or tensors that differ only in length. A clip that is None becomes zeros."""
+def pad(clips: list[Any], threads: int = 1) -> Any:
+    """Stacks arrays or CPU tensors that differ only in length. A clip that is None becomes zeros."""
     present = [clip for clip in clips if clip is not None]
     if len({tuple(clip.shape[:-1]) for clip in present}) != 1:
         raise UsageError("The chain gave these clips different numbers of channels; pass them as a list.")
-    shape = (len(clips), *present[0].shape[:-1], max(clip.shape[-1] for clip in present))
-    padded = present[0].new_zeros(shape) if is_tensor(present[0]) else np.zeros(shape, np.float32)
-    for index, clip in enumerate(clips):
-        if clip is not None:
-            padded[index, ..., : clip.shape[-1]] = clip
-    return padded
+    padded = np.empty((len(clips), *present[0].shape[:-1], max(clip.shape[-1] for clip in present)), np.float32)
+
+    def fill(rows: Iterable[int]) -> None:
+        for row in rows:
+            frames = 0 if clips[row] is None else clips[row].shape[-1]
+            if frames:
+                padded[row, ..., :frames] = for_engine(clips[row])
+            padded[row, ..., frames:] = 0
+
+    # After a short chain, this copy is a third of the call.
+    parts = min(threads, len(clips), padded.nbytes // _LEAST_BYTES_FOR_THREAD)
+    if parts > 1:
+        from concurrent.futures import ThreadPoolExecutor  # Its import would slow the package's.
+
+        with ThreadPoolExecutor(parts) as pool:
+            list(pool.map(fill, np.array_split(range(len(clips)), parts)))
+    else:
+        fill(range(len(clips)))
+    return as_tensor(padded) if is_tensor(present[0]) else padded

@@ -116,7 +116,9 @@ class _Job:
         has_partners, self._draws_from_input, makes_features, taps = _native.Engine.Rows.facts_of(chain)
         _refuse_what_cannot_work(settings, [file[0] for file in files], makes_features)
         with contextlib.suppress(*READ_ERRORS):  # Unpacking says what is wrong with the file.
-            settings = settings | {"columns": with_token_labels(settings["columns"], open_parquet(files[0][0]).schema_arrow)}
+            settings = settings | {
+                "columns": with_token_labels(settings["columns"], open_parquet(files[0][0]).schema_arrow)
+            }
         self._chain, self._settings, self._files = chain, settings, files
         self._plan = Plan(
             Roles(settings["columns"]), has_partners, taps, settings["copies"] > 1 or settings["segment"] > 0

@@ -30,7 +30,9 @@ class Augment:
     a supervision would lose its text.
     """
 
-    def __init__(self, chain: Chain, *, seed: int | None = None, preserve_id: bool = False, require_text: bool = False) -> None:
+    def __init__(
+        self, chain: Chain, *, seed: int | None = None, preserve_id: bool = False, require_text: bool = False
+    ) -> None:
         if not isinstance(chain, Chain):
             raise TypeError("Augment takes a Chain, such as Chain.load() or Chain.preset() gives.")
         if chain._native.makes_features():
