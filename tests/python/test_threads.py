@@ -31,7 +31,7 @@ def test_a_large_padded_batch_is_put_together_by_several_threads():
     batch, lengths = noise(5, 2, 300000), [300000, 0, 17, 299999, 1000]
     out = chain_of({"type": "Tap"}, {"type": "PolarityInversion"}).using(threads=3)(batch, RATE, lengths=lengths)
     expected = batch * (np.arange(300000) < np.array(lengths)[:, None, None])
-    assert np.array_equal(out.samples, -expected) and np.array_equal(out.taps["clean"], expected)
+    assert np.array_equal(out.samples, -expected) and np.array_equal(out.taps["clean"], -expected)
 
 
 def test_a_bad_clip_fails_alone_and_in_its_place():
