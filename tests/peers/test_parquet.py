@@ -169,6 +169,8 @@ def test_splits_that_meet_are_named_and_a_pattern_keeps_them_apart(hub, tmp_path
         assert done.written + done.kept == 21 and not any("each split" in note for note in done.notes)
     assert done.kept == 21 and list(load(tmp_path / "out")) == ["train"]
     assert all(source["key"].startswith("train") for row in done.rows() for source in row["sources"])
+    with pytest.raises(sonoloom.UsageError, match="no file matches"):
+        sonoloom.batch(chain_of(MIX), hub / "data/dev-*.parquet", tmp_path / "none")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import Any
 
 from sonoloom import _native
 from sonoloom._chain import AnyPath, Chain, whole_number
+from sonoloom._errors import UsageError
 from sonoloom._warnings import WarningCount, warn_of_outputs
 
 Columns = Mapping[str, str | int] | str | None
@@ -107,6 +108,9 @@ def _run_parquet(engine: _native.Engine, chain: Chain, settings: dict[str, Any],
 
 def run_job(engine: _native.Engine, chain: Chain, settings: dict[str, Any]) -> BatchSummary:
     files = _native.Engine.Rows.parquet_files(settings["input"], settings["shard"])
+    source = settings["input"]
+    if not files and "*" in source and source.lower().endswith(".parquet") and not os.path.exists(source):
+        raise UsageError(f'{source}: no file matches. A "*" may stand only in the last part of the path.')
     done = _run_parquet(engine, chain, settings, files) if files else engine.batch(chain._native, settings)
     written, kept, failed, rejected, seconds, manifest, data_set, kinds, removed, read_as, notes = done
     listed = Path(data_set) if data_set else None
