@@ -66,7 +66,10 @@ def test_ray_listens_on_loopback_alone_and_gathers_no_statistics(cluster):
         if link.status == "LISTEN" and link.pid in {process.pid for process in family}
     ]
     assert len(listeners) >= 3 and all(address.is_loopback for address, _ in listeners), listeners
-    commands = " ".join(word for process in family for word in process.cmdline())
+    # A worker may have ended meanwhile, and then has no command.
+    ours = {process.pid for process in family}
+    running = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]) if process.pid in ours]
+    commands = " ".join(word for command in running for word in command)
     assert "gcs_server" in commands and "dashboard.py" not in commands
     assert "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER" not in os.environ
 

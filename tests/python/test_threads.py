@@ -55,7 +55,15 @@ def test_the_threads_share_one_ceiling():
     assert sum(out.report["peak_bytes"] for out in outs) <= 16 << 20
 
 
-def test_ctrl_c_stops_all_threads():
+@pytest.fixture
+def ctrl_c():
+    """A shell's background job starts with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_all_threads(ctrl_c):
     chain = chain_of({"type": "AdjustDuration", "duration_seconds": 600}, *[{"type": "PitchShift"}] * 200)
     chain = chain.using(threads=2, memory="64MiB")
     timer = threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT))
