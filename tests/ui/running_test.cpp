@@ -26,6 +26,10 @@
 #include <QWidget>
 #include <Qt>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 using namespace sonoloom;
 using namespace sonoloom::test;
 using Phase = ui::BatchController::Phase;
@@ -98,6 +102,10 @@ private slots:
     }
 
     void aMonoDevicePlaysTheMeanOfBothChannels() {
+#ifdef __SANITIZE_ADDRESS__
+        // The ALSA plug-in behind this speaker loses 152 bytes each time it is opened.
+        const __lsan::ScopedDisabler pluginLeaks;
+#endif
         const VirtualSpeaker speaker(VirtualSpeaker::Kind::Mono);
         const Audio clip = whiteNoise({2, 12000, VirtualSpeaker::rate}, 1, 0.1);
         Audio mean({1, 12000, VirtualSpeaker::rate});
