@@ -14,9 +14,9 @@
 // Where it fails: float loses precision if the sections have large gains that cancel, as in a wide band-stop filter,
 // or if a state outlasts many grains. traitsOf() sends those to double, which is slow on most cards. A filter with a
 // short memory also forgets a NaN after the next grain.
+#include "core/ops/state_space.h"
 #include "gpu/block_exchange.cuh"
 #include "gpu/chunk_descriptors.cuh"
-#include "gpu/state_space.h"
 
 namespace sonoloom::gpu {
 namespace {
@@ -44,7 +44,7 @@ constexpr int residentBlocksIn = residentBlocks * sizeof(float) / sizeof(Real);
 
 template <class Real>
 struct CascadeState {
-    State<Real> sections[Biquads::maxSections];
+    SectionState<Real> sections[Biquads::maxSections];
 };
 static_assert(sizeof(CascadeState<double>) == Biquads::maxStates * sizeof(double));
 
@@ -52,7 +52,7 @@ template <class Real>
 struct GrainMemory {
     BlockExchange runs;
     alignas(float4) float energies[blockThreads];
-    State<Real> warpStates[Biquads::maxSections][warps];
+    SectionState<Real> warpStates[Biquads::maxSections][warps];
 };
 
 template <class Real>
@@ -101,8 +101,8 @@ __device__ void storeRun(const FilterDescriptor& desc, const Chunk& chunk, Grain
 }
 
 template <class Real>
-__device__ State<Real> fromRest(const StateSpace<Real>& section, const Real (&run)[runFrames]) {
-    State<Real> state{run[0], 0};
+__device__ SectionState<Real> fromRest(const StateSpace<Real>& section, const Real (&run)[runFrames]) {
+    SectionState<Real> state{run[0], 0};
     SONOLOOM_UNROLL
     for (int frame = 1; frame < runFrames; ++frame)
         state = section.next(state, run[frame]);
@@ -111,7 +111,8 @@ __device__ State<Real> fromRest(const StateSpace<Real>& section, const Real (&ru
 
 // Returns the state after the run.
 template <class Real>
-__device__ State<Real> filterRun(const StateSpace<Real>& section, State<Real> state, Real (&run)[runFrames]) {
+__device__ SectionState<Real> filterRun(const StateSpace<Real>& section, SectionState<Real> state,
+                                        Real (&run)[runFrames]) {
     SONOLOOM_UNROLL
     for (Real& sample : run) {
         const Real filtered = section.output(state, sample);
@@ -122,27 +123,27 @@ __device__ State<Real> filterRun(const StateSpace<Real>& section, State<Real> st
 }
 
 template <class Real>
-__device__ State<Real> fromLowerLane(State<Real> state, unsigned distance) {
+__device__ SectionState<Real> fromLowerLane(SectionState<Real> state, unsigned distance) {
     return {__shfl_up_sync(wholeWarp, state.first, distance), __shfl_up_sync(wholeWarp, state.second, distance)};
 }
 
 // The true state before this thread's run, from what each run leaves from rest and the state before the grain.
 template <class Real>
-__device__ State<Real> scanRuns(const StateSpace<Real>& section, int memoryFrames, State<Real> own, State<Real> start,
-                                State<Real>* warpStates) {
+__device__ SectionState<Real> scanRuns(const StateSpace<Real>& section, int memoryFrames, SectionState<Real> own,
+                                       SectionState<Real> start, SectionState<Real>* warpStates) {
     const unsigned lane = threadIdx.x % warpThreads;
     const unsigned warp = threadIdx.x / warpThreads;
     SONOLOOM_UNROLL
     for (int doubling = 0; doubling < laneDoublings; ++doubling) {
         if (memoryFrames != 0 && runFrames << doubling >= memoryFrames)
             break;
-        const State<Real> earlier = fromLowerLane(own, 1U << doubling);
+        const SectionState<Real> earlier = fromLowerLane(own, 1U << doubling);
         if (lane >= 1U << doubling)
             own = section.afterSilence(doubling, earlier, own);
     }
     if (lane == warpThreads - 1)
         warpStates[warp] = own;
-    const State<Real> fromWarp = fromLowerLane(own, 1);
+    const SectionState<Real> fromWarp = fromLowerLane(own, 1);
     __syncthreads();
 
     // A short memory ends within one warp's frames.
@@ -158,7 +159,7 @@ __device__ State<Real> scanRuns(const StateSpace<Real>& section, int memoryFrame
     for (int doubling = 0; doubling < laneDoublings; ++doubling)
         if ((lane >> doubling & 1) != 0)
             start = section.afterSilence(doubling, start);
-    return lane == 0 ? start : State<Real>{start.first + fromWarp.first, start.second + fromWarp.second};
+    return lane == 0 ? start : SectionState<Real>{start.first + fromWarp.first, start.second + fromWarp.second};
 }
 
 SONOLOOM_SHARED Frames wholeGrainsInRow(const View& view) {
@@ -182,9 +183,10 @@ __global__ void __launch_bounds__(blockThreads, residentBlocksIn<Real>)
     }
     for (int number = 0; number < filter.sections; ++number) {
         const StateSpace<Real> section = sections[filter.firstSection + number];
-        const State<Real> start{unit == 2 * number ? Real{1} : Real{0}, unit == 2 * number + 1 ? Real{1} : Real{0}};
-        const State<Real> own = fromRest(section, run);
-        const State<Real> before = scanRuns(section, 0, own, start, memory.warpStates[number]);
+        const SectionState<Real> start{unit == 2 * number ? Real{1} : Real{0},
+                                       unit == 2 * number + 1 ? Real{1} : Real{0}};
+        const SectionState<Real> own = fromRest(section, run);
+        const SectionState<Real> before = scanRuns(section, 0, own, start, memory.warpStates[number]);
         if (number + 1 < filter.sections)
             filterRun(section, before, run);
         if (threadIdx.x == blockThreads - 1)
@@ -229,11 +231,11 @@ __device__ CascadeState<Real> stateAfterGrain(int sections, const CascadeState<R
     for (int to = 0; to < Biquads::maxSections; ++to) {
         if (to >= sections)
             break;
-        State<Real> sum = fromRest.sections[to];
+        SectionState<Real> sum = fromRest.sections[to];
         SONOLOOM_UNROLL
         for (int from = 0; from <= to; ++from) {
-            const State<Real> ofFirst = units[2 * from].sections[to];
-            const State<Real> ofSecond = units[2 * from + 1].sections[to];
+            const SectionState<Real> ofFirst = units[2 * from].sections[to];
+            const SectionState<Real> ofSecond = units[2 * from + 1].sections[to];
             sum.first += ofFirst.first * before.sections[from].first + ofSecond.first * before.sections[from].second;
             sum.second += ofFirst.second * before.sections[from].first + ofSecond.second * before.sections[from].second;
         }
@@ -324,8 +326,8 @@ __global__ void __launch_bounds__(blockThreads, residentBlocksIn<Real>)
     loadRun(desc, chunk, memory, run);
     for (int number = 0; number < filter.sections; ++number) {
         const StateSpace<Real> section = sections[filter.firstSection + number];
-        const State<Real> before = scanRuns(section, filter.memoryFrames, fromRest(section, run),
-                                            starts[blockIdx.x].sections[number], memory.warpStates[number]);
+        const SectionState<Real> before = scanRuns(section, filter.memoryFrames, fromRest(section, run),
+                                                   starts[blockIdx.x].sections[number], memory.warpStates[number]);
         filterRun(section, before, run);
     }
     storeRun(desc, chunk, memory, run);

@@ -1,105 +1,11 @@
 // Biquads. Each lane of a vector filters its own run of frames. A first pass finds what each run does to a state of
-// zero, the true starting states follow by one small matrix for each lane, and a second pass filters from them.
+// zero, the true starting states follow in double by one small matrix for each run, and a second pass filters from
+// them. Both passes are in float where the filter allows it, which puts twice as many runs in a vector.
 #include "core/cpu/kernel_arrays.h"
 #include "core/cpu/kernels.h"
+#include "core/cpu/run_weights.h"
 
 #include <array>
-#include <cmath>
-#include <span>
-
-// Highway reads this file once for each vector target, and this part is the same for all.
-#ifndef SONOLOOM_BIQUAD_WEIGHTS
-#define SONOLOOM_BIQUAD_WEIGHTS
-namespace sonoloom::cpu {
-namespace {
-
-constexpr int runDoublings = 8;
-constexpr int runFrames = 1 << runDoublings;
-static_assert(runFrames == KernelArrays<Biquads>::runFrames);
-
-// What a stretch of silence does to a cascade's state: new[i] is the sum of weights[i][j] * old[j].
-struct StateTransition {
-    double weights[Biquads::maxStates][Biquads::maxStates] = {};
-};
-
-// Over twice as many frames as `half`.
-StateTransition squared(const StateTransition& half, int states) {
-    StateTransition whole;
-    for (int row = 0; row < states; ++row) {
-        for (int column = 0; column < states; ++column) {
-            double sum = 0;
-            for (int via = 0; via < states; ++via)
-                sum += half.weights[row][via] * half.weights[via][column];
-            // Weights this small add nothing, and their products would be slow denormals.
-            whole.weights[row][column] = std::abs(sum) < 1e-100 ? 0 : sum;
-        }
-    }
-    return whole;
-}
-
-StateTransition transitionAcrossRun(const Biquads& cascade) {
-    const int states = 2 * cascade.count;
-    StateTransition transition;
-    for (int column = 0; column < states; ++column) {
-        double state[Biquads::maxStates] = {};
-        state[column] = 1;
-        cascade.advance(state, 0);
-        for (int row = 0; row < states; ++row)
-            transition.weights[row][column] = state[row];
-    }
-    for (int doubling = 0; doubling < runDoublings; ++doubling)
-        transition = squared(transition, states);
-    return transition;
-}
-
-// How the state after a run follows from its samples and from the state before it.
-struct RunWeights {
-    int firstFrame = 0;    // Earlier frames of a run no longer show in its last state.
-    const double* weights; // For each frame from there on, its share in each value of that state.
-    StateTransition acrossRun;
-};
-
-// The same filter with all of its gain in the first section, which saves each of the others a multiplication.
-Biquads withGainInFront(Biquads cascade) {
-    constexpr double leastGain = 1e-30;
-    Biquad& front = cascade.sections[0];
-    for (Biquad& section : std::span(cascade.sections, std::size_t(cascade.count)).subspan(1)) {
-        const double gain = std::abs(section.b0) > leastGain ? section.b0 : leastGain;
-        front = {front.b0 * gain, front.b1 * gain, front.b2 * gain, front.a1, front.a2};
-        section = {1, section.b1 / gain, section.b2 / gain, section.a1, section.a2};
-    }
-    return cascade;
-}
-
-RunWeights runWeightsOf(const Biquads& cascade, double* weights) {
-    constexpr double negligible = 1e-11;
-    const int states = 2 * cascade.count;
-    double state[Biquads::maxStates] = {};
-    double greatest[Biquads::maxStates] = {};
-    for (int end = runFrames; end > 0; end -= widestVector) {
-        double recent[Biquads::maxStates] = {};
-        for (int frame = end - 1; frame >= end - widestVector; --frame) {
-            cascade.advance(state, frame == runFrames - 1 ? 1 : 0);
-            for (int index = 0; index < states; ++index) {
-                weights[frame * states + index] = state[index];
-                recent[index] = std::max(recent[index], std::abs(state[index]));
-            }
-        }
-        // A state that stays negligible for a whole vector of frames has decayed, and is not just crossing zero.
-        bool quiet = end < runFrames;
-        for (int index = 0; index < states; ++index) {
-            quiet = quiet && recent[index] <= negligible * greatest[index];
-            greatest[index] = std::max(greatest[index], recent[index]);
-        }
-        if (quiet)
-            return {end, weights, {}};
-    }
-    return {0, weights, transitionAcrossRun(cascade)};
-}
-
-} // namespace
-} // namespace sonoloom::cpu
-#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/cpu/biquads.cpp"
@@ -111,159 +17,217 @@ HWY_BEFORE_NAMESPACE();
 namespace sonoloom::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int halves = lanes > 1 ? 2 : 1;
-constexpr int halfLanes = lanes / halves;
-using Doubles = hn::CappedTag<double, halfLanes>;
-constexpr Doubles doubles;
-constexpr hn::Rebind<float, Doubles> narrowed;
-using LaneStates = double[Biquads::maxStates][lanes];
+// The frames of a run that are moved together. Shuffles within 128 bits are the cheap ones.
+constexpr int quad = std::min(lanes, 4);
 
-// One square of a block: `lanes` frames of each run, from `frame` on.
-template <bool ToColumns>
-HWY_INLINE void transposeSquare(const float* source, float* target, int frame) {
-    FloatVector square[lanes];
-#pragma GCC unroll 16
-    for (int row = 0; row < lanes; ++row)
-        square[row] = load(source + (ToColumns ? row * runFrames + frame : (frame + row) * lanes));
-    transpose(square);
-#pragma GCC unroll 16
-    for (int row = 0; row < lanes; ++row)
-        store(square[row], target + (ToColumns ? (frame + row) * lanes : row * runFrames + frame));
+// Each 128 bits of the vector come from a run that is four after the one before.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> loadQuads(Tag tag, const float* source) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (hn::MaxLanes(Tag()) > quad) {
+        const hn::Half<Tag> half;
+        return hn::Combine(tag, loadQuads(half, source + hn::MaxLanes(half) * runFrames), loadQuads(half, source));
+    }
+#endif
+    return hn::LoadU(tag, source);
 }
 
-struct Block {
-    const float* input;
-    float* columns;
-    float* output;
-    const float* nextInput;
+template <class Tag>
+HWY_INLINE void storeQuads(hn::Vec<Tag> quads, Tag tag, float* target) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (hn::MaxLanes(Tag()) > quad) {
+        const hn::Half<Tag> half;
+        storeQuads(hn::LowerHalf(half, quads), half, target);
+        return storeQuads(hn::UpperHalf(half, quads), half, target + hn::MaxLanes(half) * runFrames);
+    }
+#endif
+    hn::StoreU(quads, tag, target);
+}
+
+// Swaps runs and frames within each 128 bits.
+HWY_INLINE void transposeQuads([[maybe_unused]] FloatVector (&rows)[quad]) {
+#if HWY_TARGET != HWY_SCALAR
+    const FloatVector evenLow = hn::InterleaveLower(floats, rows[0], rows[2]);
+    const FloatVector evenHigh = hn::InterleaveUpper(floats, rows[0], rows[2]);
+    const FloatVector oddLow = hn::InterleaveLower(floats, rows[1], rows[3]);
+    const FloatVector oddHigh = hn::InterleaveUpper(floats, rows[1], rows[3]);
+    rows[0] = hn::InterleaveLower(floats, evenLow, oddLow);
+    rows[1] = hn::InterleaveUpper(floats, evenLow, oddLow);
+    rows[2] = hn::InterleaveLower(floats, evenHigh, oddHigh);
+    rows[3] = hn::InterleaveUpper(floats, evenHigh, oddHigh);
+#endif
+}
+
+template <class Real, int Sections>
+class BlockFilter {
+    static constexpr bool inFloat = std::is_same_v<Real, float>;
+    static constexpr int states = 2 * Sections;
+    static constexpr int realLanes = inFloat || lanes == 1 ? lanes : lanes / 2;
+    // Each frame waits for the one before, so a second vector of runs fills the wait.
+    static constexpr int vectors = std::min(2, widestVector / realLanes);
+    using Reals = hn::CappedTag<Real, realLanes>;
+    using Vector = hn::Vec<Reals>;
+    static constexpr Reals reals{};
+
+public:
+    static constexpr int runs = vectors * realLanes;
+
+    // `upcoming` is the next block's input, to fetch into the cache meanwhile.
+    static void filter(const RunWeights<Real>& weights, const float* input, float* output, const float* upcoming,
+                       double* carried) {
+        alignas(64) Real starts[states][runs];
+        findStatesFromRest(weights, input, starts);
+        chainStates(weights, starts, carried);
+        filterRuns(weights.sections, input, output, upcoming, starts);
+    }
+
+private:
+    static HWY_INLINE Vector loadReals(const float* source) {
+        if constexpr (inFloat)
+            return load(source);
+        else
+            return hn::PromoteTo(reals, hn::LoadU(hn::Rebind<float, Reals>(), source));
+    }
+
+    static void findStatesFromRest(const RunWeights<Real>& weights, const float* input, Real (&found)[states][runs]) {
+        constexpr int together = std::clamp(Biquads::maxStates / states, 1, runs);
+        const Real* shares = weights.shares;
+        for (int first = 0; first < runs; first += together) {
+            Vector sums[together * states];
+#pragma GCC unroll 8
+            for (Vector& sum : sums)
+                sum = hn::Zero(reals);
+            for (int frame = weights.firstFrame; frame < runFrames; frame += realLanes) {
+#pragma GCC unroll 8
+                for (int index = 0; index < together * states; ++index)
+                    sums[index] =
+                        hn::MulAdd(hn::Load(reals, shares + index % states * runFrames + frame),
+                                   loadReals(input + (first + index / states) * runFrames + frame), sums[index]);
+            }
+#pragma GCC unroll 8
+            for (int index = 0; index < together * states; ++index)
+                found[index % states][first + index / states] = hn::GetLane(hn::SumOfLanes(reals, sums[index]));
+        }
+    }
+
+    // Replaces the state that each run leaves from rest by the state that it starts in.
+    static void chainStates(const RunWeights<Real>& weights, Real (&found)[states][runs], double* carried) {
+        std::array<double, states> start;
+        std::copy_n(carried, states, start.begin());
+        for (int run = 0; run < runs; ++run) {
+            std::array<double, states> next;
+#pragma GCC unroll 8
+            for (int row = 0; row < states; ++row) {
+                next[row] = std::exchange(found[row][run], Real(start[row]));
+                if (weights.firstFrame > 0)
+                    continue;
+                    // A section's state depends only on itself and the sections before it.
+#pragma GCC unroll 8
+                for (int column = 0; column <= (row | 1); ++column)
+                    next[row] += weights.acrossRun[row][column] * start[column];
+            }
+            start = next;
+        }
+        std::ranges::copy(start, carried);
+    }
+
+    // StateSpace's output() and next(), across lanes.
+    static HWY_INLINE Vector advance(const StateSpace<Real>* HWY_RESTRICT sections, Vector (&state)[states], Vector x) {
+#pragma GCC unroll 4
+        for (int index = 0; index < Sections; ++index) {
+            const StateSpace<Real>& section = sections[index];
+            const Vector first = state[2 * index];
+            const Vector second = state[2 * index + 1];
+            state[2 * index] =
+                hn::MulAdd(hn::Set(reals, section.a), first, hn::MulAdd(hn::Set(reals, section.u), second, x));
+            state[2 * index + 1] = hn::MulAdd(hn::Set(reals, section.d), second, first);
+            x = hn::MulAdd(
+                hn::Set(reals, section.direct), x,
+                hn::MulAdd(hn::Set(reals, section.fromFirst), first, hn::Set(reals, section.fromSecond) * second));
+        }
+        return x;
+    }
+
+    // One frame of `lanes` runs, which in double take two vectors.
+    static HWY_INLINE FloatVector filterFrame(const StateSpace<Real>* HWY_RESTRICT sections, Vector (*state)[states],
+                                              FloatVector x) {
+        if constexpr (inFloat) {
+            return advance(sections, state[0], x);
+        } else {
+#if HWY_TARGET == HWY_SCALAR
+            return hn::DemoteTo(floats, advance(sections, state[0], hn::PromoteTo(reals, x)));
+#else
+            const hn::Half<Floats> half;
+            const Vector lower = advance(sections, state[0], hn::PromoteTo(reals, hn::LowerHalf(half, x)));
+            const Vector upper = advance(sections, state[1], hn::PromoteTo(reals, hn::UpperHalf(half, x)));
+            return hn::Combine(floats, hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
+#endif
+        }
+    }
+
+    static void filterRuns(const StateSpace<Real>* HWY_RESTRICT sections, const float* input, float* output,
+                           const float* upcoming, const Real (&starts)[states][runs]) {
+        Vector state[vectors][states];
+#pragma GCC unroll 16
+        for (int index = 0; index < vectors * states; ++index)
+            state[index / states][index % states] =
+                hn::Load(reals, starts[index % states] + index / states * realLanes);
+        for (int frame = 0; frame < runFrames; frame += quad) {
+#pragma GCC unroll 4
+            for (int line = 0; line < quad * runs; line += widestVector)
+                __builtin_prefetch(upcoming + frame * runs + line, 0, 2);
+#pragma GCC unroll 2
+            for (int first = 0; first < runs; first += lanes) {
+                FloatVector rows[quad];
+#pragma GCC unroll 4
+                for (int row = 0; row < quad; ++row)
+                    rows[row] = loadQuads(floats, input + (first + row) * runFrames + frame);
+                transposeQuads(rows);
+#pragma GCC unroll 4
+                for (FloatVector& row : rows)
+                    row = filterFrame(sections, state + first / realLanes, row);
+                transposeQuads(rows);
+#pragma GCC unroll 4
+                for (int row = 0; row < quad; ++row)
+                    storeQuads(rows[row], floats, output + (first + row) * runFrames + frame);
+            }
+        }
+    }
 };
 
-// Fills the columns, and finds the state that each run leaves if it starts from zero.
-template <int States>
-void sumStates(const RunWeights& runWeights, Block block, LaneStates& states) {
-    hn::Vec<Doubles> sums[halves][States];
-#pragma GCC unroll 2
-    for (auto& half : sums)
-#pragma GCC unroll 8
-        for (auto& sum : half)
-            sum = hn::Zero(doubles);
-    const double* weights = runWeights.weights;
-    const int firstFrame = runWeights.firstFrame;
-    for (int square = 0; square < runFrames; square += lanes) {
-        transposeSquare<true>(block.input, block.columns, square);
-        if (square < firstFrame)
-            continue;
-#pragma GCC unroll 2
-        for (int frame = square; frame < square + lanes; ++frame) {
-#pragma GCC unroll 2
-            for (int half = 0; half < halves; ++half) {
-                const auto x =
-                    hn::PromoteTo(doubles, hn::LoadU(narrowed, block.columns + frame * lanes + half * halfLanes));
-#pragma GCC unroll 8
-                for (int index = 0; index < States; ++index)
-                    sums[half][index] =
-                        hn::MulAdd(hn::Set(doubles, weights[frame * States + index]), x, sums[half][index]);
-            }
-        }
-    }
-#pragma GCC unroll 2
-    for (int half = 0; half < halves; ++half)
-#pragma GCC unroll 8
-        for (int index = 0; index < States; ++index)
-            hn::StoreU(sums[half][index], doubles, states[index] + half * halfLanes);
-}
-
-// Biquads::advance() across lanes, with the gain in front. Each square is written out during the next, whose arithmetic
-// hides the wait.
-template <int Sections>
-void filterColumns(const Biquads& HWY_RESTRICT cascade, Block block, const LaneStates& states) {
-    hn::Vec<Doubles> state[halves][2 * Sections];
-#pragma GCC unroll 2
-    for (int half = 0; half < halves; ++half)
-#pragma GCC unroll 8
-        for (int index = 0; index < 2 * Sections; ++index)
-            state[half][index] = hn::LoadU(doubles, states[index] + half * halfLanes);
-    for (int square = 0; square < runFrames; square += lanes) {
-        for (int frame = square; frame < square + lanes; ++frame) {
-            // The hardware's prefetcher does not follow the transposes' strides.
-            __builtin_prefetch(block.nextInput + frame * lanes, 0, 2);
-            __builtin_prefetch(block.output + (frame - square) * runFrames + square, 1, 3);
-#pragma GCC unroll 2
-            for (int half = 0; half < halves; ++half) {
-                float* place = block.columns + frame * lanes + half * halfLanes;
-                auto x = hn::PromoteTo(doubles, hn::LoadU(narrowed, place));
-#pragma GCC unroll 4
-                for (int index = 0; index < Sections; ++index) {
-                    const Biquad& section = cascade.sections[index];
-                    auto* pair = state[half] + 2 * index;
-                    const auto y = index == 0 ? hn::MulAdd(hn::Set(doubles, section.b0), x, pair[0]) : x + pair[0];
-                    pair[0] = hn::NegMulAdd(hn::Set(doubles, section.a1), y,
-                                            hn::MulAdd(hn::Set(doubles, section.b1), x, pair[1]));
-                    pair[1] = hn::NegMulAdd(hn::Set(doubles, section.a2), y, hn::Set(doubles, section.b2) * x);
-                    x = y;
-                }
-                hn::StoreU(hn::DemoteTo(narrowed, x), narrowed, place);
-            }
-        }
-        if (square > 0)
-            transposeSquare<false>(block.columns, block.output, square - lanes);
-    }
-    transposeSquare<false>(block.columns, block.output, runFrames - lanes);
-}
-
-template <int Sections>
-void filterBlock(const Biquads& cascade, const RunWeights& runWeights, Block block, double* carried) {
-    constexpr int stateCount = 2 * Sections;
-    alignas(64) LaneStates states;
-    sumStates<stateCount>(runWeights, block, states);
-    double start[stateCount];
-    std::copy_n(carried, stateCount, start);
-    for (int lane = 0; lane < lanes; ++lane) {
-        double next[stateCount];
-#pragma GCC unroll 8
-        for (int row = 0; row < stateCount; ++row) {
-            next[row] = states[row][lane];
-            states[row][lane] = start[row];
-            if (runWeights.firstFrame > 0)
-                continue;
-                // A section's state depends only on itself and the sections before it.
-#pragma GCC unroll 8
-            for (int column = 0; column <= (row | 1); ++column)
-                next[row] += runWeights.acrossRun.weights[row][column] * start[column];
-        }
-#pragma GCC unroll 8
-        for (int row = 0; row < stateCount; ++row)
-            start[row] = next[row];
-    }
-    std::copy_n(start, stateCount, carried);
-    filterColumns<Sections>(cascade, block, states);
-}
-
-} // namespace
-
-void runBiquads(const Biquads& written, const Task& task, Scratch scratch) {
-    const Biquads op = withGainInFront(written);
-    constexpr Frames blockFrames = Frames{runFrames} * lanes;
-    constexpr std::array bySections{filterBlock<1>, filterBlock<2>, filterBlock<3>, filterBlock<4>};
-    static_assert(bySections.size() == Biquads::maxSections);
-    const KernelArrays<Biquads> arrays(op, task, scratch);
-    const RunWeights runWeights = runWeightsOf(op, arrays.weights);
+template <class Real>
+void filterRows(const Biquads& op, const Task& task, const KernelArrays<Biquads>& arrays) {
+    constexpr Frames blockFrames = Frames{runFrames} * BlockFilter<Real, 1>::runs;
+    constexpr std::array bySections{BlockFilter<Real, 1>::filter, BlockFilter<Real, 2>::filter,
+                                    BlockFilter<Real, 3>::filter, BlockFilter<Real, 4>::filter};
+    static_assert(bySections.size() == Biquads::maxSections && Biquads::grain % blockFrames == 0);
+    const RunWeights<Real> weights(op, reinterpret_cast<Real*>(arrays.shares));
     const FrameRange range = task.output.range;
     for (int row = 0; row < task.output.rows; ++row) {
         double* carried = static_cast<double*>(task.carry) + row * Biquads::maxStates;
         if (range.begin == 0)
-            op.settle(carried, *task.inputs[0].at(row, 0));
+            weights.settle(carried, *task.inputs[0].at(row, 0));
         for (Frames begin = range.begin; begin < range.end; begin += blockFrames) {
             const FrameRange block{begin, begin + blockFrames};
             const float* in = paddedRow(task.inputs[0], row, block, arrays.lastBlock);
             float* out = task.output.at(row, begin);
             float* filtered = range.holds(block) ? out : arrays.lastBlock;
             const float* next = block.end + blockFrames <= range.end ? task.inputs[0].at(row, block.end) : filtered;
-            bySections[op.count - 1](op, runWeights, {in, arrays.columns, filtered, next}, carried);
+            bySections[op.count - 1](weights, in, filtered, next, carried);
             if (!range.holds(block))
                 std::copy_n(arrays.lastBlock, range.end - begin, out);
         }
     }
+}
+
+} // namespace
+
+void runBiquads(const Biquads& op, const Task& task, Scratch scratch) {
+    const KernelArrays<Biquads> arrays(op, task, scratch);
+    if (runsFitFloat(op))
+        filterRows<float>(op, task, arrays);
+    else
+        filterRows<double>(op, task, arrays);
 }
 
 } // namespace sonoloom::cpu::HWY_NAMESPACE

@@ -43,7 +43,7 @@ void applyRamp(const Task& task, const Envelope::Segment& segment, FrameRange ra
         const FrameRange part = range.within({begin, begin + chunkFrames});
         const FloatVector start = splat(float(segment.valueAt(begin)));
         for (int index = 0; index < part.end - begin; index += lanes)
-            store(gainOf(segment.curve, hn::MulAdd(hn::Iota(floats, 0) + splat(float(index)), slope, start)),
+            store(gainOf(segment.curve, hn::MulAdd(laneNumbers(floats) + splat(float(index)), slope, start)),
                   gains + index);
         for (int row = 0; row < task.output.rows; ++row)
             transform(

@@ -23,46 +23,124 @@ HWY_BEFORE_NAMESPACE();
 namespace sonoloom::cpu::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE ComplexVector reversed(const ComplexVector& value) {
+// FFTW keeps complex numbers as pairs. A backward load or store has the lanes in falling order.
+enum class Order { Forward, Backward };
+
+#if HWY_TARGET == HWY_AVX2
+// Shuffles that cross from one 128 bits to the other are slow here, so loads and stores move the halves.
+constexpr hn::Half<Floats> halves;
+
+template <Order Lanes>
+HWY_INLINE FloatVector loadHalves(const float* first, const float* second) {
+    if constexpr (Lanes == Order::Backward)
+        std::swap(first, second);
+    return hn::Combine(floats, hn::LoadU(halves, second), hn::LoadU(halves, first));
+}
+
+template <Order Lanes>
+HWY_INLINE void storeHalves(FloatVector vector, float* first, float* second) {
+    if constexpr (Lanes == Order::Backward)
+        std::swap(first, second);
+    hn::StoreU(hn::LowerHalf(halves, vector), halves, first);
+    hn::StoreU(hn::UpperHalf(halves, vector), halves, second);
+}
+
+HWY_INLINE FloatVector loadBackward(const float* source) {
+    return hn::Shuffle0123(loadHalves<Order::Backward>(source, source + 4));
+}
+
+HWY_INLINE void storeBackward(FloatVector vector, float* target) {
+    storeHalves<Order::Backward>(hn::Shuffle0123(vector), target, target + 4);
+}
+
+template <Order Lanes>
+HWY_INLINE ComplexVector loadPairs(const float* pairs) {
+    FloatVector low = loadHalves<Lanes>(pairs, pairs + 8);
+    FloatVector high = loadHalves<Lanes>(pairs + 4, pairs + 12);
+#pragma GCC unroll 2
+    for (int round = 0; round < 2; ++round) {
+        const FloatVector first = Lanes == Order::Forward ? low : high;
+        const FloatVector second = Lanes == Order::Forward ? high : low;
+        low = hn::InterleaveLower(floats, first, second);
+        high = hn::InterleaveUpper(floats, first, second);
+    }
+    return {low, high};
+}
+
+template <Order Lanes>
+HWY_INLINE void storePairs(const ComplexVector& value, float* pairs) {
+    const FloatVector low = hn::InterleaveLower(floats, value.real, value.imaginary);
+    const FloatVector high = hn::InterleaveUpper(floats, value.real, value.imaginary);
+    storeHalves<Lanes>(Lanes == Order::Forward ? low : hn::Shuffle1032(high), pairs, pairs + 8);
+    storeHalves<Lanes>(Lanes == Order::Forward ? high : hn::Shuffle1032(low), pairs + 4, pairs + 12);
+}
+#else
+HWY_INLINE FloatVector loadBackward(const float* source) {
+    return hn::Reverse(floats, load(source));
+}
+
+HWY_INLINE void storeBackward(FloatVector vector, float* target) {
+    store(hn::Reverse(floats, vector), target);
+}
+
+template <Order Lanes>
+HWY_INLINE ComplexVector inOrder(const ComplexVector& value) {
+    if constexpr (Lanes == Order::Forward)
+        return value;
     return {hn::Reverse(floats, value.real), hn::Reverse(floats, value.imaginary)};
 }
 
+template <Order Lanes>
 HWY_INLINE ComplexVector loadPairs(const float* pairs) {
 #if HWY_TARGET == HWY_SCALAR
     return {load(pairs), load(pairs + 1)};
 #else
     const FloatVector low = load(pairs);
     const FloatVector high = load(pairs + lanes);
-    return {hn::ConcatEven(floats, high, low), hn::ConcatOdd(floats, high, low)};
+    return inOrder<Lanes>({hn::ConcatEven(floats, high, low), hn::ConcatOdd(floats, high, low)});
 #endif
 }
 
-// Both directions mix bin k with bin half - k, in the same way but for the twiddle.
-HWY_INLINE void butterfly(ComplexVector& low, ComplexVector& high, const ComplexVector& twiddle) {
+template <Order Lanes>
+HWY_INLINE void storePairs(const ComplexVector& value, float* pairs) {
+    const ComplexVector ordered = inOrder<Lanes>(value);
+    hn::StoreInterleaved2(ordered.real, ordered.imaginary, floats, pairs);
+}
+#endif
+
+// Both directions mix bin k with bin half - k, in the same way but for the twiddle. The forward one also halves.
+template <bool Inverse>
+HWY_INLINE void butterfly(ComplexVector& low, ComplexVector& high, const ComplexVector& halfTwiddle) {
     const ComplexVector sum{low.real + high.real, low.imaginary - high.imaginary};
-    const ComplexVector turned = times({low.real - high.real, low.imaginary + high.imaginary}, twiddle);
-    low = {sum.real + turned.real, sum.imaginary + turned.imaginary};
-    high = {sum.real - turned.real, turned.imaginary - sum.imaginary};
+    const ComplexVector difference{low.real - high.real, low.imaginary + high.imaginary};
+    if constexpr (Inverse) {
+        const ComplexVector turned = timesConjugate(difference, halfTwiddle);
+        const FloatVector two = splat(2);
+        low = {hn::MulAdd(turned.real, two, sum.real), hn::MulAdd(turned.imaginary, two, sum.imaginary)};
+        high = {hn::NegMulAdd(turned.real, two, sum.real), hn::MulSub(turned.imaginary, two, sum.imaginary)};
+    } else {
+        const ComplexVector turned = times(difference, halfTwiddle);
+        const FloatVector half = splat(0.5F);
+        low = {hn::MulAdd(sum.real, half, turned.real), hn::MulAdd(sum.imaginary, half, turned.imaginary)};
+        high = {hn::MulSub(sum.real, half, turned.real), hn::NegMulAdd(sum.imaginary, half, turned.imaginary)};
+    }
 }
 
 } // namespace
 
 void unpackRealBins(float* pairs, int half, Spectrum twiddles, Spectrum spectrum) {
-    const FloatVector oneHalf = splat(0.5F);
-    const auto halved = [&](const ComplexVector& value) HWY_ATTR {
-        return ComplexVector{value.real * oneHalf, value.imaginary * oneHalf};
-    };
     pairs[2 * half] = pairs[0];
     pairs[2 * half + 1] = pairs[1];
     for (int bin = half; bin < half + widestVector; bin += lanes)
         storeBins({hn::Zero(floats), hn::Zero(floats)}, spectrum, bin);
     for (int bin = 0; bin < half / 2; bin += lanes) {
         const int mirror = half - bin - (lanes - 1);
-        ComplexVector low = loadPairs(pairs + 2 * bin);
-        ComplexVector high = reversed(loadPairs(pairs + 2 * mirror));
-        butterfly(low, high, loadBins(twiddles, bin));
-        storeBins(halved(low), spectrum, bin);
-        storeBins(reversed(halved(high)), spectrum, mirror);
+        ComplexVector low = loadPairs<Order::Forward>(pairs + 2 * bin);
+        ComplexVector high = loadPairs<Order::Backward>(pairs + 2 * mirror);
+        butterfly<false>(low, high, loadBins(twiddles, bin));
+        storeBins(low, spectrum, bin);
+        storeBackward(high.real, spectrum.real + mirror);
+        storeBackward(high.imaginary, spectrum.imaginary + mirror);
     }
     spectrum.real[half / 2] = pairs[half];
     spectrum.imaginary[half / 2] = -pairs[half + 1];
@@ -72,12 +150,10 @@ void packRealBins(Spectrum spectrum, int half, Spectrum twiddles, float* pairs) 
     for (int bin = 0; bin < half / 2; bin += lanes) {
         const int mirror = half - bin - (lanes - 1);
         ComplexVector low = loadBins(spectrum, bin);
-        ComplexVector high = reversed(loadBins(spectrum, mirror));
-        const ComplexVector twiddle = loadBins(twiddles, bin);
-        butterfly(low, high, {twiddle.real, hn::Neg(twiddle.imaginary)});
-        high = reversed(high);
-        hn::StoreInterleaved2(low.real, low.imaginary, floats, pairs + 2 * bin);
-        hn::StoreInterleaved2(high.real, high.imaginary, floats, pairs + 2 * mirror);
+        ComplexVector high{loadBackward(spectrum.real + mirror), loadBackward(spectrum.imaginary + mirror)};
+        butterfly<true>(low, high, loadBins(twiddles, bin));
+        storePairs<Order::Forward>(low, pairs + 2 * bin);
+        storePairs<Order::Backward>(high, pairs + 2 * mirror);
     }
     pairs[0] = spectrum.real[0] + spectrum.real[half];
     pairs[1] = spectrum.real[0] - spectrum.real[half];
@@ -142,8 +218,8 @@ struct RealFft::Plans {
             const double angle = 2 * std::numbers::pi * index / size;
             hann[index] = float(0.5 - 0.5 * std::cos(angle));
             if (index < twiddleCount()) {
-                twiddles().real[index] = float(-std::sin(angle));
-                twiddles().imaginary[index] = float(-std::cos(angle));
+                twiddles().real[index] = float(-std::sin(angle) / 2);
+                twiddles().imaginary[index] = float(-std::cos(angle) / 2);
             }
         }
     }
@@ -153,7 +229,7 @@ struct RealFft::Plans {
     Spectrum twiddles() const { return {twiddleArray.get(), twiddleArray.get() + twiddleCount()}; }
 
     int half;
-    AlignedArray twiddleArray;
+    AlignedArray twiddleArray; // Halved.
     AlignedArray hann;
     Plan forward;
     Plan inverse;

@@ -24,7 +24,7 @@ void readChunk(const Interpolate& op, const View& input, const View& output, Fra
     const auto origin = Frames(op.placeOf(first));
     std::int32_t offsets[chunkFrames];
     float shares[chunkFrames];
-    const auto frames = hn::Iota(doubles, 0) + hn::Set(doubles, double(late ? first - op.knee : first));
+    const auto frames = laneNumbers(doubles) + hn::Set(doubles, double(late ? first - op.knee : first));
     for (int index = 0; index < chunkFrames; index += int(hn::MaxLanes(doubles))) {
         const auto place = start + (frames + hn::Set(doubles, index)) * step;
         const auto before = hn::Floor(place);

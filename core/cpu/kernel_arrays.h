@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/cpu/fft.h"
+#include "core/cpu/run_weights.h"
 #include "core/ops/op.h"
 
 namespace sonoloom::cpu {
@@ -16,15 +17,12 @@ struct KernelArrays<Kind> {
 
 template <>
 struct KernelArrays<Biquads> {
-    static constexpr int runFrames = Biquads::grain / widestVector;
-
     KernelArrays(const Biquads& cascade, const Task&, Scratch& scratch)
-        : columns(scratch.take<float>(Biquads::grain)), lastBlock(scratch.take<float>(Biquads::grain)),
-          weights(scratch.take<double>(Frames{runFrames} * 2 * cascade.count)) {}
+        : lastBlock(scratch.take<float>(Biquads::grain)),
+          shares(scratch.take<std::byte>(Frames{sizeof(double)} * runFrames * 2 * cascade.count)) {}
 
-    float* columns; // Frame by lane.
     float* lastBlock;
-    double* weights;
+    std::byte* shares; // For RunWeights, in float or double.
 };
 
 template <>
@@ -32,24 +30,25 @@ struct KernelArrays<Convolve> {
     KernelArrays(const Convolve& op, const Task&, Scratch& scratch)
         : fftSize(2 * op.block()), samples(scratch.take<float>(fftSize)),
           work(scratch.take<float>(Spectrum::floatsFor(fftSize))),
-          sum(scratch.take<float>(Spectrum::floatsFor(fftSize))),
+          sums(scratch.take<float>(2 * Spectrum::floatsFor(fftSize))),
           response(scratch.take<float>(op.partitions() * Spectrum::floatsFor(fftSize))),
-          recent(scratch.take<float>(op.partitions() * Spectrum::floatsFor(fftSize))) {}
+          recent(scratch.take<float>((op.partitions() + 1) * Spectrum::floatsFor(fftSize))) {}
 
     Frames fftSize;
     float* samples;
     float* work;
-    float* sum;
+    float* sums;     // Two spectra.
     float* response; // A spectrum for each partition.
-    float* recent;   // As many spectra of the input, as a ring.
+    float* recent;   // One more than as many spectra of the input, as a ring.
 };
 
 template <>
 struct KernelArrays<Resample> {
     static constexpr int largestSize = 2 * Resample::fftSize;
+    static constexpr int largestForwardSize = 11 * Resample::fftSize / 8;
 
     KernelArrays(const Resample&, const Task&, Scratch& scratch)
-        : gains(scratch.take<float>(Spectrum::paddedBins(Resample::fftSize))),
+        : gains(scratch.take<float>(Spectrum::paddedBins(largestForwardSize))),
           samples(scratch.take<float>(largestSize)), work(scratch.take<float>(Spectrum::floatsFor(largestSize))),
           spectrum(scratch.take<float>(Spectrum::floatsFor(largestSize))) {}
 

@@ -88,7 +88,7 @@ HWY_NOINLINE void generate(const RoundKeys& keys, int row, Frames firstFrame, fl
     constexpr int vectorFrames = lanes / 2 * Noise::framesPerCounter;
     const auto counter = std::uint64_t(firstFrame / Noise::framesPerCounter);
     // This order of counters lets interleaving within blocks of four lanes put the frames in their order.
-    const WordVector lane = hn::Iota(words, 0);
+    const WordVector lane = laneNumbers(words);
     const WordVector order =
         hn::ShiftRight<2>(lane) + (hn::ShiftRight<1>(lane) & hn::Set(words, 1)) * hn::Set(words, lanes / 4);
     alignas(64) std::uint32_t radii[chunkFrames / 2];

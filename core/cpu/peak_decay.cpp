@@ -32,7 +32,7 @@ void runPeakDecay(const PeakDecay& op, const Task& task, Scratch /*scratch*/) {
                 for (int distance = 1; distance < lanes; distance *= 2) {
                     // Lanes with nothing that far back see lane 0 decayed too much, which never wins.
                     const auto earlier =
-                        hn::Max(hn::Iota(integers, 0) - hn::Set(integers, distance), hn::Zero(integers));
+                        hn::Max(laneNumbers(integers) - hn::Set(integers, distance), hn::Zero(integers));
                     x = hn::Max(x, hn::TableLookupLanes(x, hn::IndicesFromVec(floats, earlier)) *
                                        splat(decayed[distance]));
                 }

@@ -78,7 +78,7 @@ HWY_INLINE auto keysOf(FloatVector samples, bool ofMagnitude) {
 }
 
 void countTopDigits(const Reduce& op, const float* samples, Frames count, Counts& counts) {
-    const auto counters = hn::Iota(words, 0) & hn::Set(words, topCounters - 1);
+    const auto counters = laneNumbers(words) & hn::Set(words, topCounters - 1);
     std::uint32_t places[Reduce::grain];
     for (Frames index = 0; index < count; index += lanes)
         hn::StoreU(

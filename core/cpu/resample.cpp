@@ -1,9 +1,12 @@
-// Resample: low-passes and oversamples each block by FFT, and interpolates with a windowed sinc.
+// Resample: low-passes and oversamples each block by FFT, and interpolates with a windowed sinc. At a ratio of small
+// whole numbers, the FFTs' sizes have that ratio, and the inverse gives the outputs themselves.
 #include "core/cpu/kernel_arrays.h"
 #include "core/cpu/kernels.h"
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <optional>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/cpu/resample.cpp"
@@ -103,18 +106,80 @@ void interpolate(const float* samples, std::uint64_t place, std::uint64_t step, 
     }
 }
 
+// Every `inputs` frames become `outputs` frames, and an FFT spans `periods` of them.
+struct Fraction {
+    int inputs = 1;
+    int outputs = 1;
+    int periods = 0;
+};
+
+bool hasOnlyFactors(int number, std::initializer_list<int> primes) {
+    for (const int prime : primes)
+        while (number % prime == 0)
+            number /= prime;
+    return number == 1;
+}
+
+// Nothing if the FFTs would be too large, or have a factor that FFTW is slow with.
+std::optional<Fraction> fractionOf(const Resample& op) {
+    using Arrays = KernelArrays<Resample>;
+    constexpr int mostOutputs = 320;
+    const double ratio = op.ratio();
+    int outputs = 1;
+    while (outputs <= mostOutputs && std::abs(ratio * outputs - double(int(ratio * outputs + 0.5))) > 1e-15 * outputs)
+        ++outputs;
+    const int inputs = int(ratio * outputs + 0.5);
+    if (outputs > mostOutputs || inputs == 0 || !hasOnlyFactors(inputs * outputs, {2, 3, 5, 7, 11, 13}))
+        return std::nullopt;
+    // An FFT starts on a whole period, which may be this long before the block. Blocks start on multiples of 16.
+    const int leastSize = Resample::fftSize + inputs - std::gcd(inputs, 16);
+    for (int periods = int(ceilDivide(leastSize, inputs));
+         inputs * periods <= Arrays::largestForwardSize && outputs * periods <= Arrays::largestSize; ++periods)
+        if (inputs * periods % 4 == 0 && outputs * periods % 64 == 0 && hasOnlyFactors(periods, {2, 3, 5}))
+            return Fraction{inputs, outputs, periods};
+    return std::nullopt;
+}
+
+// Low-passes `samples` in place, and changes their count.
+class BlockResampler {
+public:
+    BlockResampler(Resample op, const KernelArrays<Resample>& arrays, int inputSize, int outputSize)
+        : m_arrays(arrays), m_forward(RealFft::ofSize(inputSize)), m_inverse(RealFft::ofSize(outputSize)),
+          m_spectrum(Spectrum::in(arrays.spectrum, KernelArrays<Resample>::largestSize)),
+          m_bins(std::min(inputSize, outputSize) / 2 + 1) {
+        std::fill_n(arrays.spectrum, Spectrum::floatsFor(KernelArrays<Resample>::largestSize), 0.0F);
+        // gainAt() counts the bins of the usual size.
+        op.bandwidth *= float(inputSize) / Resample::fftSize;
+        for (int bin = 0; bin < m_bins; ++bin)
+            arrays.gains[bin] = op.gainAt(bin) / float(inputSize);
+    }
+
+    void run() const {
+        m_forward.forward(m_arrays.samples, m_spectrum, m_arrays.work);
+        for (float* values : {m_spectrum.real, m_spectrum.imaginary})
+            transform(
+                values, m_bins, [](FloatVector x, FloatVector gain) HWY_ATTR { return x * gain; }, values,
+                m_arrays.gains);
+        m_inverse.inverse(m_spectrum, m_arrays.samples, m_arrays.work);
+    }
+
+private:
+    const KernelArrays<Resample>& m_arrays;
+    RealFft m_forward;
+    RealFft m_inverse;
+    Spectrum m_spectrum;
+    int m_bins;
+};
+
 } // namespace
 
 void runResample(const Resample& op, const Task& task, Scratch scratch) {
     constexpr int size = Resample::fftSize;
-    constexpr Frames bins = Spectrum::paddedBins(size);
     const KernelArrays<Resample> arrays(op, task, scratch);
-    const RealFft forward = RealFft::ofSize(size);
-    const RealFft inverse = RealFft::ofSize(size * op.oversampling);
-    const Spectrum spectrum = Spectrum::in(arrays.spectrum, KernelArrays<Resample>::largestSize);
-    std::fill_n(arrays.spectrum, Spectrum::floatsFor(KernelArrays<Resample>::largestSize), 0.0F);
-    for (int bin = 0; bin < bins; ++bin)
-        arrays.gains[bin] = op.gainAt(bin) / size;
+    const std::optional<Fraction> exact = fractionOf(op);
+    const Fraction fraction = exact.value_or(Fraction{.outputs = op.oversampling, .periods = size});
+    const int inputSize = fraction.inputs * fraction.periods;
+    const BlockResampler resampler(op, arrays, inputSize, fraction.outputs * fraction.periods);
 
     const std::uint64_t step = fixedPoint(op.step, op.oversampling);
     const FrameRange range = task.output.range;
@@ -122,18 +187,21 @@ void runResample(const Resample& op, const Task& task, Scratch scratch) {
         // Places count from the block's first output, not the tile's, so that they round alike in any tile.
         const Frames first = firstOutputOf(op, block);
         const FrameRange part = range.within({first, firstOutputOf(op, block + 1)});
+        const Frames begin = op.blockBegin(block);
         Position start = op.positionOf(first);
-        start.whole -= op.blockBegin(block);
+        start.whole -= begin;
         const std::uint64_t place = fixedPoint(start, op.oversampling) + std::uint64_t(part.begin - first) * step;
+        const Frames period = floorDivide(begin, fraction.inputs);
         for (int row = 0; row < task.output.rows; ++row) {
-            copyPadded(task.inputs[0], row, {op.blockBegin(block), op.blockBegin(block) + size}, arrays.samples);
-            forward.forward(arrays.samples, spectrum, arrays.work);
-            for (float* values : {spectrum.real, spectrum.imaginary})
-                transform(
-                    values, bins, [](FloatVector x, FloatVector gain) HWY_ATTR { return x * gain; }, values,
-                    arrays.gains);
-            inverse.inverse(spectrum, arrays.samples, arrays.work);
-            interpolate(arrays.samples, place, step, task.output.at(row, part.begin), part.size());
+            float* samples = std::fill_n(arrays.samples, begin - period * fraction.inputs, 0.0F);
+            copyPadded(task.inputs[0], row, {begin, begin + size}, samples);
+            std::fill(samples + size, arrays.samples + inputSize, 0.0F);
+            resampler.run();
+            float* out = task.output.at(row, part.begin);
+            if (exact)
+                std::copy_n(arrays.samples + (part.begin - period * fraction.outputs), part.size(), out);
+            else
+                interpolate(arrays.samples, place, step, out, part.size());
         }
     }
 }

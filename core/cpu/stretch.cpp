@@ -67,16 +67,13 @@ private:
     Frames m_after = Stretch::noOnset;
 };
 
-// `value` scaled to length 1, or 1 itself where `fallback` is set or the value is 0.
+// `value` scaled to length 1, or 1 itself where `fallback` is set or the value is too far from 1 to square.
 HWY_INLINE ComplexVector unit(const ComplexVector& value, hn::Mask<Floats> fallback) {
-    // Scaling first keeps the square in range.
-    const FloatVector largest = hn::Max(hn::Abs(value.real), hn::Abs(value.imaginary));
-    const auto undefined = hn::Or(fallback, hn::Not(hn::And(largest > splat(1e-35F), largest < splat(1e35F))));
-    const FloatVector scale = hn::ApproximateReciprocal(largest);
-    const ComplexVector scaled{value.real * scale, value.imaginary * scale};
-    const FloatVector inverse = splat(1) / hn::Sqrt(power(scaled));
-    return {hn::IfThenElse(undefined, splat(1), scaled.real * inverse),
-            hn::IfThenZeroElse(undefined, scaled.imaginary * inverse)};
+    const FloatVector square = power(value);
+    const auto defined = hn::AndNot(fallback, hn::And(square > splat(1e-36F), square < splat(1e36F)));
+    const FloatVector inverse = inverseRoot(square);
+    return {hn::IfThenElse(defined, value.real * inverse, splat(1)),
+            hn::IfThenElseZero(defined, value.imaginary * inverse)};
 }
 
 HWY_INLINE ComplexVector select(hn::Mask<Floats> mask, const Spectrum& spectrum, int bin,
@@ -171,12 +168,13 @@ private:
     // bin that climbs out of its vector takes the result of the nearest bin outside: from the left in a pass up the
     // spectrum, and from the right in a pass back down.
     void lockToPeaks(float totalPower, bool held) const {
-        const hn::RebindToSigned<Floats> integers;
         const auto follow = [](auto values, auto places) HWY_ATTR {
             return hn::TableLookupLanes(values, hn::IndicesFromVec(hn::DFromV<decltype(values)>(), places));
         };
         const FloatVector rise = splat(held ? Stretch::heldRise : Stretch::freeRise);
         const FloatVector floor = splat(totalPower * Stretch::noiseFloor);
+        // An advance is a product of two spectra, so this brings it near 1 at any level of the sound.
+        const FloatVector scale = splat(1 / std::max(totalPower, 1e-35F));
         const FloatVector zero = hn::Zero(floats);
         const Spectrum rotation = m_rotation;
         const Spectrum advance = m_advance;
@@ -189,11 +187,12 @@ private:
             const FloatVector left = load(powers + bin - 1);
             const FloatVector right = load(powers + bin + 1);
             const auto restarts = hn::Or(here > load(earlierPowers + bin) * rise, here <= floor);
-            const ComplexVector proposal = unit(times(loadBins(rotation, bin), loadBins(advance, bin)), restarts);
+            const ComplexVector turned = times(loadBins(rotation, bin), loadBins(advance, bin));
+            const ComplexVector proposal = unit({turned.real * scale, turned.imaginary * scale}, restarts);
 
             const FloatVector direction = hn::IfThenElse(hn::And(right > here, right >= left), splat(1),
                                                          hn::IfThenElseZero(left >= here, splat(-1)));
-            auto places = hn::ConvertTo(integers, hn::Clamp(hn::Iota(floats, 0) + direction, zero, splat(lanes - 1)));
+            auto places = hn::NearestInt(hn::Clamp(laneNumbers(floats) + direction, zero, splat(lanes - 1)));
 #pragma GCC unroll 4
             for (int reach = 1; reach < lanes; reach *= 2)
                 places = follow(places, places);

@@ -35,6 +35,23 @@ HWY_INLINE FloatVector splat(float value) {
     return hn::Set(floats, value);
 }
 
+// 0, 1, 2 and so on. Highway 1.0's Iota() fills an array in a loop at each call.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> laneNumbers(Tag tag) {
+    static constexpr hn::TFromD<Tag> numbers[widestVector] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return hn::LoadU(tag, numbers);
+}
+
+// One step of Newton's method is enough for x86's estimate, and quicker than a root and a division.
+HWY_INLINE FloatVector inverseRoot(FloatVector x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+    const FloatVector guess = hn::ApproximateReciprocalSqrt(x);
+    return guess * hn::NegMulAdd(x * guess, guess * splat(0.5F), splat(1.5F));
+#else
+    return splat(1) / hn::Sqrt(x);
+#endif
+}
+
 // A row's last few samples go through the same vector code as the rest, so a tile's edge cannot change their bits.
 HWY_INLINE FloatVector loadFirst(const float* source, Frames count) {
     if (count >= lanes)
@@ -140,7 +157,21 @@ HWY_INLINE void transpose([[maybe_unused]] FloatVector (&rows)[lanes]) {
 // Lane i of the result is the sum of the lanes of the i-th vector that `next` returns.
 template <int Count = lanes, class Next>
 HWY_INLINE FloatVector sumEach(Next& next) {
-#if HWY_TARGET != HWY_SCALAR
+#if HWY_TARGET == HWY_AVX2
+    // Shuffles that cross from one 128 bits to the other are slow here, so they come last.
+    if constexpr (Count == lanes) {
+        const auto sumPairs = [](FloatVector a, FloatVector b) HWY_ATTR {
+            return hn::InterleaveLower(floats, a, b) + hn::InterleaveUpper(floats, a, b);
+        };
+        FloatVector quads[2];
+#pragma GCC unroll 2
+        for (FloatVector& quad : quads) {
+            const FloatVector four[] = {next(), next(), next(), next()};
+            quad = sumPairs(sumPairs(four[0], four[2]), sumPairs(four[1], four[3]));
+        }
+        return hn::ConcatLowerLower(floats, quads[1], quads[0]) + hn::ConcatUpperUpper(floats, quads[1], quads[0]);
+    }
+#elif HWY_TARGET != HWY_SCALAR
     if constexpr (Count > 1) {
         const FloatVector low = sumEach<Count / 2>(next);
         const FloatVector high = sumEach<Count / 2>(next);

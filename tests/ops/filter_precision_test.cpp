@@ -1,11 +1,11 @@
 // CUDA runs a filter in float where its poles and gains allow. This holds that rule against a reference in long double,
 // over random settings of the filters that transforms make.
 #include "core/engine/device/cuda_loader.h"
+#include "core/ops/state_space.h"
 #include "core/sounds/sound_library.h"
 #include "core/transforms/butterworth.h"
 #include "core/transforms/equaliser.h"
 #include "core/transforms/loudness.h"
-#include "gpu/state_space.h"
 #include "tests/ops/op_runner.h"
 #include "tests/ops/reference.h"
 #include "tests/support/checks.h"
@@ -153,7 +153,7 @@ private slots:
         std::array worstDb{qInf(), qInf()}; // In double, and in float.
         for (int trial = 0; trial < trials; ++trial) {
             const Biquads cascade = filters.next(QTest::currentDataTag());
-            const bool fitsFloat = gpu::traitsOf(cascade).fitsFloat;
+            const bool fitsFloat = traitsOf(cascade).fitsFloat;
             inFloat += int(fitsFloat);
             const double db = precisionDb(cascade, probes(filters.rate, filters.hertz, unsigned(trial)));
             QVERIFY2(db >= leastDb, qPrintable(QString("%1 dB in trial %2").arg(db).arg(trial)));
@@ -168,7 +168,7 @@ private slots:
         for (const double pole : {0.0, 0.5, 0.9, -0.93}) {
             const double gain = std::pow(1 - std::abs(pole), 2);
             const Biquads cascade = cascadeOf(std::vector(4, Biquad{gain, 0, 0, -2 * pole, pole * pole}));
-            const int memoryFrames = gpu::traitsOf(cascade).memoryFrames;
+            const int memoryFrames = traitsOf(cascade).memoryFrames;
             QVERIFY(memoryFrames > 0);
             Audio click({1, frames, 16000});
             click.row(0)[Biquads::grain - memoryFrames - 1] = 1;
@@ -178,8 +178,7 @@ private slots:
 
     void anOrdinaryLowPassRunsInFloatAndInOnePass() {
         for (int hertz = 4000; hertz <= 7500; hertz += 50) {
-            const gpu::FilterTraits traits =
-                gpu::traitsOf(cascadeOf(butterworth::design(Pass::Low, 4, hertz, 0, 16000)));
+            const FilterTraits traits = traitsOf(cascadeOf(butterworth::design(Pass::Low, 4, hertz, 0, 16000)));
             QVERIFY(traits.fitsFloat);
             VERIFY_BETWEEN(traits.memoryFrames, 1, 300);
         }

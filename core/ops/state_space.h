@@ -3,10 +3,10 @@
 
 #include "core/ops/biquads.h"
 
-namespace sonoloom::gpu {
+namespace sonoloom {
 
 template <class Real>
-struct alignas(2 * sizeof(Real)) State {
+struct alignas(2 * sizeof(Real)) SectionState {
     Real first = 0, second = 0;
 };
 
@@ -26,19 +26,20 @@ struct alignas(16) StateSpace {
 
     Real a, d, u;
     Real direct, fromFirst, fromSecond; // The output's weights.
-    State<Real> settled;                // What an input to the whole cascade of 1 for ever leaves here.
+    SectionState<Real> settled;         // What an input to the whole cascade of 1 for ever leaves here.
     Power silence[doublings];           // Over 1 run, 2 runs, 4 runs and so on. Each is rounded once, from double.
 
-    SONOLOOM_SHARED State<Real> next(State<Real> state, Real sample) const {
+    SONOLOOM_SHARED SectionState<Real> next(SectionState<Real> state, Real sample) const {
         return {a * state.first + (u * state.second + sample), d * state.second + state.first};
     }
 
-    SONOLOOM_SHARED Real output(State<Real> state, Real sample) const {
+    SONOLOOM_SHARED Real output(SectionState<Real> state, Real sample) const {
         return fromFirst * state.first + (fromSecond * state.second + direct * sample);
     }
 
     // What 2^doubling runs of silence make of `state`, plus `added`.
-    SONOLOOM_SHARED State<Real> afterSilence(int doubling, State<Real> state, State<Real> added = {}) const {
+    SONOLOOM_SHARED SectionState<Real> afterSilence(int doubling, SectionState<Real> state,
+                                                    SectionState<Real> added = {}) const {
         const Power& power = silence[doubling];
         return {power.first * state.first + (power.across * (u * state.second) + added.first),
                 power.second * state.second + (power.across * state.first + added.second)};
@@ -56,8 +57,10 @@ struct FilterTraits {
     // Whole runs after which what is left of a state is under float's rounding. 0 if that would be over
     // longestMemoryFrames, or if the filter needs double.
     int memoryFrames = 0;
+    double peakGain = 1;     // The product of the sections' own, each taken as 1 or more.
+    double timeConstant = 1; // Of the slowest pole, in frames.
 };
 
 FilterTraits traitsOf(const Biquads& cascade);
 
-} // namespace sonoloom::gpu
+} // namespace sonoloom

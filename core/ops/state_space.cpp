@@ -1,10 +1,10 @@
-#include "gpu/state_space.h"
+#include "core/ops/state_space.h"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-namespace sonoloom::gpu {
+namespace sonoloom {
 namespace {
 
 // An error made in one section grows by the gain of the later ones, and is as large as the earlier ones made the
@@ -96,13 +96,14 @@ FilterTraits traitsOf(const Biquads& cascade) {
         timeConstants += 1 / slower + 1 / (u < 0 ? slower : 1 - std::abs(a));
         squaredGain *= std::max(1.0, squaredPeakGain(section));
     }
-    if (leastDecay < leastDecayInFloat || squaredGain > mostGainInFloat * mostGainInFloat)
-        return {};
+    const bool fitsFloat = leastDecay >= leastDecayInFloat && squaredGain <= mostGainInFloat * mostGainInFloat;
     // One pole falls by 140 dB in 16 time constants. Each further pole delays the fall by up to two of its own.
     const double frames = 14 / leastDecay + 2 * timeConstants;
     constexpr int run = StateSpace<float>::runFrames;
-    return {.fitsFloat = true,
-            .memoryFrames = frames < FilterTraits::longestMemoryFrames ? (int(frames) / run + 1) * run : 0};
+    return {.fitsFloat = fitsFloat,
+            .memoryFrames = fitsFloat && frames < FilterTraits::longestMemoryFrames ? (int(frames) / run + 1) * run : 0,
+            .peakGain = std::sqrt(squaredGain),
+            .timeConstant = 1 / leastDecay};
 }
 
-} // namespace sonoloom::gpu
+} // namespace sonoloom
