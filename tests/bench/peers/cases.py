@@ -9,6 +9,9 @@ SEMITONE = 2 ** (1 / 12)
 LOG_MEL = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 80}
 # These do no work of their own on a clip.
 NOT_TIMED = {"Compose", "OneOf", "SomeOf", "Tap"}
+# Times audiomentations, at 16 kHz and at 48 kHz.
+CHAIN_TARGETS = {"A": (16, 12), "B": (13, 11), "C": (6, 4.5)}
+PHONE_CODECS = ("amr-nb", "amr-wb", "g722", "g726", "g729", "speex", "aac")
 FEATURE_STAGE = {"KaldiFbank", "LibrosaMel", "SpecTimeWarp", "SpecFrequencyMask", "SpecTimeMask"}
 
 
@@ -20,9 +23,16 @@ class Case:
     input: str = "mono"
     features: dict | None = None
     may_be_level: bool = False  # Memory or a codec's library sets the pace.
+    drop_in: bool = False  # Called as audiomentations is, in place of `steps`.
 
     def document(self):
         return {"sonoloom": 1, "transforms": self.steps} | ({"features": self.features} if self.features else {})
+
+
+def with_compressed_banks(library, noise, rooms):
+    """A room, a noise and a gain, from audiomentations or its drop-in."""
+    room = library.ApplyImpulseResponse(rooms, p=1)
+    return library.Compose([room, library.AddBackgroundNoise(noise, 0, 30, p=1), library.Gain(p=1)])
 
 
 def cases(material):
@@ -31,6 +41,7 @@ def cases(material):
     room = {"type": "ApplyImpulseResponse", "ir_path": material.rooms, "align": False, "level": "peak"}
     low_pass = {"type": "LowPassFilter", "cutoff_freq": [4000, 7500], "rolloff": 24}
     stretch = {"type": "TimeStretch", "leave_length_unchanged": True}
+    early = {"type": "Tap", "name": "early", "early_ms": 50}
     chain_a = [{"type": "Gain", "gain_db": [-15, 5]}, low_pass, noise]
     chain_b = [{"type": "AddGaussianNoise"}, stretch, {"type": "PitchShift"}, {"type": "Shift"}]
     chain_c = [{"type": "Speed", "factor": 0.9}, room, noise]
@@ -41,16 +52,20 @@ def cases(material):
     def codec(name, **values):
         return {f"Codec, {name}": Case([{"type": "Codec", "codec": name, **values}], floor=name, may_be_level=True)}
 
+    target = {name: (AM, times[material.rate > 16000]) for name, times in CHAIN_TARGETS.items()}
     rows = {
-        "Chain A": Case(chain_a, (AM, 15)),
-        "Chain B": Case(chain_b, (AM, 10), "two vocoders"),
-        "Chain C": Case(chain_c, (AM, 4), "resampler and response"),
+        "Chain A": Case(chain_a, target["A"]),
+        "Chain B": Case(chain_b, target["B"], "two vocoders"),
+        "Chain C": Case(chain_c, target["C"], "resampler and response"),
         "Chain A, 0.1 s": Case(chain_a, (AM, 5), input="short"),
+        "Drop-in, Ogg noise, 4.9 s": Case([], (AM, 4), "response", input="utterance", drop_in=True),
     }
     for kind in SCHEMAS:
         if kind not in NOT_TIMED | FEATURE_STAGE | {"Codec"}:
             rows |= one(kind)
-    for kind in ("Gain", "PolarityInversion", "Normalize", "Clip", "Reverse", "Shift", "TimeMask", "Padding"):
+    for kind in ("Gain", "PolarityInversion", "Normalize", "Padding"):
+        rows |= one(kind, target=(AM, 0.9), may_be_level=True)
+    for kind in ("Clip", "Reverse", "Shift", "TimeMask"):
         rows |= one(kind, may_be_level=True)
     for kind in ("ToMono", "ShuffleChannels"):
         rows |= one(kind, input="stereo", may_be_level=True)
@@ -58,6 +73,8 @@ def cases(material):
         rows
         | one("AddGaussianNoise", target=(AM, 25))
         | one("AddBackgroundNoise", noise, target=(AM, 7))
+        | {"AddBackgroundNoise, active": Case([noise | {"snr_measure": "active"}])}
+        | {"Tap of early reflections": Case([early, room], floor="response")}
         | one("AddShortNoises", {"sounds_path": material.noise})
         | one("Mix", {"clips_path": material.noise})
         | one("Join", {"clips_path": "demo:speech"})
@@ -78,6 +95,8 @@ def cases(material):
         | codec("opus", bitrate=16)
         | codec("gsm")
         | {"Codec, mulaw": Case([{"type": "Codec", "codec": "mulaw"}], floor="resampler")}
+        | {f"Codec, {name}": Case([{"type": "Codec", "codec": name}]) for name in PHONE_CODECS}
+        | {"Codec, opus with losses": Case([{"type": "Codec", "codec": "opus", "loss_rate": 0.1, "fec": True}])}
         | {"LibrosaMel": Case([], ("torchaudio", 3.5), "mel", features={"type": "LibrosaMel", **LOG_MEL})}
         | {"KaldiFbank": Case([], floor="fbank", features={"type": "KaldiFbank"})}
     )

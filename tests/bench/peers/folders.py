@@ -1,24 +1,27 @@
 """Times chains A, B and C from folder to folder: our command line, and a loop of audiomentations and soundfile."""
 
 import json
+import math
 import multiprocessing
 import os
 import resource
 import shutil
-import statistics
 import subprocess
 import time
 from pathlib import Path
 
+import audiomentations
 import numpy as np
 import soundfile
-from cases import AM, cases
-from in_memory import OURS
+from cases import AM, cases, with_compressed_banks
+from in_memory import OURS, typical
 from libraries.numpy_transforms import transforms
 from worker import status_bytes
 
 CLI = Path(__file__).resolve().parents[3] / "build/bin/sonoloom-cli"
-TARGETS = {"wav": {"A": 8, "B": 10, "C": 4}, "flac": {"A": 1.6, "B": 6, "C": 2.2}, "opus": {}}
+TARGETS = {"wav": {"A": 8, "B": 12, "C": 5}, "flac": {"A": 1.6, "B": 6, "C": 2.2}, "opus": {}}
+# A quarter of the ceiling is for decoded sounds, and the bank's take four times that.
+BANK_CEILING = 64 << 20
 CLIPS = {"wav": 600, "flac": 200, "opus": 16}
 CONTAINERS = {"wav": ("PCM_16", None, "WAV"), "flac": ("PCM_16", None, "FLAC"), "opus": ("OPUS", None, "OGG")}
 
@@ -71,51 +74,90 @@ def write_chain(folder, steps):
     return folder / "chain.json"
 
 
-def measure(material, extension, rounds):
-    """Yields each chain's name and figures. The floor is our command line with no steps: files and codecs alone."""
-    inputs, output = material.folder / extension, material.folder / "out"
-    inputs.mkdir()
-    paths = [inputs / f"{index:04}.{extension}" for index in range(CLIPS[extension])]
-    for index, path in enumerate(paths):
-        soundfile.write(path, material.clip(index), material.rate, *CONTAINERS[extension])
-    cores = sorted(os.sched_getaffinity(0))[-2:]
+class Folder:
+    """Clips in one format, and the ways to turn them into a folder of outputs. Each way takes the cores to use."""
 
-    def ours(steps):
-        arguments = ["batch", material.folder / "chain.json", inputs, output, "--format", extension]
-        return lambda used: write_chain(material.folder, steps) and run_ours(arguments, used)
+    def __init__(self, material, extension):
+        self.root, self.extension = material.folder, extension
+        self.inputs, self.output = self.root / extension, self.root / "out"
+        self.cores = sorted(os.sched_getaffinity(0))[-2:]
+        shutil.rmtree(self.inputs, ignore_errors=True)
+        self.inputs.mkdir()
+        self.paths = [self.inputs / f"{index:04}.{extension}" for index in range(CLIPS[extension])]
+        for index, path in enumerate(self.paths):
+            soundfile.write(path, material.clip(index), material.rate, *CONTAINERS[extension])
 
-    def once(run, used):
-        figures = run(used)
-        shutil.rmtree(output)
-        return figures
+    def ours(self, steps, *options, inputs=None, extension=None):
+        def run(cores):
+            shutil.rmtree(self.output, ignore_errors=True)
+            arguments = [write_chain(self.root, steps), inputs or self.inputs, self.output, *options]
+            return run_ours(["batch", *arguments, "--format", extension or self.extension], cores)
 
-    for chain in "ABC":
-        augment = transforms(material)[f"Chain {chain}"]
-        augment(material.clip(), material.rate)
-        runs = {
-            OURS: ours(cases(material)[f"Chain {chain}"].steps),
-            "floor": ours([]),
-            AM: lambda used, augment=augment: run_theirs(augment, paths, output, used),
+        return run
+
+    def theirs(self, augment, every=1):
+        """A slow chain is timed on every few clips."""
+
+        def run(cores):
+            shutil.rmtree(self.output, ignore_errors=True)
+            return np.multiply(run_theirs(augment, self.paths[::every], self.output, cores), (every, every, 1))
+
+        return run
+
+    def floor(self, steps):
+        """Our command line with no steps. An encoder's time depends on the sound, so it gets the chain's outputs."""
+        if self.extension == "wav":
+            return self.ours([])
+        augmented = self.root / "augmented"
+        shutil.rmtree(augmented, ignore_errors=True)
+        self.ours(steps, extension="wav")(self.cores)
+        self.output.rename(augmented)
+        decoding = self.ours([], extension="wav")
+        encoding = self.ours([], inputs=augmented)
+        wav_alone = self.ours([], inputs=augmented, extension="wav")
+        return lambda cores: np.add(decoding(cores), encoding(cores)) - wav_alone(cores)
+
+    def compare(self, runs, rounds):
+        runs["floor"](self.cores)  # The first to write pays for waking the page cache.
+        alone = [{name: run(self.cores[-1:]) for name, run in runs.items()} for _ in range(rounds)]
+        return {
+            name: {
+                "cpu_s": typical(name, [turn[name][0] for turn in alone]) / len(self.paths),
+                "two_core_wall_s": run(self.cores)[1] / len(self.paths),
+                "peak_bytes": int(max(turn[name][2] for turn in alone)),
+                "unlike": "",
+            }
+            for name, run in runs.items()
         }
-        if chain == "B":  # The peer takes long enough on a part of the folder.
-            runs[AM] = lambda used, augment=augment: np.multiply(
-                run_theirs(augment, paths[::4], output, used), (4, 4, 1)
-            )
-        once(runs["floor"], cores)  # The first to write pays for waking the page cache.
-        alone = [{name: once(run, cores[-1:]) for name, run in runs.items()} for _ in range(rounds)]
-        yield (
-            chain,
-            {
-                name: {
-                    "cpu_s": statistics.median(turn[name][0] for turn in alone) / len(paths),
-                    "two_core_wall_s": once(run, cores)[1] / len(paths),
-                    "peak_bytes": int(max(turn[name][2] for turn in alone)),
-                    "unlike": "",
-                }
-                for name, run in runs.items()
-            },
-        )
-    shutil.rmtree(inputs)
+
+
+def measure(material, extension, rounds):
+    """Yields each chain's name and figures."""
+    folder = Folder(material, extension)
+    for chain in "ABC":
+        augment, steps = transforms(material)[f"Chain {chain}"], cases(material)[f"Chain {chain}"].steps
+        augment(material.clip(), material.rate)
+        theirs = folder.theirs(augment, 4 if chain == "B" else 1)
+        yield chain, folder.compare({OURS: folder.ours(steps), "floor": folder.floor(steps), AM: theirs}, rounds)
+
+
+def measure_large_bank(material, rounds):
+    """FLAC speech through compressed responses and noises at another rate, which the cache cannot hold."""
+    noise, rooms = material.compressed_banks
+    files, bank = sorted(Path(noise).iterdir()), material.folder / "bank"
+    decoded_bytes = 4 * material.rate * sum(soundfile.info(file).duration for file in files)
+    for copy in range(math.ceil(BANK_CEILING / decoded_bytes)):
+        shutil.copytree(noise, bank / str(copy))
+    steps = [
+        {"type": "ApplyImpulseResponse", "ir_path": rooms, "align": False, "level": "peak"},
+        {"type": "AddBackgroundNoise", "sounds_path": str(bank), "snr_db": [0, 30]},
+        {"type": "Gain"},
+    ]
+    augment = with_compressed_banks(audiomentations, bank, rooms)
+    augment(material.clip(), material.rate)
+    folder = Folder(material, "flac")
+    ours = folder.ours(steps, "--memory", f"{BANK_CEILING >> 20}MiB")
+    return folder.compare({OURS: ours, "floor": folder.floor(steps), AM: folder.theirs(augment)}, rounds)
 
 
 def pitch_shift_peak_bytes(folder):

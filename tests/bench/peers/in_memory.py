@@ -4,7 +4,6 @@ import os
 import statistics
 from pathlib import Path
 
-from libraries import MODULES
 from worker import Worker
 
 OURS, NARROW = "sonoloom", "sonoloom, AVX2"
@@ -12,10 +11,16 @@ TURN_SECONDS = 0.04
 LEAST_DRAWS = 4
 
 
+def typical(library, times):
+    """A floor is the least time that was seen, so that a slow moment of the machine cannot lift it."""
+    return min(times) if library == "floor" else statistics.median(times)
+
+
 class Timer:
-    def __init__(self, rounds, cpu_only):
+    def __init__(self, rounds, cpu_only, peers):
         cores = sorted(os.sched_getaffinity(0))
         self.rounds = rounds
+        self.libraries = [OURS, "floor", *peers]
         self.main = Worker(cores[-1])
         # The C library's copies are kept from AVX-512 too.
         tunables = "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ,-AVX512CD"
@@ -25,7 +30,7 @@ class Timer:
 
     def measure(self, root, rate, row):
         """For each library, the median over the rounds of its mean time for a clip."""
-        unlike = self.main("open", root, rate, row, list(MODULES))
+        unlike = self.main("open", root, rate, row, self.libraries)
         turns = {name: (self.main, name) for name in unlike}
         if self.narrow:
             self.narrow("open", root, rate, row, [OURS])
@@ -35,7 +40,7 @@ class Timer:
         for _ in range(self.rounds):
             for name, (worker, library) in turns.items():
                 times[name].append(worker("time", library, counts[name])[0])
-        results = {name: {"cpu_s": statistics.median(times[name]), "unlike": unlike.get(name, "")} for name in turns}
+        results = {name: {"cpu_s": typical(name, times[name]), "unlike": unlike.get(name, "")} for name in turns}
         if self.second:
             libraries = [name for name in unlike if name != "floor"]
             self.second("open", root, rate, row, libraries)

@@ -1,4 +1,4 @@
-"""The audio that every library gets: speech, noises and half-second responses, all at the rate under test."""
+"""The audio that every library gets: speech, noises and half-second responses."""
 
 import functools
 from pathlib import Path
@@ -18,13 +18,17 @@ def recordings(folder, rate):
 
 
 class Material:
-    """A folder of WAV files, so that no library pays for resampling or decoding its noises and responses."""
+    """`noise` and `rooms` are WAV files at the rate under test, so that no library pays for resampling or decoding.
+
+    `compressed_banks` are the same sounds as people have them: Ogg Vorbis and FLAC at another rate.
+    """
 
     def __init__(self, root, rate):
         self.rate = rate
         self.folder = Path(root) / str(rate)
         self.noise = str(self.folder / "noise")
         self.rooms = str(self.folder / "rooms")
+        self.compressed_banks = str(Path(root) / "ogg-noise"), str(Path(root) / "flac-rooms")
 
     def prepare(self, speech, noise, rooms):
         Path(self.noise).mkdir(parents=True)
@@ -34,7 +38,21 @@ class Material:
             soundfile.write(f"{self.noise}/{name}.wav", samples, self.rate, "PCM_16")
         for name, samples in recordings(rooms, self.rate):
             soundfile.write(f"{self.rooms}/{name}.wav", samples[: self.rate // 2], self.rate, "FLOAT")
+        if not Path(self.compressed_banks[0]).exists():
+            self.compress(noise, rooms)
         return self
+
+    def compress(self, noise, rooms):
+        ogg, flac = map(Path, self.compressed_banks)
+        ogg.mkdir()
+        flac.mkdir()
+        for name, samples in recordings(noise, FOREIGN_RATE):
+            with soundfile.SoundFile(ogg / f"{name}.ogg", "w", FOREIGN_RATE, 1) as file:
+                # libsndfile's Vorbis encoder puts a whole write on the stack.
+                for part in np.array_split(samples, len(samples) // FOREIGN_RATE + 1):
+                    file.write(part)
+        for name, samples in recordings(rooms, FOREIGN_RATE):
+            soundfile.write(flac / f"{name}.flac", samples[: FOREIGN_RATE // 2], FOREIGN_RATE, "PCM_24")
 
     @functools.cached_property
     def speech(self):
@@ -48,6 +66,8 @@ class Material:
         """The samples and their rate."""
         if kind == "short":
             return self.clip()[self.rate : self.rate + self.rate // 10].copy(), self.rate
+        if kind == "utterance":
+            return self.clip()[: round(4.9 * self.rate)].copy(), self.rate
         if kind == "stereo":
             return np.stack([self.clip(), self.clip(3)]), self.rate
         if kind == "foreign":

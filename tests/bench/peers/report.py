@@ -8,7 +8,8 @@ LEVEL = 0.8  # Two memory-bound loops differ by this much from run to run.
 
 
 def duration(seconds):
-    return f"{seconds * 1e3:,.3g}" if seconds < 1 else f"{seconds * 1e3:,.0f}"
+    """In milliseconds, to two digits."""
+    return f"{float(f'{seconds * 1e3:.2g}'):,g}"
 
 
 @dataclass
@@ -31,7 +32,9 @@ class Row:
         return next((name for name in self.peers() if not self.libraries[name]["unlike"]), None)
 
     def shortfalls(self):
-        if self.target and self.ratio(self.target[0]) < self.target[1]:
+        if self.ratio("floor") > 1:
+            yield "the floor is above the measured time, which is a fault of the benchmark"
+        if self.target and self.target[0] in self.libraries and self.ratio(self.target[0]) < self.target[1]:
             yield f"{self.ratio(self.target[0]):.2f} times {self.target[0]}, where the target is {self.target[1]}"
         for ours in (OURS, NARROW):
             if not self.rival() or ours not in self.libraries:

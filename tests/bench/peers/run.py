@@ -15,7 +15,8 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "
 
 import report
 from cases import AM, cases
-from in_memory import Timer
+from in_memory import OURS, Timer
+from libraries import MODULES
 from material import Material
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -28,6 +29,8 @@ def parse_arguments():
         parser.add_argument(f"--{name}", type=Path, default=ROOT / "resources/demo" / name, help="a folder of audio")
     parser.add_argument("--rates", type=int, nargs="+", default=[16000, 48000])
     parser.add_argument("--rows", type=re.compile, default="", help="only rows whose name has this pattern")
+    peers = [name for name in MODULES if name not in (OURS, "floor")]
+    parser.add_argument("--peers", nargs="+", choices=peers, default=peers, help="only these peers")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--cpu-only", action="store_true", help="leave out wall time and memory of the Python calls")
     parser.add_argument("--output", type=Path, default=ROOT / "build/benchmark")
@@ -36,7 +39,7 @@ def parse_arguments():
 
 def measure(args, root):
     materials = [Material(root, rate).prepare(args.speech, args.noise, args.rooms) for rate in args.rates]
-    timer = Timer(args.rounds, args.cpu_only)
+    timer = Timer(args.rounds, args.cpu_only, args.peers)
     for material in materials:
         for name, case in cases(material).items():
             if args.rows.search(name):
@@ -48,8 +51,13 @@ def measure(args, root):
                 import folders
 
                 for chain, found in folders.measure(material, extension, args.rounds // 2 + 2):
-                    target = folders.TARGETS[extension].get(chain)
+                    # The targets for WAV files are for 16 kHz.
+                    target = folders.TARGETS[extension].get(chain) if extension != "wav" or material.rate <= 16000 else None
                     yield report.Row(f"{label}, {chain}", material.rate, found, target and (AM, target), not target)
+        if args.rows.search(label := "Folder of FLAC, large bank"):
+            import folders
+
+            yield report.Row(label, material.rate, folders.measure_large_bank(material, args.rounds // 2 + 2), (AM, 4))
 
 
 def main():

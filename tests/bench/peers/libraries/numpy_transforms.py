@@ -3,7 +3,7 @@
 import contextlib
 
 import audiomentations as am
-from cases import SEMITONE
+from cases import SEMITONE, with_compressed_banks
 
 from libraries import Entry
 
@@ -29,6 +29,7 @@ def transforms(material):
         "Chain A, 0.1 s": chain_a,
         "Chain B": am.Compose([am.AddGaussianNoise(p=1), am.TimeStretch(p=1), am.PitchShift(p=1), am.Shift(p=1)]),
         "Chain C": am.Compose([resample(material.rate / 0.9), room, noise]),
+        "Drop-in, Ogg noise, 4.9 s": with_compressed_banks(am, *material.compressed_banks),
         "AddBackgroundNoise": noise,
         "AddShortNoises": am.AddShortNoises(material.noise, p=1),
         "ApplyImpulseResponse": room,

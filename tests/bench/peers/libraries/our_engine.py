@@ -3,6 +3,8 @@
 import itertools
 
 import sonoloom
+import sonoloom.audiomentations
+from cases import with_compressed_banks
 
 from libraries import Entry
 
@@ -12,6 +14,9 @@ CEILINGS = itertools.count(1 << 30)
 
 def entries(cases, material, samples, rate):
     def make(case):
+        if case.drop_in:
+            augment = with_compressed_banks(sonoloom.audiomentations, *material.compressed_banks)
+            return lambda: augment(samples, rate)
         chain = sonoloom.Chain.from_dict(case.document()).using(memory=next(CEILINGS))
         return lambda: chain(samples, rate).samples
 
