@@ -81,5 +81,5 @@ read_toolkit_option() {
 # It runs each time, so that what was installed since, such as the CUDA toolkit, is found. CI makes warnings errors.
 configure() {
     local preset=$1 folder=$2
-    cmake --preset "$preset" -B "$folder" ${SONOLOOM_WERROR:+"-DSONOLOOM_WERROR=$SONOLOOM_WERROR"}
+    cmake --preset "$preset" -B "$folder" "${@:3}" ${SONOLOOM_WERROR:+"-DSONOLOOM_WERROR=$SONOLOOM_WERROR"}
 }
