@@ -28,8 +28,8 @@ if(SONOLOOM_SANITIZE)
     add_link_options(-fsanitize=${SONOLOOM_SANITIZE})
     # Sanitized programs are large, and the default linker takes seconds over each.
     include(CheckLinkerFlag)
-    check_linker_flag(CXX -fuse-ld=gold SONOLOOM_HAS_GOLD)
-    add_link_options($<$<BOOL:${SONOLOOM_HAS_GOLD}>:-fuse-ld=gold>)
+    check_linker_flag(CXX -fuse-ld=mold SONOLOOM_HAS_MOLD)
+    add_link_options($<$<BOOL:${SONOLOOM_HAS_MOLD}>:-fuse-ld=mold>)
 endif()
 # For code without heavy loops: the same checks as calls, which compile faster than inline ones.
 if(SONOLOOM_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)

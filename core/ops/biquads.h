@@ -3,8 +3,8 @@
 // Each output depends on the one before, which would leave a row to one lane of one core. But a filter is linear, so
 // the state after a run of frames is what its samples leave from rest, plus a fixed matrix times the state before it.
 // The kernels find the first part for many runs at once, chain the states, and then filter all the runs side by side.
-// That is a linear recurrence solved as a scan (G. Blelloch, "Prefix Sums and Their Applications"). The CPU keeps its
-// state in double. CUDA uses float where the poles allow, and tests hold it to 105 dB against long double.
+// That is a linear recurrence solved as a scan (G. Blelloch, "Prefix Sums and Their Applications"). Both devices
+// use float where the poles allow (see state_space.h), and tests hold them to 105 dB against long double.
 //
 // Where it fails:
 // - The poles must lie inside the unit circle. One on it at 0 Hz has no steady state to start from.
@@ -30,14 +30,6 @@ struct Biquad {
         state[1] = b2 * sample - a2 * filtered;
         return filtered;
     }
-
-    // Sets the state that an input held at `level` for ever leaves, and returns the output then.
-    SONOLOOM_SHARED double settle(double* state, double level) const {
-        const double settled = level * (b0 + b1 + b2) / (1 + a1 + a2);
-        state[0] = settled - b0 * level;
-        state[1] = b2 * level - a2 * settled;
-        return settled;
-    }
 };
 
 // Each row starts in the steady state for its first sample. The carry is `maxStates` doubles a row.
@@ -53,11 +45,6 @@ struct Biquads {
         for (int index = 0; index < count; ++index, state += 2)
             sample = sections[index].advance(state, sample);
         return sample;
-    }
-
-    SONOLOOM_SHARED void settle(double* state, double level) const {
-        for (int index = 0; index < count; ++index, state += 2)
-            level = sections[index].settle(state, level);
     }
 };
 

@@ -1,5 +1,7 @@
-// CUDA runs a filter in float where its poles and gains allow. This holds that rule against a reference in long double,
-// over random settings of the filters that transforms make.
+// Each device runs a filter in float where its poles and gains allow. This holds those rules against a reference in
+// long double, over random settings of the filters that transforms make.
+#include "core/cpu/cpu_device.h"
+#include "core/cpu/run_weights.h"
 #include "core/engine/device/cuda_loader.h"
 #include "core/ops/state_space.h"
 #include "core/sounds/sound_library.h"
@@ -23,7 +25,8 @@ namespace {
 
 // The promise between devices is 90 dB.
 constexpr double leastDb = 105;
-constexpr int trials = 16;
+constexpr int cudaTrials = 16;
+constexpr int cpuTrials = 100;
 
 // Past two grains, so that a state is carried over one whole grain.
 constexpr Frames frames = 2 * Biquads::grain + 2000;
@@ -109,16 +112,17 @@ std::vector<Audio> probes(int rate, double hertz, unsigned seed) {
 class FilterPrecisionTest : public QObject {
     Q_OBJECT
 
+    std::shared_ptr<Device> m_cpu = makeCpuDevice();
     std::shared_ptr<Device> m_cuda;
 
     // How far the error lies under the louder of input and output, for the worst of the inputs.
-    double precisionDb(const Biquads& cascade, const std::vector<Audio>& inputs) {
+    static double precisionDb(Device& device, const Biquads& cascade, const std::vector<Audio>& inputs) {
         std::list<OpCase> cases;
         std::vector<const OpCase*> launch;
         launch.reserve(inputs.size());
         for (const Audio& input : inputs)
             launch.push_back(&cases.emplace_back(OpCase{.op = cascade, .inputs = {input}, .shape = input.shape()}));
-        const std::vector<OpResult> results = runCases(*m_cuda, launch, RunMode::Aligned);
+        const std::vector<OpResult> results = runCases(device, launch, RunMode::Aligned);
         double worstDb = qInf();
         for (std::size_t index = 0; index < inputs.size(); ++index) {
             const Audio expected = referenceFor(*launch[index]);
@@ -140,22 +144,31 @@ private slots:
 
     void everyFamilyKeepsAWideMargin_data() {
         QTest::addColumn<unsigned>("seed");
+        QTest::addColumn<QString>("family");
+        QTest::addColumn<bool>("onCpu");
         unsigned seed = 0;
         for (const char* family : {"low-pass", "high-pass", "band-pass", "band-stop", "shelf", "peak",
-                                   "bands in series", "K-weighting", "smoothing"})
-            QTest::newRow(family) << ++seed;
+                                   "bands in series", "K-weighting", "smoothing"}) {
+            ++seed;
+            for (const bool onCpu : {true, false})
+                QTest::addRow("%s on %s", family, onCpu ? "the CPU" : "CUDA") << seed << QString(family) << onCpu;
+        }
     }
 
     void everyFamilyKeepsAWideMargin() {
         QFETCH(unsigned, seed);
+        QFETCH(QString, family);
+        QFETCH(bool, onCpu);
+        const int trials = onCpu ? cpuTrials : cudaTrials;
         RandomFilters filters(seed);
         int inFloat = 0;
         std::array worstDb{qInf(), qInf()}; // In double, and in float.
         for (int trial = 0; trial < trials; ++trial) {
-            const Biquads cascade = filters.next(QTest::currentDataTag());
-            const bool fitsFloat = traitsOf(cascade).fitsFloat;
+            const Biquads cascade = filters.next(family);
+            const bool fitsFloat = onCpu ? cpu::runsFitFloat(cascade) : traitsOf(cascade).fitsFloat;
             inFloat += int(fitsFloat);
-            const double db = precisionDb(cascade, probes(filters.rate, filters.hertz, unsigned(trial)));
+            const double db =
+                precisionDb(onCpu ? *m_cpu : *m_cuda, cascade, probes(filters.rate, filters.hertz, unsigned(trial)));
             QVERIFY2(db >= leastDb, qPrintable(QString("%1 dB in trial %2").arg(db).arg(trial)));
             worstDb[int(fitsFloat)] = std::min(worstDb[int(fitsFloat)], db);
         }
@@ -172,14 +185,15 @@ private slots:
             QVERIFY(memoryFrames > 0);
             Audio click({1, frames, 16000});
             click.row(0)[Biquads::grain - memoryFrames - 1] = 1;
-            VERIFY_AT_LEAST(precisionDb(cascade, {click}), 120);
+            VERIFY_AT_LEAST(precisionDb(*m_cuda, cascade, {click}), 120);
         }
     }
 
     void anOrdinaryLowPassRunsInFloatAndInOnePass() {
         for (int hertz = 4000; hertz <= 7500; hertz += 50) {
-            const FilterTraits traits = traitsOf(cascadeOf(butterworth::design(Pass::Low, 4, hertz, 0, 16000)));
-            QVERIFY(traits.fitsFloat);
+            const Biquads cascade = cascadeOf(butterworth::design(Pass::Low, 4, hertz, 0, 16000));
+            const FilterTraits traits = traitsOf(cascade);
+            QVERIFY(traits.fitsFloat && cpu::runsFitFloat(cascade));
             VERIFY_BETWEEN(traits.memoryFrames, 1, 300);
         }
     }

@@ -148,7 +148,8 @@ double tones(double frame, double length, int row, double highest) {
 }
 
 void addResamplings(std::vector<OpCase>& cases) {
-    for (const double step : {0.1, 0.9, 1.0594630943592953, 2.0, 2.75625, 4.0}) {
+    // The CPU interpolates at 0.1, 1.059 and 2.9, and has FFTs in the ratio of each other step.
+    for (const double step : {0.1, 0.5, 0.9, 0.91875, 1.0594630943592953, 1.1, 2.0, 2.75625, 2.9, 3.0, 4.0}) {
         const Shape input{step == 0.9 ? 2 : 1, step < 0.5 ? 4500 : 12000, rate};
         const Shape output{input.rows, Frames(double(input.frames) / step), rate};
         OpCase opCase{"resample by " + std::to_string(step),
@@ -170,15 +171,17 @@ void addResamplings(std::vector<OpCase>& cases) {
         cases.push_back(std::move(opCase));
     }
     // Tones just above the new Nyquist frequency must leave no alias.
-    OpCase aliased = *std::ranges::find(cases, "resample by 1.059463", &OpCase::name);
-    aliased.name = "resample without aliases";
-    aliased.leastDb = 110;
-    const double step = std::get<Resample>(aliased.op).ratio();
-    const Frames length = aliased.inputs[0].shape().frames;
-    for (Frames frame = 0; frame < length; ++frame)
-        aliased.inputs[0].row(0)[frame] += float(envelopeAt(double(frame), double(length)) *
-                                                 std::sin(std::numbers::pi * 1.005 / step * double(frame)));
-    cases.push_back(std::move(aliased));
+    for (const std::string name : {"resample by 1.059463", "resample by 1.100000"}) {
+        OpCase aliased = *std::ranges::find(cases, name, &OpCase::name);
+        aliased.name = name + " without aliases";
+        aliased.leastDb = 110;
+        const double step = std::get<Resample>(aliased.op).ratio();
+        const Frames length = aliased.inputs[0].shape().frames;
+        for (Frames frame = 0; frame < length; ++frame)
+            aliased.inputs[0].row(0)[frame] += float(envelopeAt(double(frame), double(length)) *
+                                                     std::sin(std::numbers::pi * 1.005 / step * double(frame)));
+        cases.push_back(std::move(aliased));
+    }
 }
 
 void addStretches(std::vector<OpCase>& cases) {
