@@ -1,4 +1,4 @@
-// One row of a manifest, with the only code that knows its JSON keys. docs/batch.md describes them for users.
+// One row of a manifest, with the only code that knows its JSON keys. docs/output-folder.md describes them.
 #pragma once
 
 #include "core/audio/excerpt.h"

@@ -24,8 +24,8 @@ struct Pinned {
     double firstNoiseSample;
 };
 
-// Worked out by a separate program from the definition in docs/chain-file.md. Stored manifests replay only while these
-// hold, so they are never edited.
+// Worked out by a separate program from the definition in docs/internals/draws.md. Stored manifests replay only while
+// these hold, so they are never edited.
 const Pinned pinned[] = {
     {{0U, "a/b.flac", 0}, -4.31548923495734, 1146.0402464973, 12, 1.1, false, "b", "z, y, x", 0.2036777},
     {{0U, "a/b.flac", 1}, 11.142023962692, 2260.53439833611, 18, 1.0, true, "b", "z, y, x", -0.3291173},

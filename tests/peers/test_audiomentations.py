@@ -1,7 +1,7 @@
 """Our transforms beside audiomentations', through the command line, with fixed values.
 
 It uses real recordings where the folder of shared audio exists, and the demo audio elsewhere. With -s it prints the
-figures of the table in docs/audiomentations.md.
+figures of the table in docs/performance.md, "Agreement with audiomentations".
 """
 
 import json
