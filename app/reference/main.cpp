@@ -3,6 +3,7 @@
 #include "core/base/atomic_file.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <cstdio>
 #include <fstream>
@@ -15,10 +16,12 @@ int main(int argumentCount, char** arguments) try {
         std::fputs("Usage: sonoloom-reference write|check SOURCE_FOLDER\n", stderr);
         return 2;
     }
+    const std::filesystem::path sources = arguments[2];
+    const Json examples = readJsonFile(sources / reference::examplesFile);
     int status = 0;
-    for (const auto& [name, text] : {std::pair("docs/transforms.md", reference::transformsPage()),
+    for (const auto& [name, text] : {std::pair("docs/transforms.md", reference::transformsPage(examples)),
                                      std::pair("resources/chain.schema.json", reference::chainJsonSchema())}) {
-        const std::filesystem::path file = std::filesystem::path(arguments[2]) / name;
+        const std::filesystem::path file = sources / name;
         std::ostringstream stored;
         stored << std::ifstream(file).rdbuf();
         if (stored.view() == text)

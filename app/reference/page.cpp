@@ -1,4 +1,4 @@
-// The reference page: a section for each transform, with a table of its parameters.
+// The reference page: a section for each transform, with its example and a table of its parameters.
 #include "app/reference/reference.h"
 #include "core/base/text.h"
 #include "core/chain/chain_rules.h"
@@ -15,26 +15,55 @@ namespace {
 
 constexpr std::string_view introduction = R"(# Transforms
 
-<!-- Generated from the schemas in core/transforms by scripts/update-reference. -->
+<!-- scripts/update-reference generates this page from the schemas and app/reference/examples.json. -->
 
-A step is an object with a `type` and any of that type's parameters:
+Here is every step that a chain can hold, with an example, a picture of what the example does, and its parameters.
+)";
+
+constexpr std::string_view usage = R"(
+## Trying an example
+
+Put the example into the `transforms` of a [chain file](chain-file.md), such as this `chain.json`:
+
+```json
+{"sonoloom": 1, "transforms": [{"type": "Gain", "gain_db": -12}]}
+```
+
+```sh
+sonoloom-cli apply chain.json resources/demo/speech/ferry.flac out.wav
+```
+
+That gives the audio in the example's picture. The pictures show this demo clip and seed 0, unless their captions name
+others. A path such as `demo:noise` names demo audio too. To hear an example in the window, copy it and press Ctrl+V.
+
+## Making a step random
+
+Most examples use fixed values. For training, give a range, and each clip *draws* its own value from it. This step changes
+half of the clips, each by a gain between -15 and 5 dB:
 
 ```json
 {"type": "Gain", "p": 0.5, "gain_db": [-15, 5]}
 ```
 
-Every step also takes `p`, the probability that it runs (default 1), `id`, which keys its draws, and `enabled`.
-A parameter marked *drawn* gets a value for each clip, and takes these forms:
+A parameter that you leave out has its default. One that the tables mark as *drawn* takes any of these forms:
 
-| Form | Meaning |
+| Form | Each clip gets |
 |---|---|
-| `3` | Always that value |
-| `[1, 5]` | Evenly from the range, or evenly on the mel scale where the table says so. For numbers only |
-| `{"choice": [1, 2, 5]}` | One of the list at random |
-| `{"each": [1, 2, 5]}` | Copy k takes entry k, round and round |
+| `3` | That value |
+| `[1, 5]` | A number from that range, spread evenly, or evenly on the mel scale where the table says so |
+| `{"choice": [1, 2, 5]}` | One of these at random |
+| `{"each": [1, 2, 5]}` | The first in its first copy, the second in its second copy, and so on, round and round |
 
-For completion and checks in an editor, point a chain's `"$schema"` at
-[chain.schema.json](../resources/chain.schema.json). `sonoloom-cli transforms NAME` prints a section of this page.
+Every step also takes these three:
+
+| Key | Default | Meaning |
+|---|---|---|
+| `p` | `1` | The probability that the step runs |
+| `enabled` | `true` | `false` bypasses the step |
+| `id` | Its type, in lower case | The step's name in manifests and sweeps. Its draws depend on it |
+
+`sonoloom-cli transforms NAME` prints a step's parameters. For completion and checks in an editor, point the chain's
+`"$schema"` at [chain.schema.json](../resources/chain.schema.json).
 )";
 
 std::string limitsOf(const Parameter& parameter) {
@@ -78,7 +107,7 @@ std::string rowOf(const Schema& schema, const Parameter& parameter) {
                        initial.is_null() ? "Required" : "`" + defaultText + "`", valuesOf(parameter), meaning);
 }
 
-std::string sectionOf(const Schema& schema) {
+std::string sectionOf(const Schema& schema, const Json& examples) {
     std::string rows;
     for (const Parameter* parameter : schema.parameters)
         rows += rowOf(schema, *parameter);
@@ -92,14 +121,15 @@ std::string sectionOf(const Schema& schema) {
                             schema.childrenKey, schema.childrenKey.substr(0, schema.childrenKey.find('_')));
     if (schema.weighsChildren)
         rows += "| `weights` | Equal | A number from 0 for each step | Each step's share of the picks. |\n";
-    return fmt::format("\n### {}\n\n{}{}\n{}{}", schema.type, schema.summary,
+    return fmt::format("\n### {}\n\n{}{}\n{}{}{}", schema.type, schema.summary,
                        schema.runsOnHost ? " It runs on the CPU, also within a CUDA chain." : "",
+                       exampleOf(schema, examples),
                        rows.empty() ? "" : "\n| Parameter | Default | Values | Meaning |\n|---|---|---|---|\n", rows);
 }
 
 } // namespace
 
-std::string transformsPage() {
+std::string transformsPage(const Json& examples) {
     std::map<Category, std::vector<const Schema*>> categories;
     for (const Schema* schema : catalogue().transforms)
         categories[schema->category].push_back(schema);
@@ -110,14 +140,15 @@ std::string transformsPage() {
         sections += fmt::format("\n## {}\n{}", title, remark);
         for (const Schema* schema : schemas) {
             links.push_back(fmt::format("[{}](#{})", schema->type, lowerCase(schema->type)));
-            sections += sectionOf(*schema);
+            sections += sectionOf(*schema, examples);
         }
         contents += fmt::format("| {} | {} |\n", title, fmt::join(links, ", "));
     };
     for (const auto& [category, schemas] : categories)
         addPart(nameOf(category), "", schemas);
-    addPart("Features", "\nThese stand only in a chain's [`features` block](features.md).\n", catalogue().features);
-    return std::string(introduction) + contents + sections;
+    addPart("Features", "\nThese go in a chain's [`features` block](features.md), and each example is a whole block.\n",
+            catalogue().features);
+    return fmt::format("{}{}{}{}", introduction, contents, usage, sections);
 }
 
 } // namespace sonoloom::reference
