@@ -3,8 +3,8 @@
 import csv
 import json
 import re
-import shutil
 import shlex
+import shutil
 import subprocess
 import wave
 from pathlib import Path

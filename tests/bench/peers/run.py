@@ -52,7 +52,9 @@ def measure(args, root):
 
                 for chain, found in folders.measure(material, extension, args.rounds // 2 + 2):
                     # The targets for WAV files are for 16 kHz.
-                    target = folders.TARGETS[extension].get(chain) if extension != "wav" or material.rate <= 16000 else None
+                    target = (
+                        folders.TARGETS[extension].get(chain) if extension != "wav" or material.rate <= 16000 else None
+                    )
                     yield report.Row(f"{label}, {chain}", material.rate, found, target and (AM, target), not target)
         if args.rows.search(label := "Folder of FLAC, large bank"):
             import folders
