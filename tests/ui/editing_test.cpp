@@ -126,6 +126,19 @@ private slots:
         QVERIFY(findStep(rig.chain(), "gain")->settings[0] == (Setting{Setting::Form::Each, {-6.0, 0.0, 1.5}}));
     }
 
+    void aTypedListMayEndInASeparator() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain", "gain_db": {"choice": [1, 2, 3]}},
+                          {"type": "AddBackgroundNoise", "sounds_path": ["demo:noise", "demo:events"]}])");
+        rig.selectStep("gain");
+        rig.type("Gain: values", "1, 2, ");
+        QVERIFY(findStep(rig.chain(), "gain")->setting("gain_db") == (Setting{Setting::Form::Choice, {1.0, 2.0}}));
+        rig.selectStep("addbackgroundnoise");
+        rig.type("Noises", "demo:noise; ");
+        QVERIFY(findStep(rig.chain(), "addbackgroundnoise")->setting("sounds_path") ==
+                Setting::fixed(std::string("demo:noise")));
+    }
+
     void everyTransformRunsAsAddedAndHasALabelledForm() {
         Rig rig;
         rig.settle();

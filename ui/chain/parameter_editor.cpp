@@ -31,6 +31,15 @@ namespace {
 using Form = Setting::Form;
 using Kind = Parameter::Kind;
 
+// Taking the last entry off a list leaves a separator and a space, which are no entry.
+QStringList entriesTyped(const QString& typed, QChar separator) {
+    QStringList entries;
+    for (const QString& entry : typed.split(separator))
+        entries << entry.trimmed();
+    entries.removeAll(QString());
+    return entries;
+}
+
 // A menu that stays open while its entries are ticked.
 class Checklist final : public QMenu {
 public:
@@ -227,7 +236,7 @@ private:
 
     void acceptList(const QString& typed) {
         Setting setting{m_setting.form};
-        const QStringList entries = typed.split(typed.contains(';') ? ';' : ',', Qt::SkipEmptyParts);
+        const QStringList entries = entriesTyped(typed, typed.contains(';') ? ';' : ',');
         for (const QString& entry : entries) {
             if (const std::optional<double> value = read(m_list, entry))
                 setting.values.emplace_back(*value);
@@ -297,8 +306,8 @@ public:
         m_paths = committingField(m_name, m_help + '\n' + tr("Semicolons go between several paths."),
                                   [this](const QString& typed) {
                                       Setting setting;
-                                      for (const QString& path : typed.split(';', Qt::SkipEmptyParts))
-                                          setting.values.emplace_back(path.trimmed().toStdString());
+                                      for (const QString& path : entriesTyped(typed, ';'))
+                                          setting.values.emplace_back(path.toStdString());
                                       emit edited(setting);
                                   });
         m_paths->setPlaceholderText(tr("A folder or files of sounds"));
