@@ -1,5 +1,6 @@
 #include "ui/chain/step_form.h"
 
+#include "core/measure/fit/tunables.h"
 #include "ui/chain/bank_view.h"
 #include "ui/look/theme.h"
 
@@ -21,13 +22,6 @@ constexpr Parameter weight{.kind = Parameter::Kind::Number,
                            .help = QT_TR_NOOP("How often its group picks this step, relative to the others."),
                            .limits = {0, 1000},
                            .usual = {0, 5}};
-
-bool hasEffect(const Step& step, const Parameter& parameter) {
-    if (parameter.onlyWhen.empty())
-        return true;
-    const std::vector<Literal>& values = step.setting(parameter.onlyWhen).values;
-    return std::ranges::find(values, Literal(std::string(parameter.onlyWhenValue))) != values.end();
-}
 
 } // namespace
 

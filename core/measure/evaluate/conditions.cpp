@@ -9,6 +9,7 @@
 #include "core/chain/step_walk.h"
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/file_names.h"
+#include "core/measure/fit/tunables.h"
 #include "core/transforms/catalogue.h"
 
 #include <fmt/format.h>
@@ -78,10 +79,7 @@ const Step& sweptStep(const Chain& chain, std::string_view id, std::string_view 
     if (std::ranges::count(names, name) == 0)
         refuseSweep(sweep, fmt::format("{} has no parameter {}; it has {}", step.schema->type, inQuotes(name),
                                        fmt::join(names, ", ")));
-    if (const Parameter* parameter = step.schema->find(name);
-        parameter != nullptr && !parameter->onlyWhen.empty() &&
-        std::ranges::count(step.setting(parameter->onlyWhen).values, Literal(std::string(parameter->onlyWhenValue))) ==
-            0)
+    if (const Parameter* parameter = step.schema->find(name); parameter != nullptr && !hasEffect(step, *parameter))
         refuseSweep(
             sweep, fmt::format(R"(it has no effect unless {} is "{}")", parameter->onlyWhen, parameter->onlyWhenValue));
     return step;

@@ -25,11 +25,6 @@ bool changesMeasures(const Step& step) {
            !step.settings.empty();
 }
 
-bool hasEffect(const Step& step, const Parameter& parameter) {
-    return parameter.onlyWhen.empty() || std::ranges::count(step.setting(parameter.onlyWhen).values,
-                                                            Literal(std::string(parameter.onlyWhenValue))) > 0;
-}
-
 bool picksByWeight(const Step& group) {
     return group.schema->weighsChildren && !std::get<bool>(group.setting("each").values.front()) &&
            std::ranges::count(group.children, true, &Step::enabled) > 1;
@@ -59,6 +54,11 @@ double roundedToThreeDigits(double value) {
 }
 
 } // namespace
+
+bool hasEffect(const Step& step, const Parameter& parameter) {
+    return parameter.onlyWhen.empty() || std::ranges::count(step.setting(parameter.onlyWhen).values,
+                                                            Literal(std::string(parameter.onlyWhenValue))) > 0;
+}
 
 std::string_view Tunable::name() const {
     return kind == Kind::Range ? parameter->name : kind == Kind::Probability ? "p" : "weight";
