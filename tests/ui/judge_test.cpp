@@ -191,6 +191,17 @@ private slots:
         QVERIFY(!exists(sandbox / "started"));
     }
 
+    void onlyParametersWithAnEffectAreOfferedToSweep() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "AddBackgroundNoise", "sounds_path": "demo:noise", "noise_rms": "absolute"}])");
+        rig.showTab("Judge");
+        rig.click("Model");
+        rig.settle();
+        const auto* offered = rig.find<QComboBox>("Sweep");
+        QVERIFY(offered->findText("Noise level · Background noise") >= 0);
+        QCOMPARE(offered->findText("Signal to noise · Background noise"), -1);
+    }
+
     void aScorersFailuresAreMarkedWithItsLastOutput() {
         Rig rig;
         rig.drop({writeList(rig.folder())});

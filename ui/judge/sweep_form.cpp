@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/chain/phrase.h"
 #include "core/chain/step_walk.h"
+#include "core/measure/fit/tunables.h"
 #include "ui/look/controls.h"
 
 #include <QAbstractItemView>
@@ -71,7 +72,8 @@ void SweepForm::listParameters() {
         m_parameter->removeItem(FixedEntryCount);
     forEachEnabledStep(m_document.chain().root, [&](const Step& step) {
         for (const Parameter* parameter : step.schema->parameters)
-            if (parameter->kind == Parameter::Kind::Range || parameter->kind == Parameter::Kind::Option)
+            if ((parameter->kind == Parameter::Kind::Range || parameter->kind == Parameter::Kind::Option) &&
+                hasEffect(step, *parameter))
                 m_parameter->addItem(text(parameter->label) + " · " + m_document.title(step.id),
                                      QStringList{text(step.id), text(parameter->name)});
     });
