@@ -4,7 +4,6 @@
 #include "core/measure/findings.h"
 #include "core/measure/speech_loss.h"
 #include "core/measure/statistics.h"
-#include "core/transforms/catalogue.h"
 #include "ui/judge/plot_targets.h"
 #include "ui/judge/survey_plots.h"
 #include "ui/look/theme.h"
@@ -161,7 +160,7 @@ void SurveyPanel::listMeasures() {
     for (const SurveyDraw& draw : m_survey.survey().draws) {
         for (std::size_t index = 0; index < draw.record.steps.size(); ++index) {
             const StepRecord& step = draw.record.steps[index];
-            const Schema& schema = *catalogue().find(step.type);
+            const Schema& schema = *schemaOfType(step.type);
             for (const DrawnValue& value : step.values) {
                 const auto [entry, isNew] = drawn.try_emplace({index, value.name});
                 if (isNew)

@@ -2,7 +2,6 @@
 
 #include "core/chain/phrase.h"
 #include "core/measure/speech_loss.h"
-#include "core/transforms/catalogue.h"
 #include "ui/judge/judge_page.h"
 #include "ui/judge/plot_targets.h"
 #include "ui/look/theme.h"
@@ -24,7 +23,7 @@ std::function<void()> playerOf(const SurveyPlot& graph, const SurveyDraw& draw) 
 const Parameter* parameterOf(std::span<const SurveyDraw> draws, const DrawnPlace& value) {
     const auto ran =
         std::ranges::find_if(draws, [&](const SurveyDraw& draw) { return value.step < draw.record.steps.size(); });
-    return ran != draws.end() ? catalogue().find(ran->record.steps[value.step].type)->find(value.name) : nullptr;
+    return ran != draws.end() ? schemaOfType(ran->record.steps[value.step].type)->find(value.name) : nullptr;
 }
 
 const Literal* drawnIn(const SurveyDraw& draw, const DrawnPlace& value) {
