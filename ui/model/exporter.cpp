@@ -65,7 +65,7 @@ void Exporter::start(const Path& file) {
     m_worker.append([this, job, warnings, readsLabels, companions = m_clip.companions(), clip = m_clip.ref(),
                      engine = m_engines.engine()](const Worker::Context& context) mutable {
         const auto progress = [&, percent = 0](double share) mutable {
-            if (std::exchange(percent, int(share * 99)) != percent)
+            if (const int now = int(share * 99); std::exchange(percent, now) != now)
                 context.post([this, share] { setProgress(0.99 * share); });
         };
         QString message = tr("Exported %1.").arg(shortPathText(job.output));
