@@ -3,26 +3,16 @@
 #include "core/base/error.h"
 #include "core/batch/apply.h"
 #include "core/batch/label_finder.h"
-#include "core/chain/step_walk.h"
+#include "ui/model/estimate_text.h"
 
 #include <utility>
 
 namespace sonoloom::ui {
 namespace {
 
-// Whether an output may have labels that are not its clip's.
-bool bringsLabels(const Chain& chain) {
-    bool brings = takesPartners(chain);
-    forEachEnabledStep(chain.root, [&](const Step& step) {
-        brings = brings ||
-                 (step.schema->find("label_events") != nullptr && step.setting("label_events") == Setting::fixed(true));
-    });
-    return brings;
-}
-
 bool mayHaveLabels(const BatchJob& job, const ListedClip& entry) {
-    return !job.labelPath.empty() || !entry.labelFiles.empty() || bringsLabels(job.chain) ||
-           !LabelFinder({}, true, 1).sourcesOf(itemOfEntry(entry)).empty();
+    return !job.labelPath.empty() || !entry.labelFiles.empty() || takesPartners(job.chain) ||
+           labelsAddedSounds(job.chain) || !LabelFinder({}, true, 1).sourcesOf(itemOfEntry(entry)).empty();
 }
 
 auto timeAndSizeOf(const Path& file) {
