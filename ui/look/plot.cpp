@@ -123,7 +123,9 @@ bool Plot::event(QEvent* event) {
         const auto* mouse = static_cast<QMouseEvent*>(event);
         QToolTip::showText(mouse->globalPosition().toPoint(), plainTip(toolTipAt(mouse->position().toPoint())), this);
     } else if (event->type() == QEvent::MouseButtonPress && clickedAt) {
-        clickedAt(static_cast<QMouseEvent*>(event)->position().toPoint());
+        // A copy, since a click may draw the plot anew, which replaces the function.
+        const std::function<void(QPoint)> clicked = clickedAt;
+        clicked(static_cast<QMouseEvent*>(event)->position().toPoint());
         return true;
     }
     return QCustomPlot::event(event);
