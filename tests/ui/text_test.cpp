@@ -6,6 +6,7 @@
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
+#include "ui/audio/label_strip.h"
 #include "ui/model/cost_rows.h"
 #include "ui/model/trace_follower.h"
 
@@ -59,6 +60,14 @@ constexpr std::string_view report = R"({"device": "cpu", "peak_bytes": 9, "forec
 class TextTest : public QObject {
     Q_OBJECT
 private slots:
+    void aLongLabelIsCutBetweenCharacters() {
+        // Each takes three bytes, so 133 fit in 400.
+        const QChar letter(0x8a9e);
+        const ShownLabel label{.text = QString(200, letter).toStdString()};
+        const LabelRow row;
+        QCOMPARE(ui::LabelStrip::describe({.label = &label, .row = &row}).section('\n', 0, 0), QString(133, letter));
+    }
+
     void markupInNamesIsShownAsItIs() {
         const QString name = "<b>R&D %1 [*] 2e5";
         Rig rig;

@@ -1,5 +1,6 @@
 #include "ui/audio/label_strip.h"
 
+#include "core/base/characters.h"
 #include "ui/look/theme.h"
 #include "ui/model/wording.h"
 
@@ -50,7 +51,7 @@ QString fateOf(const ShownLabel& label) {
 
 QString wordsOn(const ShownLabel& label) {
     constexpr std::size_t longestBytes = 400;
-    return text(std::string_view(label.text).substr(0, longestBytes)).simplified();
+    return text(truncatedToBytes(label.text, longestBytes)).simplified();
 }
 
 } // namespace

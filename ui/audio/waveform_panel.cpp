@@ -1,5 +1,6 @@
 #include "ui/audio/waveform_panel.h"
 
+#include "core/base/characters.h"
 #include "core/batch/tap_notes.h"
 #include "ui/audio/selection_spectra.h"
 #include "ui/commands/commands.h"
@@ -245,9 +246,8 @@ QWidget* WaveformPanel::buildTranscript() {
     connect(&m_labels, &ClipLabels::changed, this, [=, this] {
         // The notice that shows them does not scroll.
         const auto shortened = [](std::string_view words, std::size_t mostBytes) {
-            const QString start = text(words.substr(0, mostBytes)).simplified();
-            return words.size() > mostBytes ? start.chopped(std::min<qsizetype>(start.size(), 3)) + QChar(0x2026)
-                                            : start;
+            const QString start = text(truncatedToBytes(words, mostBytes)).simplified();
+            return words.size() > mostBytes ? start + QChar(0x2026) : start;
         };
         QStringList lines;
         const PreviewLabels& labels = *m_labels.result();
