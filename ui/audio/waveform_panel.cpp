@@ -185,11 +185,8 @@ QLayout* WaveformPanel::buildListeningButtons(Commands& commands) {
     for (const auto& [action, kind, words] :
          {std::tuple{commands.listenUpTo, Focus::Kind::UpToStep, tr("Hear up to step")},
           {commands.listenAdded, Focus::Kind::Added, tr("Hear what it adds")}}) {
-        auto* choice = new QToolButton;
-        choice->setText(words);
+        QToolButton* choice = segmentButton(words);
         setNameAndHelp(choice, action->text(), action->toolTip());
-        choice->setProperty("segment", true);
-        choice->setCheckable(true);
         choice->hide();
         buttons->addWidget(choice);
         connect(choice, &QToolButton::clicked, action, &QAction::trigger);
@@ -206,9 +203,7 @@ QLayout* WaveformPanel::buildListeningButtons(Commands& commands) {
 
 // For a long file, of which only a part is previewed.
 QWidget* WaveformPanel::buildZoomButton() {
-    auto* zoom = new QToolButton;
-    zoom->setProperty("segment", true);
-    zoom->setCheckable(true);
+    QToolButton* zoom = segmentButton();
     zoom->hide();
     const auto previewed = [this] {
         const PreviewResult& result = m_preview.result();

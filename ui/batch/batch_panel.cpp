@@ -133,10 +133,7 @@ QLayout* BatchPanel::rowFilter() {
                                       {tr("Failed"), Outcome::Failed},
                                       {tr("Rejected"), Outcome::Rejected},
                                       {tr("Clipped"), Outcome::Clipped}}) {
-        auto* choice = new QToolButton;
-        choice->setText(name);
-        choice->setProperty("segment", true);
-        choice->setCheckable(true);
+        QToolButton* choice = segmentButton(name);
         choice->setAutoExclusive(true);
         buttons->addWidget(choice);
         connect(choice, &QToolButton::clicked, this, [this, &table, outcome = shown] {

@@ -19,10 +19,7 @@ CodePanel::CodePanel(ChainDocument& document, ChainDraft& draft, OpenClip& clip,
     m_problem->setAccessibleName(tr("Error in the JSON"));
     QBoxLayout* header = row({}, 2);
     for (const QString& name : {tr("JSON"), tr("Command"), tr("Python")}) {
-        auto* choice = new QToolButton;
-        choice->setText(name);
-        choice->setCheckable(true);
-        choice->setProperty("segment", true);
+        QToolButton* choice = segmentButton(name);
         m_languages->addButton(choice, header->count());
         header->addWidget(choice);
     }

@@ -20,10 +20,7 @@ JudgePanel::JudgePanel(SurveyController& survey, EvaluationController& evaluatio
     QBoxLayout* choices = row({}, 2);
     QBoxLayout* top = row({choices}, 8);
     for (std::size_t page = 0; page < m_pages.size(); ++page) {
-        auto* choice = new QToolButton;
-        choice->setText(names[page].first);
-        choice->setCheckable(true);
-        choice->setProperty("segment", true);
+        QToolButton* choice = segmentButton(names[page].first);
         setNameAndHelp(choice, names[page].first, names[page].second);
         m_choices->addButton(choice, int(page));
         choices->addWidget(choice);

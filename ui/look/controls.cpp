@@ -134,6 +134,14 @@ QToolButton* toolButton(QAction* action) {
     return result;
 }
 
+QToolButton* segmentButton(const QString& words) {
+    auto* result = new QToolButton;
+    result->setText(words);
+    result->setProperty("segment", true);
+    result->setCheckable(true);
+    return result;
+}
+
 QPushButton* button(const QString& name, const QString& help, const std::function<void()>& clicked) {
     auto* result = new QPushButton(menuText(name));
     setNameAndHelp(result, name, help);

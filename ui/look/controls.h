@@ -51,6 +51,9 @@ void setNameAndHelp(QWidget* widget, const QString& name, const QString& help = 
 QToolButton* toolButton(Glyph glyph, const QString& name, const std::function<void()>& clicked = {});
 QToolButton* toolButton(QAction* action);
 
+// A framed button that can be checked, as in a row of choices.
+QToolButton* segmentButton(const QString& words = {});
+
 QPushButton* button(const QString& name, const QString& help, const std::function<void()>& clicked);
 QPushButton* button(const QString& name, QAction* action);
 

@@ -34,7 +34,7 @@ QToolButton* textButton(QAction* action) {
 QWidget* sideSwitch(Preview& preview, Player& player) {
     QWidget* pair = widgetOf(row({}, 2));
     for (const Side side : bothSides) {
-        auto* choice = new QToolButton;
+        QToolButton* choice = segmentButton();
         const auto showName = [choice](const SignalChoice& signal) {
             const QString name = signalName(signal);
             choice->setText(menuText(choice->fontMetrics().elidedText(name, Qt::ElideRight, 110)));
@@ -43,8 +43,6 @@ QWidget* sideSwitch(Preview& preview, Player& player) {
         showName(usualSignal(side));
         QObject::connect(&preview, &Preview::rendered, choice,
                          [&preview, side, showName] { showName(preview.result().lanes.shown[side].choice); });
-        choice->setProperty("segment", true);
-        choice->setCheckable(true);
         choice->setAutoExclusive(true);
         choice->setChecked(player.side() == side);
         QObject::connect(choice, &QToolButton::clicked, &player, [&player, side] { player.setSide(side); });
