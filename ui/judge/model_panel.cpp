@@ -11,7 +11,6 @@
 #include "ui/judge/sweep_form.h"
 #include "ui/look/theme.h"
 
-#include <QAbstractItemView>
 #include <QComboBox>
 #include <QDir>
 #include <QFileDialog>
@@ -172,14 +171,14 @@ void ModelPanel::listChoices() {
     for (const Metric& metric : m_summary.metrics)
         labels << text(metric.label);
     setEntries(m_metricChoice, labels);
-    m_metricChoice->view()->setMinimumWidth(m_metricChoice->view()->sizeHintForColumn(0) + 20);
+    fitPopupToEntries(m_metricChoice);
     // So the menu is the overview of a suite.
     QStringList titles;
     for (const SweepSeries& series : m_series)
         titles << sweepTitle(evaluation.conditions[series.conditions.back()]) +
                       (m_evaluation.running() ? "" : worstScoreIn(series));
     setEntries(m_seriesChoice, titles);
-    m_seriesChoice->view()->setMinimumWidth(m_seriesChoice->view()->sizeHintForColumn(0) + 20);
+    fitPopupToEntries(m_seriesChoice);
 }
 
 QString ModelPanel::worstScoreIn(const SweepSeries& series) const {

@@ -180,7 +180,7 @@ void SurveyPanel::listMeasures() {
     for (const auto& [place, value] : drawn)
         m_measure->addItem(value.title, entryOf(place.first, place.second, false));
     m_measure->setCurrentIndex(std::max(m_measure->findText(chosen), 0));
-    m_measure->view()->setMinimumWidth(m_measure->view()->sizeHintForColumn(0) + 20);
+    fitPopupToEntries(m_measure);
 }
 
 void SurveyPanel::drawFirings() {

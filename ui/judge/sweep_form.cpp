@@ -6,7 +6,6 @@
 #include "core/measure/fit/tunables.h"
 #include "ui/look/controls.h"
 
-#include <QAbstractItemView>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QRegularExpression>
@@ -79,7 +78,7 @@ void SweepForm::listParameters() {
     });
     const int kept = fixedBefore >= 0 ? fixedBefore : before.isValid() ? m_parameter->findData(before) : -1;
     m_parameter->setCurrentIndex(kept >= 0 ? kept : m_parameter->count() > FixedEntryCount ? FixedEntryCount : Suite);
-    m_parameter->view()->setMinimumWidth(m_parameter->view()->sizeHintForColumn(0) + 20);
+    fitPopupToEntries(m_parameter);
     if (kept < 0 || !m_values->isModified())
         suggestValues();
 }

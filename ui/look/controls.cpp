@@ -182,6 +182,10 @@ QSpinBox* spinBox(const QString& name, const QString& help, int least, int most,
     return result;
 }
 
+void fitPopupToEntries(QComboBox* box) {
+    box->view()->setMinimumWidth(box->view()->sizeHintForColumn(0) + 20);
+}
+
 QLineEdit* searchField(const QString& name) {
     auto* result = new QLineEdit;
     result->setAccessibleName(name);

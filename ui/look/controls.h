@@ -64,6 +64,9 @@ QPushButton* primary(QPushButton* button);
 QComboBox* comboBox(const QString& name, const QString& help, const QStringList& entries, bool flat = false);
 QSpinBox* spinBox(const QString& name, const QString& help, int least, int most, int value);
 
+// Makes the list that drops down as wide as its longest entry, however narrow the box is.
+void fitPopupToEntries(QComboBox* box);
+
 QLineEdit* searchField(const QString& name);
 
 // A widget or a layout, with its stretch factor in a row or a column. A null pointer is a gap that stretches.

@@ -2,7 +2,6 @@
 
 #include "ui/look/controls.h"
 
-#include <QAbstractItemView>
 #include <QAction>
 #include <QCheckBox>
 #include <QComboBox>
@@ -93,7 +92,7 @@ QWidget* deviceChooser(EngineHost& engines) {
             box->addItem(text(gpu.name), "cuda:" + QString::number(index++));
         box->setCurrentIndex(
             std::max(box->findData(text(engines.options().device), Qt::UserRole, Qt::MatchStartsWith), 0));
-        box->view()->setMinimumWidth(box->view()->sizeHintForColumn(0) + 20);
+        fitPopupToEntries(box);
     });
     QObject::connect(box, &QComboBox::activated, &engines, [&engines, box] {
         EngineOptions options = engines.options();
