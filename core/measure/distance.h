@@ -51,9 +51,8 @@ public:
     // The set's quantiles less the reference's, for all measures in turn. Empty if no clip counts.
     std::vector<double> differencesOf(std::span<const ClipMeasures> set) const;
 
-    // For each of those: its share of the whole distance, and its place in setMeasures().
+    // For each of those: its share of the whole distance.
     const std::vector<double>& weights() const { return m_weights; }
-    const std::vector<std::size_t>& measureIndices() const { return m_measureIndices; }
 
     SetDistance distanceOf(std::span<const double> differences) const;
     std::optional<SetDistance> distanceOf(std::span<const ClipMeasures> set) const;
@@ -74,7 +73,7 @@ private:
     std::size_t m_bands = 0; // Those that the usual rate reaches.
     std::vector<double> m_quantiles;
     std::vector<double> m_weights;
-    std::vector<std::size_t> m_measureIndices;
+    std::vector<std::size_t> m_measureIndices; // For each weight: its place in setMeasures().
     SetDistance m_byChance;
 };
 
