@@ -42,7 +42,7 @@ private:
     QLabel* m_problem;
     QWidget* m_draftButtons = nullptr;
     QWidget* m_chainButtons = nullptr;
-    QString m_shown; // The editor gives its text back with plain spaces for non-breaking ones.
+    QString m_shown; // What Copy puts on the clipboard.
 };
 
 } // namespace sonoloom::ui

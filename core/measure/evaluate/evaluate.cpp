@@ -269,7 +269,7 @@ private:
     void requireSomeAnswer(RowPlace place, const ResultRow& row) {
         ScorerState& state = m_scorers[place.scorer];
         state.hasAnswered = state.hasAnswered || !row.hasFailed() || m_run.kept > 0;
-        // One bad clip fails in every condition, so it counts once.
+        // One bad clip fails in every condition, so only its first two count.
         state.failures += place.condition <= 1 ? 1 : 0;
         if (!state.hasAnswered && state.failures == mostFailuresAtFirst)
             throw Error(

@@ -15,7 +15,7 @@ std::string tableAsCsv(const Json& table);
 // For a terminal: each scorer's main metric with its interval and a bar, and then the comparisons.
 std::string summaryAsText(const Evaluation& evaluation, const Summary& summary);
 
-// "12.5% (9.1% to 15.9%)".
+// "12.5% (9.1 to 15.9)".
 std::string formatEstimate(const Metric& metric, const Estimate& estimate, bool isChange = false);
 
 } // namespace sonoloom
