@@ -223,6 +223,23 @@ private slots:
         QCOMPARE(crosses->constBegin()->key, 2);
     }
 
+    void aBrokenScorerIsGivenUpThoughAnotherHasEarlierAnswers() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain"}])");
+        ui::EvaluationController& evaluation = rig.bench().evaluation;
+        const Scorer good{"good", R"(sed -u 's/"reference":[^}]*/"text":"a"/')"};
+        evaluation.setScorers({good});
+        evaluation.start({.mostClips = 8});
+        rig.settle();
+        QCOMPARE(evaluation.rowsDone(), 16);
+        QCOMPARE(evaluation.rowsFailed(), 0);
+        evaluation.setScorers({good, {"broken", "read -r line; exit 1"}});
+        evaluation.resume();
+        rig.settle();
+        VERIFY_CONTAINS(evaluation.problem().toStdString(), "the run stops");
+        QCOMPARE(evaluation.rowsFailed(), 10);
+    }
+
     void theMarkedWordsAreThoseThatWereCounted() {
         std::mt19937 chance(1);
         const auto sentence = [&] {

@@ -144,6 +144,8 @@ private:
             if (const auto found = earlier.find(digestOf(place)); found != earlier.end()) {
                 m_results.add(place, *found->second);
                 ++m_run.kept;
+                if (!m_scorers.empty())
+                    m_scorers[place.scorer].hasAnswered = true;
             }
         }
         m_job.earlierRows = {};
@@ -268,7 +270,7 @@ private:
 
     void requireSomeAnswer(RowPlace place, const ResultRow& row) {
         ScorerState& state = m_scorers[place.scorer];
-        state.hasAnswered = state.hasAnswered || !row.hasFailed() || m_run.kept > 0;
+        state.hasAnswered = state.hasAnswered || !row.hasFailed();
         // One bad clip fails in every condition, so only its first two count.
         state.failures += place.condition <= 1 ? 1 : 0;
         if (!state.hasAnswered && state.failures == mostFailuresAtFirst)
