@@ -27,7 +27,7 @@ public:
     // Plans and pinned memory must outlive the work that uses them.
     ~CudaBackend() override {
         cudaSetDevice(m_card);
-        cudaStreamSynchronize(m_queue.stream());
+        synchronise(m_queue.stream());
     }
 
     void run(std::span<const Task> tasks, void* scratch, const WorkTimer& timer, const char* label) override {

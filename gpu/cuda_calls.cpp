@@ -67,6 +67,16 @@ void useCard(int index) {
     check(cudaSetDevice(index), "start");
 }
 
+cudaError_t synchronise(cudaStream_t stream) {
+    const RelaxedCapture relaxed;
+    return cudaStreamSynchronize(stream);
+}
+
+void freePinnedMemory(std::byte* memory) {
+    const RelaxedCapture relaxed;
+    cudaFreeHost(memory);
+}
+
 Stream makeStream() {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
@@ -80,6 +90,7 @@ Event makeEvent(unsigned flags) {
 }
 
 PinnedMemory makePinnedMemory(std::size_t bytes) {
+    const RelaxedCapture relaxed;
     void* memory = nullptr;
     // Never OutOfDeviceMemory: smaller tiles would not help.
     if (const cudaError_t status = cudaHostAlloc(&memory, bytes, cudaHostAllocDefault); status != cudaSuccess)

@@ -8,19 +8,6 @@
 
 namespace sonoloom::gpu {
 
-// While a trainer captures a CUDA graph, a free, a query or a wait on any other thread would end the capture with an
-// error. This lifts that rule for the calling thread.
-class RelaxedCapture {
-public:
-    RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&m_mode); }
-    RelaxedCapture(const RelaxedCapture&) = delete;
-    RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-    ~RelaxedCapture() { cudaThreadExchangeStreamCaptureMode(&m_mode); }
-
-private:
-    cudaStreamCaptureMode m_mode = cudaStreamCaptureModeRelaxed;
-};
-
 class EventFence final : public Fence {
 public:
     // After the work so far on `stream`, which belongs to `card`, the current one.

@@ -14,6 +14,7 @@ FftPlans::Plan::Plan(int fftSize, cufftType fftType, int fftBatch) : size(fftSiz
 
 // NOLINTNEXTLINE(bugprone-exception-escape): cufft() throws only when it loads, and the constructor has loaded it.
 FftPlans::Plan::~Plan() {
+    const RelaxedCapture relaxed;
     cufft().destroy(handle);
 }
 
@@ -45,9 +46,10 @@ const FftPlans::Plan& FftPlans::planFor(int size, cufftType type, int batch) {
     }
     if (m_plans.size() == capacity) {
         // Queued FFTs may still read the old plan's tables.
-        check(cudaStreamSynchronize(m_stream), "finish its work");
+        check(synchronise(m_stream), "finish its work");
         m_plans.pop_back();
     }
+    const RelaxedCapture relaxed; // cuFFT allocates the plan's tables.
     std::list<Plan> made;
     made.emplace_front(size, type, batch).make(m_stream);
     m_plans.splice(m_plans.begin(), made);

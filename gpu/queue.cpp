@@ -37,7 +37,7 @@ Queue::Queue(int card, std::size_t stagingBytes)
 }
 
 Queue::~Queue() {
-    cudaStreamSynchronize(stream());
+    synchronise(stream());
 }
 
 std::byte* Queue::stage(std::size_t bytes) {
