@@ -57,8 +57,6 @@ BatchRow applyChain(Engine& engine, const ApplyJob& apply, const RunControl& con
     PendingOutput output(context, {.copy = apply.copy});
     InputOpener opener({.stop = control.stop});
     if (std::optional<Clip> clip = output.prepare(opener)) {
-        if (!apply.writeTaps)
-            clip->tapSink = nullptr;
         RunControl runControl = control;
         runControl.detailed = !apply.report.empty();
         runControl.mapsTime = context.judgesChanges();

@@ -17,7 +17,6 @@ struct ApplyJob {
     std::int64_t copy = 0;
     Excerpt excerpt;
     std::filesystem::path report; // Where the row goes, with times and bytes; or empty.
-    bool writeTaps = true;        // Beside the output, as NAME.TAP.EXTENSION.
 
     // The clip as its list or folder has it, with its speaker, labels and pair. It stands for `key` and `excerpt`.
     std::optional<ListedClip> entry;

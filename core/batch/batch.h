@@ -79,7 +79,6 @@ struct BatchProgress {
     std::int64_t failed = 0;
     std::int64_t rejected = 0;
     std::int64_t clipped = 0;   // Outputs with saturated samples.
-    std::int64_t warned = 0;    // Outputs with a warning in their record.
     std::int64_t differing = 0; // In a replay.
     std::int64_t skipped = 0;   // Files among the inputs that are not audio.
     double underWay = 0;        // Of the long clips that are running, the sum of the shares that are done.

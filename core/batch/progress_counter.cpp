@@ -54,7 +54,6 @@ void ProgressCounter::add(const BatchRow& row, double transformMs) {
         ++m_progress.written;
         m_progress.rates.add(row.record.output.rate);
         m_progress.clipped += row.clippedSamples > 0 ? 1 : 0;
-        m_progress.warned += row.record.warnings.empty() ? 0 : 1;
         // A replay's changes end the list. They are counted as `differing`.
         const std::span warnings(row.record.warnings);
         countWarnings(m_progress.warnings, warnings.first(warnings.size() - row.changes.size()), row.output);

@@ -110,7 +110,8 @@ private:
         }
     }
 
-    // Replaces the state that each run leaves from rest by the state that it starts in.
+    // Replaces the state that each run leaves from rest by the state that it starts in. A section's state depends only
+    // on itself and the sections before it.
     static void chainStates(const RunWeights<Real>& weights, Real (&found)[states][runs], double* carried) {
         std::array<double, states> start;
         std::copy_n(carried, states, start.begin());
@@ -121,7 +122,6 @@ private:
                 next[row] = std::exchange(found[row][run], Real(start[row]));
                 if (weights.firstFrame > 0)
                     continue;
-                    // A section's state depends only on itself and the sections before it.
 #pragma GCC unroll 8
                 for (int column = 0; column <= (row | 1); ++column)
                     next[row] += weights.acrossRun[row][column] * start[column];
@@ -224,7 +224,8 @@ void filterRows(const Biquads& op, const Task& task, const KernelArrays<Biquads>
 
 void runBiquads(const Biquads& op, const Task& task, Scratch scratch) {
     const KernelArrays<Biquads> arrays(op, task, scratch);
-    if (runsFitFloat(op))
+    // Without fused multiply-adds, a slow filter in float loses up to 40 dB more on a constant input.
+    if (HWY_NATIVE_FMA && runsFitFloat(op))
         filterRows<float>(op, task, arrays);
     else
         filterRows<double>(op, task, arrays);

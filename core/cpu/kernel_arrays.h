@@ -39,7 +39,7 @@ struct KernelArrays<Convolve> {
     float* work;
     float* sums;     // Two spectra.
     float* response; // A spectrum for each partition.
-    float* recent;   // One more than as many spectra of the input, as a ring.
+    float* recent;   // A ring of spectra of the input, one longer than the response's.
 };
 
 template <>

@@ -12,7 +12,6 @@ namespace sonoloom::cpu::HWY_NAMESPACE {
 // Outputs that lie `up` apart have one row of taps, so four of them share its loads.
 void filterByPhase(const PolyphaseFilter& filter, const float* input, std::span<float> output) {
     const std::size_t up = filter.up;
-    const auto sumOf = [](FloatVector sums) HWY_ATTR { return hn::GetLane(hn::SumOfLanes(floats, sums)); };
     for (std::size_t block = 0; block < output.size(); block += 4 * up) {
         for (std::size_t first = block; first < std::min(block + up, output.size()); ++first) {
             const std::size_t place = first * filter.down;

@@ -71,7 +71,8 @@ private:
 HWY_INLINE ComplexVector unit(const ComplexVector& value, hn::Mask<Floats> fallback) {
     const FloatVector square = power(value);
     const auto defined = hn::AndNot(fallback, hn::And(square > splat(1e-36F), square < splat(1e36F)));
-    const FloatVector inverse = inverseRoot(square);
+    // Intel's and AMD's estimates of an inverse root differ, and a replay on the other one checks every bit.
+    const FloatVector inverse = splat(1) / hn::Sqrt(square);
     return {hn::IfThenElse(defined, value.real * inverse, splat(1)),
             hn::IfThenElseZero(defined, value.imaginary * inverse)};
 }

@@ -42,16 +42,6 @@ HWY_INLINE hn::Vec<Tag> laneNumbers(Tag tag) {
     return hn::LoadU(tag, numbers);
 }
 
-// One step of Newton's method is enough for x86's estimate, and quicker than a root and a division.
-HWY_INLINE FloatVector inverseRoot(FloatVector x) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-    const FloatVector guess = hn::ApproximateReciprocalSqrt(x);
-    return guess * hn::NegMulAdd(x * guess, guess * splat(0.5F), splat(1.5F));
-#else
-    return splat(1) / hn::Sqrt(x);
-#endif
-}
-
 // A row's last few samples go through the same vector code as the rest, so a tile's edge cannot change their bits.
 HWY_INLINE FloatVector loadFirst(const float* source, Frames count) {
     if (count >= lanes)

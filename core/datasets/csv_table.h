@@ -24,7 +24,6 @@ public:
     // Reads the next rows, up to a few hundred.
     TableSample sample();
 
-    char delimiter() const { return m_delimiter; }
     const Row& header() const { return m_header; } // Empty if there is none.
 
     // Throws BadEntry if the row has more cells than the header.

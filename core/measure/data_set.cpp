@@ -1,5 +1,7 @@
 #include "core/measure/data_set.h"
 
+#include "core/base/text.h"
+#include "core/batch/sidecar_index.h"
 #include "core/batch/work_item.h"
 #include "core/datasets/audio_folder_list.h"
 #include "core/datasets/entry_fields.h"
@@ -9,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace sonoloom {
@@ -118,6 +121,7 @@ DataSet listDataSets(std::span<const std::filesystem::path> inputs, const ListOp
 }
 
 void addTranscriptsBesideFiles(std::span<DataSetClip> clips, const std::stop_token& stop) {
+    SidecarIndex sidecars;
     std::filesystem::path chapterFile;
     std::map<std::string, std::string> chapter;
     for (DataSetClip& clip : clips) {
@@ -127,9 +131,12 @@ void addTranscriptsBesideFiles(std::span<DataSetClip> clips, const std::stop_tok
             continue;
         try {
             const std::string base(withoutExtension(clip.ref.file.native()));
-            for (const char* suffix : {".normalized.txt", ".txt", ".TXT", ".lab", ".original.txt"})
-                if (clip.transcript.empty() && isFile(base + suffix))
-                    clip.transcript = transcriptIn(base + suffix);
+            const std::vector<SidecarIndex::Match> beside =
+                sidecars.matchesOf(std::array{base, clip.ref.file.native()});
+            for (const std::string_view wanted : {".normalized.txt", ".txt", ".lab", ".original.txt"})
+                for (const auto& [name, suffix] : beside)
+                    if (clip.transcript.empty() && lowerCase(suffix) == wanted && isFile(name + suffix))
+                        clip.transcript = transcriptIn(name + suffix);
             const std::string id = clip.ref.file.stem();
             if (!clip.transcript.empty() || id.find('-') == std::string::npos)
                 continue;

@@ -24,7 +24,7 @@ struct Biquad {
     double b0 = 1, b1 = 0, b2 = 0, a1 = 0, a2 = 0;
 
     // One sample, in transposed direct form II, with two values of state.
-    SONOLOOM_SHARED double advance(double* state, double sample) const {
+    double advance(double* state, double sample) const {
         const double filtered = b0 * sample + state[0];
         state[0] = b1 * sample - a1 * filtered + state[1];
         state[1] = b2 * sample - a2 * filtered;
@@ -41,7 +41,7 @@ struct Biquads {
     Biquad sections[maxSections];
     int count = 0;
 
-    SONOLOOM_SHARED double advance(double* state, double sample) const {
+    double advance(double* state, double sample) const {
         for (int index = 0; index < count; ++index, state += 2)
             sample = sections[index].advance(state, sample);
         return sample;

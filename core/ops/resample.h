@@ -4,7 +4,8 @@
 // Blocks of input are low-passed and oversampled by FFT, where a steep edge costs nothing. Each output is then
 // interpolated from a few samples of one block, by a short filter that is the same for all ratios. On the CPU that is a
 // Kaiser-windowed sinc from an interpolated table, as in J. O. Smith's "Digital Audio Resampling Home Page"; for CUDA
-// see gpu/kaiser_bessel.h. Tests hold the error 100 dB under tones in the pass band, and aliases 110 dB under.
+// see gpu/kaiser_bessel.h. At a ratio of small whole numbers, the CPU's inverse FFT gives the outputs directly.
+// Tests hold the error 100 dB under tones in the pass band, and aliases 110 dB under.
 //
 // Where it fails:
 // - The top tenth of the narrower band is the filter's edge. It is flat to 0.9 of that Nyquist frequency, 6 dB down at

@@ -80,15 +80,14 @@ private slots:
         QCOMPARE(errorWith("/a_later_key", "any"), "");
     }
 
-    void applyCanLeaveOutFeaturesAndTaps() {
-        const BatchRig rig("{'type': 'Tap'}, {'type': 'AddGaussianNoise'}");
+    void applyCanLeaveOutFeatures() {
+        const BatchRig rig("{'type': 'AddGaussianNoise'}");
         const Audio input = whiteNoise({1, 4000, 8000}, 1);
         ApplyJob job{
             .settings = {.chain = rig.job.chain, .input = rig.write("in.wav", input, Encoding::Float), .seed = 5},
             .output = rig / "out/a.wav",
             .key = "key",
-            .copy = 2,
-            .writeTaps = false};
+            .copy = 2};
         job.settings.chain.features = parseChain(catalogue(), R"({"sonoloom": 1, "transforms": [],
             "features": {"type": "KaldiFbank"}})")
                                           .features;

@@ -287,6 +287,7 @@ cudaError_t cudaFree(void* memory) {
 }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+    emulator::requireNoCapture();
     const Access card;
     if (card->failed)
         return card->status();
@@ -299,6 +300,7 @@ cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) 
 }
 
 cudaError_t cudaFreeHost(void* memory) {
+    emulator::requireNoCapture();
     const Access card;
     card->counters.pinnedBytes -= card->pinned.release(memory);
     --card->counters.liveAllocations;

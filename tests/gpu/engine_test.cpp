@@ -292,6 +292,15 @@ private slots:
         m_card.configure({});
     }
 
+    void comesAndGoesWhileATrainerCapturesAGraph() {
+        m_card.configure({.capturesGraph = true});
+        {
+            Engine gpu(on("cuda"));
+            QVERIFY(!saysMadeOnCpu(render(gpu, chainOf(R"({"type": "Gain"})"), demoSpeech(0.1)).record));
+        }
+        m_card.configure({});
+    }
+
     void takesNoMoreMemoryOnceFreeingHasFailed() {
         const Chain chain = chainOf(R"({"type": "Gain"})");
         Engine gpu(on("auto"));

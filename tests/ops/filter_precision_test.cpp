@@ -13,6 +13,8 @@
 #include "tests/support/checks.h"
 #include "tests/support/signals.h"
 
+#include <hwy/targets.h>
+
 #include <list>
 #include <random>
 
@@ -174,6 +176,20 @@ private slots:
         }
         qInfo("%d of %d in float, %.1f dB at worst; %.1f dB in double", inFloat, trials, worstDb[1], worstDb[0]);
         QVERIFY(inFloat > 0);
+    }
+
+    void slowFiltersKeepTheMarginOnAConstantWithEveryVectorTarget() {
+        const auto restore = qScopeGuard([] { hwy::SetSupportedTargetsForTest(0); });
+        for (const std::int64_t vectors : hwy::SupportedAndGeneratedTargets()) {
+            hwy::SetSupportedTargetsForTest(vectors);
+            for (const auto& [pass, hertz, rate, level] :
+                 {std::tuple{Pass::Low, 7, 96000, 0.9F}, std::tuple{Pass::High, 20, 48000, 0.51F}}) {
+                Audio constant({1, frames, rate});
+                std::fill_n(constant.row(0), frames, level);
+                const Biquads cascade = cascadeOf(butterworth::design(pass, 4, hertz, 0, rate));
+                VERIFY_AT_LEAST(precisionDb(*m_cpu, cascade, {constant}), leastDb);
+            }
+        }
     }
 
     // Equal poles take longest to forget, and a click just before the remembered frames leaves most behind.

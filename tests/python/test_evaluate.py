@@ -127,6 +127,14 @@ def test_a_paired_comparison_sees_a_difference_that_the_clips_spread_hides(tmp_p
     assert done.summary[0]["score_high"] > done.summary[1]["score"]
 
 
+@pytest.mark.parametrize("clips", [2, 40])
+def test_clips_that_all_differ_alike_do_not_make_a_difference_certain(clips, tmp_path):
+    scorers = {"wrong": lambda request: "no", "right": lambda request: "yes"}
+    pair = sonoloom.evaluate(HISS, list_of(tmp_path, [{"text": "yes"}] * clips), scorers=scorers).comparisons[0]
+    unseen = 1.96**2 / (clips + 1.96**2)  # Wilson's bound on what happened in none of the clips.
+    assert [pair["difference_low"], pair["difference_high"]] == pytest.approx([1 - 2 * unseen, 1], abs=1e-4)
+
+
 def test_an_exception_or_a_bad_file_fails_one_row_and_ctrl_c_ends_the_run(tmp_path):
     data = list_of(tmp_path, [{"text": "good"}, {"text": "raises"}, {"audio_filepath": "gone.wav"}])
 
@@ -149,13 +157,15 @@ def test_an_exception_or_a_bad_file_fails_one_row_and_ctrl_c_ends_the_run(tmp_pa
 
 
 def test_transcripts_are_found_beside_the_files(tmp_path):
-    for name in ("19-198-0000", "19-198-0001", "labelled", "plain"):
+    for name in ("19-198-0000", "19-198-0001", "labelled", "plain", "upper", "whole"):
         write_wav(tmp_path / f"in/{name}.wav", noise(RATE))
     (tmp_path / "in/19-198.trans.txt").write_text("19-198-0001 SECOND ONE\r\n19-198-0000 FIRST\r\n")
     (tmp_path / "in/labelled.txt").write_text("0.1\t0.5\tdog\n")
     (tmp_path / "in/plain.lab").write_text("two\nlines\n", encoding="utf-16")
+    (tmp_path / "in/upper.LAB").write_text("up")
+    (tmp_path / "in/whole.wav.txt").write_text("all")
     done = sonoloom.evaluate(HISS, tmp_path / "in", scorers={"mine": lambda request: ""})
-    assert [row.get("reference") for row in done.rows[::2]] == ["FIRST", "SECOND ONE", None, "two lines"]
+    assert [row.get("reference") for row in done.rows[::2]] == ["FIRST", "SECOND ONE", None, "two lines", "up", "all"]
 
 
 def test_a_transcript_that_is_not_utf_8_is_left_out_and_named(tmp_path):

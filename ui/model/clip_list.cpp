@@ -108,6 +108,10 @@ void ClipList::list(const Path& root, std::uint32_t index, const ListOptions& op
         const auto usable = [](const WorkItem& item) { return !item.failure; };
         if (std::ranges::none_of(work.items, usable))
             throw FileError(*work.items.front().failure);
+        if (const auto first = std::ranges::find_if_not(work.items, usable); first != work.items.end())
+            listing.notes << tr("Entries that cannot be used are left out, %1 in all. The first: %2")
+                                 .arg(std::ssize(work.items) - std::ranges::count_if(work.items, usable))
+                                 .arg(diagnosticText(*first->failure));
         for (const WorkItem& item : work.items) {
             if (usable(item))
                 add(item.file, item.id, item.excerpt, item.speaker);

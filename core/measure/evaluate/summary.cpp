@@ -115,7 +115,14 @@ std::optional<Estimate> differenceOf(const Evaluation& evaluation, const Metric&
     if (first.below == 0 || second.below == 0)
         return std::nullopt;
     std::ranges::transform(first.influences, second.influences, first.influences.begin(), std::minus());
-    return estimateFrom(first.value() - second.value(), first.influences);
+    Estimate estimate = estimateFrom(first.value() - second.value(), first.influences);
+    if (metric.isShare && estimate.interval) {
+        // Trials that all differ alike do not make it certain: this share of others might go either way.
+        const double unseen = wilsonInterval(0, std::min(first.below, second.below)).high;
+        estimate.interval = {std::min(estimate.interval->low, std::lerp(estimate.value, -1.0, unseen)),
+                             std::max(estimate.interval->high, std::lerp(estimate.value, 1.0, unseen))};
+    }
+    return estimate;
 }
 
 void addComparison(const Evaluation& evaluation, Summary::Comparison pair, Summary& summary) {
