@@ -39,6 +39,7 @@ struct Call {
     Library library = Library::Other;
     std::string className;
     std::vector<Argument> arguments;
+    bool isFromDict = false; // It was saved by audiomentations' to_dict().
 
     // Null if it is not given.
     Argument* find(std::string_view name);
