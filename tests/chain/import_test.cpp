@@ -116,6 +116,8 @@ private slots:
         row("{__class_fullname__: Compose, p: 1.0, transforms: [{__class_fullname__: PolarityInversion, p: 1}]}",
             "{'type': 'PolarityInversion'}", "does not save shuffle");
         row("transform: Gain", "{'type': 'Gain', 'p': 0.5, 'gain_db': [-18, 6]}");
+        row("[{_target_: sonoloom.audiomentations.Gain}, {_target_: sonoloom.torch_audiomentations.Gain}]",
+            "{'type': 'Gain', 'p': 0.5, 'gain_db': [-12, 12]}, {'type': 'Gain', 'p': 0.5, 'gain_db': [-18, 6]}");
         row("{transform: Gain, params: {min_gain_in_db: -12.0, mode: per_channel}}",
             "{'type': 'Gain', 'p': 0.5, 'gain_db': [-12, 6]}", "params.mode: per_channel is not kept");
         row("{transform: Gain, params: {p: , p_mode: null}}", "{'type': 'Gain', 'p': 0.5, 'gain_db': [-18, 6]}",
@@ -248,6 +250,8 @@ private slots:
         same("lambda", all + "Compose([GAIN, Lambda(lambda a, b: a, p=q)])", "\"Lambda\" has no counterpart");
         same("two chains", all + "train = Compose([GAIN])\nvalid = Compose([Clip()])", "line 3: \"valid\" is another");
         same("needed value", all + "Compose([GAIN, AdjustDuration(duration_seconds=c.s)])", "\"c.s\" is not a literal");
+        row("after an unknown *", all + "Compose([Gain(*c.range, 0.25)])", plain,
+            "\"*c.range, 0.25\" is not a literal");
         row("loose lines", all + "  Gain(),\n  Clip(),", "[{_target_: Gain}, {_target_: Clip}]");
         row("groups", all + "Compose([SomeOf((1, None), (OneOf([Gain(), Clip()], weights=[3, 1]),))])",
             "[{_target_: SomeOf, num_transforms: [1, ~], transforms: [{_target_: OneOf, weights: [3, 1], "

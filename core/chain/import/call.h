@@ -58,6 +58,9 @@ struct Call {
     void note(std::string_view text) { report.note(place, text); }
 };
 
+// Takes the full name of a module, or of something in it.
+Library libraryOfModule(std::string_view name);
+
 bool hasClass(Library library, std::string_view className);
 
 // In the order in which the class takes them. Empty for a class that the library lacks.

@@ -31,11 +31,12 @@ Library libraryOf(const Json& json) {
     if (key.empty())
         return Library::Other;
     const auto& name = json[key].get_ref<const std::string&>();
+    if (name.find('.') != std::string::npos)
+        return libraryOfModule(name);
     // A class name starts with a capital. In a larger configuration, "transform: log_mel" names no step.
-    const bool isBare = name.find('.') == std::string::npos && name[0] >= 'A' && name[0] <= 'Z';
-    if (name.starts_with("torch_audiomentations.") || (isBare && key == torchKey))
-        return Library::TorchAudiomentations;
-    return name.starts_with("audiomentations.") || isBare ? Library::Audiomentations : Library::Other;
+    if (name[0] < 'A' || name[0] > 'Z')
+        return Library::Other;
+    return key == torchKey ? Library::TorchAudiomentations : Library::Audiomentations;
 }
 
 // to_dict() wraps a step as {"transform": {...}}.

@@ -16,22 +16,13 @@ namespace sonoloom::python_source {
 namespace {
 
 using foreign::Library;
+using foreign::libraryOfModule;
 
 constexpr std::size_t mostOpenExpressions = 128;
 constexpr std::size_t mostValueBytes = 16 * mebibyte;
 constexpr std::size_t bytesOfValue = 64;
 constexpr std::size_t mostNamedItems = 200;
 constexpr const char* dictionaryKey = "_dict_";
-
-Library libraryOfModule(std::string_view name) {
-    // Sonoloom's drop-in modules take the same arguments.
-    if (constexpr std::string_view ours = "sonoloom."; name.starts_with(ours))
-        name.remove_prefix(ours.size());
-    name = name.substr(0, name.find('.'));
-    return name == "audiomentations"         ? Library::Audiomentations
-           : name == "torch_audiomentations" ? Library::TorchAudiomentations
-                                             : Library::Other;
-}
 
 // Code without its imports is torch-audiomentations' if it has a class or an argument that only that library has.
 Library likelyLibrary(const Tokens& tokens) {
@@ -338,10 +329,14 @@ Json Values::call(std::size_t bracket) {
         arguments[name] = std::move(value);
         arguments[linesKey][name] = m_tokens[at].line;
     };
+    // After *x of unknown length, the positions of the arguments that follow are unknown too.
+    std::optional<TokenRange> unplaced;
     for (const TokenRange item : itemsIn(bracket)) {
         const Token& first = m_tokens[item.begin];
         if (first.kind == Token::Kind::Name && m_tokens[item.begin + 1].text == "=") {
             add(std::string(first.text), of({item.begin + 2, item.end}), item.begin);
+        } else if (unplaced && first.text != "**") {
+            unplaced->end = item.end;
         } else if (!first.isOneOf({"*", "**"})) {
             Json value = of(item);
             arguments["_args_"].push_back(std::move(value));
@@ -351,10 +346,14 @@ Json Values::call(std::size_t bracket) {
         } else if (first.text == "**" && unpacked.contains(dictionaryKey)) {
             for (const auto& [name, value] : unpacked[dictionaryKey].items())
                 add(name, value, item.begin);
+        } else if (first.text == "*") {
+            unplaced = item;
         } else {
             add(m_tokens.excerpt(item), expression(item), item.begin);
         }
     }
+    if (unplaced)
+        add(m_tokens.excerpt(*unplaced), expression(*unplaced), unplaced->begin);
     return arguments;
 }
 

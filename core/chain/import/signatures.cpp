@@ -105,6 +105,16 @@ const Signature* signatureOf(Library library, std::string_view className) {
 
 } // namespace
 
+Library libraryOfModule(std::string_view name) {
+    // Sonoloom's drop-in modules take the same arguments.
+    if (constexpr std::string_view ours = "sonoloom."; name.starts_with(ours))
+        name.remove_prefix(ours.size());
+    name = name.substr(0, name.find('.'));
+    return name == "audiomentations"         ? Library::Audiomentations
+           : name == "torch_audiomentations" ? Library::TorchAudiomentations
+                                             : Library::Other;
+}
+
 bool hasClass(Library library, std::string_view className) {
     return signatureOf(library, className) != nullptr;
 }
