@@ -18,4 +18,11 @@ inline std::string extensionOf(const std::filesystem::path& file) {
     return lowerCase((file.extension() == ".gz" ? file.stem() : file).extension().string());
 }
 
+// With links resolved where that is possible, and with a closing slash.
+inline std::string realFolderOf(const std::filesystem::path& folder) {
+    std::error_code unknown;
+    const std::filesystem::path real = std::filesystem::weakly_canonical(folder, unknown);
+    return ((unknown ? folder : real) / "").string();
+}
+
 } // namespace sonoloom

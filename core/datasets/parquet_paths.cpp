@@ -38,11 +38,6 @@ void addParquetFiles(const std::string& root, const std::string& folder, std::se
     }
 }
 
-std::string realFolderPrefix(const std::filesystem::path& folder) {
-    std::error_code unknown;
-    return (std::filesystem::weakly_canonical(folder, unknown) / "").string();
-}
-
 } // namespace
 
 bool isParquetName(std::string_view name) {
@@ -52,7 +47,7 @@ bool isParquetName(std::string_view name) {
 std::vector<ShardPath> parquetFilesIn(const std::filesystem::path& folder) {
     std::set<std::filesystem::path> seen;
     std::vector<ShardPath> files;
-    addParquetFiles(realFolderPrefix(folder), "", seen, files);
+    addParquetFiles(realFolderOf(folder), "", seen, files);
     if (std::ranges::all_of(files, [](const ShardPath& file) { return file.failure.has_value(); }))
         files.clear();
     return files;
@@ -63,7 +58,7 @@ std::vector<ShardPath> parquetFilesNamedBy(const std::filesystem::path& path) {
     const std::filesystem::path absolute = std::filesystem::absolute(path, unknown);
     const std::string name = absolute.filename();
     if (isFile(absolute) && isParquetName(name))
-        return {{.file = realFolderPrefix(absolute.parent_path()) + name, .name = name}};
+        return {{.file = realFolderOf(absolute.parent_path()) + name, .name = name}};
     // A set's splits share a folder, so a pattern such as "train-*.parquet" chooses one.
     if (isParquetName(name) && !std::filesystem::exists(absolute, unknown) && name.find('*') != std::string::npos) {
         std::vector<ShardPath> files = parquetFilesIn(absolute.parent_path());

@@ -3,6 +3,7 @@
 #include "core/audio/audio_folder.h"
 #include "core/base/file_error.h"
 #include "core/base/tar_index.h"
+#include "core/datasets/file_names.h"
 #include "core/datasets/parquet_paths.h"
 
 #include <fmt/core.h>
@@ -66,12 +67,6 @@ std::vector<std::string> expandBraces(std::string_view pattern, const std::files
         pattern.remove_prefix(length);
     }
     return names;
-}
-
-std::string realFolderOf(const std::filesystem::path& folder) {
-    std::error_code unknown;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(folder, unknown);
-    return ((unknown ? folder : real) / "").string();
 }
 
 std::vector<ShardPath> shardsInFolder(const std::filesystem::path& folder) {
