@@ -46,6 +46,17 @@ bool isAmong(std::string_view word, std::string_view choices) {
     return !word.empty() && choices.find(fmt::format(" {} ", word)) != std::string_view::npos;
 }
 
+// Whether the option's value asks for a lossy codec or a format without a header.
+bool changesSamples(std::string_view option, std::string_view value) {
+    // SoX takes any start of "signed-integer", "unsigned-integer" and "floating-point".
+    if (isAmong(option, " -e --encoding "))
+        return !value.starts_with("si") && !value.starts_with("un") && !value.starts_with('f');
+    if (isAmong(option, " -acodec -c:a "))
+        return !isAmong(value, " copy flac ") &&
+               (!value.starts_with("pcm_") || isAmong(value, " pcm_mulaw pcm_alaw pcm_vidc pcm_u8 pcm_s8 "));
+    return !isAmong(option, " -v -loglevel -threads ") && isAmong(value, " raw s16le 8 ul al gsm amr-nb ");
+}
+
 // A decoder, and its options that leave the sound alone. Each option stands between spaces.
 struct Decoder {
     std::string_view name;
@@ -82,7 +93,9 @@ DecodedFile understandCommand(std::string_view command) {
             return ++index < words.size() ? words[index] : std::string_view();
         };
         const auto takeNumber = [&] {
-            const auto number = parseNumber(takeValue());
+            // parseNumber() takes a comma for a decimal point, and "remix 1,2" mixes two channels.
+            const std::string_view value = takeValue();
+            const auto number = value.find(',') == value.npos ? parseNumber(value) : std::nullopt;
             if (!number || *number < 1 || *number > highestFileRate)
                 refuse(name, word);
             return int(*number);
@@ -90,10 +103,7 @@ DecodedFile understandCommand(std::string_view command) {
         if (isAmong(word, " - pipe: pipe:1 /dev/stdout ") || isAmong(word, program->flags))
             continue;
         if (isAmong(word, program->optionsWithValue)) {
-            // These values ask for a lossy codec or a format without a header.
-            if (const std::string_view value = takeValue();
-                isAmong(value, " raw s16le 8 u-law a-law mu-law ul al gsm amr-nb pcm_mulaw pcm_alaw ") &&
-                !isAmong(word, " -v -loglevel -threads "))
+            if (const std::string_view value = takeValue(); changesSamples(word, value))
                 refuse(name, fmt::format("{} {}", word, value));
         } else if ((name == "sph2pipe" && word == "-c") || (name == "sox" && word == "remix")) {
             decoded.excerpt.channels = {takeNumber() - 1};

@@ -211,6 +211,11 @@ private slots:
             QCOMPARE(refusalOf(command), "understood a b.x");
         VERIFY_CONTAINS(refusalOf("sox -r 16000 --null -t wav - synth 100s sine 300 |"), "\"sox synth\"");
         VERIFY_CONTAINS(refusalOf("sox a.wav -t wav - speed 0.9 |"), "\"sox speed\"");
+        VERIFY_CONTAINS(refusalOf("sox a.wav -t wav - remix 1,2 |"), "\"sox remix\"");
+        VERIFY_CONTAINS(refusalOf("sox a.wav -t wav -e ima-adpcm - |"), "\"sox -e ima-adpcm\"");
+        VERIFY_CONTAINS(refusalOf("sox a.wav -t wav -e gsm-full-rate - |"), "\"sox -e gsm-full-rate\"");
+        VERIFY_CONTAINS(refusalOf("ffmpeg -i a.wav -f wav -acodec g722 - |"), "\"ffmpeg -acodec g722\"");
+        VERIFY_CONTAINS(refusalOf("ffmpeg -i a.wav -f wav -c:a pcm_u8 - |"), "\"ffmpeg -c:a pcm_u8\"");
         VERIFY_CONTAINS(refusalOf("ffmpeg -ss 3 -i a.mp3 -f wav - |"), "\"ffmpeg -ss\"");
         VERIFY_CONTAINS(refusalOf("flac -cd a.flac | sox - -t wav - |"), "| sox");
         VERIFY_CONTAINS(refusalOf("cat a.wav |"), "\"cat\"");
