@@ -1,5 +1,6 @@
 """The native API on NumPy arrays and files."""
 
+import collections
 import json
 import os
 import pickle
@@ -120,6 +121,13 @@ def test_names_what_is_wrong_with_a_chain():
 
 def details_of(error):
     return type(error), error.code, error.step, error.parameter, error.file
+
+
+def test_takes_any_sequence_and_names_what_json_cannot_hold():
+    steps = collections.UserList([{"type": "Gain", "gain_db": collections.UserList([-3, 6])}])
+    assert sonoloom.Chain.from_dict({"transforms": steps}).to_dict()["transforms"][0]["gain_db"] == [-3, 6]
+    with pytest.raises(TypeError, match="not a bytes"):
+        chain_of({"type": "Gain", "id": b"gain"})
 
 
 def test_an_error_says_what_is_at_fault(tmp_path):

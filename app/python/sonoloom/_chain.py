@@ -29,12 +29,18 @@ os.register_at_fork(after_in_child=_seeds.seed)
 
 
 def to_json(value: object) -> str:
-    """Also takes paths and NumPy's numbers."""
+    """Also takes paths, NumPy's numbers, and other kinds of mapping and sequence, such as OmegaConf's."""
 
     def as_json_value(other: Any) -> Any:
         if isinstance(other, (np.generic, np.ndarray)):
             return other.tolist()
-        return dict(other) if isinstance(other, Mapping) else os.fspath(other)
+        if isinstance(other, os.PathLike):
+            return os.fsdecode(other)
+        if isinstance(other, Mapping):
+            return dict(other)
+        if isinstance(other, Sequence) and not isinstance(other, (bytes, bytearray, memoryview)):
+            return list(other)
+        raise TypeError(f"A value must be a number, a string, a path, a list or a dict, not a {type(other).__name__}.")
 
     return json.dumps(value, default=as_json_value, ensure_ascii=False)
 
