@@ -155,6 +155,18 @@ def test_saves_with_the_other_librarys_behaviour(tmp_path, monkeypatch):
     assert chain(SAMPLES, RATE).samples.shape == SAMPLES.shape
 
 
+def test_a_relative_path_outlasts_a_change_of_the_working_folder(tmp_path, monkeypatch):
+    write_wav(tmp_path / "rooms/a.wav", noise(100))
+    monkeypatch.chdir(tmp_path)
+    room = am.ApplyImpulseResponse("rooms", p=1)
+    monkeypatch.chdir(sonoloom.demo_path())  # It has a folder "rooms" too.
+    room(SAMPLES, RATE)
+    assert [room.parameters["ir_file_path"]] == room.ir_files == [str(tmp_path / "rooms/a.wav")]
+    room.ir_path = "rooms"
+    room(SAMPLES, RATE)
+    assert room.parameters["ir_file_path"].startswith(str(sonoloom.demo_path("rooms")))
+
+
 def test_refuses_by_name():
     with pytest.raises(TypeError, match="min_gian_db"):
         am.Gain(min_gian_db=0)

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sonoloom import _native
-from sonoloom._chain import Chain, to_json
+from sonoloom._drop_ins import import_step
 from sonoloom._schemas import SCHEMAS, Step
 from sonoloom.audiomentations.core.utils import SUPPORTED_EXTENSIONS
 
@@ -89,19 +88,11 @@ _CONVERSIONS: dict[str, tuple[Callable[[float], float], Callable[[float], float]
 }
 
 
-def import_step(name: str, arguments: dict[str, Any]) -> Step:
-    """The step of a chain file that does what this constructor call does."""
-    call = to_json({"_target_": f"audiomentations.{name}", **arguments})
-    step: Step = Chain(_native.import_chain(call, name, os.getcwd())).to_dict()["transforms"][0]
-    del step["id"]
-    return step
-
-
 def signature_of(name: str) -> inspect.Signature:
     schema = SCHEMAS[name]
     paths = [parameter.name for parameter in schema.parameters.values() if parameter.is_paths]
     needed: dict[str, Any] = {"duration_seconds": 1} if name == "AdjustDuration" else dict.fromkeys(paths, ".")
-    initial = import_step(name, needed)
+    initial = import_step("audiomentations", name, needed)
     defaults: dict[str, Any] = {}
     for word in _ARGUMENT_ORDERS.get(name, " ".join([*schema.parameters, schema.children_key, "p"])).split():
         argument, _, given = word.rstrip("!").partition("=")

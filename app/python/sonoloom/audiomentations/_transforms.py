@@ -1,16 +1,18 @@
 """audiomentations' transforms, each made from the schema of the same name."""
 
 import inspect
+import os
 import random
 from typing import Any, ClassVar
 
 import numpy as np
 
 from sonoloom._chain import Chain
+from sonoloom._drop_ins import import_step
 from sonoloom._engines import DEFAULT_ENGINE
 from sonoloom._errors import UsageError
 from sonoloom._schemas import SCHEMAS, Step
-from sonoloom.audiomentations._arguments import import_step, signature_of
+from sonoloom.audiomentations._arguments import signature_of
 from sonoloom.audiomentations._base import BaseWaveformTransform
 from sonoloom.audiomentations._checks import MP3_BITRATES, BadArgument, check_arguments
 from sonoloom.audiomentations._engine import LOWEST_RESAMPLED_RATE, resample
@@ -29,6 +31,7 @@ class Transform(Node, BaseWaveformTransform):
 
     _type: str
     _signature: inspect.Signature
+    _folder: str | None = None  # Where its relative paths start.
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         try:
@@ -64,7 +67,7 @@ class Transform(Node, BaseWaveformTransform):
     def _step(self, alone: bool = False) -> Step:
         key = SCHEMAS[self._type].children_key
         given = {name: value for name, value in self._arguments().items() if value is not None and name != key}
-        step = import_step(self._type, given)
+        step = import_step("audiomentations", self._type, given, self._folder)
         for child in () if alone else self._children():
             step[key] = child._step()
         return step
@@ -130,14 +133,21 @@ class _OfFiles(Transform):
     _files: list[Any] | None = None
     _listed: list[str] | None = None
 
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        self._folder = os.getcwd()
+        super().__init__(*arguments, **named)
+
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if name == self._paths_argument:
-            self._files = self._listed = None
+            self._folder, self._files, self._listed = os.getcwd(), None, None
 
     def _get_files(self) -> list[Any]:
         if self._files is None:
-            self._listed = list(map(str, utils.find_audio_files_in_paths(getattr(self, self._paths_argument))))
+            given = getattr(self, self._paths_argument)
+            paths = given if isinstance(given, (list, tuple, set)) else [given]
+            absolute = [os.path.join(self._folder or "", path) for path in paths]
+            self._listed = list(map(str, utils.find_audio_files_in_paths(absolute)))
             self._set_files(list(self._listed))
         assert self._files is not None
         return self._files

@@ -36,6 +36,11 @@ def _rank() -> int:
     return int(rank) if rank.isdecimal() else 0
 
 
+def draw_seed() -> int:
+    """From PyTorch's generator. Ranks get their own, even if they are seeded alike."""
+    return _hash(_sample(), _rank())
+
+
 class Seeds:
     """Each seed follows from the one before, so one number resumes them, whatever else uses PyTorch's generator.
 

@@ -2,20 +2,19 @@
 
 import functools
 import json
-import os
 import random
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from sonoloom import _inputs, _native
+from sonoloom import _inputs
 from sonoloom._chain import Chain, to_json
 from sonoloom._errors import UsageError
 from sonoloom._results import Result
 from sonoloom._schemas import Step
 from sonoloom._warnings import WarningCount
-from sonoloom.torch import _seeds
+from sonoloom.torch._seeds import draw_seed
 from sonoloom.torch._targets import FrameTargets, move_targets
 from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
 
@@ -31,22 +30,9 @@ def warning_counts() -> list[WarningCount]:
     return _WARNINGS.warning_counts()
 
 
-def draw_seed() -> int:
-    """From PyTorch's generator. Ranks get their own, even if they are seeded alike."""
-    return _seeds._hash(_seeds._sample(), _seeds._rank())
-
-
 def draw_random() -> random.Random:
     """A generator for coins and choices, which follows torch.manual_seed as the seeds do."""
     return random.Random(draw_seed())
-
-
-def import_step(name: str, arguments: dict[str, Any]) -> Step:
-    """The step that `sonoloom-cli import` makes of this constructor call, with the checks of its schema."""
-    call = to_json({"_target_": f"torch_audiomentations.{name}", **arguments})
-    step: Step = Chain(_native.import_chain(call, name, os.getcwd())).to_dict()["transforms"][0]
-    del step["id"], step["p"]
-    return step
 
 
 @functools.lru_cache(maxsize=64)

@@ -12,9 +12,11 @@ from typing import Any, ClassVar, NamedTuple
 import torch
 
 from sonoloom._chain import to_json
+from sonoloom._drop_ins import import_step
 from sonoloom._errors import UsageError
 from sonoloom._results import Result
 from sonoloom._schemas import Step
+from sonoloom.torch._seeds import draw_seed
 from sonoloom.torch_audiomentations import _engine
 from sonoloom.torch_audiomentations.core.transforms_interface import BaseWaveformTransform, regrouped, split_by
 from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
@@ -121,7 +123,9 @@ class EngineTransform(BaseWaveformTransform):
     def _imported(self, **arguments: Any) -> Step:
         given = arguments or self._own_arguments()
         flags = {name: bool(given[name]) for name in given if isinstance(self._arguments[name], bool)}
-        return _engine.import_step(self._original.__name__, given | flags)
+        step = import_step("torch_audiomentations", self._original.__name__, given | flags)
+        del step["p"]
+        return step
 
     def _step(self, frames: int, rate: int) -> Step:
         return self._imported()
@@ -240,7 +244,7 @@ class EngineTransform(BaseWaveformTransform):
         entries = _entries_of(parameters)
         if parameters.draws is None or len(parameters.draws.keys) != examples:
             keys = list(map(str, range(examples)))
-            parameters.draws = Draws(_engine.draw_seed(), self._original.__name__.lower(), keys, frames, {})
+            parameters.draws = Draws(draw_seed(), self._original.__name__.lower(), keys, frames, {})
         draws: Draws = parameters.draws
         changed: list[dict[str, Any]] = [{} for _ in range(examples)]
         for name, values in entries.items():
@@ -312,7 +316,7 @@ def _run_together(members: list[_Member], batch: ObjectDict, shared_by: int) -> 
         for place, (transform, p, _) in enumerate(members)
     ]
     split = regrouped(batch, examples * channels // shared_by, shared_by)
-    shape, seed = tuple(split.samples.shape), _engine.draw_seed()
+    shape, seed = tuple(split.samples.shape), draw_seed()
     keys = list(map(str, range(shape[0])))
     output, clips = _run(transforms, steps, split, rate, seed, keys)
     for (transform, _, coins), (text, step_id, _) in zip(members, steps, strict=True):

@@ -6,6 +6,7 @@ import torch
 
 from sonoloom._errors import UsageError
 from sonoloom._schemas import Step
+from sonoloom.torch._seeds import draw_seed
 from sonoloom.torch_audiomentations import _engine
 from sonoloom.torch_audiomentations._transform import Draws, EngineTransform
 from sonoloom.torch_audiomentations.utils.object_dict import ObjectDict
@@ -27,7 +28,7 @@ class Mix(EngineTransform):
         return _engine.mix_step([self.min_snr_in_db, self.max_snr_in_db])
 
     def _draw(self, batch: ObjectDict) -> ObjectDict:
-        samples, text, seed = batch.samples, self._text(0, 0), _engine.draw_seed()
+        samples, text, seed = batch.samples, self._text(0, 0), draw_seed()
         # An example that is alone is its own partner.
         mixed, clips = _engine.mix(text, samples if len(samples) > 1 else samples.expand(2, -1, -1), seed)
         records = [clip.record for clip in clips[: len(samples)]]

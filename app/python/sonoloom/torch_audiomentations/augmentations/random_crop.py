@@ -7,6 +7,7 @@ import torch
 
 from sonoloom._chain import to_json
 from sonoloom._errors import UsageError
+from sonoloom.torch._seeds import draw_seed
 from sonoloom.torch_audiomentations import _engine
 from sonoloom.torch_audiomentations.core.transforms_interface import has_samples
 
@@ -34,4 +35,4 @@ class RandomCrop(torch.nn.Module):
             return samples
         chain = _engine.chain_of((to_json({"type": "AdjustDuration", "duration_samples": self.num_samples}), "crop", 1))
         keys = list(map(str, range(samples.shape[0])))
-        return _engine.run(chain, samples, _engine.ANY_RATE, _engine.draw_seed(), keys)[0]
+        return _engine.run(chain, samples, _engine.ANY_RATE, draw_seed(), keys)[0]
