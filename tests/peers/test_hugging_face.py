@@ -109,6 +109,19 @@ def test_the_rate_that_the_feature_asks_for_is_given(data):
     assert slower.features["audio"].sampling_rate is None
 
 
+@pytest.mark.parametrize("root", [{"p": 0.5}, {"shuffle": True}])
+def test_the_features_rate_comes_first_in_a_chain_that_is_skipped_or_shuffled(data, root):
+    chain = chain_of({"type": "AdjustDuration", "duration_samples": 2 * FRAMES}, **root)
+    view = on_the_fly(data.cast_column("audio", datasets.Audio(sampling_rate=2 * RATE)), chain)
+    clips = [view[0]["audio"] for _ in range(30)]
+    assert {(clip["sampling_rate"], len(clip["array"])) for clip in clips} == {(2 * RATE, 2 * FRAMES)}
+
+
+def test_only_the_role_path_names_the_audio(data):
+    renamed = data.rename_columns({"audio": "wav", "begin_time": "path"})
+    assert set(augment(renamed, chain_of(FASTER), columns="keep=path")["path"]) == {0.125}
+
+
 def test_a_stream_keeps_its_types(data, tmp_path):
     stream = augment(stream_of(tmp_path), chain_of(ANY_GAIN))
     assert stream.features == data.features

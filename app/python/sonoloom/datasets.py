@@ -12,10 +12,11 @@ except ImportError as error:
 
 from sonoloom._arrow_columns import cells_of, new_column, output_schema, with_token_labels
 from sonoloom._batch import Columns, list_settings
+from sonoloom._cells import Roles
 from sonoloom._chain import Chain
 from sonoloom._errors import UsageError
 from sonoloom._row_transform import FEATURES_COLUMN, Transform
-from sonoloom._schemas import steps_within
+from sonoloom._schemas import Step, steps_within
 
 __all__ = ["Transform", "augment", "on_the_fly"]
 
@@ -28,7 +29,8 @@ def _features_of(data: Any) -> Any:
     return data.features
 
 
-def _audio_column(features: Any, column: str | None) -> str:
+def _audio_column(features: Any, column: str | None, columns: Columns) -> str:
+    column = Roles(list_settings(columns, None)["columns"]).audio or column
     found = [name for name, feature in (features or {}).items() if isinstance(feature, datasets.Audio)]
     if column is None and len(found) > 1:
         raise UsageError(f"The data set has several columns of audio, {found}; name one with column=.")
@@ -121,7 +123,7 @@ def augment(
         )
     transform = Transform(
         chain,
-        column or ("audio" if columns and "path" in columns else _audio_column(features, None)),
+        _audio_column(features, column, columns),
         seed=seed,
         format=format,
         encoding=encoding,
@@ -147,6 +149,24 @@ def augment(
     return stored.with_format(None)
 
 
+def _after_decoding(chain: Chain, feature: Any) -> Chain:
+    """The chain, after the steps that give the rate and the channels that an Audio feature asks for."""
+    first: list[Step] = []
+    if getattr(feature, "num_channels", None) == 1:
+        first.append({"type": "ToMono", "id": "datasets-channels"})
+    if rate := getattr(feature, "sampling_rate", None):
+        first.append({"type": "Resample", "id": "datasets-rate", "sample_rate": rate})
+    if not first or not isinstance(chain, Chain):  # Transform refuses what is no chain.
+        return chain
+    document = chain.to_dict()
+    if document["p"] < 1 or document["shuffle"]:
+        # Those steps must be neither skipped nor shuffled.
+        group = {name: document.pop(name) for name in ("p", "shuffle", "transforms")}
+        document["transforms"] = [{"type": "Compose", "id": "datasets-chain", **group}]
+    document["transforms"][:0] = first
+    return Chain(Chain.from_dict(document)._native, chain._options)
+
+
 def on_the_fly(
     data: Any,
     chain: Chain,
@@ -165,18 +185,8 @@ def on_the_fly(
             {name: on_the_fly(split, chain, column, columns=columns, errors=errors) for name, split in data.items()}
         )
     features = _features_of(data) or {}
-    transform = Transform(chain, column or "audio", columns=columns)
-    column = transform.roles.audio or _audio_column(features, column)
-    first = []
-    if getattr(features.get(column), "num_channels", None) == 1:
-        first.append({"type": "ToMono", "id": "datasets-channels"})
-    if rate := getattr(features.get(column), "sampling_rate", None):
-        first.append({"type": "Resample", "id": "datasets-rate", "sample_rate": rate})
-    if first:
-        document = chain.to_dict()
-        chain = Chain(
-            Chain.from_dict(document | {"transforms": first + document["transforms"]})._native, chain._options
-        )
+    column = _audio_column(features, column, columns)
+    chain = _after_decoding(chain, features.get(column))
     transform = Transform(chain, column, format="array", columns=_columns_for(features, columns), errors=errors)
     for name, feature in features.items():
         if isinstance(feature, datasets.Audio) and (name == column or not datasets.config.TORCHCODEC_AVAILABLE):
