@@ -197,6 +197,14 @@ def test_the_labels_of_whole_clips(torch):
         augment_of(GAIN)(batch, targets=labels)
 
 
+@pytest.mark.parametrize("step", [{"type": "Mix", "level": "snr"}, {"type": "Join", "duration": 10}])
+def test_a_class_weighs_1_among_clips_with_no_shares(torch, step):
+    batch, labels = tones(torch, [RATE] * 3)[0], torch.tensor([[1.0, 0]] * 3)
+    augment = augment_of(step | {"clips_path": "input:"}, mix_targets="weighted")
+    out = augment(batch, targets=torch.ones(3, TARGET_RATE), target_rate=TARGET_RATE, labels=labels)
+    assert torch.equal(out.labels, labels) and out.targets.max() == 1
+
+
 def test_the_padding_is_filled_alike_in_both_modes(torch):
     augment, batch = augment_of(GAIN, target_fill=-100), torch.randn(2, 1600)
     for shape in (2, 10), (2, 10, 3), (2, 1, 10, 3):

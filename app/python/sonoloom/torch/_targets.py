@@ -177,6 +177,9 @@ def _combine(by_frame: torch.Tensor, layers: list[_Layer], *, weighted: bool, fi
             picked = torch.where(filled, total + picked if weighted else torch.maximum(total, picked), picked)
         total = torch.where(heard, picked, total)
         filled |= heard
+    if weighted and len(layers) > 1:
+        # Clips with no shares each weigh 1, and a class that several have must still not count for more than in one.
+        total = total.minimum(_combine(by_frame, layers, weighted=False, fill=fill).clamp(min=0))
     return total
 
 
