@@ -222,6 +222,14 @@ def test_a_rerun_makes_only_what_is_out_of_date(hub, tmp_path):
     assert sonoloom.batch(chain_of(HALF), hub, out, overwrite=True).written == 7
 
 
+@pytest.mark.parametrize("nest", [lambda numbers: numbers, lambda numbers: [numbers[:1000], numbers[1000:]]])
+def test_a_rerun_sees_a_change_at_the_end_of_a_kept_array(tmp_path, nest):
+    for last in (1.0, 2.0):
+        cells = [nest([0.5] * 1200 + [last])]
+        table = pa.table({"audio": audio_column([1]), "vector": cells})
+        assert through(tmp_path, table, HALF, columns={"keep": "vector"})[1]["vector"].to_pylist() == cells
+
+
 def test_bytes_win_and_a_bad_row_or_file_fails_alone(tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "loose.wav").write_bytes(file_of(1))

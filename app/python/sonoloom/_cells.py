@@ -84,6 +84,13 @@ def _digest(cell: Any) -> str:
     return f"x{zlib.crc32(cell):08x}"
 
 
+def _array_digest(cell: Sequence[Any]) -> str:
+    try:
+        return _digest(np.asarray(cell, np.float64))
+    except (TypeError, ValueError):  # Its rows differ in length, or not all of it is numbers.
+        return _digest(repr(cell))
+
+
 def _is_array(cell: Sequence[Any]) -> bool:
     count, first = len(cell), cell[0] if len(cell) else None
     while isinstance(first, (list, np.ndarray)) and len(first):
@@ -107,7 +114,7 @@ def describe(cell: Any) -> Any:
             return _digest(cell)
         return {str(name): describe(part) for name, part in cell.items()}
     if isinstance(cell, (list, tuple)):
-        return f"/{_digest(repr(cell[:8]))}.npy" if _is_array(cell) else list(map(describe, cell))
+        return f"/{_array_digest(cell)}.npy" if _is_array(cell) else list(map(describe, cell))
     if isinstance(cell, bytes):
         return f"/{_digest(cell)}.wav" if extension_of(cell[:12]) else _digest(cell)
     if isinstance(cell, (datetime.timedelta, decimal.Decimal)):
