@@ -141,6 +141,13 @@ def test_decoded_audio_leaves_as_arrays():
         assert np.allclose(row["audio"]["array"], samples / 2, atol=1e-7)
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+def test_decoded_channels_are_stored_as_they_came(channels):
+    samples = np.stack([samples_of(number) / 32768 for number in range(channels)])
+    stored = datasets.Dataset.from_list([{"audio": {"array": samples.tolist(), "sampling_rate": RATE}}])
+    np.testing.assert_allclose(augment(stored, chain_of(HALF))[0]["audio"]["array"], samples / 2, atol=1e-7)
+
+
 def test_a_bad_row_is_dropped_or_named():
     audio = [{"bytes": file_of(0), "path": "a.wav"}, {"bytes": b"no audio", "path": "b.wav"}, None]
     data = datasets.Dataset.from_dict({"audio": audio, "number": range(3)}).cast_column("audio", datasets.Audio())

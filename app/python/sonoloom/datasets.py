@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
+
 try:
     import datasets
     import pyarrow as pa
@@ -42,6 +44,13 @@ def _columns_for(features: Any, columns: Columns) -> str:
     return with_token_labels(given, features.arrow_schema) if features else given
 
 
+def _stored(audio: dict[str, Any] | None, kind: pa.StructType) -> dict[str, Any] | None:
+    """Arrow takes arrays of one dimension alone, so a column of (channels, frames) gets a list of them."""
+    if audio is None or "array" not in audio or not pa.types.is_nested(kind.field("array").type.value_type):
+        return audio
+    return audio | {"array": list(np.atleast_2d(audio["array"]))}
+
+
 class _OfTables:
     """The transform on Arrow's tables, whose other cells `datasets` then neither decodes nor encodes."""
 
@@ -62,7 +71,7 @@ class _OfTables:
             if name == FEATURES_COLUMN and transform.makes_features:
                 arrays.append(pa.array([list(row.outputs[name]) for row in rows], field.type))
             elif name == transform.column or name in transform.taps:
-                arrays.append(pa.array([row.outputs.get(name) for row in rows], field.type))
+                arrays.append(pa.array([_stored(row.outputs.get(name), field.type) for row in rows], field.type))
             else:
                 before, after = [row.before.get(name) for row in rows], [row.after.get(name) for row in rows]
                 array, fits = new_column(columns.get(name), field.type, places, before, after)
