@@ -322,6 +322,15 @@ def test_pitch_shift_draws_the_same_ratios_and_reaches_them():
         assert (torch.fft.rfft(again[:, 0]).abs().argmax(1) * 2).tolist() == pytest.approx(peaks[:2].tolist(), abs=4)
 
 
+@pytest.mark.parametrize("rate", [8000.0, torch.tensor(8000)])
+def test_a_rate_may_be_a_float_or_a_tensor(rate):
+    samples, outputs = torch.rand(2, 1, 4000), []
+    for given in (rate, 8000):
+        torch.manual_seed(0)
+        outputs.append(ours.PitchShift(p=1)(samples, given))
+    assert torch.equal(*outputs)
+
+
 def test_splice_out_agrees_at_the_same_place(monkeypatch):
     samples, transform = audio(1, 2, 8000), make(ours, "SpliceOut", 1)
     found = transform(samples).samples

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import torch
 
-from sonoloom._chain import to_json
+from sonoloom._chain import to_json, whole_number
 from sonoloom._drop_ins import import_step
 from sonoloom._errors import UsageError
 from sonoloom._results import Result
@@ -153,7 +153,8 @@ class EngineTransform(BaseWaveformTransform):
         return self._known_step[1]
 
     def _rate_for(self, sample_rate: int | None) -> int:
-        return sample_rate if sample_rate and self.is_sample_rate_required() else _engine.ANY_RATE
+        is_used = sample_rate and self.is_sample_rate_required()
+        return whole_number("sample_rate", sample_rate, 1, 31) if is_used else _engine.ANY_RATE
 
     def _is_overridden(self) -> bool:
         return any(
