@@ -77,7 +77,7 @@ private slots:
         hydra("OneOf, weights: [3, 1], transforms: [{_target_: os.system}, {_target_: audiomentations.Gain}]",
               "{'type': 'OneOf', 'weights': [3, 1], 'transforms': "
               "[{'type': 'Compose', 'transforms': []}, {'type': 'Gain', 'p': 0.5}]}",
-              "transforms[0]: \"os.system\" has no counterpart");
+              "transforms[0]: \"os.system\" cannot be imported");
         for (const QString count :
              {"[1, null]", "!!python/tuple [1, ~]", "{_target_: builtins.tuple, _args_: [[1, ~]]}"})
             hydra("SomeOf, transforms: [], num_transforms: " + count,
@@ -166,7 +166,7 @@ private slots:
         QCOMPARE(imported.chain.root.p, 0.9);
         QVERIFY(imported.chain.root.setting("shuffle") == Setting::fixed(true));
         QCOMPARE(imported.chain.root.children.size(), 1U);
-        VERIFY_CONTAINS(notesOf(imported), "params.transforms[0]: \"Mix\" has no counterpart");
+        VERIFY_CONTAINS(notesOf(imported), "params.transforms[0]: \"Mix\" cannot be imported");
         VERIFY_CONTAINS(notesOf(imported), "once for a batch");
     }
 
@@ -179,7 +179,7 @@ private slots:
         row("# nothing", "the file is empty");
         row("rate: 3", "no chain was found");
         row("{sonoloom: 1, transforms: []}", "needs no import");
-        row("transform: Mix", "\"Mix\" has no counterpart");
+        row("transform: Mix", "\"Mix\" cannot be imported");
         row("transform: Gain\nparams: [1", ":2: column");
         row("transform: Gain\nparams:\n\tp: 1", "not tabs");
         row(",", ":1: column 1");
@@ -247,7 +247,7 @@ private slots:
                              "A.Compose([A.GAIN])");
         same("no import", "A.Compose([A.GAIN])", "line 1: no import names the library");
         same("own class", all + "class Clip: pass\nCompose([GAIN,\nClip(p=1)])", "line 4: \"Clip(p=1)\" is no literal");
-        same("lambda", all + "Compose([GAIN, Lambda(lambda a, b: a, p=q)])", "\"Lambda\" has no counterpart");
+        same("lambda", all + "Compose([GAIN, Lambda(lambda a, b: a, p=q)])", "\"Lambda\" cannot be imported");
         same("two chains", all + "train = Compose([GAIN])\nvalid = Compose([Clip()])", "line 3: \"valid\" is another");
         same("needed value", all + "Compose([GAIN, AdjustDuration(duration_seconds=c.s)])", "\"c.s\" is not a literal");
         row("after an unknown *", all + "Compose([Gain(*c.range, 0.25)])", plain,
