@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Sonoloom VERSION 0.1.0 LANGUAGES C CXX)
+project(Sonoloom VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SONOLOOM_WINDOW "Build the desktop window (needs Qt 6, QCustomPlot and PortAudio)" ON)
 option(SONOLOOM_CUDA "Build the CUDA plug-in when the toolkit is found" ON)

@@ -23,7 +23,7 @@ Here is every step that a chain can hold, with an example, a picture of what the
 constexpr std::string_view usage = R"(
 ## Trying an example
 
-Put the example into the `transforms` of a [chain file](chain-file.md), such as this `chain.json`:
+Put the example into the `transforms` of a [chain file](chain-file.md). Save this one as `chain.json`:
 
 ```json
 {"sonoloom": 1, "transforms": [{"type": "Gain", "gain_db": -12}]}

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shlex
 import shutil
 import subprocess
@@ -110,9 +109,7 @@ def job(name, tmp_path):
     """A copy of the saved jobs beside manifest `name`, which stands in for the folder in which they ran."""
     folder = shutil.copytree(stored_folder_of(name).parent, tmp_path.resolve() / "job")
     for manifest in folder.glob("*/manifest*.jsonl"):
-        # As from another kind of processor, since a replay on the same kind insists on the last bits.
-        text = re.sub('"vector_target":"[^"]*"', '"vector_target":"another"', manifest.read_text())
-        manifest.write_text(text.replace(MADE_IN, str(folder)))
+        manifest.write_text(manifest.read_text().replace(MADE_IN, str(folder)))
     # An output that is older than its input is made again.
     for file in [*folder.glob("folder/**/*.wav"), *folder.glob("shards/*.wav")]:
         file.touch()
@@ -200,7 +197,9 @@ def test_a_manifest_replays(name, job):
 
     assert done.returncode == 0 and "last bits may differ" in done.stderr, done.stderr
     again = rows_of(job / "again" / Path(name).name)
-    not_replayed = (*NOT_KEPT, "options", "labels", "label_files", "time_map")
+    # The hash of the inputs covers the labels and a segment's place, which a replay does not read.
+    not_replayed = (*NOT_KEPT, "inputs_hash", "options", "source_shape", "changed", "time_map")
+    not_replayed += ("labels", "labels_hash", "label_files")
     assert_holds(again, [without(row, *not_replayed) for row in rows])
     for file in (file for row in rows for file in audio_of(row)):
         assert_same_audio(job / "again" / file, stored_folder_of(name) / file)

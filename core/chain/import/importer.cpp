@@ -124,8 +124,7 @@ private:
     std::optional<Step> stepOf(Call& call, int depth) {
         const Schema* schema = translate(m_catalogue, call);
         if (schema == nullptr) {
-            const std::string cause =
-                fmt::format("{} cannot be imported, and is left out", inQuotes(call.className));
+            const std::string cause = fmt::format("{} cannot be imported, and is left out", inQuotes(call.className));
             if (depth == 0) // Nothing would be left of the chain.
                 m_report.fail(call.place.empty() ? "top level" : call.place, cause);
             call.note(cause);
