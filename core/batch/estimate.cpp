@@ -93,18 +93,18 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
     std::set<int> rates;
     double outputs = 0;
     double bytes = 0;
+    std::size_t unreadable = 0;
     for (std::size_t index = 0; index < opened; ++index) {
         const WorkItem& item = work.items[index * work.items.size() / opened];
         estimate.longest.havePairs |=
             !job.pair.empty() || !item.pairFile.empty() || (item.earlier && item.earlier->sources.size() > 1);
-        std::int64_t segments = 0;
         try {
             const std::unique_ptr<AudioFile> file = openConverted(item.file, item.excerpt.conversion, stop);
             const Shape shape = file->shape();
             const FrameRange frames = item.excerpt.framesIn(shape, item.file);
             const Container container = outputContainer(job, work, item, file->container());
             const auto rows = item.excerpt.channels.empty() ? double(shape.rows) : double(item.excerpt.channels.size());
-            segments = job.segments.countIn(frames, shape.rate);
+            const std::int64_t segments = job.segments.countIn(frames, shape.rate);
             const FrameRange first = job.segments.framesOf(frames, shape.rate, segments > 0 ? 0 : -1);
             const Frames written = segments == 0 ? frames.size()
                                                  : (segments - 1) * first.size() +
@@ -118,6 +118,7 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
             bytes += job.chain.makesFeatures()
                          ? featureBytes(job.chain, {1, made, rate})
                          : rows * double(made) * bytesPerSample(container, job.encoding.value_or(file->encoding()));
+            outputs += double(std::max<std::int64_t>(segments, 1));
             if (estimate.firstInput.empty()) {
                 estimate.firstInput = item.id;
                 estimate.firstOutput =
@@ -126,13 +127,16 @@ BatchEstimate estimateWork(const BatchJob& job, const WorkList& work, const std:
             }
         } catch (const Cancelled&) {
             throw;
-        } catch (...) {
-            // It would fail in the job too, and take no room.
+        } catch (const std::exception& error) {
+            if (!isBad(item) && unreadable++ == 0)
+                estimate.notes.push_back(diagnosticOf(error));
         }
-        outputs += double(std::max<std::int64_t>(segments, 1));
         if (stop.stop_requested())
             throw Cancelled();
     }
+    if (unreadable > 0)
+        estimate.notes.back().message +=
+            fmt::format(" (inputs that cannot be opened: {} of the {} that were tried)", unreadable, opened);
     const double scale = opened > 0 ? double(work.items.size()) / double(opened) : 0;
     estimate.inputSeconds *= scale;
     estimate.outputs = std::llround(outputs * scale) * job.copies;

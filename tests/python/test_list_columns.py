@@ -1,6 +1,7 @@
 """How a list's columns and audio are found, and when a table is refused as unclear."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -112,6 +113,24 @@ def test_the_batch_and_its_dry_run_say_how_a_list_was_read(folder, capfd):
     for flags in (["--dry-run"], []):
         output = cli("batch", folder / "chain.json", folder / "list.csv", folder / "out", *flags)
         assert said in output + capfd.readouterr().err
+
+
+def test_a_dry_run_counts_only_the_inputs_that_open(folder):
+    chain_of().save(folder / "chain.json")
+    listed = write(folder / "list.csv", "path\na.wav\ngone.wav\nb.wav\n")
+    said = cli("batch", folder / "chain.json", listed, folder / "out", "--dry-run", "--copies", "2")
+    assert "Outputs: 4," in said and "gone.wav" in said and "cannot be opened: 1 of the 3" in said
+
+
+@pytest.mark.parametrize("given", ["metadata.csv", "."])
+def test_lj_speech_may_be_compressed(given, tmp_path):
+    (tmp_path / "lj/wavs").mkdir(parents=True)
+    shutil.copy(sonoloom.demo_path("speech/ferry.flac"), tmp_path / "lj/wavs/LJ1.flac")
+    write(tmp_path / "lj/metadata.csv", "LJ1|Good day|Good day\n")
+    chain_of().save(tmp_path / "chain.json")
+    cli("batch", tmp_path / "chain.json", tmp_path / "lj" / given, tmp_path / "out")
+    path, *texts = (tmp_path / "out/metadata.csv").read_text().strip().split("|")
+    assert (tmp_path / "out" / path).is_file() and texts == ["Good day"] * 2
 
 
 def test_a_dry_run_names_what_would_fail(folder):

@@ -319,6 +319,30 @@ private slots:
         QVERIFY(rig.bench().player.playing() && !rig.bench().player.playingSound());
     }
 
+    void theWaveformHasTheKeysAfterAValueIsTypedAndADialogCloses() {
+        Rig rig;
+        rig.loadChain(R"({"sonoloom": 1, "transforms": [{"type": "Gain", "id": "gain", "gain_db": 0}]})");
+        rig.selectStep("gain");
+        rig.type("Gain", "-3");
+        rig.settle();
+        rig.press("F1");
+        QWidget* manual = rig.control("Page")->window();
+        QVERIFY(QTest::qWaitForWindowActive(manual));
+        manual->close();
+        rig.window().activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&rig.window()));
+        QVERIFY(rig.window().centralWidget()->hasFocus());
+    }
+
+    void anotherClipDropsACopyThatHasNoButton() {
+        Rig rig;
+        rig.settle();
+        rig.bench().preview.setCopy(12);
+        rig.drop({welcome().parent_path() / "ferry.flac"});
+        rig.settle();
+        QCOMPARE(rig.bench().preview.copy(), 0);
+    }
+
     void theCardsTakeTheHeightThatTheFormDoesNotNeed() {
         Rig rig;
         std::string steps = R"([{"type": "RoomSimulator", "enabled": false})";

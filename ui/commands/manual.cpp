@@ -41,6 +41,18 @@ QString anchorOf(const QString& heading) {
     return heading.toLower().remove(punctuation).replace(' ', '-');
 }
 
+// Each line of code is a block of its own, so only the language tells where one listing ends and the next begins.
+void setCodeApart(const QTextBlock& line) {
+    const auto languageOf = [](const QTextBlock& block) {
+        return block.blockFormat().property(QTextFormat::BlockCodeLanguage);
+    };
+    QTextBlockFormat format;
+    format.setBackground(theme().raised);
+    format.setTopMargin(languageOf(line) == languageOf(line.previous()) ? 0 : 8);
+    format.setBottomMargin(languageOf(line) == languageOf(line.next()) ? 0 : 8);
+    QTextCursor(line).mergeBlockFormat(format);
+}
+
 class ManualPage final : public QTextBrowser {
 public:
     ManualPage() {
@@ -95,6 +107,8 @@ private:
                 cursor.setPosition(block.position() + range.start + range.length, QTextCursor::KeepAnchor);
                 cursor.mergeCharFormat(link);
             }
+            if (block.blockFormat().hasProperty(QTextFormat::BlockCodeFence))
+                setCodeApart(block);
             if (block.blockFormat().headingLevel() > 0 && !block.text().isEmpty()) {
                 if (anchorOf(block.text()) == page.fragment())
                     wanted = block;
@@ -125,7 +139,8 @@ QListWidget* listOfPages(const QDir& folder) {
             continue;
         auto* item = new QListWidgetItem(QString::fromUtf8(file.readLine(200)).remove('#').trimmed());
         item->setData(Qt::UserRole, QUrl::fromLocalFile(entry.absoluteFilePath()));
-        pages->insertItem(entry.fileName() == firstPage ? 0 : pages->count(), item);
+        const bool leads = entry.fileName() == firstPage || entry.fileName() == "tutorial.md";
+        pages->insertItem(leads ? 0 : pages->count(), item);
     }
     return pages;
 }

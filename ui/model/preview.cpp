@@ -133,6 +133,9 @@ Preview::Preview(ChainDocument& document, OpenClip& clip, EngineHost& engines, Q
             renderAgain();
     });
     connect(&clip, &OpenClip::opening, this, [this] {
+        // A finding or a batch's row may have chosen a copy that has no button.
+        if (m_copy >= variationCount)
+            m_copy = 0;
         if (m_focus.kind == Focus::Kind::OtherChain)
             setFocus({});
     });

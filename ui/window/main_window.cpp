@@ -71,6 +71,12 @@ protected:
         } else if (event->type() == QEvent::FocusIn && watched->isWidgetType() && !std::exchange(m_hadFocus, true)) {
             // If the window opens before its clip, the waveform is still hidden, and Qt picks another control.
             m_window->centralWidget()->setFocus();
+        } else if (event->type() == QEvent::FocusOut) {
+            // A field gives up the focus at Enter. If nothing had it, the first button would get it after a dialog.
+            QTimer::singleShot(0, this, [this] {
+                if (m_window->focusWidget() == nullptr)
+                    m_window->centralWidget()->setFocus();
+            });
         } else if (event->type() == QEvent::FocusIn && !m_navigating && watched->isWidgetType() &&
                    static_cast<QWidget*>(watched)->window() == m_window &&
                    static_cast<QFocusEvent*>(event)->reason() == Qt::TabFocusReason) {
