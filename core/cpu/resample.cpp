@@ -126,9 +126,9 @@ std::optional<Fraction> fractionOf(const Resample& op) {
     constexpr int mostOutputs = 320;
     const double ratio = op.ratio();
     int outputs = 1;
-    while (outputs <= mostOutputs && std::abs(ratio * outputs - double(int(ratio * outputs + 0.5))) > 1e-15 * outputs)
+    while (outputs <= mostOutputs && std::abs(ratio * outputs - std::round(ratio * outputs)) > 1e-15 * outputs)
         ++outputs;
-    const int inputs = int(ratio * outputs + 0.5);
+    const auto inputs = int(std::lround(ratio * outputs));
     if (outputs > mostOutputs || inputs == 0 || !hasOnlyFactors(inputs * outputs, {2, 3, 5, 7, 11, 13}))
         return std::nullopt;
     // An FFT starts on a whole period, which may be this long before the block. Blocks start on multiples of 16.

@@ -84,7 +84,7 @@ bool runsFitFloat(const Biquads& cascade) {
     constexpr double mostErrorGrowth = 200;
     const FilterTraits traits = traitsOf(cascade);
     return traits.fitsFloat &&
-           traits.peakGain * std::min<double>(traits.timeConstant, runFrames / 2) <= mostErrorGrowth;
+           traits.peakGain * std::min<double>(traits.timeConstant, runFrames / 2.0) <= mostErrorGrowth;
 }
 
 template <class Real>

@@ -77,6 +77,8 @@ bool isStep(const Json& json) {
     return libraryOf(unwrapped(json)) != Library::Other;
 }
 
+const Json& withoutTuple(Json&&) = delete;
+
 const Json& withoutTuple(const Json& value) {
     const bool isTuple = classKeyOf(value) == hydraKey && value[hydraKey] == "builtins.tuple" &&
                          value.contains("_args_") && value["_args_"].size() == 1;
