@@ -131,6 +131,9 @@ std::optional<Fraction> fractionOf(const Resample& op) {
     const auto inputs = int(std::lround(ratio * outputs));
     if (outputs > mostOutputs || inputs == 0 || !hasOnlyFactors(inputs * outputs, {2, 3, 5, 7, 11, 13}))
         return std::nullopt;
+    // With few outputs, as from 44.1 to 16 kHz, a slower forward FFT costs more than the interpolation that it saves.
+    if (inputs > 2 * outputs && !hasOnlyFactors(inputs, {2, 3, 5}))
+        return std::nullopt;
     // An FFT starts on a whole period, which may be this long before the block. Blocks start on multiples of 16.
     const int leastSize = Resample::fftSize + inputs - std::gcd(inputs, 16);
     for (int periods = int(ceilDivide(leastSize, inputs));
