@@ -98,10 +98,14 @@ std::string ListInput::locateAudio(std::string_view written, std::span<const fs:
             above = above.parent_path();
             places.push_back(above / name);
         }
-    // Copies of LJ Speech are often compressed.
-    for (const char* extension : {".flac", ".mp3", ".ogg", ".opus"})
-        places.insert(places.end(), {folder / "wavs" / (name + extension), folder / (name + extension)});
-    const auto found = std::ranges::find_if(places, isFile);
+    auto found = std::ranges::find_if(places, isFile);
+    if (found == places.end()) {
+        // Copies of LJ Speech are often compressed.
+        const auto tried = std::ssize(places);
+        for (const char* extension : {".flac", ".mp3", ".ogg", ".opus"})
+            places.insert(places.end(), {folder / "wavs" / (name + extension), folder / (name + extension)});
+        found = std::find_if(places.begin() + tried, places.end(), isFile);
+    }
     (found != places.end() ? m_shared->hasFound : m_shared->hasMissed) = true;
     return (found != places.end() ? *found : places.front()).string();
 }
