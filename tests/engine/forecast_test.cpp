@@ -272,6 +272,22 @@ private slots:
         QCOMPARE(cpuEngine().plan(chain, {1, 8000, 8000}, DeviceKind::Cpu).longestOutput.frames, 40 * 8000);
     }
 
+    // The slowed clip has fewer samples than the untouched one.
+    void theLongestOutputIsLongestInSeconds_data() {
+        QTest::addColumn<std::string>("shrinks");
+        QTest::newRow("fewer channels") << std::string("{'type': 'ToMono'}");
+        QTest::newRow("a lower rate") << std::string("{'type': 'Resample', 'sample_rate': 8000}");
+    }
+    void theLongestOutputIsLongestInSeconds() {
+        QFETCH(std::string, shrinks);
+        const Chain chain =
+            chainOf("{'type': 'Compose', 'p': 0.5, 'transforms': [" + shrinks + ", {'type': 'Speed', 'factor': 0.8}]}");
+        const Shape longest = cpuEngine().plan(chain, {2, 32000, 16000}, DeviceKind::Cpu).longestOutput;
+        QCOMPARE(longest.seconds(), 2.5);
+        QCOMPARE(longest.rows, 2);
+        QCOMPARE(longest.rate, 16000);
+    }
+
     void aSearchThatGivesUpReturnsTheTiledBound() {
         std::vector<const Parameter*> parameters(manyParameters.size());
         std::ranges::transform(manyParameters, parameters.begin(), [](const Parameter& one) { return &one; });

@@ -9,6 +9,8 @@
 #include "core/engine/lower/sound_choice.h"
 #include "core/engine/memory/spill_file.h"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -50,12 +52,20 @@ void widen(Longest& longest, const Longest& other) {
         longest[layout] = std::max(longest[layout], frames);
 }
 
-Shape largestOf(const Longest& longest) {
-    Shape largest;
+// A shape that none exceeds in channels, rate or duration. The longest audio need not have the most samples.
+Shape boundOfAudio(const Longest& longest) {
+    Shape bound{0, 0, 0};
     for (const auto& [layout, frames] : longest)
-        if (frames * layout.rows >= largest.frames * largest.rows)
-            largest = {layout.rows, frames, layout.rate};
-    return largest;
+        bound = {std::max(bound.rows, layout.rows), 0, std::max(bound.rate, layout.rate)};
+    for (const auto& [layout, frames] : longest)
+        bound.frames = std::max(bound.frames, Frames(std::ceil(double(frames) * (double(bound.rate) / layout.rate))));
+    return bound;
+}
+
+// A filterbank has the same bands in every draw.
+Shape boundOfFeatures(const Longest& longest) {
+    const auto& [layout, frames] = *std::ranges::max_element(longest, {}, &Longest::value_type::second);
+    return {layout.rows, frames, layout.rate};
 }
 
 // What some steps need at most.
@@ -126,10 +136,10 @@ public:
     MemoryBound run(const Shape& input, std::size_t taps) && {
         Forecast& forecast = m_result.forecast;
         Bound all = boundOf(m_chain.root, {{{input.rows, input.rate, {taps}}, input.frames}});
-        forecast.longestOutput = largestOf(all.output);
+        forecast.longestOutput = boundOfAudio(all.output);
         if (m_chain.makesFeatures()) {
             const Bound features = boundOf(*m_chain.features, all.output);
-            forecast.longestFeatures = largestOf(features.output);
+            forecast.longestFeatures = boundOfFeatures(features.output);
             all.cost.add(features.cost);
         }
         forecast.cacheBytes = boundCache();
