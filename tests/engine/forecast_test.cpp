@@ -313,6 +313,14 @@ private slots:
         VERIFY_BETWEEN(offeredFor("6") / offeredFor("1"), 1, 1.25);
     }
 
+    void aStepThatNeverRunsRefusesNoJob() {
+        const Chain chain = chainOf("{'type': 'AdjustDuration', 'p': 0, 'duration_seconds': 50000},"
+                                    "{'type': 'Speed', 'factor': 0.5}");
+        const Shape shape{1, 16000, 8000};
+        QCOMPARE(errorOf([&] { cpuEngine().check(chain, shape); }), "");
+        QCOMPARE(errorOf([&] { cpuEngine().checkJob(chain, [&] { return LongestClips{{shape}}; }); }), "");
+    }
+
     void aStopEndsAForecast() {
         std::stop_source stop;
         stop.request_stop();

@@ -3,18 +3,30 @@
 #include "core/engine/lower/builder.h"
 
 namespace sonoloom {
+namespace {
+
+void bypassStepsThatNeverRun(Step& step) {
+    step.enabled = step.enabled && step.p > 0;
+    for (Step& child : step.children)
+        bypassStepsThatNeverRun(child);
+}
+
+} // namespace
 
 bool findTrialDraw(Fit wanted, const Chain& chain, const std::optional<Shape>& input, const Budget& budget,
                    SoundLibrary& sounds, const std::stop_token& stop) {
     constexpr int draws = 8;
+    // A trial applies each step whatever its probability.
+    Chain trial = chain;
+    bypassStepsThatNeverRun(trial.root);
     ClipState run;
     int drawsWithNoSound = 0;
     for (int seed = 0; seed < draws; ++seed) {
-        Builder builder({.chain = chain, .sounds = sounds, .applyEveryStep = true, .stop = stop}, run.record);
+        Builder builder({.chain = trial, .sounds = sounds, .applyEveryStep = true, .stop = stop}, run.record);
         const DrawContext context{RandomKey().with(std::uint64_t(seed)), seed};
         const Signal signal = builder.addSource(shapeOnly(input.value_or(Shape{1, 16000, 16000}), false));
         try {
-            const Signal audio = builder.apply(chain.root, signal, context);
+            const Signal audio = builder.apply(trial.root, signal, context);
             // Bands that have no room at an assumed rate may have it at the clips' own.
             run.program = builder.finish(input ? builder.applyFeatures(audio, context) : audio);
         } catch (const FileError& error) {
