@@ -193,19 +193,19 @@ private:
             return;
 
         // Among other steps, an op may be asked for two tiles at a time; alone it was counted for one.
-        const auto inCompany = [&](std::size_t tilesBytes, Frames tile) {
+        const auto amongOthers = [&](std::size_t tilesBytes, Frames tile) {
             return 2 * std::max(tilesBytes, Spill::bytesFor({input.rows, tile, input.rate}));
         };
-        m_result.enoughBytes = std::min(wholeBytes, inCompany(cost.smallestTilesBytes, smallestTile));
+        m_result.enoughBytes = std::min(wholeBytes, amongOthers(cost.smallestTilesBytes, smallestTile));
         // A section, or what answers a question about a sound, is a small program that may run whole.
-        const bool mayTakeAll = m_gaveUp || hasSections || m_asksWithin;
+        const bool mayTakeAll = m_gaveUp || hasSections || m_nestedStepAsks;
         const std::size_t tiledBytes =
             std::min(m_budget.tiledBytes(),
-                     mayTakeAll ? SIZE_MAX : inCompany(cost.largestTilesBytes, m_budget.device->largestTile));
+                     mayTakeAll ? SIZE_MAX : amongOthers(cost.largestTilesBytes, m_budget.device->largestTile));
         // If the input fits a thread's share, some draw may run whole and take all of it. So may any small program
         // where clips share launches.
-        const bool mayRunWhole =
-            inputBytes <= m_budget.shareBytes || ((hasSections || m_asksWithin) && m_budget.device->clipsPerRun > 1);
+        const bool mayRunWhole = inputBytes <= m_budget.shareBytes ||
+                                 ((hasSections || m_nestedStepAsks) && m_budget.device->clipsPerRun > 1);
         const std::size_t usualBytes = mayRunWhole ? m_budget.shareBytes : tiledBytes;
         forecast.peakBytes = std::min(std::max(usualBytes, m_result.enoughBytes), m_budget.clipBytes);
         forecast.scratchDiskBytes += cost.diskBytes;
@@ -327,7 +327,7 @@ private:
                 countTiles(clip, search.surplus, children, cost);
             cost.ops = double(program.nodes.size()) + program.unlistedOps + search.surplus.childCopies * children.ops;
             cost.trackBytes = double(program.trackBytes) + search.surplus.childCopies * children.trackBytes;
-            m_asksWithin = m_asksWithin || (m_depth > 0 && !program.questions.empty());
+            m_nestedStepAsks = m_nestedStepAsks || (m_depth > 0 && !program.questions.empty());
             bound.cost.widen(cost);
             // A step that asks about its samples may make the clip shorter than it does here.
             m_varies = m_varies || search.varies || counted.size() > 1 || !program.questions.empty();
@@ -381,7 +381,7 @@ private:
         taps.rests = 0;
         const Bound bound = boundOf(child, {{{input.shape.rows, input.shape.rate, taps}, input.shape.frames}});
         --m_depth;
-        // A holder reads each result twice, so it is made in a sweep of its own, and only the scratch files add up.
+        // The parent reads each result twice, so that is made in a sweep of its own, and only the scratch files add up.
         const Cost earlier = costs;
         costs.widen(bound.cost);
         costs.ops = earlier.ops + bound.cost.ops;
@@ -392,7 +392,7 @@ private:
         const std::size_t outputBytes = std::min(bound.cost.wholeBytes, Spill::bytesFor(output));
         const auto heldFrames = Frames((bound.cost.wholeBytes - outputBytes) / sizeof(float)) + 1;
         costs.diskBytes = earlier.diskBytes + bound.cost.diskBytes + Spill::bytesFor(output);
-        // The holder may have a quick way for one length, and may have to loop a shorter one.
+        // The parent may need fewer ops for one exact length, and may have to loop a shorter one.
         // An odd period wraps inside a tile, which then needs all of it.
         const Frames looped =
             std::max<Frames>(std::min({clipFrames - 1, output.frames, Builder::longestPeriod}) - 1, 0) | 1;
@@ -450,8 +450,8 @@ private:
     std::map<std::tuple<const Step*, Layout, Frames>, Bound> m_known;
     std::map<int, double> m_sampledRates; // With the factor up to the next.
     std::size_t m_ops = 0;                // In all the programs whose tiles were counted.
-    int m_depth = 0;                      // How many transforms hold the step in hand.
-    bool m_asksWithin = false;            // Whether such a step has a question.
+    int m_depth = 0;                      // How many transforms hold the step that is being counted.
+    bool m_nestedStepAsks = false;        // Whether a step that a transform holds asks a question.
     bool m_varies = false;
     bool m_gaveUp = false;
 };

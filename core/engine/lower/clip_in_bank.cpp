@@ -23,7 +23,7 @@ Span storedSpanOf(const Excerpt& part) {
 }
 
 // For two parts of one file: from 0 if they share no audio, to 1 if they are the same.
-double likenessOf(const Excerpt& one, const Excerpt& other) {
+double overlapOf(const Excerpt& one, const Excerpt& other) {
     constexpr double roundingOfTimes = 1e-3;
     if (!one.channels.empty() && !other.channels.empty() &&
         std::ranges::find_first_of(one.channels, other.channels) == one.channels.end())
@@ -40,15 +40,15 @@ std::span<const BankClips::Index::value_type> placesAt(const BankClips::Index& i
             std::ranges::upper_bound(index, hash, {}, hashOfPlace)};
 }
 
-// The likest comes first.
+// The entry that overlaps the clip most comes first.
 std::vector<std::size_t> entriesOfFile(const SoundBank& bank, const BankClips& clips, const ClipIdentity& clip) {
     const Excerpt& part = clip.origin.part;
     std::vector<std::size_t> entries;
     for (const auto& [file, entry] : placesAt(clips.entriesByFile, fileIdentityOf(clip.origin.file).value_or(0)))
-        if (likenessOf(part, bank.excerptAt(entry)) > 0)
+        if (overlapOf(part, bank.excerptAt(entry)) > 0)
             entries.push_back(entry);
     std::ranges::stable_sort(entries, std::greater(),
-                             [&](std::size_t entry) { return likenessOf(part, bank.excerptAt(entry)); });
+                             [&](std::size_t entry) { return overlapOf(part, bank.excerptAt(entry)); });
     return entries;
 }
 
@@ -64,7 +64,7 @@ std::vector<std::size_t> entriesOfSamples(const BankClips& clips, std::string_vi
 } // namespace
 
 bool holdsClip(const SoundBank& bank, std::size_t entry, const ClipOrigin& clip) {
-    return !clip.file.empty() && likenessOf(clip.part, bank.excerptAt(entry)) > 0 &&
+    return !clip.file.empty() && overlapOf(clip.part, bank.excerptAt(entry)) > 0 &&
            fileIdentityOf(bank.files[entry]).value_or(0) == fileIdentityOf(clip.file).value_or(1);
 }
 

@@ -133,9 +133,8 @@ Signal Sections::copyOf(const Track& track, FrameRange range) {
 
 Signal Sections::load(const Track& track, const Signal* timedLike) {
     const Signal signal = m_build.load(track.file ? track.file : shapeOnly(track.shape, true));
-    Program& program = m_build.m_program;
     if (timedLike != nullptr)
-        program.nodes[signal.node].timeMap = std::make_shared<TimeMap>(program.timeMapOf(timedLike->node));
+        m_build.addToTimeMap(signal, m_build.timeMapOf(*timedLike));
     return signal;
 }
 
