@@ -108,3 +108,48 @@ def test_users_of_fmt_join_include_the_header_that_has_it_from_fmt_11():
     texts = {file: file.read_text() for file in files if file.suffix in (".cpp", ".h")}
     users = [file for file, text in texts.items() if "fmt::join" in text]
     assert users and [file for file in users if "<fmt/ranges.h>" not in texts[file]] == []
+
+
+@pytest.fixture
+def run_in_copy(tmp_path):
+    """Runs a script in a checkout of version 2.0, up to its first use of the toolchain, and with no apt."""
+    for folder in "scripts", "packaging":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "CMakeLists.txt").write_text("project(Sonoloom VERSION 2.0)\n")
+    (tmp_path / "build/release").mkdir(parents=True)
+    tools = tmp_path / "tools"
+    tools.mkdir()
+    for tool in "bash", "dirname", "realpath", "nproc", "sed", "grep", "find", "rm", "mkdir", "mktemp", "sha256sum":
+        (tools / tool).symlink_to(shutil.which(tool))
+    for tool in "micromamba", "apt-get", "dpkg-source", "git", "xz", "cp", "xargs":
+        (tools / tool).write_text(f"#!/bin/sh\necho reached {tool}; exit 1\n")
+        (tools / tool).chmod(0o755)
+    (tools / "uname").write_text("#!/bin/sh\necho x86_64\n")
+    (tools / "uname").chmod(0o755)
+    return lambda name: attempt(
+        tmp_path / "scripts" / name, PATH=str(tools), SONOLOOM_RELEASE_CACHE=str(tmp_path / "no/cache")
+    )
+
+
+def test_a_release_holds_no_file_of_another_version(run_in_copy, tmp_path):
+    output = tmp_path / "build/release"
+    for name in "1.0-linux-x86_64.tar.xz", "2.0.1-cp310.whl", "2.0-cp310.whl":
+        (output / f"sonoloom-{name}").touch()
+    assert "reached micromamba" in run_in_copy("release").stderr
+    assert [file.name for file in output.iterdir()] == ["sonoloom-2.0-cp310.whl"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="The check needs root.")
+def test_the_check_starts_for_a_user_who_has_no_cache(run_in_copy, tmp_path):
+    output = tmp_path / "build/release"
+    (output / "file").touch()
+    (output / "SHA256SUMS").write_text(attempt("sha256sum", output / "file").stdout)
+    assert "reached cp" in run_in_copy("release-check").stdout
+
+
+@pytest.mark.parametrize(("level", "passes"), [("-12", True), ("-91", False), ("", False)])
+def test_the_check_fails_unless_it_recorded_sound(level, passes):
+    function = re.search(r"^try_sound\(\).*?^}", (ROOT / "scripts/release-check").read_text(), re.DOTALL | re.MULTILINE)
+    stubs = "chroot() { :; }; as_user() { :; }; try_window() { :; }; fail() { exit 1; }; results=$(mktemp -d)"
+    done = attempt("bash", "-c", f"{stubs}; trap 'rm -r $results' EXIT\n{function[0]}\ntry_sound", level=level)
+    assert (done.returncode == 0) == passes
