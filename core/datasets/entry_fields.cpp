@@ -79,7 +79,7 @@ void ClipDescriber::describe(ListedClip& clip, EntryFields fields, const std::st
         return;
     for (const std::string& name : candidates(m_texts, usualTexts, {}))
         if (const Json& text = memberOf(fields.values, name);
-            fields.text.empty() && text.is_string() && holdsWords(text) && !looksTimed(text) &&
+            fields.text.empty() && text.is_string() && holdsWords(text) && !transcriptLooksTimed(text) &&
             (looksLikeSentence(text, 2) || extensionOfDependentFile(text).empty()))
             fields.text = text.get<std::string>();
     clip.fields = std::make_shared<const EntryFields>(std::move(fields));

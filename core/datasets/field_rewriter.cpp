@@ -80,6 +80,8 @@ std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const Li
     }
     case Kind::Pitch:
         return leftOutIf(output.changes.pitch || (output.changes.timing && before.is_structured()));
+    case Kind::Text:
+        return leftOutIf(transcriptLooksTimed(before) && areStale(before, TimeUnit::Unstated, output));
     case Kind::Measure:
         return Json();
     default:

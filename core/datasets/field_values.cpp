@@ -17,6 +17,7 @@ constexpr std::array timedExtensions{".ctm", ".json", ".lab", ".mid", ".midi", "
 constexpr std::array arrayExtensions{".ark", ".h5", ".hdf5", ".npy", ".npz", ".pkl", ".pt", ".pth", ".safetensors"};
 
 constexpr std::string_view digitSigns = "0123456789";
+constexpr std::size_t manyValues = 16;
 
 // Empty unless it is a string.
 std::string_view textIn(const Json& value) {
@@ -26,6 +27,30 @@ std::string_view textIn(const Json& value) {
 // As pandas writes a list into a cell.
 bool isListInText(std::string_view text) {
     return text.find_first_of("[{(") == 0;
+}
+
+// As in "'start_time': 3", "start=3" and "start 0.5", but not in "[noise] it started in 1990".
+bool hasStartKey(std::string_view text) {
+    for (std::size_t place = 0; (place = text.find("start", place)) != text.npos;) {
+        place = text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_", place);
+        const std::string_view rest = text.substr(std::min(text.find_first_not_of("'\"\\ ", place), text.size()));
+        const std::size_t digits = rest.find_first_not_of(digitSigns);
+        if (rest.find_first_of(":=") == 0 || (digits != rest.npos && digits > 0 && rest[digits] == '.' &&
+                                              rest.find_first_of(digitSigns, digits) == digits + 1))
+            return true;
+    }
+    return false;
+}
+
+// Transcribers put unclear words between double brackets: "(( maybe )) in 1990".
+bool isListOfLists(std::string_view text) {
+    return text.find_first_of("[(", 1) == 1 && text.find_first_of(digitSigns) != text.npos &&
+           (!text.starts_with("((") || text.find_first_of(digitSigns) < text.find(')'));
+}
+
+bool isFlagForEachFrame(std::string_view text) {
+    return text.size() >= 7 && text.find_first_not_of("01 ") == text.npos &&
+           std::size_t(std::ranges::count(text, ' ')) == text.size() / 2;
 }
 
 } // namespace
@@ -69,7 +94,6 @@ bool mayBeTimes(const Json& value, TimeUnit unit, double clipSeconds) {
 }
 
 bool looksTimed(const Json& value) {
-    constexpr std::size_t manyValues = 16;
     if (value.is_array()) {
         const auto isSpan = [](const Json& item) {
             return item.is_array() && std::ranges::count_if(item, &Json::is_number) >= 2;
@@ -82,11 +106,13 @@ bool looksTimed(const Json& value) {
     if (const std::size_t stamp = text.find("<|");
         stamp != text.npos && text.find_first_of(digitSigns, stamp) == stamp + 2)
         return true;
-    const bool isLabelForEachFrame = text.size() >= 7 && text.find_first_not_of("01 ") == text.npos &&
-                                     std::size_t(std::ranges::count(text, ' ')) == text.size() / 2;
-    return isLabelForEachFrame || text.starts_with("start:") ||
-           (isListInText(text) && (text.find("start") != text.npos ||
-                                   (text.find_first_of("[(", 1) == 1 && text.find_first_of(digitSigns) != text.npos)));
+    return isFlagForEachFrame(text) || text.starts_with("start:") ||
+           (isListInText(text) && (hasStartKey(text) || isListOfLists(text)));
+}
+
+bool transcriptLooksTimed(const Json& value) {
+    const std::string_view text = textIn(value);
+    return isFlagForEachFrame(text) ? text.size() > 2 * manyValues : looksTimed(value);
 }
 
 bool mayCountSamples(const Json& value, TimeUnit unit) {

@@ -21,6 +21,8 @@ bool mayBeTimes(const Json& value, TimeUnit unit, double clipSeconds);
 
 // For a field of any name: pairs of times, a value for each frame, or text with time stamps in it.
 bool looksTimed(const Json& value);
+// The same for a transcript, in which "1 0 0 1" is spoken digits.
+bool transcriptLooksTimed(const Json& value);
 
 // Whether times are large enough to count samples, and so to change with the rate.
 bool mayCountSamples(const Json& value, TimeUnit unit);

@@ -18,7 +18,7 @@ bool saysTheSame(const Json& one, const Json& other) {
 
 // Text, or a list of words or tokens. False if `part` is neither, or is not of the kind that `joined` is.
 bool appendTranscript(Json& joined, const Json& part) {
-    if (part.type() != joined.type() || looksTimed(part) || !holdsWords(part) || part.empty())
+    if (part.type() != joined.type() || transcriptLooksTimed(part) || !holdsWords(part) || part.empty())
         return false;
     if (part.is_string()) {
         auto& text = joined.get_ref<std::string&>();

@@ -12,6 +12,7 @@ from layouts import (
     lines_of,
     read_wav,
     rows_of,
+    table_of,
     write,
     write_lines,
     write_speech,
@@ -63,6 +64,24 @@ def test_fields_are_judged_by_name_and_by_value(folder, step, fields, left_out):
     (written,) = lines_of(run(folder, "m.json", json.dumps({"audio_filepath": "a.wav", **fields}), step).data_set)
     changed = {name for name, value in fields.items() if written.get(name) != value}
     assert changed == (set(fields) if left_out is None else left_out) and not any(map(written.get, changed))
+
+
+@pytest.mark.parametrize(
+    "text", ["[laughter] i started late", "(laughs) we start at 5.", "(( yes )) in 1990", "1 0 0 1"]
+)
+def test_a_transcript_with_brackets_or_digits_is_not_taken_for_times(folder, text):
+    write(folder / "text", f"a {text}\n")
+    run(folder, "wav.scp", "a a.wav\n", SPEED)
+    assert table_of(folder / "out/text") == {"aug0-a": text}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[{'word': 'hi', 'start_time': 1}]", "[Word(start=1)]", "[start 0.5] hi", "((0, 1), (2, 3))", "0 1 " * 20 + "0"],
+)
+def test_times_in_a_transcripts_field_are_left_out(folder, text):
+    (written,) = lines_of(run(folder, "m.json", json.dumps({"audio_filepath": "a.wav", "text": text}), SPEED).data_set)
+    assert "text" not in written
 
 
 def test_an_unknown_sentence_is_named_and_the_user_has_the_last_word(folder):
