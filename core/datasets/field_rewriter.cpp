@@ -47,6 +47,16 @@ std::optional<Json> newLength(const Json& before, TimeUnit unit, const ListedOut
     return newTimes(before, unit, output);
 }
 
+// An object within an entry may describe other audio, as "noise": {"duration_s": 30} does. Its values then differ from
+// the clip's.
+bool isOfOtherAudio(FieldMeaning meaning, const Json& before, const Shape& clip) {
+    const std::optional<double> number = quantityIn(before);
+    return number && clip.rate != 0 &&
+           (meaning.kind == Kind::Duration
+                ? !unitOfLength(*number, clip)
+                : meaning.kind == Kind::Rate && *number >= lowestFileRate && *number != clip.rate);
+}
+
 std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const ListedOutput& output) {
     const std::optional<double> number = quantityIn(before);
     switch (meaning.kind) {
@@ -213,6 +223,8 @@ std::optional<Json> FieldRewriter::newValueOfClip(const std::string& name, const
         else
             m_report.leaveOut(name);
         return before.is_string() ? Json("") : Json();
+    } else if (!m_parents.empty() && isOfOtherAudio(meaning, before, output.sourceShape)) {
+        after = meaning.kind == Kind::Rate ? leftOutIf(changesRate(output)) : newTimes(before, meaning.unit, output);
     } else if (after = newScalar(meaning, before, output); !after && before.is_array()) {
         after = newList(name, before, output);
     } else if (!after && before.is_object()) {

@@ -84,6 +84,18 @@ def test_times_in_a_transcripts_field_are_left_out(folder, text):
     assert "text" not in written
 
 
+def test_an_inner_object_gets_the_outputs_length_and_rate_only_if_it_had_the_clips(folder):
+    seconds = len(read_wav(folder / "a.wav")[0]) / RATE
+    noise = {"duration_s": 30, "sample_rate": 48000}
+    entry = json.dumps(
+        {"audio_filepath": "a.wav", "noise": noise, "info": {"duration_s": seconds, "sample_rate": RATE}}
+    )
+    assert lines_of(run(folder, "m.json", entry, GAIN).data_set)[0]["noise"] == noise
+    (written,) = lines_of(run(folder, "m.json", entry, SPEED, RESAMPLE, overwrite=True).data_set)
+    assert not written["noise"]
+    assert written["info"] == {"duration_s": pytest.approx(seconds / 1.25, abs=1e-3), "sample_rate": 8000}
+
+
 def test_an_unknown_sentence_is_named_and_the_user_has_the_last_word(folder):
     text = f"path,said,text,snr\na.wav,{TEXT},{TEXT},30\n"
     assert '"said" is copied' in run(folder, "list.csv", text, CROP).notes[0]
