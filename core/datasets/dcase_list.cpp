@@ -21,6 +21,7 @@ struct EventColumns {
     Column offset;
     Column scene; // It describes the file, so it stays in a row without an event.
     Column label;
+    std::vector<Column> durations; // Of the event, and not of its file.
 };
 
 // The TUT sets have no header: "FILE SCENE ONSET OFFSET LABEL ...".
@@ -69,6 +70,29 @@ std::optional<Span> eventIn(const Cells& row, const EventColumns& columns) {
     return span;
 }
 
+// Those whose names say a length, and whose values are mostly the offset less the onset.
+std::vector<Column> eventDurationsIn(const TableSample& table, const EventColumns& times, const GivenColumns& given) {
+    std::vector<Column> found;
+    for (int index = 0; const std::string& name : table.names) {
+        const FieldMeaning meaning = meaningOf(name);
+        const Column column{index++, meaning.unit};
+        if (meaning.kind != FieldMeaning::Kind::Duration || meaning.unit > TimeUnit::Milliseconds ||
+            std::ranges::count(given.kept(), name) > 0)
+            continue;
+        const double perSecond = meaning.unit == TimeUnit::Milliseconds ? 1000 : 1;
+        std::ptrdiff_t votes = 0;
+        for (const Cells& row : table.rows) {
+            const std::optional<double> begin = parseSeconds(times.onset.in(row));
+            const std::optional<double> end = parseSeconds(times.offset.in(row));
+            if (const std::optional<double> length = parseSeconds(column.in(row)); begin && end && length)
+                votes += std::abs(*length / perSecond - (*end - *begin)) < 0.11 ? 1 : -1;
+        }
+        if (votes > 0)
+            found.push_back(column);
+    }
+    return found;
+}
+
 struct FileEvents {
     CsvTable::Row firstRow;
     std::vector<CsvTable::Row> rows;
@@ -102,7 +126,10 @@ public:
             std::ranges::stable_sort(m_lines, {}, &Line::first);
         for (const auto& [onset, line] : m_lines)
             m_list.write(line);
-        if (m_lines.empty())
+        // The other cells of a row that never had an event, such as a fold, describe the file.
+        if (m_lines.empty() && own.rows.empty() && !output.hasPartners())
+            m_list.write(m_table.lineOf(own.firstRow, m_rows.newValues(own.firstRow.values, output.withOnly(nullptr))));
+        else if (m_lines.empty())
             m_list.write(m_table.lineOf({}, emptyRow(output)));
     }
 
@@ -151,8 +178,13 @@ private:
     }
 
     void add(const CsvTable::Row& row, Values values, Span span, const ListedOutput& output) {
+        span.end = std::min(span.end, output.shape.seconds());
         values[std::size_t(m_times.onset.index)] = formatSeconds(span.begin);
-        values[std::size_t(m_times.offset.index)] = formatSeconds(std::min(span.end, output.shape.seconds()));
+        values[std::size_t(m_times.offset.index)] = formatSeconds(span.end);
+        for (const Column column : m_times.durations)
+            values[std::size_t(column.index)] = column.unit == TimeUnit::Milliseconds
+                                                    ? std::to_string(std::llround(1000 * span.seconds()))
+                                                    : formatSeconds(span.seconds());
         if (m_times.scene && m_losesScene)
             values[std::size_t(m_times.scene.index)] = "";
         m_lines.emplace_back(span.begin, m_table.lineOf(row, values));
@@ -267,15 +299,17 @@ EntryFields fieldsOfEvents(const FileEvents& file, const Columns& columns, const
 
 ListReading readDcase(const ListInput& input, const ClipVisitor& visit) {
     const TableSample sample = CsvTable(input).sample();
-    const EventColumns times = sample.hasHeader
-                                   ? EventColumns{sample.find("onset"), sample.find("offset"),
-                                                  sample.find("scenelabel scene"), labelColumnOf(input, sample)}
-                                   : EventColumns{{.index = 2}, {.index = 3}, {.index = 1}, {.index = 4}};
-    const Columns columns{
+    EventColumns times = sample.hasHeader ? EventColumns{sample.find("onset"), sample.find("offset"),
+                                                         sample.find("scenelabel scene"), labelColumnOf(input, sample)}
+                                          : EventColumns{{.index = 2}, {.index = 3}, {.index = 1}, {.index = 4}};
+    times.durations = eventDurationsIn(sample, times, GivenColumns(input.options().columns));
+    Columns columns{
         .names = sample.names,
         .path = sample.hasHeader ? sample.find(pathColumnNames) : Column{.index = 0},
         .others = {{times.onset.index, FieldMeaning::Kind::Other}, {times.offset.index, FieldMeaning::Kind::Other}},
         .foldersOf = [folders = audioFoldersBesideMetadata(input.path())](const Cells&) { return folders; }};
+    for (const Column column : times.durations)
+        columns.others[column.index] = FieldMeaning::Kind::Other;
     // A file's rows need not stand together.
     auto files = std::make_shared<std::vector<FileEvents>>();
     std::vector<ListedClip> clips;

@@ -159,6 +159,16 @@ def test_a_dcase_file_keeps_its_scattered_events_and_one_without_any_keeps_its_r
     assert 'strong.tsv:5: its offset is "soon"' in list(done.rows())[2]["error"]
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after"), [("duration", "1.0", "0.8"), ("duration_s", "1", "0.8"), ("length_ms", "1000", "800")]
+)
+def test_a_dcase_event_keeps_its_own_duration_and_a_file_without_events_its_fold(folder, name, before, after):
+    text = f"filename,onset,offset,{name},event_label,fold\na.wav,1,2,{before},Dog,1\nb.wav,,,,,2\n"
+    done = run(folder, "strong.csv", text, SPEED)
+    assert done.data_set.read_text().splitlines()[1:] == [f"a.aug0.wav,0.8,1.6,{after},Dog,1", "b.aug0.wav,,,,,2"]
+    assert not done.notes
+
+
 def test_a_tut_table_has_no_header(folder):
     done = run(
         folder, "meta.txt", "a.wav\tstreet\t1.0\t2.0\tcar\tmixture\na.wav\tstreet\t2.5\t2.9\tbus\tmixture\n", segment=3
