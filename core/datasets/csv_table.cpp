@@ -1,7 +1,10 @@
 #include "core/datasets/csv_table.h"
 
+#include "core/audio/audio_folder.h"
 #include "core/base/text.h"
 #include "core/base/text_limits.h"
+#include "core/datasets/file_names.h"
+#include "core/datasets/label_lines.h"
 #include "core/datasets/list_readers.h"
 
 #include <fmt/core.h>
@@ -25,6 +28,16 @@ std::string csvCell(const std::string& value, char delimiter) {
     return (std::ostringstream() << std::quoted(value, '"', '"')).str();
 }
 
+// A row of a table with no header may hold a word such as "path" too, as its class or between a sentence's commas.
+// `delimiter` is the one that would make it a header.
+bool isRowOfClip(std::string_view line, char delimiter, bool isFirstLine, const GivenColumns& given) {
+    const std::size_t end = line.find_first_of(",;\t|");
+    const std::string first = unquotedCell(line.substr(0, end));
+    if (isAudioExtension(extensionOf(first)))
+        return !given.namesPath() || given.highestNumber() > 0;
+    return !isFirstLine && end != line.npos && (line[end] == '\t' || line[end] == '|') && line[end] != delimiter;
+}
+
 } // namespace
 
 CsvTable::CsvTable(const ListInput& input) : m_reader(input.lines()) {
@@ -34,8 +47,9 @@ CsvTable::CsvTable(const ListInput& input) : m_reader(input.lines()) {
     std::string line;
     for (int lines = 0; lines < mostLinesAboveHeader && takeLine(line); ++lines) {
         m_rowLine = m_linesTaken;
-        if (!isComment(line) && adoptHeader(line, given))
+        if (!isComment(line) && adoptHeader(line, given) && !isRowOfClip(line, m_delimiter, firstRow.empty(), given))
             return;
+        m_header = {};
         if (firstRow.empty() && !isComment(line) && !trimmed(line).empty())
             firstRow = line;
     }
@@ -49,10 +63,11 @@ bool CsvTable::adoptHeader(const std::string& line, const GivenColumns& given) {
     for (const char delimiter : {',', ';', '\t', '|'}) {
         m_delimiter = delimiter;
         m_header = split(line, false);
-        if (given.namesPathAmong(m_header.values))
+        // pandas leaves its index unnamed, so a header of two columns may be a tab and "path".
+        const bool hidesTab = m_header.values.size() == 1 && line.find('\t') != std::string::npos;
+        if (!hidesTab && given.namesPathAmong(m_header.values))
             return true;
     }
-    m_header = {};
     return false;
 }
 

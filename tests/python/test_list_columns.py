@@ -12,7 +12,7 @@ from layouts import (
     write,
     write_speech,
 )
-from list_jobs import parts_read, run
+from list_jobs import GAIN, parts_read, run
 from support import chain_of, cli
 
 
@@ -97,6 +97,20 @@ def test_wrong_columns_are_named(folder, columns, cause):
 def test_a_time_that_may_be_misread_fails_its_row(folder, cell, cause):
     (row,) = run(folder, "list.csv", f"path,start_ms,end_ms\na.wav,{cell},2500").rows()
     assert "list.csv:2: its start" in row["error"] and cause in row["error"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.wav\tmusic\nb.wav\taudio\n",
+        "a.wav,file\nb.wav,saw\n",
+        "a|good day to you\nb|choose a name, path, and size\n",
+        "\tpath\n0\ta.wav\n1\tb.wav\n",
+    ],
+)
+def test_only_a_real_header_is_taken_for_one(folder, text):
+    done = run(folder, "list.txt", text, GAIN)
+    assert (done.written, done.failed) == (2, 0)
 
 
 def test_the_keys_of_json_lines_can_be_named(folder):
