@@ -20,7 +20,10 @@ constexpr const char* targetKey = "target_recording";
 
 bool isLhotseList(const ListInput& /*input*/, const ListStart& start) {
     const Json& entry = start.entry;
-    return entry.contains("sources") || entry.contains("recording") || textAt(entry, "type").ends_with("Cut");
+    // Other lists have keys of these names too, which hold text.
+    const Json& sources = memberOf(entry, "sources");
+    return (sources.is_array() && (sources.empty() || sources.front().is_object())) ||
+           memberOf(entry, "recording").is_object() || textAt(entry, "type").ends_with("Cut");
 }
 
 // Of a padded cut: its one track that is not silence. Throws BadEntry for any other mix.

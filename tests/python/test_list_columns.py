@@ -113,6 +113,12 @@ def test_only_a_real_header_is_taken_for_one(folder, text):
     assert (done.written, done.failed) == (2, 0)
 
 
+@pytest.mark.parametrize("fields", [{"recording": "r1"}, {"sources": ["radio", "tv"]}])
+def test_json_lines_are_not_taken_for_lhotses_by_the_name_of_a_key(folder, fields):
+    done = run(folder, "list.jsonl", json.dumps({"path": "a.wav", **fields}), GAIN)
+    assert lines_of(done.data_set) == [{"path": str(folder / "out/a.aug0.wav"), **fields}]
+
+
 def test_the_keys_of_json_lines_can_be_named(folder):
     entry = {"clip": "a.wav", "a": 3, "b": 4, "said": "hi there", "score": float("nan")}
     done = run(folder, "list.jsonl", json.dumps(entry), columns="path=clip,start=a,end=b,text=said", segment=0.5)
