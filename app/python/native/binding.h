@@ -16,6 +16,7 @@
 #include <optional>
 #include <string>
 #include <sys/types.h>
+#include <vector>
 
 namespace sonoloom::python {
 
@@ -67,6 +68,8 @@ void checkDimensions(std::size_t count);
 // Both keep bytes that are not UTF-8, as Python does with file names. `text` is a str or bytes.
 std::string bytesOf(nb::handle text);
 nb::str textOf(std::string_view bytes);
+// bytesOf() for each item.
+std::vector<std::string> stringsOf(nb::handle texts);
 
 // describe(), with the remedies as Python's keywords.
 std::string describeForPython(const Diagnostic& diagnostic);

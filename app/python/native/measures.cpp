@@ -14,18 +14,11 @@ namespace {
 
 using Samples = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
-std::vector<std::string> textsOf(nb::handle list) {
-    std::vector<std::string> texts;
-    for (const nb::handle item : list)
-        texts.push_back(bytesOf(item));
-    return texts;
-}
-
 // A data set, as Python describes it.
 struct DataPaths {
     explicit DataPaths(nb::handle data)
         : list{.columns = bytesOf(data["columns"]), .audioRoot = bytesOf(data["audio_root"])} {
-        std::ranges::copy(textsOf(data["paths"]), std::back_inserter(paths));
+        std::ranges::copy(stringsOf(data["paths"]), std::back_inserter(paths));
     }
 
     DataSet read(std::vector<std::string>& notes, const std::stop_token& stop) const {
@@ -49,7 +42,7 @@ nb::tuple surveyOrFit(const ProcessEngine& holder, const BoundChain& chain, cons
     const DataPaths data(settings["data"]);
     const DataPaths reference(settings["reference"]);
     const bool fits = settings.contains("locks");
-    const std::vector<std::string> locks = fits ? textsOf(settings["locks"]) : std::vector<std::string>();
+    const std::vector<std::string> locks = fits ? stringsOf(settings["locks"]) : std::vector<std::string>();
     std::string text;
     runInterruptibly([&](const std::stop_token& stop) {
         Engine& engine = holder.get();
@@ -108,7 +101,7 @@ Json reportOf(const EvaluationRun& run) {
 nb::str evaluate(const ProcessEngine& holder, const BoundChain& chain, const nb::dict& settings) {
     const std::string suite = bytesOf(settings["suite"]);
     EvaluationJob job{.conditions =
-                          suite.empty() ? conditionsOf(chain, textsOf(settings["sweeps"])) : conditionsOfSuite(suite),
+                          suite.empty() ? conditionsOf(chain, stringsOf(settings["sweeps"])) : conditionsOfSuite(suite),
                       .seed = nb::cast<std::uint64_t>(settings["seed"]),
                       .encoding = encodingNamed(bytesOf(settings["encoding"])),
                       .outputFolder = bytesOf(settings["output"]),

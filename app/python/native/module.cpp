@@ -126,6 +126,13 @@ nb::str textOf(std::string_view bytes) {
     return nb::steal<nb::str>(PyUnicode_DecodeUTF8(bytes.data(), Py_ssize_t(bytes.size()), "surrogateescape"));
 }
 
+std::vector<std::string> stringsOf(nb::handle texts) {
+    std::vector<std::string> strings;
+    for (const nb::handle text : texts)
+        strings.push_back(bytesOf(text));
+    return strings;
+}
+
 std::string describeForPython(const Diagnostic& diagnostic) {
     constexpr RemedyWording wording{.memory = R"(memory="{}")",
                                     .gpuMemory = R"(gpu_memory="{}")",

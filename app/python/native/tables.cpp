@@ -64,13 +64,6 @@ private:
     bool m_isClosed = false;
 };
 
-std::vector<std::string> stringsOf(nb::handle texts) {
-    std::vector<std::string> strings;
-    for (const nb::handle text : texts)
-        strings.push_back(bytesOf(text));
-    return strings;
-}
-
 nb::list listOfRows(std::span<const ParquetRow> rows) {
     nb::list list;
     for (const ParquetRow& row : rows) {
