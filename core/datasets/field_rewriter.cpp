@@ -51,10 +51,9 @@ std::optional<Json> newLength(const Json& before, TimeUnit unit, const ListedOut
 // the clip's.
 bool isOfOtherAudio(FieldMeaning meaning, const Json& before, const Shape& clip) {
     const std::optional<double> number = quantityIn(before);
-    return number && clip.rate != 0 &&
-           (meaning.kind == Kind::Duration
-                ? !unitOfLength(*number, clip)
-                : meaning.kind == Kind::Rate && *number >= lowestFileRate && *number != clip.rate);
+    if (meaning.kind == Kind::Duration)
+        return number && !unitOfLength(*number, clip);
+    return meaning.kind == Kind::Rate && number >= lowestFileRate && clip.rate != 0 && number != clip.rate;
 }
 
 std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const ListedOutput& output) {

@@ -199,8 +199,9 @@ Json CutSupervisions::movedTo(const ListedOutput& output, const Json& formerChan
                     entry.erase("text");
             }
             asHeard.changes.words = !isWhole;
-            if (entry.contains("custom"))
-                fields.rewrite(entry["custom"], asHeard);
+            // As an inner object, since a length in it may be the supervision's and not the cut's.
+            if (const Json& custom = memberOf(entry, "custom"); custom.is_object())
+                entry["custom"] = fields.newValue("custom", custom, asHeard).value_or(custom);
             // lhotse refuses a supervision with no length.
             if (entry["duration"] > 0 || supervision.span.seconds() == 0)
                 moved.push_back(std::move(entry));

@@ -1,5 +1,6 @@
 """What is particular to one layout or one option of a batch over a data set."""
 
+import json
 import subprocess
 import wave
 
@@ -201,6 +202,14 @@ def test_an_audiofolder_draws_as_a_plain_folder_and_its_shards_make_one_table(fo
     sonoloom.batch(noisy, folder / "in", folder / "shards", shard="1/2", format="flac", overwrite=True)
     rows = rows_of(folder / "shards/metadata.csv")
     assert rows and all((folder / "shards" / row["file_name"]).exists() for row in rows)
+
+
+@pytest.mark.parametrize(("step", "custom"), [(GAIN, {"duration_ms": 123, "mood": "calm"}), (SPEED, {"mood": "calm"})])
+def test_a_length_in_a_lhotse_supervision_does_not_become_the_cuts(folder, step, custom):
+    cut = lhotse_cut(folder / "a.wav")
+    cut["supervisions"][0]["custom"] = {"duration_ms": 123, "mood": "calm"}
+    (made,) = lines_of(run(folder, "cuts.jsonl", json.dumps(cut), step).data_set)
+    assert made["supervisions"][0]["custom"] == custom
 
 
 def test_a_lhotse_target_goes_along_as_the_pair_or_is_left_out(folder):
