@@ -193,6 +193,11 @@ std::string inQuotes(std::string_view text) {
     return fmt::format("\"{}{}\"", printable(shown), shown.size() < text.size() ? "..." : "");
 }
 
+bool hasEffect(const Step& step, const Parameter& parameter) {
+    return parameter.onlyWhen.empty() || std::ranges::count(step.setting(parameter.onlyWhen).values,
+                                                            Literal(std::string(parameter.onlyWhenValue))) > 0;
+}
+
 std::string settingError(const Parameter& parameter, const Setting& setting) {
     std::string error = formError(parameter, setting);
     for (std::size_t index = 0; error.empty() && index < setting.values.size(); ++index)

@@ -47,6 +47,9 @@ inline bool hasOpenEnds(const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::Bounds || parameter.name == "num_transforms";
 }
 
+// False for a parameter that counts only with an option that the step never draws.
+bool hasEffect(const Step& step, const Parameter& parameter);
+
 // Why the parameter refuses the setting; empty if it accepts it.
 std::string settingError(const Parameter& parameter, const Setting& setting);
 

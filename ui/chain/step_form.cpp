@@ -1,6 +1,6 @@
 #include "ui/chain/step_form.h"
 
-#include "core/measure/fit/tunables.h"
+#include "core/chain/chain_rules.h"
 #include "ui/chain/bank_view.h"
 #include "ui/look/theme.h"
 

@@ -1,9 +1,9 @@
 #include "ui/judge/sweep_form.h"
 
 #include "core/base/error.h"
+#include "core/chain/chain_rules.h"
 #include "core/chain/phrase.h"
 #include "core/chain/step_walk.h"
-#include "core/measure/fit/tunables.h"
 #include "ui/look/controls.h"
 
 #include <QComboBox>

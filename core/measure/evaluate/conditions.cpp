@@ -9,7 +9,6 @@
 #include "core/chain/step_walk.h"
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/file_names.h"
-#include "core/measure/fit/tunables.h"
 #include "core/transforms/catalogue.h"
 
 #include <fmt/format.h>

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
+#include "core/chain/chain_rules.h"
 #include "core/chain/step_walk.h"
 
 #include <fmt/core.h>
@@ -54,11 +55,6 @@ double roundedToThreeDigits(double value) {
 }
 
 } // namespace
-
-bool hasEffect(const Step& step, const Parameter& parameter) {
-    return parameter.onlyWhen.empty() || std::ranges::count(step.setting(parameter.onlyWhen).values,
-                                                            Literal(std::string(parameter.onlyWhenValue))) > 0;
-}
 
 std::string_view Tunable::name() const {
     return kind == Kind::Range ? parameter->name : kind == Kind::Probability ? "p" : "weight";

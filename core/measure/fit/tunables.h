@@ -7,9 +7,6 @@
 
 namespace sonoloom {
 
-// False for a parameter that counts only with an option that the step never draws.
-bool hasEffect(const Step& step, const Parameter& parameter);
-
 struct Tunable {
     enum class Kind { Range, Probability, Weight };
 
