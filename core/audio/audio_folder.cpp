@@ -163,11 +163,4 @@ FolderListing scanFolderUntilAudio(const std::filesystem::path& folder) {
     return std::move(scanner.listing);
 }
 
-std::vector<std::filesystem::path> listAudioFiles(const std::filesystem::path& folder, const std::stop_token& stop) {
-    const FolderListing listing = scanFolder(folder, false, stop);
-    if (!listing.unreadable.empty())
-        throw FileError(listing.unreadable.front().diagnostic);
-    return {listing.files.begin(), listing.files.end()};
-}
-
 } // namespace sonoloom

@@ -22,9 +22,10 @@ struct FolderListing {
     std::int64_t skipped = 0; // Files that are not audio, or are a batch's outputs.
 };
 
+// Recursive, following links once.
 // A file counts if its extension is one of audio or video, in any case, or else if its first bytes are audio's. Hidden
 // folders and "._" files do not count. Nor do a batch's outputs in a subfolder that holds the batch's chain.json and
-// manifest, or anywhere with `skipOutputs`. Throws as listAudioFiles() does, but not for a subfolder.
+// manifest, or anywhere with `skipOutputs`. Throws Cancelled, and FileError if `folder` itself cannot be read.
 FolderListing scanFolder(const std::filesystem::path& folder, bool skipOutputs, const std::stop_token& stop = {});
 
 // The same, but it ends at the first audio file. A folder that cannot be read gives an empty listing.
@@ -38,10 +39,5 @@ bool isAudioExtension(std::string_view extension);
 
 // Whether a name has the form that a batch gives its outputs, such as "b.aug0.flac" or "b.aug0.clean.flac".
 bool isOutputName(std::string_view name);
-
-// Recursive, following links once. The paths are relative to `folder` and sorted by their bytes.
-// Throws FileError if the folder cannot be read, and Cancelled.
-std::vector<std::filesystem::path> listAudioFiles(const std::filesystem::path& folder,
-                                                  const std::stop_token& stop = {});
 
 } // namespace sonoloom

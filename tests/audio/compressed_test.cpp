@@ -240,8 +240,8 @@ private slots:
         const std::size_t bytes = mostIndexBytes * 2 / 5;
         QVERIFY(builds(files[0], bytes) && builds(files[1], bytes) && !builds(files[0], bytes));
         QVERIFY(builds(files[2], bytes));
-        VERIFY_BETWEEN(double(cachedIndexBytes()), 2.0 * double(bytes), double(mostIndexBytes));
-        QVERIFY(!builds(files[0], bytes) && builds(files[1], bytes));
+        // Two of them fit, and three do not.
+        QVERIFY(!builds(files[0], bytes) && !builds(files[2], bytes) && builds(files[1], bytes));
     }
 
     void othersWaitForAnIndexButCanStopOrFork() {

@@ -62,6 +62,13 @@ void runCli(const QStringList& arguments) {
         throw std::runtime_error(program.readAllStandardError().toStdString());
 }
 
+std::vector<Path> audioFilesIn(const Path& folder) {
+    const FolderListing listing = scanFolder(folder, /*skipOutputs=*/false);
+    if (!listing.unreadable.empty())
+        throw std::runtime_error("Cannot read " + listing.unreadable.front().folder);
+    return {listing.files.begin(), listing.files.end()};
+}
+
 void exportTo(Rig& rig, const Path& file) {
     rig.answerWithFile(file);
     rig.press("Ctrl+E");
@@ -221,8 +228,8 @@ private slots:
         rig.settle();
         runCli({"batch", ui::pathText(rig.folder() / "chain.json"), ui::pathText(input),
                 ui::pathText(rig.folder() / "cli"), "--seed", "7", "--copies", "2"});
-        const std::vector<Path> outputs = listAudioFiles(rig.folder() / "cli");
-        QCOMPARE(outputs.size(), 2 * listAudioFiles(input).size());
+        const std::vector<Path> outputs = audioFilesIn(rig.folder() / "cli");
+        QCOMPARE(outputs.size(), 2 * audioFilesIn(input).size());
         for (const Path& output : outputs)
             QVERIFY2(contentOf(rig.folder() / "cli" / output) == contentOf(rig.folder() / "window" / output),
                      output.c_str());
@@ -269,7 +276,7 @@ private slots:
         exportTo(rig, rig.folder() / "out/loud.wav");
         // The tap follows the gain, so it clips too.
         QVERIFY2(rig.notice().contains("\n14 samples were over full scale"), qPrintable(rig.notice()));
-        QCOMPARE(listAudioFiles(rig.folder() / "out").size(), 2);
+        QCOMPARE(audioFilesIn(rig.folder() / "out").size(), 2);
         exportTo(rig, rig.folder() / "out/loud.opus");
         QVERIFY2(rig.notice().contains("resampled to 48000 Hz"), qPrintable(rig.notice()));
     }
@@ -365,7 +372,7 @@ private slots:
             rig.showTab("Batch");
             rig.click("Settings");
         }
-        QCOMPARE(written, listAudioFiles(input).size());
+        QCOMPARE(written, audioFilesIn(input).size());
 
         rig.type("Seed", "99");
         rig.click("Replay");
@@ -375,8 +382,8 @@ private slots:
         rig.click("Start the batch");
         rig.settle();
         QCOMPARE(rig.bench().batch.phase(), Phase::Done);
-        QCOMPARE(std::ssize(listAudioFiles(rig.folder() / "again")), rig.bench().batch.progress().written);
-        for (const Path& output : listAudioFiles(rig.folder() / "again"))
+        QCOMPARE(std::ssize(audioFilesIn(rig.folder() / "again")), rig.bench().batch.progress().written);
+        for (const Path& output : audioFilesIn(rig.folder() / "again"))
             QVERIFY(contentOf(rig.folder() / "again" / output) == contentOf(sharded / output));
         QVERIFY(rig.bench().batch.progress().written > 0);
     }
@@ -412,9 +419,9 @@ private slots:
         };
         QVERIFY(!canRescan());
         QTest::qWait(600);
-        const std::size_t before = listAudioFiles(output).size();
+        const std::size_t before = audioFilesIn(output).size();
         QTest::qWait(300);
-        QCOMPARE(listAudioFiles(output).size(), before);
+        QCOMPARE(audioFilesIn(output).size(), before);
         rig.click("Cancel");
         rig.settle();
         QCOMPARE(batch.phase(), Phase::Cancelled);
@@ -429,7 +436,7 @@ private slots:
         rig.showTab("Batch");
         QCOMPARE(batch.phase(), Phase::Done);
         QCOMPARE(batch.progress().kept, first);
-        QCOMPARE(listAudioFiles(output).size(), 400);
+        QCOMPARE(audioFilesIn(output).size(), 400);
 
         auto* table = rig.find<QTableView>("Batch results");
         const auto cell = [&](int row, int column) { return table->model()->index(row, column).data().toString(); };
@@ -464,7 +471,7 @@ private slots:
             rig.bench().document.setSeed(3);
             QVERIFY(!rig.bench().preview.upToDate());
         }
-        const std::vector<Path> outputs = listAudioFiles(folder / "set-augmented");
+        const std::vector<Path> outputs = audioFilesIn(folder / "set-augmented");
         QVERIFY(!outputs.empty() && outputs.size() < 100'000);
         for (const Path& output : outputs)
             QCOMPARE(readAudio(folder / "set-augmented" / output).shape().frames, 32000);

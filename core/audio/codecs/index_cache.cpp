@@ -58,11 +58,6 @@ public:
         }
     }
 
-    std::size_t bytes() {
-        const std::lock_guard lock(m_mutex);
-        return m_bytes;
-    }
-
 private:
     struct Entry {
         Key key;
@@ -99,10 +94,6 @@ SharedIndex cachedIndex(const InputFile& file, std::type_index kind, const std::
     }
     cache.finish(key, index);
     return index;
-}
-
-std::size_t cachedIndexBytes() {
-    return IndexCache::instance().bytes();
 }
 
 } // namespace sonoloom

@@ -32,7 +32,4 @@ std::shared_ptr<const Index> indexOnce(const InputFile& file, const std::functio
     return std::static_pointer_cast<const Index>(cachedIndex(file, typeid(Index), build));
 }
 
-// How much of mostIndexBytes is in use.
-std::size_t cachedIndexBytes();
-
 } // namespace sonoloom
