@@ -26,7 +26,7 @@ HWY_INLINE hn::Vec<Tag> loadQuads(Tag tag, const float* source) {
 #if HWY_TARGET != HWY_SCALAR
     if constexpr (hn::MaxLanes(Tag()) > quad) {
         const hn::Half<Tag> half;
-        return hn::Combine(tag, loadQuads(half, source + hn::MaxLanes(half) * runFrames), loadQuads(half, source));
+        return hn::Combine(tag, loadQuads(half, source + hn::MaxLanes(half) * laneFrames), loadQuads(half, source));
     }
 #endif
     return hn::LoadU(tag, source);
@@ -38,7 +38,7 @@ HWY_INLINE void storeQuads(hn::Vec<Tag> quads, Tag tag, float* target) {
     if constexpr (hn::MaxLanes(Tag()) > quad) {
         const hn::Half<Tag> half;
         storeQuads(hn::LowerHalf(half, quads), half, target);
-        return storeQuads(hn::UpperHalf(half, quads), half, target + hn::MaxLanes(half) * runFrames);
+        return storeQuads(hn::UpperHalf(half, quads), half, target + hn::MaxLanes(half) * laneFrames);
     }
 #endif
     hn::StoreU(quads, tag, target);
@@ -97,12 +97,12 @@ private:
 #pragma GCC unroll 8
             for (Vector& sum : sums)
                 sum = hn::Zero(reals);
-            for (int frame = weights.firstFrame; frame < runFrames; frame += realLanes) {
+            for (int frame = weights.firstFrame; frame < laneFrames; frame += realLanes) {
 #pragma GCC unroll 8
                 for (int index = 0; index < together * states; ++index)
                     sums[index] =
-                        hn::MulAdd(hn::Load(reals, shares + index % states * runFrames + frame),
-                                   loadReals(input + (first + index / states) * runFrames + frame), sums[index]);
+                        hn::MulAdd(hn::Load(reals, shares + index % states * laneFrames + frame),
+                                   loadReals(input + (first + index / states) * laneFrames + frame), sums[index]);
             }
 #pragma GCC unroll 8
             for (int index = 0; index < together * states; ++index)
@@ -172,7 +172,7 @@ private:
         for (int index = 0; index < vectors * states; ++index)
             state[index / states][index % states] =
                 hn::Load(reals, starts[index % states] + index / states * realLanes);
-        for (int frame = 0; frame < runFrames; frame += quad) {
+        for (int frame = 0; frame < laneFrames; frame += quad) {
 #pragma GCC unroll 4
             for (int line = 0; line < quad * runs; line += widestVector)
                 __builtin_prefetch(upcoming + frame * runs + line, 0, 2);
@@ -181,7 +181,7 @@ private:
                 FloatVector rows[quad];
 #pragma GCC unroll 4
                 for (int row = 0; row < quad; ++row)
-                    rows[row] = loadQuads(floats, input + (first + row) * runFrames + frame);
+                    rows[row] = loadQuads(floats, input + (first + row) * laneFrames + frame);
                 transposeQuads(rows);
 #pragma GCC unroll 4
                 for (FloatVector& row : rows)
@@ -189,7 +189,7 @@ private:
                 transposeQuads(rows);
 #pragma GCC unroll 4
                 for (int row = 0; row < quad; ++row)
-                    storeQuads(rows[row], floats, output + (first + row) * runFrames + frame);
+                    storeQuads(rows[row], floats, output + (first + row) * laneFrames + frame);
             }
         }
     }
@@ -197,7 +197,7 @@ private:
 
 template <class Real>
 void filterRows(const Biquads& op, const Task& task, const KernelArrays<Biquads>& arrays) {
-    constexpr Frames blockFrames = Frames{runFrames} * BlockFilter<Real, 1>::runs;
+    constexpr Frames blockFrames = Frames{laneFrames} * BlockFilter<Real, 1>::runs;
     constexpr std::array bySections{BlockFilter<Real, 1>::filter, BlockFilter<Real, 2>::filter,
                                     BlockFilter<Real, 3>::filter, BlockFilter<Real, 4>::filter};
     static_assert(bySections.size() == Biquads::maxSections && Biquads::grain % blockFrames == 0);

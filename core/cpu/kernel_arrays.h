@@ -19,7 +19,7 @@ template <>
 struct KernelArrays<Biquads> {
     KernelArrays(const Biquads& cascade, const Task&, Scratch& scratch)
         : lastBlock(scratch.take<float>(Biquads::grain)),
-          shares(scratch.take<std::byte>(Frames{sizeof(double)} * runFrames * 2 * cascade.count)) {}
+          shares(scratch.take<std::byte>(Frames{sizeof(double)} * laneFrames * 2 * cascade.count)) {}
 
     float* lastBlock;
     std::byte* shares; // For RunWeights, in float or double.

@@ -45,7 +45,7 @@ void findTransition(Cascade cascade, Transition& acrossRun) {
         for (int row = 0; row < states; ++row)
             acrossRun[row][column] = state[row];
     }
-    for (int frames = 1; frames < runFrames; frames *= 2)
+    for (int frames = 1; frames < laneFrames; frames *= 2)
         square(acrossRun, states);
 }
 
@@ -56,17 +56,17 @@ int findShares(Cascade cascade, Real* shares) {
     const int states = 2 * int(cascade.size());
     double state[Biquads::maxStates] = {};
     double greatest[Biquads::maxStates] = {};
-    for (int end = runFrames; end > 0; end -= widestVector) {
+    for (int end = laneFrames; end > 0; end -= widestVector) {
         double recent[Biquads::maxStates] = {};
         for (int frame = end - 1; frame >= end - widestVector; --frame) {
-            advance(cascade, state, frame == runFrames - 1 ? 1 : 0);
+            advance(cascade, state, frame == laneFrames - 1 ? 1 : 0);
             for (int index = 0; index < states; ++index) {
-                shares[index * runFrames + frame] = Real(state[index]);
+                shares[index * laneFrames + frame] = Real(state[index]);
                 recent[index] = std::max(recent[index], std::abs(state[index]));
             }
         }
         // A state that stays negligible for a whole vector of frames has decayed, and is not just crossing zero.
-        bool quiet = end < runFrames;
+        bool quiet = end < laneFrames;
         for (int index = 0; index < states; ++index) {
             quiet = quiet && recent[index] <= negligible * greatest[index];
             greatest[index] = std::max(greatest[index], recent[index]);
@@ -84,7 +84,7 @@ bool runsFitFloat(const Biquads& cascade) {
     constexpr double mostErrorGrowth = 200;
     const FilterTraits traits = traitsOf(cascade);
     return traits.fitsFloat &&
-           traits.peakGain * std::min<double>(traits.timeConstant, runFrames / 2.0) <= mostErrorGrowth;
+           traits.peakGain * std::min<double>(traits.timeConstant, laneFrames / 2.0) <= mostErrorGrowth;
 }
 
 template <class Real>

@@ -6,14 +6,15 @@
 
 namespace sonoloom::cpu {
 
-inline constexpr int runFrames = Biquads::grain / widestVector;
+// The length of a run, which one lane of a vector filters.
+inline constexpr int laneFrames = Biquads::grain / widestVector;
 
 bool runsFitFloat(const Biquads& cascade);
 
 // How the state after a run follows from its samples and from the state before it. Real is float or double.
 template <class Real>
 struct RunWeights {
-    // `room` holds runFrames values for each of the cascade's states, and becomes `shares`.
+    // `room` holds laneFrames values for each of the cascade's states, and becomes `shares`.
     RunWeights(const Biquads& cascade, Real* room);
 
     // Sets the state that an input held at `level` for ever leaves.
