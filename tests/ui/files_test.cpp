@@ -1,4 +1,4 @@
-// Starting and closing the window, and opening files in it.
+// Starting and closing the window, and opening files and the manual in it.
 #include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
 #include "core/chain/chain_file.h"
@@ -8,11 +8,14 @@
 #include "ui/audio/waveform_view.h"
 
 #include <QApplication>
+#include <QListWidget>
 #include <QProcess>
 #include <QProcessEnvironment>
 #include <QTableView>
 #include <QTemporaryDir>
 #include <QTest>
+#include <QTextBlock>
+#include <QTextBrowser>
 
 #include <csignal>
 
@@ -130,6 +133,16 @@ private slots:
         QVERIFY(program.waitForFinished());
         QCOMPARE(program.exitCode(), 1);
         QVERIFY(program.readAllStandardError().contains("no display"));
+    }
+
+    void theManualOpensAndFollowsItsLinks() {
+        Rig rig;
+        rig.press("F1");
+        auto* page = rig.find<QTextBrowser>("Page");
+        QCOMPARE(page->document()->begin().text(), "The window");
+        emit page->anchorClicked(QUrl("import.md#yaml-and-json"));
+        QCOMPARE(rig.find<QListWidget>("Pages")->currentItem()->text(), "Importing chains");
+        QCOMPARE(page->cursorForPosition({40, 8}).block().text(), "YAML and JSON");
     }
 };
 

@@ -1,13 +1,17 @@
 #include "tests/ui/rig.h"
 
+#include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
 #include "core/base/places.h"
+#include "tests/support/signals.h"
+#include "ui/audio/waveform_view.h"
 #include "ui/chain/chain_tree.h"
 #include "ui/look/controls.h"
 
 #include <QAction>
 #include <QApplication>
 #include <QByteArray>
+#include <QClipboard>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QDeadlineTimer>
@@ -21,6 +25,8 @@
 #include <QMimeData>
 #include <QObject>
 #include <QPoint>
+#include <QProcess>
+#include <QRegularExpression>
 #include <QTabBar>
 #include <QTest>
 #include <QTimer>
@@ -256,6 +262,73 @@ Audio runAlone(const Chain& chain, const Path& file, const ClipIdentity& identit
 
 Path welcome() {
     return resourceFolder() / "demo/speech/welcome.flac";
+}
+
+ui::WaveformView& viewOf(Rig& rig) {
+    return *rig.find<ui::WaveformView>("Waveforms and spectrograms");
+}
+
+void chooseSignal(Rig& rig, Side side, const QString& start) {
+    const QString name = side == Side::Upper ? "Upper lane" : "Lower lane";
+    const auto* box = rig.find<QComboBox>(name);
+    rig.choose(name, box->itemText(box->findText(start, Qt::MatchStartsWith)));
+    rig.settle();
+}
+
+const Audio& signalIn(Rig& rig, Side side) {
+    rig.settle();
+    const SharedAudio& audio = rig.bench().preview.result().lanes.shown[side].audio;
+    if (!audio || !viewOf(rig).lane(side).shows(audio))
+        throw std::runtime_error("The lane does not show its signal. " + rig.bench().preview.problem().toStdString());
+    return *audio;
+}
+
+void drag(Rig& rig, Side side, double from, double to) {
+    ui::WaveformView& view = viewOf(rig);
+    QTest::mousePress(&view, Qt::LeftButton, {}, view.placeOf(side, from));
+    QTest::mouseMove(&view, view.placeOf(side, to));
+    QTest::mouseRelease(&view, Qt::LeftButton, {}, view.placeOf(side, to));
+    rig.settle();
+}
+
+double numberBefore(const QString& words, const QString& unit) {
+    const auto match = QRegularExpression(R"((-?[\d.]+) )" + unit).match(words);
+    return match.hasMatch() ? match.captured(1).toDouble() : NAN;
+}
+
+Path openNoise(Rig& rig, const Shape& shape, const std::string& chain) {
+    writeAudio(rig.folder() / "in.wav", whiteNoise(shape, 5, 0.1));
+    rig.drop({rig.folder() / "in.wav"});
+    rig.loadChain(chain);
+    return rig.folder() / "in.wav";
+}
+
+void runCli(const QStringList& arguments) {
+    QProcess program;
+    program.start(SONOLOOM_BUILD_DIR "/bin/sonoloom-cli", arguments);
+    if (!program.waitForFinished(300'000) || program.exitCode() != 0)
+        throw std::runtime_error(program.readAllStandardError().toStdString());
+}
+
+Path runCli(Rig& rig, const char* command, const Path& input, const Path& output, const QStringList& options) {
+    runCli(QStringList{command, ui::pathText(rig.folder() / "chain.json"), ui::pathText(input), ui::pathText(output),
+                       "--seed", QString::number(rig.bench().document.seed())} +
+           options);
+    return output;
+}
+
+void paste(Rig& rig, const QString& words) {
+    QGuiApplication::clipboard()->setText(words);
+    rig.press("Ctrl+V");
+    rig.settle();
+}
+
+std::string outlines(Rig& rig) {
+    const ui::ChainDocument& document = rig.bench().document;
+    std::string all;
+    for (std::size_t index = 0; index < document.snapshotCount(); ++index)
+        all += (index == document.shownSnapshot() ? "<" : "[") + outline(document.snapshot(index).chain.root) + "]";
+    return all;
 }
 
 } // namespace sonoloom::test

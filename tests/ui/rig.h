@@ -9,6 +9,10 @@
 
 class QWidget;
 
+namespace sonoloom::ui {
+class WaveformView;
+}
+
 namespace sonoloom::test {
 
 using ui::Path;
@@ -81,5 +85,35 @@ Audio runAlone(const Chain& chain, const Path& file, const ClipIdentity& identit
 
 // The clip that a first start shows.
 Path welcome();
+
+ui::WaveformView& viewOf(Rig& rig);
+
+// By how its entry in the lane's menu starts.
+void chooseSignal(Rig& rig, Side side, const QString& start);
+const Audio& signalIn(Rig& rig, Side side);
+
+// Selects that span of seconds with the mouse.
+void drag(Rig& rig, Side side, double from, double to);
+
+// NaN if the words have no number in that unit.
+double numberBefore(const QString& words, const QString& unit);
+
+// Writes in.wav, and opens it with that chain.
+Path openNoise(Rig& rig, const Shape& shape, const std::string& chain);
+
+void runCli(const QStringList& arguments);
+
+// Runs the chain and the seed on show. Returns `output`.
+Path runCli(Rig& rig, const char* command, const Path& input, const Path& output, const QStringList& options = {});
+
+void paste(Rig& rig, const QString& words);
+
+// "[a b]<c]" for two snapshots, of which the second is on show.
+std::string outlines(Rig& rig);
+
+// Code to paste or import. Its third line has a value that is not a literal.
+inline const QString pythonChain =
+    "from audiomentations import Compose, Gain, TimeStretch\n"
+    "augment = Compose([\n    Gain(min_gain_db=-6, p=cfg.p),\n    TimeStretch(0.9, 1.1),\n])";
 
 } // namespace sonoloom::test

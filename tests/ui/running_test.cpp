@@ -17,7 +17,6 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QObject>
-#include <QProcess>
 #include <QString>
 #include <QStringList>
 #include <QTableView>
@@ -36,12 +35,6 @@ using Phase = ui::BatchController::Phase;
 
 namespace {
 
-void openNoise(Rig& rig, double seconds, const std::string& chain) {
-    writeAudio(rig.folder() / "noise.wav", whiteNoise({2, Frames(seconds * 48000), 48000}, 5, 0.1));
-    rig.drop({rig.folder() / "noise.wav"});
-    rig.loadChain(chain);
-}
-
 double barLength(const ui::Plot& plot, const std::string& name) {
     for (int index = 0; index < plot.plottableCount(); ++index) {
         if (auto* bar = const_cast<ui::Plot&>(plot).plottable(index); bar->name() == ui::text(name))
@@ -53,13 +46,6 @@ double barLength(const ui::Plot& plot, const std::string& name) {
 QByteArray contentOf(const Path& file) {
     QFile input(file);
     return input.open(QIODevice::ReadOnly) ? input.readAll() : QByteArray();
-}
-
-void runCli(const QStringList& arguments) {
-    QProcess program;
-    program.start(SONOLOOM_BUILD_DIR "/bin/sonoloom-cli", arguments);
-    if (!program.waitForFinished(300'000) || program.exitCode() != 0)
-        throw std::runtime_error(program.readAllStandardError().toStdString());
 }
 
 std::vector<Path> audioFilesIn(const Path& folder) {
@@ -99,7 +85,7 @@ private slots:
     void portAudioPlaysTheRenderExactly() {
         const VirtualSpeaker speaker;
         Rig rig;
-        openNoise(rig, 0.5, R"([{"type": "LowPassFilter"}, {"type": "Gain", "gain_db": -3}])");
+        openNoise(rig, {2, 24000, 48000}, R"([{"type": "LowPassFilter"}, {"type": "Gain", "gain_db": -3}])");
         const Audio render = rig.augmented();
         rig.press("Space");
         Rig::waitFor("the end", [&] { return !rig.bench().player.playing() && speaker.heardFrames() > 30000; });
@@ -131,9 +117,9 @@ private slots:
     void abKeepsThePlaceThroughAStretch() {
         const VirtualSpeaker speaker;
         Rig rig;
-        openNoise(rig, 20, R"([{"type": "TimeStretch", "rate": 0.8}])");
+        openNoise(rig, {2, 20 * 48000, 48000}, R"([{"type": "TimeStretch", "rate": 0.8}])");
         const Audio augmented = rig.augmented();
-        const Audio original = readAudio(rig.folder() / "noise.wav");
+        const Audio original = readAudio(rig.folder() / "in.wav");
         rig.click("Original");
         rig.press("Space");
         Rig::waitFor("half a second", [&] { return speaker.heardFrames() > 24000; });
@@ -254,8 +240,8 @@ private slots:
     void anExportNeverOverwritesTheClipOrANoise() {
         Rig rig;
         writeAudio(rig.folder() / "sounds/hum.wav", sine({1, 8000, 8000}, 50));
-        openNoise(rig, 0.5, R"([{"type": "AddBackgroundNoise", "sounds_path": "sounds"}])");
-        for (const Path& input : {rig.folder() / "noise.wav", rig.folder() / "sounds/hum.wav"}) {
+        openNoise(rig, {2, 24000, 48000}, R"([{"type": "AddBackgroundNoise", "sounds_path": "sounds"}])");
+        for (const Path& input : {rig.folder() / "in.wav", rig.folder() / "sounds/hum.wav"}) {
             const QByteArray before = contentOf(input);
             rig.bench().exporter.start(input);
             rig.settle();
