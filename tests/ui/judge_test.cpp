@@ -12,7 +12,9 @@
 
 #include <QComboBox>
 #include <QLabel>
+#include <QLineEdit>
 #include <QListWidget>
+#include <QStyleOptionComboBox>
 #include <QTest>
 
 #include <random>
@@ -48,6 +50,13 @@ QString textOf(const QListWidget* list) {
     for (int row = 0; row < list->count(); ++row)
         lines << list->item(row)->text();
     return lines.join('\n');
+}
+
+bool showsWhole(const QComboBox* box, const QString& entry) {
+    QStyleOptionComboBox option;
+    option.initFrom(box);
+    const QRect room = box->style()->subControlRect(QStyle::CC_ComboBox, &option, QStyle::SC_ComboBoxEditField, box);
+    return box->findText(entry) >= 0 && box->fontMetrics().horizontalAdvance(entry) <= room.width();
 }
 
 // Two sentences with their transcripts.
@@ -86,6 +95,7 @@ private slots:
         VERIFY_NEAR(estoiHeard(), estoiOf(std::ranges::min(draws, {}, estoiOf)), 1e-5);
         QCOMPARE(rig.bench().document.state().selectedId, "addgaussiansnr");
         QCOMPARE(rig.find<QComboBox>("Measure")->currentText(), "ESTOI against Gaussian noise by SNR: signal to noise");
+        QVERIFY(showsWhole(rig.find<QComboBox>("Measure"), "ESTOI against Gaussian noise by SNR: signal to noise"));
 
         const SurveyDraw best = std::ranges::max(draws, {}, estoiOf);
         clickPlot(rig.find<ui::Plot>("Distribution"), std::get<double>(best.record.steps[1].values[0].value),
@@ -127,6 +137,8 @@ private slots:
         VERIFY_NEAR(std::get<double>(ends[1]), -12, 1.5);
         QVERIFY(rig.chain().root.children[1] == before.root.children[1]);
         VERIFY_CONTAINS(textOf(rig.find<QListWidget>("Distance and findings")).toStdString(), "on fresh draws");
+
+        QVERIFY(showsWhole(rig.find<QComboBox>("Histogram"), "Decay after sounds"));
 
         // A bar of the reference plays that recording as it is.
         rig.choose("Histogram", "Loudness");
@@ -200,6 +212,25 @@ private slots:
         const auto* offered = rig.find<QComboBox>("Sweep");
         QVERIFY(offered->findText("Noise level · Background noise") >= 0);
         QCOMPARE(offered->findText("Signal to noise · Background noise"), -1);
+    }
+
+    void aSweepsParameterAndValuesAreNotCutOff() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "AddGaussianSNR", "snr_db": [-12.5, 37]}, {"type": "LowPassFilter"},
+            {"type": "ApplyImpulseResponse", "ir_path": "demo:rooms"}])");
+        rig.showTab("Judge");
+        rig.click("Model");
+        rig.settle();
+        const auto* sweep = rig.find<QComboBox>("Sweep");
+        QVERIFY(sweep->count() > 5);
+        for (int index = 2; index < sweep->count(); ++index) {
+            rig.choose("Sweep", sweep->itemText(index));
+            rig.settle();
+            auto* values = rig.find<QLineEdit>("Values");
+            QVERIFY2(showsWhole(sweep, sweep->currentText()), qPrintable(sweep->currentText()));
+            QVERIFY2(values->cursorPositionAt({values->width() - 6, values->height() / 2}) == values->text().size(),
+                     qPrintable(values->text()));
+        }
     }
 
     void aScorersFailuresAreMarkedWithItsLastOutput() {

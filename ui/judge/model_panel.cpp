@@ -67,18 +67,15 @@ ModelPanel::ModelPanel(EvaluationController& evaluation, const ChainDocument& do
     m_empty = new EmptyState({}, {});
     m_seriesChoice = comboBox(tr("Sweep on show"), {}, {}, true);
     m_metricChoice = comboBox(tr("Score on show"), {}, {}, true);
-    for (QComboBox* choice : {m_seriesChoice, m_metricChoice}) {
-        choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-        choice->setMinimumContentsLength(10);
-    }
     m_result->setAccessibleName(tr("Chosen score"));
     m_result->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
 
     header()->setLayout(row({{m_form, 1}, scorers, m_runOrStop, m_resume}, 4));
     addWidget(m_empty);
-    QWidget* left = widgetOf(column({{m_plot, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_export}, 4)}));
-    left->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    addWidget(widgetOf(row({{left, 6}, {column({m_result, {m_answers, 1}}, 2, {0, 2, 0, 0}), 5}}, 8)));
+    QLayout* results = row({{m_plot, 6}, {column({m_result, {m_answers, 1}}, 2, {0, 2, 0, 0}), 5}}, 8);
+    QWidget* body = widgetOf(column({{results, 1}, row({m_seriesChoice, m_metricChoice, m_status, m_export}, 4)}));
+    body->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    addWidget(body);
 
     auto* throttle = new RefreshThrottle(this, 400, [this] { refresh(); });
     connect(&evaluation, &EvaluationController::changed, throttle, &RefreshThrottle::request);

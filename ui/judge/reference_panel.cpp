@@ -26,8 +26,6 @@ ReferencePanel::ReferencePanel(SurveyController& survey, ChainDocument& document
     for (std::size_t index = 0; index < setMeasures().size(); ++index)
         if (setMeasures()[index].shownValue != nullptr)
             m_measure->addItem(titleOf(setMeasures()[index]), int(index));
-    m_measure->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_measure->setMinimumContentsLength(9);
     m_compareOrStop = button(tr("Compare"), tr("Survey the chain, and compare its outputs with the reference."),
                              [this] { m_survey.running() ? m_survey.stop() : m_survey.start(); });
     m_fit = primary(button(tr("Fit…"), tr("Tune the chain's ranges and probabilities toward the reference."),

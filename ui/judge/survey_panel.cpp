@@ -33,6 +33,9 @@ SurveyPanel::SurveyPanel(SurveyController& survey, ChainDocument& document)
                          {tr("ESTOI and SI-SDR"), tr("Loudness"), tr("Peak and clipping"), tr("Duration")});
     m_measure->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_measure->setMinimumContentsLength(11);
+    QSizePolicy policy = m_measure->sizePolicy();
+    policy.setRetainSizeWhenHidden(true);
+    m_measure->setSizePolicy(policy);
     QComboBox* size =
         comboBox(tr("Survey size"), tr("How many outputs to make. Few clips give several copies each."), {}, true);
     for (const int draws : {50, usualSurveyDraws, 1000})
@@ -44,9 +47,11 @@ SurveyPanel::SurveyPanel(SurveyController& survey, ChainDocument& document)
     m_startOrStop = button(tr("Survey again"), {}, [this] { m_survey.running() ? m_survey.stop() : m_survey.start(); });
     m_empty = new EmptyState({}, {}, {primary(button(tr("Survey the clips"), {}, [this] { m_survey.start(); }))});
 
-    header()->setLayout(row({m_summary, m_measure, content, size, m_startOrStop}, 2));
+    // The names of measures are long, so their menu gets all the room that the header has left.
+    header()->setLayout(row({{m_measure, 1}, content, size}, 2));
     addWidget(m_empty);
-    addWidget(widgetOf(row({{m_findings, 7}, {scrolling(m_firings), 5}, {m_spread, 7}}, 4)));
+    QLayout* findings = column({{m_findings, 1}, row({m_summary, m_startOrStop})}, 2);
+    addWidget(widgetOf(row({{findings, 7}, {scrolling(m_firings), 5}, {m_spread, 7}}, 4)));
 
     auto* throttle = new RefreshThrottle(this, 120, [this] { refresh(); });
     connect(&survey, &SurveyController::changed, throttle, &RefreshThrottle::request);
@@ -75,8 +80,6 @@ void SurveyPanel::refresh() {
     const bool hasResults = !m_survey.survey().draws.empty() || m_survey.running();
     setCurrentIndex(hasResults ? 1 : 0);
     m_measure->setVisible(hasResults);
-    m_startOrStop->setVisible(hasResults);
-    m_summary->clear();
     if (!hasResults)
         return;
     m_startOrStop->setText(m_survey.running() ? tr("Stop") : tr("Survey again"));
@@ -91,7 +94,7 @@ void SurveyPanel::refresh() {
 void SurveyPanel::showSummary() {
     const Survey& survey = m_survey.survey();
     m_summary->setText(m_survey.isStale()
-                           ? tr("The chain has changed since this survey.")
+                           ? tr("The chain has changed.")
                            : tr("%1 from %2")
                                  .arg(countText(std::ssize(survey.draws), tr("%1 draw"), tr("%1 draws")),
                                       countText(std::ssize(survey.job.clips), tr("%1 clip"), tr("%1 clips"))));
@@ -223,6 +226,7 @@ void SurveyPanel::drawSpread() {
         return;
     const std::string& id = ran->record.steps[value.step].id;
     value.title = m_measure->itemText(m_measure->findData(entryOf(value.step, value.name, false)));
+    value.label = drawnLabel(*schemaOfType(ran->record.steps[value.step].type), value.name).toLower();
     value.colour = theme().step(m_document.colourIndex(id));
     entry[2].isEmpty() ? graph.drawHistogram(value) : graph.drawSpeech(&value);
 }

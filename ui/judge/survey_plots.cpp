@@ -113,7 +113,7 @@ void SurveyPlot::drawSpeech(const DrawnPlace* value) const {
     plot.yAxis->setRange(-0.1, 1.05);
     plot.setHeading(
         JudgePage::tr("ESTOI against %1")
-            .arg(value != nullptr ? withUnit(value->title, unit.symbol) : JudgePage::tr("SI-SDR (dB, within ±40)")),
+            .arg(value != nullptr ? withUnit(value->label, unit.symbol) : JudgePage::tr("SI-SDR (dB, within ±40)")),
         keys);
 }
 

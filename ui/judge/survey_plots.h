@@ -10,7 +10,8 @@ namespace sonoloom::ui {
 struct DrawnPlace {
     std::size_t step = 0; // In Record::steps.
     std::string name;
-    QString title;
+    QString title; // "Background noise: signal to noise".
+    QString label; // The same without the step.
     QColor colour;
 };
 

@@ -45,15 +45,16 @@ SweepForm::SweepForm(const ChainDocument& document)
       m_parameter(comboBox(tr("Sweep"), tr("The parameter that changes. All other draws stay the same."),
                            {tr("The chain as it is"), tr("Robustness suite")})),
       m_values(new QLineEdit),
-      m_size(comboBox(tr("Clips to score"), tr("They are spread over the open clips."), {}, true)) {
+      m_size(comboBox(tr("Clips to score"), tr("They are spread over the open clips."), {}, true)),
+      m_fields(row({m_parameter, m_values}, 4)) {
     m_parameter->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    m_parameter->setMinimumContentsLength(12);
+    m_parameter->setMinimumContentsLength(6);
     m_values->setAccessibleName(tr("Values"));
     m_values->setMinimumWidth(90);
     for (const int clips : {10, 30, 100, 1000})
         m_size->addItem(tr("%1 clips").arg(countText(clips)), clips);
     m_size->setCurrentIndex(1);
-    setLayout(row({{m_parameter, 3}, {m_values, 2}, m_size}, 4));
+    setLayout(row({{m_fields, 1}, m_size}, 4));
     connect(m_values, &QLineEdit::returnPressed, this, &SweepForm::submitted);
     connect(m_parameter, &QComboBox::activated, this, [this] {
         m_isChosenByUser = true;
@@ -93,7 +94,7 @@ void SweepForm::suggestValues() {
     const auto [step, parameter] = chosen();
     m_values->setVisible(parameter != nullptr);
     if (parameter == nullptr)
-        return;
+        return arrangeFields();
     QStringList values;
     if (parameter->kind == Parameter::Kind::Range)
         values = suggestedNumbers(*parameter, step->setting(parameter->name));
@@ -104,6 +105,27 @@ void SweepForm::suggestValues() {
     const std::string_view unit = shownUnitOf(*parameter).symbol;
     m_values->setToolTip(unit.empty() ? tr("The values, with commas between them.")
                                       : tr("The values in %1, with commas between them.").arg(text(unit)));
+    arrangeFields();
+}
+
+void SweepForm::resizeEvent(QResizeEvent* event) {
+    QWidget::resizeEvent(event);
+    arrangeFields();
+}
+
+// The two share the row by what their texts need. Where it is too short for both, the values go below.
+void SweepForm::arrangeFields() {
+    constexpr int menuPadding = 36;
+    constexpr int fieldPadding = 18;
+    const int parameterWidth = fontMetrics().horizontalAdvance(m_parameter->currentText()) + menuPadding;
+    const int valuesWidth =
+        m_values->isHidden()
+            ? 0
+            : std::max(fontMetrics().horizontalAdvance(m_values->text()) + fieldPadding, m_values->minimumWidth());
+    const int room = width() - m_size->sizeHint().width() - 2 * m_fields->spacing();
+    m_fields->setDirection(parameterWidth + valuesWidth <= room ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
+    m_fields->setStretch(0, parameterWidth);
+    m_fields->setStretch(1, valuesWidth);
 }
 
 SweepRequest SweepForm::request() const {

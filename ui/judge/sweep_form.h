@@ -5,6 +5,7 @@
 
 #include <QWidget>
 
+class QBoxLayout;
 class QComboBox;
 class QLineEdit;
 
@@ -21,7 +22,11 @@ public:
 signals:
     void submitted();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    void arrangeFields();
     void listParameters();
     void suggestValues();
     std::pair<const Step*, const Parameter*> chosen() const;
@@ -30,6 +35,7 @@ private:
     QComboBox* m_parameter;
     QLineEdit* m_values;
     QComboBox* m_size;
+    QBoxLayout* m_fields;
     bool m_isChosenByUser = false;
 };
 
