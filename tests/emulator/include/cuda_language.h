@@ -20,10 +20,8 @@
 #define __syncthreads() static_cast<void>(::emulator::barrier(__LINE__, false))
 #define __syncthreads_count(predicate) ::emulator::barrier(__LINE__, (predicate) != 0)
 #define __syncthreads_or(predicate) int(::emulator::barrier(__LINE__, (predicate) != 0) > 0)
-#define __syncthreads_and(predicate) int(::emulator::barrier(__LINE__, (predicate) == 0) == 0)
 #define atomicAdd(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 #define atomicOr(address, value) __atomic_fetch_or(address, value, __ATOMIC_RELAXED)
-#define atomicAnd(address, value) __atomic_fetch_and(address, value, __ATOMIC_RELAXED)
 
 // Macros, because the C library declares these names for its own use, or does so in later versions.
 #define cospif ::emulator::cosPi
@@ -125,24 +123,13 @@ inline int saturatedInt(float whole) {
 inline void __syncwarp(unsigned mask = ~0U) { emulator::warpBarrier(mask); }
 inline unsigned __ballot_sync(unsigned mask, int predicate) { return emulator::ballot(mask, predicate != 0); }
 inline int __any_sync(unsigned mask, int predicate) { return int(emulator::ballot(mask, predicate != 0) != 0); }
-inline int __all_sync(unsigned mask, int predicate) { return int(emulator::ballot(mask, predicate == 0) == 0); }
 
 inline unsigned __float_as_uint(float value) { return std::bit_cast<unsigned>(value); }
-inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
-inline float __uint_as_float(unsigned bits) { return std::bit_cast<float>(bits); }
-inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
-inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
-inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
 inline int __float2int_rn(float value) { return emulator::saturatedInt(std::nearbyint(value)); }
-inline int __float2int_rd(float value) { return emulator::saturatedInt(std::floor(value)); }
 
 inline float __fdividef(float left, float right) { return left / right; }
 inline float __frcp_rn(float value) { return 1 / value; }
-inline float __fsqrt_rn(float value) { return std::sqrt(value); }
-inline float __fadd_rn(float left, float right) { return left + right; }
-inline float __fsub_rn(float left, float right) { return left - right; }
 inline float __fmul_rn(float left, float right) { return left * right; }
-inline float __fmaf_rn(float left, float right, float addend) { return std::fma(left, right, addend); }
 
 inline int __clz(unsigned bits) { return std::countl_zero(bits); }
 inline int __ffs(unsigned bits) { return __builtin_ffs(int(bits)); }
