@@ -5,7 +5,7 @@ import inspect
 
 import pytest
 import torch
-from torch_libraries import CLASSES, RATE, ROOT, audio, ours, theirs
+from torch_libraries import CLASSES, RATE, ROOT, audio, make, ours, theirs
 
 pytestmark = pytest.mark.filterwarnings("ignore::FutureWarning", "ignore::sonoloom.SonoloomWarning")
 
@@ -64,6 +64,32 @@ def test_names_what_is_wrong(call, message):
 def test_refuses_the_same_calls(call, library):
     with pytest.raises(RuntimeError):
         call(library)
+
+
+@pytest.mark.parametrize("shape", [(), (1,)])
+@pytest.mark.parametrize("name", [name for name, kind in CLASSES.items() if hasattr(kind, "apply_transform")])
+def test_a_number_may_be_a_tensor(name, shape, sounds):
+    defaults = {each.name: each.default for each in inspect.signature(CLASSES[name]).parameters.values()}
+    numbers = {key: value for key, value in defaults.items() if isinstance(value, (int, float))}
+    tensors = {key: torch.full(shape, value) for key, value in (numbers | {"p": 1.0, "sample_rate": RATE}).items()}
+    outputs = []
+    for arguments in tensors, {key: value.item() for key, value in tensors.items()}:
+        torch.manual_seed(0)
+        transform = make(ours, name, sounds=sounds, **arguments)
+        outputs.append(transform(audio(2, 2, 4000)).samples)
+        assert transform.transform_parameters["should_apply"].all()
+    assert torch.equal(*outputs)
+
+
+@pytest.mark.filterwarnings("ignore:To copy construct")
+@pytest.mark.parametrize("library", [theirs, ours])
+def test_a_tensor_that_is_changed_in_place_holds_from_the_next_call(library):
+    least, most, ones = torch.tensor(0.0), torch.tensor(1e-4), torch.ones(1, 1, 9)
+    group = library.SomeOf(torch.tensor(1), [library.Gain(least, most, p=1)], p=torch.tensor(1.0))
+    assert torch.allclose(group(ones), ones, rtol=1e-4)
+    least += 20
+    most += 20
+    assert torch.allclose(group(ones), 10 * ones, rtol=1e-4)
 
 
 def test_reads_configurations(tmp_path):

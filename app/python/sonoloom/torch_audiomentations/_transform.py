@@ -74,6 +74,13 @@ def _entries_of(parameters: dict[str, Any]) -> dict[str, list[Any]]:
     }
 
 
+def _plain(argument: Any) -> Any:
+    """A copy that JSON can hold, and that a later change in place leaves alone."""
+    if torch.is_tensor(argument):
+        return argument.item() if argument.numel() == 1 else argument.tolist()
+    return list(argument) if isinstance(argument, list) else argument
+
+
 class EngineTransform(BaseWaveformTransform):
     """Its arguments are its attributes, and a change to one holds from the next call."""
 
@@ -143,8 +150,7 @@ class EngineTransform(BaseWaveformTransform):
         return {**step, **{ours: entries[name] for name, ours in self._ranges.items() if name in entries}}
 
     def _own_arguments(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in self._arguments}
-        return {name: list(value) if isinstance(value, list) else value for name, value in values.items()}
+        return {name: _plain(getattr(self, name)) for name in self._arguments}
 
     def _text(self, frames: int, rate: int) -> str:
         key = (self._own_arguments(), frames if self._depends_on_length else 0, rate)

@@ -16,5 +16,6 @@ class AddColoredNoise(EngineTransform):
     def _step(self, frames: int, rate: int) -> Step:
         if self.min_f_decay > self.max_f_decay:
             raise UsageError("AddColoredNoise: min_f_decay is over max_f_decay.")
-        step = self._imported(min_snr_in_db=self.min_snr_in_db, max_snr_in_db=self.max_snr_in_db)
-        return {**step, "spectrum": "ramp", "ramp_exponent": [self.min_f_decay, self.max_f_decay]}
+        given = self._own_arguments()
+        decays = [given.pop("min_f_decay"), given.pop("max_f_decay")]
+        return {**self._imported(**given), "spectrum": "ramp", "ramp_exponent": decays}

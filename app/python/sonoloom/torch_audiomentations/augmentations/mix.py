@@ -25,7 +25,8 @@ class Mix(EngineTransform):
             raise UsageError(f'Mix: mix_target is {self.mix_target!r}; it may be "union" or "original".')
         if self.min_snr_in_db > self.max_snr_in_db:
             raise UsageError("Mix: min_snr_in_db is over max_snr_in_db.")
-        return _engine.mix_step([self.min_snr_in_db, self.max_snr_in_db])
+        given = self._own_arguments()
+        return _engine.mix_step([given["min_snr_in_db"], given["max_snr_in_db"]])
 
     def _draw(self, batch: ObjectDict) -> ObjectDict:
         samples, text, seed = batch.samples, self._text(0, 0), draw_seed()
