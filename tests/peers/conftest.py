@@ -7,3 +7,4 @@ from pathlib import Path
 PACKAGES = str(Path(__file__).resolve().parents[2] / "build/python")
 sys.path.insert(0, PACKAGES)
 os.environ["PYTHONPATH"] = PACKAGES
+os.environ["HF_HUB_OFFLINE"] = "1"  # `datasets` reads it on import.

@@ -1,29 +1,16 @@
 """Small data sets as `datasets` and pyarrow write them, and their audio as soundfile reads it."""
 
 import io
-import os
 from pathlib import Path
 
+import datasets
 import numpy as np
 import pyarrow as pa
 import soundfile
 
-os.environ["HF_HUB_OFFLINE"] = "1"
 ROOT = Path(__file__).resolve().parents[2]
-
-import datasets
-import sonoloom
-
 RATE, FRAMES = 8000, 4000
-HALF = {"type": "Gain", "gain_db": 20 * np.log10(0.5)}
-ANY_GAIN = {"type": "Gain", "gain_db": [-20, 0]}
-FASTER = {"type": "Speed", "factor": 2}
-MIX = {"type": "Mix", "clips_path": "input:"}
 FILE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
-
-
-def chain_of(*steps, **more):
-    return sonoloom.Chain.from_dict({"transforms": steps, **more})
 
 
 def samples_of(number):

@@ -4,26 +4,13 @@ import re
 import runpy
 import types
 
+import datasets
 import numpy as np
 import pytest
+import sonoloom
 import torch
-from hub_data import (
-    ANY_GAIN,
-    FASTER,
-    FRAMES,
-    HALF,
-    MIX,
-    RATE,
-    ROOT,
-    chain_of,
-    datasets,
-    decoded,
-    file_of,
-    samples_of,
-    sonoloom,
-    speech_set,
-    stored_rows,
-)
+from hub_chains import ANY_GAIN, FASTER, HALF, MIX, chain_of
+from hub_data import FRAMES, RATE, ROOT, decoded, file_of, samples_of, speech_set, stored_rows
 from sonoloom.datasets import Transform, augment, on_the_fly
 
 pytestmark = pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")

@@ -5,28 +5,14 @@ import decimal
 import json
 import subprocess
 
+import datasets
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hub_data import (
-    ANY_GAIN,
-    FASTER,
-    FILE,
-    FRAMES,
-    HALF,
-    MIX,
-    RATE,
-    ROOT,
-    chain_of,
-    datasets,
-    decoded,
-    file_of,
-    samples_of,
-    sonoloom,
-    speech_set,
-    stored_rows,
-)
+import sonoloom
+from hub_chains import ANY_GAIN, FASTER, HALF, MIX, chain_of
+from hub_data import FILE, FRAMES, RATE, ROOT, decoded, file_of, samples_of, speech_set, stored_rows
 from sonoloom.datasets import augment
 
 pytestmark = pytest.mark.filterwarnings("ignore::sonoloom.ClipWarning")
