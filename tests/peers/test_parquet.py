@@ -129,6 +129,45 @@ def test_what_cannot_stay_true_is_null(tmp_path):
     assert all(f'"{name}"' in " ".join(done.notes) for name in ("clean", "snr", "input_values", "sr", "lufs"))
 
 
+def test_the_entries_of_a_map_follow_the_audio(tmp_path):
+    def map_of(entries, kind):
+        return pa.array([entries, [], None], pa.map_(pa.string(), kind))
+
+    required = pa.struct([pa.field(name, pa.float64(), nullable=False) for name in ("snr", "age")])
+    columns = {
+        "numbers": map_of([("duration", 0.5), ("snr", 20), ("age", 30)], pa.field("value", pa.float64(), False)),
+        "texts": map_of([("num_samples", "4000"), ("bytes", None), ("path", "home")], pa.string()),
+        "inner": map_of([("ann", {"snr": 20, "age": 30})], required),
+        "stale": map_of([("snr", 20)], pa.float64()),
+        "twice": map_of([("duration", 0.5), ("duration", 0.5)], pa.float64()),
+        "turns": map_of([("ann", [0.1, 0.4])], pa.list_(pa.float64())),
+        "pets": map_of([("ann", ["cat"]), ("ann", ["owl"])], pa.list_(pa.string())),
+    }
+    _, new = through(tmp_path, pa.table({"audio": audio_column(range(3)), **columns}), FASTER)
+    first = {
+        "numbers": [("duration", 0.25), ("age", 30)],
+        "texts": [("num_samples", "2000"), ("bytes", None), ("path", "home")],
+        "inner": [("ann", {"snr": None, "age": 30})],
+        "stale": None,
+        "twice": None,
+        "turns": None,
+        "pets": [("ann", ["cat"]), ("ann", ["owl"])],
+    }
+    assert new.drop_columns("audio").to_pydict() == {name: [cell, [], None] for name, cell in first.items()}
+
+
+def test_a_struct_loses_only_the_required_part_that_cannot_stay_true(tmp_path):
+    kind = pa.struct([pa.field(name, pa.float64(), nullable=False) for name in ("snr", "age")])
+    table = pa.table({"audio": audio_column([1]), "facts": pa.array([{"snr": 20, "age": 30}], kind)})
+    assert through(tmp_path, table, HALF)[1]["facts"].to_pylist() == [{"snr": None, "age": 30}]
+
+
+def test_an_infinite_measure_does_not_stay(tmp_path):
+    table = pa.table({"audio": audio_column([1]), "snr": [np.inf], "score": [-np.inf]})
+    new = through(tmp_path, table, {"type": "AddGaussianNoise"})[1]
+    assert new.drop_columns("audio").to_pylist() == [{"snr": None, "score": -np.inf}]
+
+
 def test_partners_come_from_all_shards_and_unite_their_columns(hub, tmp_path):
     done = sonoloom.batch(chain_of(MIX), hub, tmp_path / "out", copies=2)
     new = load(tmp_path / "out")
@@ -214,6 +253,22 @@ def test_a_rerun_sees_a_change_at_the_end_of_a_kept_array(tmp_path, nest):
         cells = [nest([0.5] * 1200 + [last])]
         table = pa.table({"audio": audio_column([1]), "vector": cells})
         assert through(tmp_path, table, HALF, columns={"keep": "vector"})[1]["vector"].to_pylist() == cells
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        (pa.float64(), [np.nan, np.inf, -np.inf, None, np.nan]),
+        (pa.list_(pa.float32()), [[np.nan, None], [None, np.nan], [None, np.inf]]),
+        (pa.decimal128(30), [decimal.Decimal(10**25), decimal.Decimal(10**25 + 1)]),
+    ],
+)
+def test_a_rerun_sees_a_change_that_json_cannot_hold(tmp_path, kind, values):
+    for value in values:
+        table = pa.table({"audio": audio_column([1]), "score": pa.array([value], kind)})
+        assert repr(through(tmp_path, table, HALF)[1]["score"].to_pylist()) == repr([value])
+    inode = (tmp_path / "out/in.parquet").stat().st_ino
+    assert through(tmp_path, table, HALF)[0].kept == 1 and (tmp_path / "out/in.parquet").stat().st_ino == inode
 
 
 def test_bytes_win_and_a_bad_row_or_file_fails_alone(tmp_path):

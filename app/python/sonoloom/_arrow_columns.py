@@ -123,8 +123,10 @@ def new_column(
 
     A cell that stays is copied by Arrow, so it never goes through Python's types.
     """
-    if old is None or old.type != kind:
+    if old is None or (old.type != kind and _is_list(kind)):
         return _typed([cell if cell is None or isinstance(cell, list) else [cell] for cell in after], kind)
+    if old.type != kind:  # Its parts have become nullable.
+        old = old.cast(kind)
     changed = [row for row in range(len(places)) if before[row] != after[row]]
     if not changed:
         return _take(old, places), True

@@ -98,6 +98,24 @@ def _is_array(cell: Sequence[Any]) -> bool:
     return count >= _SHORTEST_ARRAY and isinstance(first, (float, np.floating))
 
 
+def _is_map(cell: Any) -> bool:
+    """Arrow gives a map as a list of tuples. Only keys of text can name fields."""
+    return (
+        isinstance(cell, list)
+        and bool(cell)
+        and all(isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str) for entry in cell)
+    )
+
+
+def _describe_map(cell: list[tuple[str, Any]]) -> Any:
+    entries = [[name, describe(part)] for name, part in cell]
+    fields = dict(entries)
+    if len(fields) == len(entries) and not any(isinstance(part, list) for part in fields.values()):
+        return fields
+    # An object cannot repeat a key, and the rules know spans of time only within a list. A list stays or goes whole.
+    return [*({name: part} for name, part in entries), *entries]
+
+
 def describe(cell: Any) -> Any:
     """What JSON cannot hold becomes a name that only equal values share.
 
@@ -106,13 +124,15 @@ def describe(cell: Any) -> Any:
     if cell is None or isinstance(cell, (str, int)):
         return cell
     if isinstance(cell, float):
-        return cell if math.isfinite(cell) else None
+        return cell if math.isfinite(cell) else None if math.isnan(cell) else str(cell)  # NaN is a missing value.
     if isinstance(cell, Mapping):
         if _is_other_audio(cell):
             return f"/{_digest(cell)}.wav"
         if cell.keys() == {"bytes", "path"}:
             return _digest(cell)
         return {str(name): describe(part) for name, part in cell.items()}
+    if _is_map(cell):
+        return _describe_map(cell)
     if isinstance(cell, (list, tuple)):
         return f"/{_array_digest(cell)}.npy" if _is_array(cell) else list(map(describe, cell))
     if isinstance(cell, bytes):
@@ -122,6 +142,17 @@ def describe(cell: Any) -> Any:
     if hasattr(cell, "get_all_samples"):
         return f"/{_digest(cell)}.wav"
     return describe(cell.tolist()) if hasattr(cell, "tolist") else _digest(cell)
+
+
+def is_described_exactly(cell: Any) -> bool:
+    """False if another value may have the same description: NaN shares null's, and a decimal's is rounded."""
+    if isinstance(cell, dict):
+        return all(map(is_described_exactly, cell.values()))
+    if isinstance(cell, (list, tuple)):
+        return _is_array(cell) or all(map(is_described_exactly, cell))
+    if isinstance(cell, float):
+        return not math.isnan(cell)
+    return not isinstance(cell, (datetime.timedelta, decimal.Decimal))
 
 
 def describe_row(cells: Mapping[str, Any], path: str | None, alias: str) -> dict[str, Any]:
@@ -139,6 +170,8 @@ def restore(cell: Any, before: Any, after: Any) -> Any:
         return cell
     if isinstance(after, dict) and isinstance(cell, Mapping):
         return {name: restore(part, before[name], after.get(name)) for name, part in cell.items()}
+    if isinstance(after, dict) and _is_map(cell):  # One that loses all its entries is unknown, not empty.
+        return [(name, restore(part, before[name], after[name])) for name, part in cell if name in after] or None
     if not isinstance(after, (int, float)):
         return after
     if isinstance(cell, datetime.timedelta):

@@ -6,6 +6,7 @@ import re
 import stat
 import tarfile
 import threading
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sonoloom._arrow_columns import cells_of, features_of
-from sonoloom._cells import Roles, base_name, describe_row, extension_of
+from sonoloom._cells import Roles, base_name, describe_row, extension_of, is_described_exactly
 
 _BATCH_BYTES = 8 << 20
 _MOST_BATCH_ROWS = 64  # A row group's stated size is too low where clips repeat.
@@ -35,6 +36,7 @@ class Shard:
     failure: str = ""
     audio: str = ""
     schema: Any = None
+    checksum: int = 0  # Of the cells that can change while their descriptions stay the same.
     failed_rows: list[tuple[int, str]] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)
 
@@ -159,6 +161,8 @@ def _unpack_rows(shard: Shard, table: pq.ParquetFile, folders: Sequence[str], st
                 key = _key_of(path, shard, first + row)
                 member = f"{key}.{extension_of(bytes(content[:12])) or 'wav'}"
                 cells = {name: cells[row] for name, cells in others.items()}
+                if inexact := {name: cell for name, cell in cells.items() if not is_described_exactly(cell)}:
+                    shard.checksum = zlib.crc32(repr((place, inexact)).encode(), shard.checksum)
                 texts.append(json.dumps(describe_row(cells, path, member)))
                 # The JSON comes first, since a field that comes again ends an example even where the key is the same.
                 _add_member(tar, f"{key}.json", texts[-1].encode())

@@ -101,10 +101,16 @@ class ShardWriter:
         """Makes room for what the input's types cannot hold: a cell that is left out, and the audio's bytes and name."""
 
         def nullable(field: pa.Field) -> pa.Field:
-            kind = pa.struct(map(nullable, field.type)) if pa.types.is_struct(field.type) else field.type
+            kind = field.type
+            if pa.types.is_struct(kind):
+                kind = pa.struct(map(nullable, kind))
+            elif pa.types.is_map(kind):
+                kind = pa.map_(kind.key_field, nullable(kind.item_field), kind.keys_sorted)
             return field.with_type(kind).with_nullable(True)
 
         def is_whole(value: Any, kind: pa.DataType) -> bool:
+            if pa.types.is_map(kind) and isinstance(value, dict):
+                return all(is_whole(part, kind.item_type) for part in value.values())
             if not pa.types.is_struct(kind) or not isinstance(value, dict):
                 return value is not None
             return all(is_whole(value.get(part.name), part.type) for part in kind)
@@ -130,6 +136,8 @@ class ShardWriter:
         hasher.update(repr((self._id, self._schema.metadata and self._schema.metadata.get(b"huggingface"))).encode())
         for row in self._rows:
             hasher.update(repr((row.fields, [member[0] for member in row.members.values()])).encode())
+        if self._shard.checksum:
+            hasher.update(str(self._shard.checksum).encode())
         digest = hasher.hexdigest().encode()
         members = [member for row in self._rows for member in row.members.values()]
         kept = {member[0] for member in members if member[1] < 0}
