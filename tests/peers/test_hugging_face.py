@@ -116,6 +116,20 @@ def test_a_stream_keeps_its_types(data, tmp_path):
     assert rows == stored_rows(augment(data, chain_of(ANY_GAIN)))
 
 
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize(("format", "kind"), [(None, int), ("numpy", np.integer), ("torch", torch.Tensor)])
+def test_augment_keeps_the_format(data, tmp_path, streams, format, kind):
+    given = (stream_of(tmp_path) if streams else data).cast_column("audio", datasets.Audio(decode=False))
+    assert isinstance(next(iter(augment(given.with_format(format), chain_of(HALF))))["number"], kind)
+
+
+def test_augment_keeps_the_formats_columns_and_options(data):
+    given = data.with_format("numpy", ["number"], dtype=np.float16)
+    row = augment(given, chain_of(HALF, features={"type": "LibrosaMel"}))[0]
+    assert {name: cell.dtype for name, cell in row.items()} == {"number": np.int64, "input_features": np.float16}
+    assert augment(data.with_transform(lambda rows: {"text": rows["id"]}, ["id"]), chain_of(HALF))[0] == {"text": "u0"}
+
+
 def test_decoded_audio_leaves_as_arrays():
     samples = (samples_of(0) / 32768).astype(np.float32)
     whole = types.SimpleNamespace(data=torch.from_numpy(samples)[None], sample_rate=RATE)

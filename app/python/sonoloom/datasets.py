@@ -95,6 +95,17 @@ def _augmented_features(features: Any, transform: Transform) -> Any:
     return augmented
 
 
+def _formatted_like(data: Any, new: Any) -> Any:
+    """As after map(), the format also covers the new columns."""
+    if isinstance(data, datasets.IterableDataset):
+        # A stream has no public way to tell its format.
+        return new.with_format(getattr(getattr(data, "_formatting", None), "format_type", None))
+    given = data.format
+    others = set(data.column_names) - set(given["columns"])
+    columns = [name for name in new.column_names if name not in others] if others else None
+    return new.with_format(given["type"], columns, given["output_all_columns"], **given["format_kwargs"])
+
+
 def augment(
     data: Any,
     chain: Chain,
@@ -107,7 +118,7 @@ def augment(
     errors: Literal["drop", "raise"] = "drop",
     **map_options: Any,
 ) -> Any:
-    """A data set of the same kind and types with augmented audio, made and cached by its map().
+    """A data set of the same kind, types and format with augmented audio, made and cached by its map().
 
     `data` is a Dataset, an IterableDataset or a dict of them. A row that fails is dropped, with a warning. Other
     keywords, such as num_proc, go to map(). The rest is as for Transform.
@@ -155,7 +166,7 @@ def augment(
         features=augmented,
         remove_columns=[transform.column] if transform.makes_features else None,
     )
-    return stored.with_format(None)
+    return _formatted_like(data, stored)
 
 
 def _after_decoding(chain: Chain, feature: Any) -> Chain:
