@@ -27,6 +27,12 @@ ClipInput inputFrom(const std::shared_ptr<AudioFile>& file, FrameRange frames, c
 
 } // namespace
 
+void addPairWarnings(std::vector<std::string>& own, const std::vector<std::string>& ofPair) {
+    for (const std::string& warning : ofPair)
+        if (std::ranges::count(own, warning) == 0)
+            own.push_back("In the pair: " + warning);
+}
+
 ClipInput openEncodedInput(std::string_view contents, const std::string& name, const Excerpt& excerpt,
                            const std::stop_token& stop) {
     const std::shared_ptr<AudioFile> file = openEncoded(contents, name, stop);

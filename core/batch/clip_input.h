@@ -16,6 +16,9 @@ struct ClipInput {
     std::vector<std::string> warnings;
 };
 
+// Adds the warnings about a clip's pair to the clip's own, but for those that both have.
+void addPairWarnings(std::vector<std::string>& own, const std::vector<std::string>& ofPair);
+
 // An excerpt of a whole file in memory, which must outlive the result. Messages call it `name`.
 ClipInput openEncodedInput(std::string_view contents, const std::string& name, const Excerpt& excerpt,
                            const std::stop_token& stop);

@@ -108,6 +108,7 @@ Source PendingOutput::openOtherSource(const SourceFile& source, InputOpener& ope
     excerpt.channels = m_item.excerpt.channels;
     if (other.rows == own.rows && !excerpt.channels.empty())
         input = opener.open(source.file, excerpt, m_index.segment, source.role);
+    addPairWarnings(m_input.warnings, input.warnings);
     return {.samples = input.source, .role = source.role};
 }
 

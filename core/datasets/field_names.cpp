@@ -141,7 +141,10 @@ FieldMeaning meaningOf(std::string_view name) {
             "spectrogram") ||
         (words.has("bit bits") && words.has("depth rate sample")))
         return {.kind = Kind::Measure};
-    return timeMeaningOf(std::move(words));
+    const bool mayBeMusical = words.has("key note notes chord chords tonic tonality");
+    FieldMeaning meaning = timeMeaningOf(std::move(words));
+    meaning.mayBeMusical = mayBeMusical;
+    return meaning;
 }
 
 bool namesClass(std::string_view name) {

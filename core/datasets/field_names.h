@@ -30,6 +30,7 @@ struct FieldMeaning {
     TimeUnit unit = TimeUnit::Unstated;
     // A time of the clip itself, as "start_ms" is and "speech_start" is not; or its text, and not a count of its words.
     bool isOfClip = false;
+    bool mayBeMusical = false; // "key", "note" or "chord": only the value tells whether it names a pitch.
 };
 
 // The name's words count, in any case and however they are joined: "StartTime", "start_time", "Start time (s)".

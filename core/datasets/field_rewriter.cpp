@@ -57,6 +57,8 @@ bool isOfOtherAudio(FieldMeaning meaning, const Json& before, const Shape& clip)
 }
 
 std::optional<Json> newScalar(FieldMeaning meaning, const Json& before, const ListedOutput& output) {
+    if (meaning.mayBeMusical && output.changes.pitch && namesMusicalPitch(before))
+        return Json();
     const std::optional<double> number = quantityIn(before);
     switch (meaning.kind) {
     case Kind::Duration:

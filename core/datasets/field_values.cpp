@@ -115,6 +115,31 @@ bool transcriptLooksTimed(const Json& value) {
     return isFlagForEachFrame(text) ? text.size() > 2 * manyValues : looksTimed(value);
 }
 
+bool namesMusicalPitch(const Json& value) {
+    if (value.is_array())
+        return !value.empty() && namesMusicalPitch(value.front());
+    static constexpr std::array<std::string_view, 17> marks{
+        "sharp", "flat", "major", "minor", "maj", "min", "dim", "aug", "sus", "m", "#", "b", "♯", "♭", ":", "_", "-"};
+    std::string_view rest = textIn(value);
+    const auto startsWithLetter = [&] { return rest.find_first_of("ABCDEFG") == 0; };
+    if (!startsWithLetter())
+        return false;
+    // Only letters of notes, their marks and short numbers may follow, which leaves out "A dog barks" and "B0042".
+    while (!rest.empty()) {
+        const auto* mark = std::ranges::find_if(marks, [&](std::string_view one) { return rest.starts_with(one); });
+        const std::size_t digits = std::min(rest.find_first_not_of(digitSigns), rest.size());
+        if (mark != marks.end())
+            rest.remove_prefix(mark->size());
+        else if (digits == 1 || digits == 2)
+            rest.remove_prefix(digits);
+        else if (startsWithLetter() || rest.find_first_of(" ,;/()") == 0)
+            rest.remove_prefix(1);
+        else
+            return false;
+    }
+    return true;
+}
+
 bool mayCountSamples(const Json& value, TimeUnit unit) {
     if (unit != TimeUnit::Unstated)
         return unit >= TimeUnit::Samples;

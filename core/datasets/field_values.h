@@ -24,6 +24,9 @@ bool looksTimed(const Json& value);
 // The same for a transcript, in which "1 0 0 1" is spoken digits.
 bool transcriptLooksTimed(const Json& value);
 
+// Notes, keys or chords by their letters, such as "F#4", "Bb minor", "C:maj7" or "Am F C G".
+bool namesMusicalPitch(const Json& value);
+
 // Whether times are large enough to count samples, and so to change with the rate.
 bool mayCountSamples(const Json& value, TimeUnit unit);
 

@@ -288,6 +288,17 @@ private slots:
         QCOMPARE(longest.rate, 16000);
     }
 
+    void aClipPassesOneOfUnchangedOnlyIfNoStepNeedsToRun() {
+        const auto longestWith = [](const std::string& option) {
+            const std::string cut = "{'type': 'AdjustDuration', " + option + ", 'duration_seconds': ";
+            const Chain chain = chainOf("{'type': 'OneOf', 'transforms': [" + cut + "0.5}, " + cut + "1}]}");
+            return cpuEngine().plan(chain, {1, 32000, 16000}, DeviceKind::Cpu).longestOutput.seconds();
+        };
+        QCOMPARE(longestWith("'p': 1"), 1.0);
+        QCOMPARE(longestWith("'p': 0.5"), 2.0);
+        QCOMPARE(longestWith("'enabled': false"), 2.0);
+    }
+
     void aSearchThatGivesUpReturnsTheTiledBound() {
         std::vector<const Parameter*> parameters(manyParameters.size());
         std::ranges::transform(manyParameters, parameters.begin(), [](const Parameter& one) { return &one; });

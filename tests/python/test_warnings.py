@@ -46,6 +46,20 @@ def test_a_batch_counts_the_outputs_that_it_removes(tmp_path):
     assert sonoloom.batch(chain, tmp_path / "in", tmp_path / "out", copies=2).removed == 2
 
 
+def test_a_pair_that_is_cut_short_is_named(tmp_path):
+    clip, pair = tmp_path / "in/a.wav", tmp_path / "clean/a.wav"
+    write_wav(clip, noise(1, 1000))
+    write_wav(pair, noise(1, 2000))
+    pair.write_bytes(pair.read_bytes()[:-2000])
+    chain = chain_of({"type": "Gain", "gain_db": -6})
+    with raised(ClipWarning):
+        called = chain(clip, pair=pair).record
+    (row,) = sonoloom.batch(chain, clip.parent, tmp_path / "out", pair=pair.parent).rows()
+    for record in called, row:
+        (warning,) = record["warnings"]
+        assert warning.startswith("In the pair: The file is cut short")
+
+
 def test_a_chain_raises_each_kind_once_and_counts_the_clips():
     chain = chain_of(SHUFFLE, CLAMPED)
     with raised(ClipWarning) as messages:

@@ -72,6 +72,7 @@ public:
                       .tapSink = [this](const std::string& tap) { return addOutput(tap); }};
             if (auto pair = m_pair.open(opener, part))
                 clip.sources.push_back({std::move(pair), SourceRecord::Role::Pair});
+            addPairWarnings(m_input.warnings, m_pair.warnings);
             return clip;
         } catch (const Error&) {
             result.failure = std::current_exception();

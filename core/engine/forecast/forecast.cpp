@@ -253,9 +253,10 @@ private:
         m_varies = m_varies || combination != Schema::Combination::All;
         if (combination == Schema::Combination::AllInAnyOrder)
             return boundOfAnyOrder(group.children, input);
-        Bound all{input};
+        const bool isAlone = combination == Schema::Combination::One;
+        const auto canBeChosen = [](const Step& child) { return child.enabled && child.weight > 0; };
+        Bound all{isAlone && std::ranges::any_of(group.children, canBeChosen) ? Longest() : input};
         for (const Step& child : group.children) {
-            const bool isAlone = combination == Schema::Combination::One;
             const Bound one = boundOf(child, isAlone ? input : all.output);
             if (combination == Schema::Combination::All)
                 all.output.clear();
