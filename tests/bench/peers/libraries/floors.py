@@ -38,7 +38,9 @@ def ffts(*batches):
     return lambda: [fftw.fftwf_execute(plan) for plan in plans]
 
 
-def mp3(samples, rate):
+def mp3(samples, given_rate):
+    rate = min(given_rate, 22050)  # The highest that LAME chooses for mono at 32 kbit/s.
+    samples = soxr.resample(samples, given_rate, rate)
     lame, mpg123 = library("mp3lame", "lame_init"), library("mpg123", "mpg123_new")
     block = 4 * 1152
     coded, decoded = np.empty(4 * block, np.uint8), np.empty(4 * block, np.int16)
