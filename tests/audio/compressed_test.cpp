@@ -67,13 +67,6 @@ std::filesystem::path settled(const std::filesystem::path& file) {
     return file;
 }
 
-std::string repeated(const std::string& bytes, int times) {
-    std::string all;
-    for (int count = 0; count < times; ++count)
-        all += bytes;
-    return all;
-}
-
 struct SizedIndex final : FileIndex {
     explicit SizedIndex(std::size_t claimed) : size(claimed) {}
     std::size_t bytes() const override { return size; }

@@ -1,4 +1,4 @@
-// A sandbox with a job that reads "in" and writes "out".
+// A sandbox with a job that reads "in" and writes "out", and what the jobs' tests share.
 #pragma once
 
 #include "core/batch/batch.h"
@@ -10,7 +10,22 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace sonoloom::test {
+
+inline const Audio halfSecond = sine({1, 4000, 8000}, 440);
+inline const Audio twoSeconds = sine({1, 16000, 8000}, 440);
+inline const std::string faster = "{'type': 'Speed', 'factor': 1.25}";
+
+inline Chain noiseFrom(const std::filesystem::path& sounds) {
+    return chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}", sounds.string()));
+}
+
+inline std::string doubleQuoted(std::string text) {
+    std::ranges::replace(text, '\'', '"');
+    return text;
+}
 
 struct BatchRig : Sandbox {
     explicit BatchRig(const std::string& steps = "{'type': 'AddGaussianNoise'}")

@@ -7,14 +7,6 @@ using namespace sonoloom::test;
 
 namespace {
 
-const std::string faster = "{'type': 'Speed', 'factor': 1.25}";
-const Audio twoSeconds = sine({1, 16000, 8000}, 440);
-
-std::string doubleQuoted(std::string text) {
-    std::ranges::replace(text, '\'', '"');
-    return text;
-}
-
 // "SPEAKER/CLASS" for each clip, with spaces between them.
 std::string speakersAndClassesOf(const std::filesystem::path& list, const std::string& columns = {}) {
     std::string text;

@@ -5,24 +5,14 @@ using namespace sonoloom;
 using namespace sonoloom::test;
 namespace fs = std::filesystem;
 
-namespace {
-
-const Audio tone = sine({1, 4000, 8000}, 440);
-
-Chain noiseFrom(const fs::path& sounds) {
-    return chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}", sounds.string()));
-}
-
-} // namespace
-
 class GuardTest : public QObject {
     Q_OBJECT
 
 private slots:
     void theNewListGivesWayToTheListOfNoises() {
         BatchRig rig;
-        rig.write("in/a.wav", tone);
-        rig.write("fan.wav", tone);
+        rig.write("in/a.wav", halfSecond);
+        rig.write("fan.wav", halfSecond);
         const std::string noises = "path\n../fan.wav\n";
         rig.job.chain = noiseFrom(rig.write("out/list.csv", noises));
         rig.job.input = rig.write("in/list.csv", "path\na.wav\n");
@@ -40,7 +30,7 @@ private slots:
 
     void aKaldiFolderOfNoisesKeepsItsTables() {
         BatchRig rig;
-        const std::string table = fmt::format("a {}\n", rig.write("a.wav", tone).string());
+        const std::string table = fmt::format("a {}\n", rig.write("a.wav", halfSecond).string());
         rig.write("in/wav.scp", table);
         rig.write("out/wav.scp", table);
         rig.write("out/utt2spk", "a fan\n");
@@ -85,7 +75,7 @@ private slots:
             for (const bool overwrite : {false, true}) {
                 BatchRig rig;
                 for (const char* name : {"in/a.wav", "in/b.wav", "clean/a.wav", "clean/b.wav", "noise/n.wav"})
-                    rig.write(name, tone);
+                    rig.write(name, halfSecond);
                 rig.write("in/a.txt", "0.1\t0.2\tword\n");
                 rig.job.chain = noiseFrom(rig / "noise");
                 rig.job.chainFile = rig / "chain file";
@@ -95,7 +85,7 @@ private slots:
                 fs::remove(rig / link);
                 fs::create_symlink(rig / "out" / target, rig / link);
                 const std::string before = bytesOf(rig / link);
-                rig.write("in/a.wav", sine(tone.shape(), 500));
+                rig.write("in/a.wav", sine(halfSecond.shape(), 500));
                 rig.job.overwrite = overwrite;
                 QCOMPARE(rig.run().failed, 1);
                 VERIFY_CONTAINS(textAt(rig.rows()[0], "error"), "inputs are never overwritten");

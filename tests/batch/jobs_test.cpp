@@ -11,8 +11,6 @@ namespace fs = std::filesystem;
 
 namespace {
 
-const Audio tone = sine({1, 4000, 8000}, 440);
-
 BatchProgress replay(const BatchRig& rig, const char* folder, std::string& changes) {
     return replayBatch(cpuEngine(), {rig / "out/manifest.jsonl", rig / folder}, {.finished = [&](const BatchRow& row) {
                            for (const std::string& change : row.changes)
@@ -29,7 +27,7 @@ private slots:
     void outputsAreNamedAfterTheirInputs() {
         BatchRig rig;
         for (const char* name : {"a/b.flac", "a.mp3", "a.wav", "caf\xe9.WAV"})
-            rig.write(std::string("in/") + name, tone, name[1] == '/' ? Encoding::Pcm24 : Encoding::Float);
+            rig.write(std::string("in/") + name, halfSecond, name[1] == '/' ? Encoding::Pcm24 : Encoding::Float);
         rig.write("in/notes.txt", "words");
         const BatchProgress progress = rig.run();
         QCOMPARE(namesIn(rig / "out"),
@@ -38,10 +36,10 @@ private slots:
         QCOMPARE(openAudio(rig / "out/a/b.aug0.flac")->encoding(), Encoding::Pcm24);
         QCOMPARE(openAudio(rig / "out/a.mp3.aug0.wav")->encoding(), Encoding::Pcm16);
         QVERIFY(readAudio(rig / "out/a.wav.aug0.wav") ==
-                render("{'type': 'AddGaussianNoise'}", tone, {0, "a.wav", 0}).audio);
+                render("{'type': 'AddGaussianNoise'}", halfSecond, {0, "a.wav", 0}).audio);
         QCOMPARE(textAt(rig.rows()[3], "output"), "caf\xe9.aug0.wav");
 
-        rig.write("in/" + std::string(251, 'x') + ".wav", tone);
+        rig.write("in/" + std::string(251, 'x') + ".wav", halfSecond);
         QCOMPARE(rig.run().written, 1);
     }
 
@@ -66,7 +64,7 @@ private slots:
         rig.addClips(4);
         rig.write("in/empty.mp3", "");
         rig.write("in/page.mp3", "<html>");
-        rig.write("in/stub.flac", bytesOf(rig.write("whole.flac", tone)).substr(0, 120));
+        rig.write("in/stub.flac", bytesOf(rig.write("whole.flac", halfSecond)).substr(0, 120));
         fs::create_symlink("nowhere", rig / "in/gone.wav");
         rig.job.copies = 3;
         std::set<std::string> errors;
@@ -79,7 +77,7 @@ private slots:
         QCOMPARE(rig.rows().size(), 16);
         VERIFY_CONTAINS(textAt(rig.rows()[15], "error"), "stub.flac: it is cut short");
 
-        rig.write("in/empty.mp3", tone);
+        rig.write("in/empty.mp3", halfSecond);
         const BatchProgress second = rig.run();
         QVERIFY(second.written == 3 && second.kept == 12 && rig.rows().size() == 18);
     }
@@ -160,7 +158,7 @@ private slots:
         rig.run();
         QVERIFY(contentsOf(rig / "out") == contentsOf(rig / "unbroken"));
 
-        rig.write("in/007.wav", tone);
+        rig.write("in/007.wav", halfSecond);
         QCOMPARE(rig.run().written, 1);
     }
 
@@ -190,7 +188,8 @@ private slots:
         VERIFY_CONTAINS(refusal([](BatchJob& job) { job.seed = 1; }), "seed 0");
         VERIFY_CONTAINS(refusal([](BatchJob& job) { job.format = Container::Flac; }), "other options");
         VERIFY_CONTAINS(refusal([](BatchJob& job) { job.shard = {1, 2}; }), "shards");
-        VERIFY_CONTAINS(refusal([&](BatchJob& job) { job.input = rig.write("other/000.wav", tone); }), "other inputs");
+        VERIFY_CONTAINS(refusal([&](BatchJob& job) { job.input = rig.write("other/000.wav", halfSecond); }),
+                        "other inputs");
         VERIFY_CONTAINS(refusal([](BatchJob& job) { job.chain = chainOf("{'type': 'Gain'}"); }), "another chain");
         QVERIFY(contentsOf(rig / "out") == before);
         VERIFY_CONTAINS(rig.failure(), "start afresh by overwriting it");
@@ -235,8 +234,8 @@ private slots:
 
     void inputsAreNeverOverwritten() {
         BatchRig rig;
-        rig.write("out/a.wav", tone);
-        const std::string original = bytesOf(rig.write("out/a.aug0.wav", tone));
+        rig.write("out/a.wav", halfSecond);
+        const std::string original = bytesOf(rig.write("out/a.aug0.wav", halfSecond));
         rig.job.input = rig.write("list.csv", "path\nout/a.wav\nout/a.aug0.wav\n");
         VERIFY_CONTAINS(rig.failure(), "\"a.aug0.wav\", which this job would replace");
         rig.job.overwrite = true;
@@ -255,7 +254,7 @@ private slots:
     void shardsAddUpToTheWholeJob() {
         BatchRig rig;
         rig.addClips(20);
-        rig.write("in/000.flac", tone);
+        rig.write("in/000.flac", halfSecond);
         rig.run();
         auto whole = contentsOf(rig / "out");
         rig.job.outputFolder = rig / "parts";
@@ -278,7 +277,7 @@ private slots:
     void longInputsAreCutIntoSegments() {
         BatchRig rig("{'type': 'Gain', 'gain_db': 0}");
         const Audio noise = readAudio(rig.write("in/long.flac", whiteNoise({2, 20000, 8000}, 1)));
-        rig.write("in/short.wav", tone);
+        rig.write("in/short.wav", halfSecond);
         rig.job.segments.seconds = 1;
         const BatchEstimate estimate = estimateBatch(rig.job);
         std::map<std::string, Excerpt> parts;
@@ -296,7 +295,7 @@ private slots:
 
     void tapsGoBesideTheirOutputAndRejectionsAreKept() {
         BatchRig rig("{'type': 'Require', 'duration': [0, 1]}, {'type': 'Tap'}, {'type': 'AddGaussianNoise'}");
-        rig.write("in/b.flac", tone);
+        rig.write("in/b.flac", halfSecond);
         rig.write("in/long.wav", sine({1, 9000, 8000}, 440));
         const BatchProgress progress = rig.run();
         QVERIFY(progress.written == 1 && progress.rejected == 1 && progress.failed == 0);
@@ -311,10 +310,10 @@ private slots:
     void aPairStaysAligned() {
         BatchRig rig("{'type': 'Speed'}, {'type': 'Shift'}, {'type': 'AddGaussianNoise'}");
         const Audio clean = readAudio(rig.write("in/clean/x/a.flac", whiteNoise({1, 4000, 8000}, 1)));
-        rig.write("in/x/a.wav", tone, Encoding::Float);
-        rig.write("in/y/a.wav", tone);
-        rig.write("in/z.wav", tone);
-        rig.write("in/clean/z.wav", slice(tone, {0, 3999}));
+        rig.write("in/x/a.wav", halfSecond, Encoding::Float);
+        rig.write("in/y/a.wav", halfSecond);
+        rig.write("in/z.wav", halfSecond);
+        rig.write("in/clean/z.wav", slice(halfSecond, {0, 3999}));
         rig.job.pair = rig / "in/clean";
         QCOMPARE(rig.run().total, 3);
         QVERIFY(readAudio(rig / "out/x/a.aug0.pair.wav") ==
@@ -370,7 +369,7 @@ private slots:
     void aReplayGivesTheSameSamplesOrSaysWhyNot() {
         BatchRig rig;
         rig.addClips(2, "opus");
-        rig.write("in/a.wav", tone);
+        rig.write("in/a.wav", halfSecond);
         const std::string noise = bytesOf(rig.write("noise/n.wav", whiteNoise({1, 3000, 8000}, 9)));
         rig.job.chain =
             chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}", (rig / "noise").string()));
@@ -389,7 +388,7 @@ private slots:
         QCOMPARE(replay(rig, "other noise", changes).differing, 14);
         VERIFY_CONTAINS(changes, "a noise or a response has changed");
         rig.write("noise/n.wav", noise);
-        rig.write("in/a.wav", sine(tone.shape(), 441));
+        rig.write("in/a.wav", sine(halfSecond.shape(), 441));
         QCOMPARE(replay(rig, "other input", changes).differing, 6);
         VERIFY_CONTAINS(changes, "a.wav has changed");
 

@@ -11,9 +11,6 @@ using namespace sonoloom::test;
 
 namespace {
 
-const std::string faster = "{'type': 'Speed', 'factor': 1.25}";
-const Audio twoSeconds = sine({1, 16000, 8000}, 440);
-
 // "0.8-1.2 " for each place, then the counts of cut, split and dropped.
 std::string moved(const TimeMap& map, Span span) {
     LabelCounts counts;
@@ -21,11 +18,6 @@ std::string moved(const TimeMap& map, Span span) {
     for (const Span place : moveSpan(map, span, counts))
         text += fmt::format("{:g}-{:g} ", place.begin, place.end);
     return text + fmt::format("{}{}{}", counts.cut, counts.split, counts.dropped);
-}
-
-std::string doubleQuoted(std::string text) {
-    std::ranges::replace(text, '\'', '"');
-    return text;
 }
 
 std::string asUtf16(std::string_view latin1) {

@@ -57,10 +57,6 @@ std::string textOf(const std::vector<Diagnostic>& notes) {
     return text;
 }
 
-Chain noiseFrom(const fs::path& sounds) {
-    return chainOf(fmt::format("{{'type': 'AddBackgroundNoise', 'sounds_path': '{}'}}", sounds.string()));
-}
-
 struct ShardRig : BatchRig {
     using BatchRig::BatchRig;
 

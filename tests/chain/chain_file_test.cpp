@@ -28,13 +28,6 @@ constexpr std::string_view example = R"({
   ]
 })";
 
-std::string repeated(std::string_view text, int times) {
-    std::string all;
-    for (; times > 0; --times)
-        all += text;
-    return all;
-}
-
 } // namespace
 
 class ChainFileTest : public QObject {

@@ -33,13 +33,6 @@ QString spelled(const Chain& chain) {
     return QString::fromStdString(chainToJson(chain, chain.folder));
 }
 
-std::string repeated(const std::string& text, int count) {
-    std::string result;
-    for (int index = 0; index < count; ++index)
-        result += text;
-    return result;
-}
-
 } // namespace
 
 class ImportTest : public QObject {

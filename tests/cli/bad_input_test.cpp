@@ -4,6 +4,7 @@
 #include "tests/audio/samples.h"
 #include "tests/cli/program.h"
 #include "tests/support/checks.h"
+#include "tests/support/render.h"
 #include "tests/support/signals.h"
 
 #include <fmt/core.h>
@@ -38,13 +39,6 @@ struct CappedRig : Sandbox {
                           {.largestFileBytes = 16 * mebibyte, .mostDataBytes = dataBytes, .mostCpuSeconds = 5});
     }
 };
-
-std::string repeated(std::string_view text, std::size_t count) {
-    std::string all;
-    for (; count > 0; --count)
-        all += text;
-    return all;
-}
 
 std::string littleEndian(std::uint64_t number, std::size_t bytes) {
     std::string text;

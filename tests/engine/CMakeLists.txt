@@ -1,3 +1,1 @@
-sonoloom_test(memory)
-sonoloom_test(forecast SOURCES ../transforms/variants.cpp)
-sonoloom_test(growth LIBRARIES sonoloom_test_files)
+sonoloom_test(forecast growth memory SOURCES ../transforms/variants.cpp LIBRARIES sonoloom_test_files)

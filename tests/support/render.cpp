@@ -76,4 +76,11 @@ std::string errorOf(const std::function<void()>& action) {
     return {};
 }
 
+std::string repeated(std::string_view text, std::size_t times) {
+    std::string all;
+    for (; times > 0; --times)
+        all += text;
+    return all;
+}
+
 } // namespace sonoloom::test

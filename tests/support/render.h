@@ -7,6 +7,9 @@
 
 namespace sonoloom::test {
 
+// For inputs that are too long or too deep.
+std::string repeated(std::string_view text, std::size_t times);
+
 // `steps` is what goes between the brackets of "transforms". Single quotes stand for double ones.
 Chain chainOf(std::string steps);
 

@@ -110,6 +110,10 @@ double decibels(double amplitudeRatio) {
     return 20 * std::log10(amplitudeRatio);
 }
 
+double snrDb(const Audio& clean, const Audio& noisy) {
+    return decibels(rms(clean) / rms(difference(noisy, clean)));
+}
+
 double agreementDb(const Audio& truth, const Audio& actual) {
     if (truth.shape() != actual.shape())
         return -infinity;

@@ -8,6 +8,8 @@
 
 namespace sonoloom::test {
 
+inline constexpr int speechRate = 16000;
+
 // The discrete Fourier transform, in double. The size has no prime factors but 2 and 3.
 std::vector<std::complex<double>> fourier(const std::vector<std::complex<double>>& values);
 
@@ -24,6 +26,7 @@ Audio difference(const Audio& left, const Audio& right);
 double rms(const Audio& audio);
 double peak(const Audio& audio);
 double decibels(double amplitudeRatio);
+double snrDb(const Audio& clean, const Audio& noisy);
 
 // How far the error lies under `truth`, in dB: infinite when they are equal, and minus infinity when the shapes differ
 // or a sample is not finite.

@@ -1,2 +1,1 @@
-sonoloom_test(events LIBRARIES sonoloom_test_files)
-sonoloom_test(jobs LIBRARIES sonoloom_test_files DEPENDS sonoloom_cuda_emulated)
+sonoloom_test(events jobs LIBRARIES sonoloom_test_files DEPENDS sonoloom_cuda_emulated)

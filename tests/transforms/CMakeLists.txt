@@ -1,14 +1,5 @@
-sonoloom_test(active_snr DEPENDS sonoloom_cuda_emulated)
-sonoloom_test(alignment SOURCES codec_rig.cpp variants.cpp LIBRARIES sonoloom_test_files)
-sonoloom_test(codecs SOURCES codec_rig.cpp LIBRARIES PkgConfig::codecs)
-sonoloom_test(codec_losses SOURCES codec_rig.cpp)
-sonoloom_test(call_presets)
-sonoloom_test(room_simulator)
-sonoloom_test(catalogue SOURCES variants.cpp LIBRARIES sonoloom_test_files DEPENDS sonoloom_cuda_emulated)
-sonoloom_test(level_and_filters)
-sonoloom_test(noise_and_rooms)
-sonoloom_test(presets LIBRARIES sonoloom_test_files)
-sonoloom_test(level_checks)
-sonoloom_test(taps LIBRARIES sonoloom_test_files DEPENDS sonoloom_cuda_emulated)
-sonoloom_test(timing)
-sonoloom_test(vocoder)
+sonoloom_test(active_snr alignment call_presets catalogue codec_losses codecs level_and_filters level_checks
+    noise_and_rooms presets room_simulator taps timing vocoder
+    SOURCES codec_rig.cpp variants.cpp
+    LIBRARIES sonoloom_test_files PkgConfig::codecs
+    DEPENDS sonoloom_cuda_emulated)

@@ -23,8 +23,6 @@
 using namespace sonoloom;
 using namespace sonoloom::test;
 
-Q_DECLARE_METATYPE(Chain)
-
 namespace {
 
 constexpr int clipRate = 16000;

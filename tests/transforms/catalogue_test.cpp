@@ -17,8 +17,6 @@
 using namespace sonoloom;
 using namespace sonoloom::test;
 
-Q_DECLARE_METATYPE(Chain)
-
 namespace {
 
 void listVariants(std::vector<Variant> (*variantsOf)(const Schema&)) {

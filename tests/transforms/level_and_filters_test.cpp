@@ -12,16 +12,17 @@ using namespace sonoloom::test;
 
 namespace {
 
-constexpr int rate = 48000;
-constexpr Shape second{1, rate, rate};
+constexpr int studioRate = 48000;
+constexpr Shape second{1, studioRate, studioRate};
 
 double gainDbAt(const std::string& steps, double hertz) {
-    return decibels(amplitudeAt(slice(render(steps, sine(second, hertz)).audio, {rate / 2, rate * 9 / 10}), hertz) /
-                    0.5);
+    return decibels(
+        amplitudeAt(slice(render(steps, sine(second, hertz)).audio, {studioRate / 2, studioRate * 9 / 10}), hertz) /
+        0.5);
 }
 
 double warped(double hertz) {
-    return std::tan(std::numbers::pi * hertz / rate);
+    return std::tan(std::numbers::pi * hertz / studioRate);
 }
 
 double butterworthDb(double beyondEdge, int order) {
@@ -41,7 +42,7 @@ class LevelAndFiltersTest : public QObject {
 
 private slots:
     void gainAndPolarityScale() {
-        const Audio input = whiteNoise({3, 1000, rate}, 1);
+        const Audio input = whiteNoise({3, 1000, studioRate}, 1);
         VERIFY_AT_LEAST(
             agreementDb(whiteNoise(input.shape(), 1, 5), render("{'type': 'Gain', 'gain_db': 20}", input).audio), 130);
         QVERIFY(render("{'type': 'PolarityInversion'}", input).audio == whiteNoise(input.shape(), 1, -0.5));
@@ -52,8 +53,8 @@ private slots:
             const Rendered result =
                 render("{'type': 'GainTransition', 'duration': 0.4}", constant(second, 1), {.copy = copy});
             const auto drawn = [&](const char* name) { return result.number("gaintransition", name); };
-            for (Frames frame = 0; frame < rate; frame += 997) {
-                const double along = std::clamp((double(frame) - drawn("t0")) / (0.4 * rate - 1), 0.0, 1.0);
+            for (Frames frame = 0; frame < studioRate; frame += 997) {
+                const double along = std::clamp((double(frame) - drawn("t0")) / (0.4 * studioRate - 1), 0.0, 1.0);
                 VERIFY_NEAR(decibels(result.audio.row(0)[frame]),
                             std::lerp(drawn("gain_db"), drawn("gain_db_2"), along), 1e-4);
             }
@@ -97,7 +98,7 @@ private slots:
             const Audio withQuietEnd = difference(sine({2, 30 * toneRate, toneRate}, 1000, 0.05), tone);
             VERIFY_NEAR(decibels(peak(render(step, withQuietEnd).audio)), -23, 0.1);
         }
-        const Rendered brief = render(step, sine({2, rate * 28 / 100, rate}, 1000));
+        const Rendered brief = render(step, sine({2, studioRate * 28 / 100, studioRate}, 1000));
         VERIFY_NEAR(decibels(peak(brief.audio)), -23, 0.1);
         QVERIFY(brief.warns("400 ms"));
     }
@@ -107,8 +108,9 @@ private slots:
             "{'type': 'Limiter', 'threshold_db': -12, 'attack': 0.005, 'release': 0.3, 'threshold_mode': 'absolute'}";
         const Audio quiet = sine(second, 1000, 0.2);
         VERIFY_AT_LEAST(agreementDb(quiet, render(step, quiet).audio), 120);
-        VERIFY_NEAR(decibels(peak(slice(render(step, sine(second, 1000, 1)).audio, {rate / 2, rate * 9 / 10}))), -12,
-                    0.1);
+        VERIFY_NEAR(
+            decibels(peak(slice(render(step, sine(second, 1000, 1)).audio, {studioRate / 2, studioRate * 9 / 10}))),
+            -12, 0.1);
         Audio click({1, 16000, 16000});
         click.row(0)[8000] = 1;
         const Audio limited = render(step, click).audio;
@@ -120,8 +122,8 @@ private slots:
         const std::string step =
             "{'type': 'Compressor', 'threshold_db': -20, 'ratio': 4, 'attack': 0.01, 'release': 0.1}";
         const Audio result = render(step, constant(second, 1)).audio;
-        VERIFY_NEAR(decibels(result.row(0)[rate - 1]), -15, 0.001);
-        VERIFY_NEAR(result.row(0)[rate / 100 - 1], std::lerp(1.0, std::pow(10, -0.75), 1 - std::exp(-1.0)), 1e-4);
+        VERIFY_NEAR(decibels(result.row(0)[studioRate - 1]), -15, 0.001);
+        VERIFY_NEAR(result.row(0)[studioRate / 100 - 1], std::lerp(1.0, std::pow(10, -0.75), 1 - std::exp(-1.0)), 1e-4);
         VERIFY_AT_LEAST(agreementDb(sine(second, 300, 0.09), render(step, sine(second, 300, 0.09)).audio), 120);
     }
 
@@ -212,7 +214,7 @@ private slots:
     }
 
     void clippingCutsWhereItSays() {
-        const Audio input = whiteNoise({2, 5001, rate}, 4);
+        const Audio input = whiteNoise({2, 5001, studioRate}, 4);
         const Audio clipped = render("{'type': 'Clip', 'a_min': -0.25, 'a_max': 0.125}", input).audio;
         const auto samplesOf = [](const Audio& audio) { return std::vector(audio.row(0), audio.row(0) + 10002); };
         QCOMPARE(std::ranges::min(samplesOf(clipped)), -0.25F);
@@ -232,14 +234,14 @@ private slots:
         // The 30.7th percentile of a sine's magnitude is the sine of that share of a quarter turn.
         const double drive = 0.5 / std::sin(0.307 * std::numbers::pi / 2);
         VERIFY_NEAR(result.row(0)[3] / peak(result),
-                    std::tanh(drive * std::sin(6 * std::numbers::pi * 997 / rate)) / std::tanh(drive), 1e-3);
+                    std::tanh(drive * std::sin(6 * std::numbers::pi * 997 / studioRate)) / std::tanh(drive), 1e-3);
         VERIFY_AT_LEAST(amplitudeAt(result, 3 * 997), 0.02);
         VERIFY_AT_MOST(amplitudeAt(result, 2 * 997), 1e-6);
     }
 
     void threeBitsGiveElevenLevels() {
         const Audio result = render("{'type': 'BitCrush', 'bit_depth': 3}", whiteNoise(second, 5, 1)).audio;
-        QCOMPARE(std::set(result.row(0), result.row(0) + rate).size(), std::size_t{11});
+        QCOMPARE(std::set(result.row(0), result.row(0) + studioRate).size(), std::size_t{11});
     }
 
     void aliasingFoldsATone() {

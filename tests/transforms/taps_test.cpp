@@ -10,14 +10,14 @@ using namespace sonoloom::test;
 
 namespace {
 
-constexpr int rate = 8000;
+constexpr int phoneRate = 8000;
 constexpr Frames earlyFrames = 400;
 const std::string earlyTap = "{'type': 'Tap', 'early_ms': 50, 'rest': 'late'}, ";
 
 // The direct sound is at frame 30 + 7 * row. A faint sample comes before it, and a larger reflection after it.
 constexpr Frames largestFrame = 90;
 Audio recordedRoom(int rows) {
-    Audio response = whiteNoise({rows, 900, rate}, 3, 0.04);
+    Audio response = whiteNoise({rows, 900, phoneRate}, 3, 0.04);
     for (int row = 0; row < rows; ++row) {
         std::fill_n(response.row(row), 40, 0.0F);
         response.row(row)[10] = 0.08F;
@@ -29,7 +29,7 @@ Audio recordedRoom(int rows) {
 
 // With each row of the response cut off at `end` + `endPerRow` * row.
 Audio convolved(const Audio& input, const Audio& response, FrameRange kept, Frames end, Frames endPerRow = 0) {
-    Audio output({input.shape().rows, kept.size(), rate});
+    Audio output({input.shape().rows, kept.size(), phoneRate});
     for (int row = 0; row < input.shape().rows; ++row) {
         const int own = row % response.shape().rows;
         const float* samples = input.row(row);
@@ -80,7 +80,7 @@ class TapsTest : public QObject {
     Q_OBJECT
 
     Sandbox m_folder;
-    const Audio m_input = whiteNoise({2, 1200, rate}, 1);
+    const Audio m_input = whiteNoise({2, 1200, phoneRate}, 1);
 
     std::string roomStep(int rows, const std::string& settings = "") const {
         const auto file = m_folder / fmt::format("room{}.wav", rows);
@@ -117,14 +117,14 @@ private slots:
     }
 
     void aSimulatedRoomIsCutAfterItsDirectSound() {
-        Audio click({1, 100, rate});
+        Audio click({1, 100, phoneRate});
         click.row(0)[0] = 1;
         for (const char* settings : {"'level': 'none'", "'align': true", "'mic_distance': 2"}) {
             const Rendered result = render(
                 earlyTap + fmt::format("{{'type': 'Tap', 'name': 'dry'}}, {{'type': 'RoomSimulator', {}}}", settings),
                 click);
             const Shape shape = result.audio.shape();
-            const Frames direct = std::llround(result.timeMap.toOutput(0).value_or(-1) * rate);
+            const Frames direct = std::llround(result.timeMap.toOutput(0).value_or(-1) * phoneRate);
             const Audio early = slice(slice(result.audio, {0, direct + earlyFrames}), shape.range());
             VERIFY_AT_LEAST(agreementDb(early, result.taps.at("clean")), 110);
             VERIFY_AT_MOST(agreementDb(result.audio, early), 30);
@@ -137,7 +137,7 @@ private slots:
                                   roomStep(2, ", 'wet': [0.5, 1]") +
                                   ", {'type': 'RoomSimulator', 'target_rt60': 0.2, 'calculation_mode': 'rt60'}";
         const Chain chain = chainOf(steps + ", {'type': 'Speed'}");
-        const Audio input = whiteNoise({2, 200000, rate}, 1);
+        const Audio input = whiteNoise({2, 200000, phoneRate}, 1);
         Engine small({.device = "cpu", .threads = 1, .memoryBytes = 6 * mebibyte});
         const Rendered whole = render(cpuEngine(), chain, input);
         const Rendered tiled = render(small, chain, input);
@@ -164,7 +164,7 @@ private slots:
                 if (makesFeatures)
                     rig.job.chain.features = makeStep(*catalogue().features.front());
                 assignIds(rig.job.chain);
-                const Audio input = whiteNoise({makesFeatures ? 1 : 2, 30000, rate}, 1, 0.1);
+                const Audio input = whiteNoise({makesFeatures ? 1 : 2, 30000, phoneRate}, 1, 0.1);
                 rig.write("in/a.wav", input);
                 std::size_t peakBytes = 0;
                 QCOMPARE(rig.run({.finished = [&](const BatchRow& row) { peakBytes = row.record.peakBytes; }}).written,
@@ -186,7 +186,7 @@ private slots:
                 }
             VERIFY_AT_MOST(saveWithRest(noise + gain, Container::Wav, Encoding::Float, m_input).largestError(), 1e-7);
         }
-        const Audio tooLong = whiteNoise({2, 600000, rate}, 1);
+        const Audio tooLong = whiteNoise({2, 600000, phoneRate}, 1);
         QCOMPARE(saveWithRest("{'type': 'AddGaussianSNR', 'snr_db': 15}", Container::Wav, Encoding::Pcm24, tooLong,
                               4 * mebibyte)
                      .largestError(),
@@ -201,7 +201,7 @@ private slots:
         const std::string inverts = "{'type': 'PolarityInversion'}";
         for (const float sample : {-0.5F + 0x1p-15F, -0.5F, -0.9F}) {
             BatchRig rig("{'type': 'Tap', 'rest': 'rest', 'follow_level': false}, " + inverts);
-            Audio input({1, 100, rate});
+            Audio input({1, 100, phoneRate});
             input.row(0)[50] = sample;
             rig.write("in/a.wav", input);
             rig.run();

@@ -114,7 +114,7 @@ private slots:
     void theLastStateReturnsAfterAKill() {
         const QTemporaryDir home;
         QProcess child;
-        child.start(QCoreApplication::applicationFilePath(), {"--edit-and-die", home.filePath("session.json")});
+        child.start(QCoreApplication::arguments().first(), {"--edit-and-die", home.filePath("session.json")});
         QVERIFY(child.waitForFinished(60'000));
         QCOMPARE(child.exitCode(), SIGKILL);
         Rig rig({}, ui::pathFrom(home.filePath("session.json")));
