@@ -40,11 +40,16 @@ struct MemoryUse {
     std::int64_t heapBytes = 0;
     std::int64_t residentBytes = 0;
     std::int64_t deviceBytes = 0;
+    std::int64_t freeHeapBytes = 0;
 
     // The host's growth is the larger of two figures. The heap's own count is exact, and includes pages that were never
     // touched; the resident size includes memory that is not on the heap.
     Growth since(const MemoryUse& before) const {
-        return {double(std::max(heapBytes - before.heapBytes, residentBytes - before.residentBytes)),
+        // malloc_trim() leaves the free space at the end of each other thread's heap, which comes and goes by a few
+        // MiB. Free space that grows beyond that is fragmentation, and counts.
+        constexpr auto mostSpareBytes = std::int64_t(8 * mebibyte);
+        const auto spareBytes = std::clamp<std::int64_t>(freeHeapBytes - before.freeHeapBytes, 0, mostSpareBytes);
+        return {double(std::max(heapBytes - before.heapBytes, residentBytes - before.residentBytes - spareBytes)),
                 double(deviceBytes - before.deviceBytes)};
     }
 
@@ -52,6 +57,7 @@ struct MemoryUse {
         heapBytes += after.heapBytes - before.heapBytes;
         residentBytes += after.residentBytes - before.residentBytes;
         deviceBytes += after.deviceBytes - before.deviceBytes;
+        freeHeapBytes += after.freeHeapBytes - before.freeHeapBytes;
     }
 };
 
@@ -288,9 +294,11 @@ private:
 #if __GLIBC_PREREQ(2, 33)
         const auto heap = mallinfo2();
         now.heapBytes = std::int64_t(heap.uordblks + heap.hblkhd);
+        now.freeHeapBytes = std::int64_t(heap.fordblks);
 #else
         const auto heap = mallinfo(); // Its counts hold up to 4 GiB.
         now.heapBytes = std::int64_t(unsigned(heap.uordblks)) + unsigned(heap.hblkhd);
+        now.freeHeapBytes = unsigned(heap.fordblks);
 #endif
 #endif
         const MemoryStatus status = m_engine.memory();

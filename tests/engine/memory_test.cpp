@@ -85,6 +85,22 @@ class MemoryTest : public QObject {
     }
 
 private slots:
+    // A window's threads make and free such buffers while the soak runs. This comes first, while the heaps are small.
+    void memoryThatAnotherThreadHasFreedIsNoLeak() {
+        const auto useAndFree = [](std::size_t bytes) {
+            std::jthread([bytes] { const std::vector<char> buffer(bytes, 1); }).join();
+        };
+        useAndFree(8 * mebibyte); // After this, glibc takes smaller blocks from a heap, and does not map them.
+        const SoakReport report = soak(cpuEngine(), {.chain = chainOf("{'type': 'Gain'}"),
+                                                     .clips = {std::make_shared<Audio>(speech(16000, 0.2))},
+                                                     .runs = 100,
+                                                     .onSample = [&](const SoakSample& sample) {
+                                                         if (sample.run == 90)
+                                                             useAndFree(5 * mebibyte);
+                                                     }});
+        QVERIFY2(!report.leaks, report.verdict.c_str());
+    }
+
     void theArenaKeepsContentsInTheLeastPossibleRoom() {
         constexpr std::size_t capacity = 64 * blockAlignment;
         std::vector<char> slab(capacity);
