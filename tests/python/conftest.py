@@ -1,9 +1,11 @@
 """Puts the package that the build made on the path, for this process and those that it starts."""
 
 import os
+import random
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from layouts import write_speech
 
@@ -15,6 +17,13 @@ os.environ["PYTHONPATH"] = os.pathsep.join([str(PACKAGES), str(Path(__file__).pa
 def pytest_configure(config):
     """Many tests use odd clips or one seed on purpose. test_warnings.py sets filters of its own."""
     config.addinivalue_line("filterwarnings", "ignore::sonoloom.SonoloomWarning")
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """The drop-ins draw from these generators."""
+    random.seed(0)
+    np.random.seed(0)
 
 
 @pytest.fixture

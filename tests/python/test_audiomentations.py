@@ -18,6 +18,7 @@ NEEDED = {
     "AddShortNoises": {"sounds_path": [sonoloom.demo_path("events")], "noise_transform": am.Gain(p=1)},
     "AdjustDuration": {"duration_seconds": 0.5},
     "ApplyImpulseResponse": {"ir_path": sonoloom.demo_path("rooms")},
+    "RepeatPart": {"max_part_duration": 0.9},  # It skips a clip that is shorter than the part.
 }
 NAMES = [name for name in am.__all__ if hasattr(getattr(am, name), "_type")]
 

@@ -207,6 +207,7 @@ def test_an_audiofolder_draws_as_a_plain_folder_and_its_shards_make_one_table(fo
 @pytest.mark.parametrize(("step", "custom"), [(GAIN, {"duration_ms": 123, "mood": "calm"}), (SPEED, {"mood": "calm"})])
 def test_a_length_in_a_lhotse_supervision_does_not_become_the_cuts(folder, step, custom):
     cut = lhotse_cut(folder / "a.wav")
+    cut |= {"start": 0, "duration": cut["recording"]["duration"]}  # Times are kept only if the whole file is read.
     cut["supervisions"][0]["custom"] = {"duration_ms": 123, "mood": "calm"}
     (made,) = lines_of(run(folder, "cuts.jsonl", json.dumps(cut), step).data_set)
     assert made["supervisions"][0]["custom"] == custom
