@@ -233,6 +233,30 @@ private slots:
         }
     }
 
+    void aSweepSaysWhenTheChainHasChangedAndScoresNoEmptyAnswerAsPerfect() {
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain"}])");
+        rig.bench().evaluation.setScorers(
+            {{"mute", R"(while read -r line; do echo "$line" | sed 's/}$/, "text": ""}/'; done)"}});
+        rig.showTab("Judge");
+        rig.click("Model");
+        rig.settle();
+        rig.type("Values", "-6");
+        rig.settle();
+        QCOMPARE(rig.bench().evaluation.rowsFailed(), 0);
+        const auto* answers = rig.find<QListWidget>("Answers");
+        QVERIFY(answers->count() > 0 && !answers->item(0)->text().contains('%'));
+
+        const auto saysChanged = [&] {
+            return std::ranges::any_of(rig.window().findChildren<QLabel*>(), [](const QLabel* label) {
+                return label->isVisible() && (label->text() + label->toolTip()).contains("The chain has changed.");
+            });
+        };
+        QVERIFY(!saysChanged());
+        rig.loadChain(R"([{"type": "Gain"}, {"type": "Reverse"}])");
+        Rig::waitFor("the note", saysChanged);
+    }
+
     void aScorersFailuresAreMarkedWithItsLastOutput() {
         Rig rig;
         rig.drop({writeList(rig.folder())});

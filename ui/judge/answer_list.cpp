@@ -116,7 +116,9 @@ void AnswerList::showAnswers(const Evaluation& evaluation, RowPlace place, const
     std::multimap<double, std::pair<std::size_t, QString>> worstFirst;
     for (place.clip = 0; place.clip < evaluation.clips.size(); ++place.clip) {
         const ResultRow* row = evaluation.rowAt(place);
-        const auto parts = metric != nullptr ? partsOf(*metric, row) : std::nullopt;
+        auto parts = metric != nullptr ? partsOf(*metric, row) : std::nullopt;
+        if (parts && parts->first == 0 && parts->second == 0)
+            parts.reset(); // No errors in no words is not a perfect score.
         const double value = parts ? parts->first / std::max(parts->second, 1.0) : 0;
         if (row != nullptr)
             worstFirst.insert(

@@ -79,6 +79,7 @@ ModelPanel::ModelPanel(EvaluationController& evaluation, const ChainDocument& do
 
     auto* throttle = new RefreshThrottle(this, 400, [this] { refresh(); });
     connect(&evaluation, &EvaluationController::changed, throttle, &RefreshThrottle::request);
+    connect(&document, &ChainDocument::changed, throttle, &RefreshThrottle::request);
     connect(m_form, &SweepForm::submitted, this, [this] {
         if (!m_evaluation.running())
             run();
@@ -135,6 +136,8 @@ void ModelPanel::refresh() {
     QStringList troubles = m_evaluation.notes();
     if (const std::int64_t failed = m_evaluation.rowsFailed(); failed > 0)
         troubles.prepend(countText(failed, tr("%1 answer failed: click ×."), tr("%1 answers failed: click a ×.")));
+    if (m_evaluation.isStale())
+        troubles.prepend(tr("The chain has changed."));
     troubles.prepend(m_evaluation.problem());
     const QString trouble = troubles.join(' ').trimmed();
     m_status->setText(!trouble.isEmpty() ? (isWhole ? "" : progress + ". ") + trouble

@@ -70,8 +70,13 @@ void EvaluationController::start(const SweepRequest& request) {
     for (const std::size_t row : nestedSample(std::size_t(m_clips.rowCount()), request.mostClips))
         job.clips.push_back({m_clips.clipAt(int(row))});
     m_evaluation = {};
+    m_sweptChain = request.isSuite ? std::nullopt : std::optional(m_document.chain());
     m_hasUnsavedAnswers = false;
     run(std::move(job), describeClips);
+}
+
+bool EvaluationController::isStale() const {
+    return m_sweptChain && *m_sweptChain != m_document.chain();
 }
 
 bool EvaluationController::canResume() const {

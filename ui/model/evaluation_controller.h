@@ -40,6 +40,9 @@ public:
     // Whether scorers have given answers that no export holds.
     bool hasUnsavedAnswers() const { return m_hasUnsavedAnswers; }
 
+    // Whether the chain has been edited since its sweep began.
+    bool isStale() const;
+
     bool running() const { return m_running; }
     const Evaluation& evaluation() const { return m_evaluation; }
     std::int64_t rowsDone() const;
@@ -65,6 +68,7 @@ private:
     bool m_running = false;
     bool m_hasUnsavedAnswers = false;
     Evaluation m_evaluation;
+    std::optional<Chain> m_sweptChain; // None for the suite.
     std::vector<Path> m_inputFiles;
     QStringList m_notes;
     QString m_problem;
