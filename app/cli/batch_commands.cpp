@@ -118,7 +118,7 @@ void printSummary(const BatchProgress& progress, const Options& options, Termina
         terminal.sayProblem(fmt::format("Changed: {} not the same as before.", counted(progress.differing, "output")));
     for (const Diagnostic& note : progress.notes)
         terminal.sayProblem("Note: " + describeWithFlags(note));
-    if (!progress.list.empty())
+    if (!progress.list.empty() && progress.written + progress.kept + progress.others > 0)
         terminal.say(fmt::format("Data set: {}", progress.list.string()));
     terminal.say(fmt::format("Output folder: {}", options.output));
     if (progress.cancelled)
