@@ -243,3 +243,13 @@ def test_a_perturbed_cut_is_a_noise_at_its_own_pitch(folder):
     out = chain_of(step)(np.full(8 * RATE, 0.002, np.float32), RATE, seed=1).samples
     peaks = np.argsort(np.abs(np.fft.rfft(out - out.mean())))[-12:] / 8
     assert all(min(abs(peak - 1.1 * hz) for hz in (800, 1200, 1700)) < 3 for peak in peaks)
+
+
+@pytest.mark.parametrize(("file", "is_named"), [("a.wav", True), ("broken.wav", False)])
+def test_the_command_names_a_data_set_only_if_it_has_an_output(folder, file, is_named):
+    (folder / "broken.wav").write_text("no audio")
+    (folder / "list.csv").write_text(f"path\n{file}\n")
+    chain_of(GAIN).save(folder / "chain.json")
+    command = [ROOT / "build/bin/sonoloom-cli", "batch", "chain.json", "list.csv", "out"]
+    printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stderr
+    assert "Output folder:" in printed and ("Data set:" in printed) == is_named
