@@ -15,14 +15,26 @@ bool isInBrackets(std::string_view text) {
     return text.starts_with('[') && text.ends_with(']');
 }
 
+// The first comma that ends a class. AudioSet's names hold others: "Male speech, man speaking".
+std::size_t commaAfterClass(std::string_view text, bool partsAtSpacedComma) {
+    const auto isBetween = [&](std::size_t place, char first, char last) {
+        return place < text.size() && text[place] >= first && text[place] <= last;
+    };
+    const bool isCapitalised = isBetween(text.find_first_not_of(' '), 'A', 'Z');
+    std::size_t comma = text.find(',');
+    while (comma != text.npos && text.substr(comma, 2) == ", " &&
+           (!partsAtSpacedComma || (isCapitalised && isBetween(comma + 2, 'a', 'z'))))
+        comma = text.find(',', comma + 1);
+    return comma;
+}
+
 // Empty if the text is one class.
 std::string classSeparatorIn(std::string_view text, bool isPlural) {
     std::size_t place = text.find_first_of(";|");
-    for (std::size_t comma = 0; place == text.npos && (comma = text.find(',', comma)) != text.npos; ++comma)
-        if (text.substr(comma, 2) != ", ")
-            place = comma;
+    if (place == text.npos)
+        place = commaAfterClass(text, false);
     if (place == text.npos && isPlural)
-        place = text.find(',');
+        place = commaAfterClass(text, true);
     return place == text.npos ? "" : std::string(text.substr(place, text.substr(place + 1, 1) == " " ? 2 : 1));
 }
 
@@ -46,11 +58,14 @@ std::optional<std::vector<Json>> itemsInBrackets(std::string_view text) {
 std::vector<Json> itemsBetweenSeparators(std::string_view text, bool isPlural) {
     const std::string separator = classSeparatorIn(text, isPlural);
     std::vector<Json> items;
-    for (std::size_t begin = 0; begin <= text.size();) {
-        const std::size_t end = separator.empty() ? text.size() : std::min(text.find(separator, begin), text.size());
-        items.emplace_back(trimmed(text.substr(begin, end - begin)));
-        begin = end + std::max<std::size_t>(separator.size(), 1);
+    while (!separator.empty()) {
+        const std::size_t end = separator[0] == ',' ? commaAfterClass(text, separator == ", ") : text.find(separator);
+        if (end == text.npos)
+            break;
+        items.emplace_back(trimmed(text.substr(0, end)));
+        text.remove_prefix(end + 1);
     }
+    items.emplace_back(trimmed(text));
     return items;
 }
 
@@ -70,9 +85,15 @@ void ClassStyle::learnFrom(const Json& value, bool isPlural) {
 
 std::string ClassStyle::textOf(const std::vector<Json>& items) const {
     std::string between = hasBrackets ? ", " : separator.empty() ? "," : separator;
-    if (!hasBrackets && std::ranges::any_of(items, [&](const Json& item) {
-            return scalarText(item).find(between[0]) != std::string::npos;
-        }))
+    const auto holdsSeparator = [&](const Json& item) {
+        const std::string name = scalarText(item);
+        return (separator == "," ? commaAfterClass(name, false) : name.find(between[0])) != name.npos;
+    };
+    const auto wouldReadAsOne = [&](const Json& first, const Json& second) {
+        return classSeparatorIn(scalarText(first) + between + scalarText(second), true).empty();
+    };
+    if (!hasBrackets && (std::ranges::any_of(items, holdsSeparator) ||
+                         std::ranges::adjacent_find(items, wouldReadAsOne) != items.end()))
         between = ";";
     std::string text;
     for (const Json& item : items) {

@@ -21,8 +21,8 @@ struct ClassStyle {
     std::string textOf(const std::vector<Json>& items) const;
 };
 
-// Names and numbers. `isPlural` says that the field's name is, as "tags" is, so that any comma parts two classes; else
-// "male speech, man speaking" is one. Nothing for a value that is no such list, such as a path, times or a score.
+// Names and numbers. `isPlural` says that the field's name is, as "tags" is, so that "dog, cat" is two classes and not
+// one. Nothing for a value that is no such list, such as a path, times or a score.
 std::optional<std::vector<Json>> classItemsIn(const Json& value, bool isPlural);
 
 // A value from 0 to 1 for each class, as a one-hot vector has, and not the numbers of classes.

@@ -20,10 +20,13 @@ bool isComment(std::string_view line) {
     return line == "#" || line.starts_with("# ");
 }
 
-std::string csvCell(const std::string& value, char delimiter) {
+// Tables with tabs or bars are often read with no regard to quotes. Every reader takes a quote within a cell for text,
+// but one at its start only if `hasBareQuotes`.
+std::string csvCell(const std::string& value, char delimiter, bool hasBareQuotes) {
     // Spreadsheets separate cells at commas in some countries and at semicolons in others.
-    const std::string delimiters = delimiter == ',' || delimiter == ';' ? ",;" : std::string(1, delimiter);
-    if (value.find_first_of("\"\r\n" + delimiters) == std::string::npos && trimmed(value) == value)
+    const std::string marks = delimiter == ',' || delimiter == ';' ? ",;\"" : std::string(1, delimiter);
+    if (value.find_first_of("\r\n" + marks) == std::string::npos && trimmed(value) == value &&
+        (hasBareQuotes || !value.starts_with('"')))
         return value;
     return (std::ostringstream() << std::quoted(value, '"', '"')).str();
 }
@@ -238,13 +241,17 @@ Diagnostic CsvTable::diagnostic(std::string_view cause) const {
 }
 
 std::string CsvTable::lineOf(const Row& row, std::span<const std::optional<std::string>> newValues) const {
+    // LJ Speech's table never quotes. Another shows it by a cell whose quotes were read as text.
+    bool hasBareQuotes = m_delimiter == '|' && m_header.values.empty();
+    for (std::size_t column = 0; column < std::min(row.written.size(), row.values.size()); ++column)
+        hasBareQuotes |= row.written[column] == row.values[column] && row.values[column].find('"') != std::string::npos;
     std::string line;
     for (std::size_t column = 0; column < std::max({row.values.size(), m_header.values.size(), newValues.size()});
          ++column) {
         if (column > 0)
             line += m_delimiter;
         if (const auto value = column < newValues.size() ? newValues[column] : std::nullopt)
-            line += csvCell(*value, m_delimiter);
+            line += csvCell(*value, m_delimiter, hasBareQuotes);
         else if (column < row.written.size())
             line += row.written[column];
     }

@@ -238,6 +238,38 @@ def test_a_table_keeps_its_style_of_classes(column, cells, united, tmp_path):
     assert rows_of(done.data_set, "\t")[0][column] == united
 
 
+@pytest.mark.parametrize(
+    ("cells", "united", "count"),
+    [
+        (["Male speech, man speaking,Music", "Dog"], "Male speech, man speaking,Music,Dog", 3),
+        (["Violin, fiddle", "Music,Inside, small room"], "Violin, fiddle,Music,Inside, small room", 3),
+        (["Inside, small room", "Inside, public space"], "Inside, small room;Inside, public space", 2),
+        (["Music, Violin, fiddle", "Dog"], "Music;Violin, fiddle;Dog", 3),
+        (["Dog, Cat", "hen"], "Dog;Cat;hen", 3),
+        (["dog, cat", "cat, hen"], "dog, cat, hen", 3),
+    ],
+)
+def test_a_comma_within_a_name_parts_no_classes(cells, united, count, tmp_path):
+    rows = "".join(f"{file}\t{cell}\n" for file, cell in zip(write_clips(tmp_path), cells, strict=False))
+
+    done = batch(write(tmp_path / "l.tsv", f"path\tlabels\n{rows}"), tmp_path / "out", MIX)
+
+    row = rows_of(done.data_set, "\t")[0]
+    assert (row["labels"], len(row["labels_weights"].split(","))) == (united, count)
+
+
+@pytest.mark.parametrize("texts", [('he said "go"', "and went"), ('"Go," he said', '"No')])
+@pytest.mark.parametrize(("name", "header", "mark"), [("metadata.csv", "", "|"), ("l.tsv", "path\tsentence\n", "\t")])
+def test_a_table_that_does_not_quote_gets_no_quotes(name, header, mark, texts, tmp_path):
+    rows = "".join(f"{file}{mark}{text}\n" for file, text in zip(write_clips(tmp_path), texts, strict=False))
+
+    done = batch(write(tmp_path / name, header + rows), tmp_path / "out", JOIN | {"duration": 2.9})
+
+    # As torchaudio reads LJ Speech, and datasets Common Voice.
+    written = [line.split(mark)[1] for line in done.data_set.read_text().removeprefix(header).splitlines()]
+    assert written == [" ".join(texts), " ".join(reversed(texts))]
+
+
 def test_weights_follow_through_a_second_mix(tmp_path):
     first = batch(layouts.JsonLines().make(tmp_path / "in"), tmp_path / "first", MIX | {"alpha": 50})
 
