@@ -129,6 +129,15 @@ def test_what_cannot_stay_true_is_null(tmp_path):
     assert all(f'"{name}"' in " ".join(done.notes) for name in ("clean", "snr", "input_values", "sr", "lufs"))
 
 
+def test_a_value_that_python_cannot_hold_leaves_no_other_stale(tmp_path):
+    facts = pa.StructArray.from_arrays([[0.5, 0.5], pa.array([1, 2**30], pa.date32())], ["duration", "day"])
+    sentence = pa.array([b"good day to you", b"caf\xe9 au lait"]).view(pa.string())
+    table = pa.table({"audio": audio_column(range(2)), "facts": facts, "sentence": sentence})
+    _, new = through(tmp_path, table, FASTER, segment=0.25)
+    assert new["sentence"].to_pylist() == 4 * [""]
+    assert new.flatten()["facts.duration"].to_pylist() == 4 * [0.125]
+
+
 def test_the_entries_of_a_map_follow_the_audio(tmp_path):
     def map_of(entries, kind):
         return pa.array([entries, [], None], pa.map_(pa.string(), kind))

@@ -20,11 +20,24 @@ def features_of(schema: pa.Schema) -> dict[str, Any]:
         return {}
 
 
+def _cell_of(value: pa.Scalar) -> Any:
+    try:
+        return value.as_py()
+    except _MISFITS:
+        if isinstance(value, pa.StructScalar):
+            return {name: _cell_of(part) for name, part in value.items()}
+        if _is_list(value.type):
+            return list(map(_cell_of, value))
+        if isinstance(value, pa.StringScalar):
+            return value.as_buffer().to_pybytes().decode(errors="replace")
+        return None  # Such as a date past the year 9999. A cell that is described as None is always copied.
+
+
 def cells_of(column: pa.Array) -> list[Any]:
     try:
         return list(column.to_pylist())
-    except _MISFITS:  # Such as a date past the year 9999. A cell that is described as None is always copied.
-        return [None] * len(column)
+    except _MISFITS:
+        return list(map(_cell_of, column))
 
 
 def _is_list(kind: pa.DataType) -> bool:
