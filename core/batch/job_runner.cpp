@@ -11,6 +11,7 @@
 #include "core/trace/scopes.h"
 
 #include <future>
+#include <malloc.h>
 #include <sys/resource.h>
 
 namespace sonoloom {
@@ -220,6 +221,11 @@ BatchProgress runWork(Engine& engine, const BatchJob& job, const WorkList& work,
     const JobContext context(engine, job, work, stop);
     engine.checkJob(
         job.chain, [&] { return estimateWork(job, work, stop).longest; }, stop);
+#ifdef __GLIBC__
+    // Naming the inputs has left free space in this heap, which the workers would never reuse: they have their own.
+    if (constexpr std::size_t manyItems = 10000; work.items.size() > manyItems)
+        malloc_trim(0);
+#endif
     return JobRunner(engine, context, observer, stop).run(stop);
 }
 
