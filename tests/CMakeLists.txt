@@ -107,7 +107,7 @@ function(sonoloom_test)
         set_tests_properties(${folder}.${name} PROPERTIES ENVIRONMENT "${arg_ENVIRONMENT}")
         sonoloom_limit_time(${folder}.${name})
         # The long ones start first, so that no core idles at the end.
-        if(name MATCHES "^(full_check|catalogue|engine|editing|running|profile)$")
+        if(name MATCHES "^(full_check|catalogue|engine|editing|batch_run|profile)$")
             set_tests_properties(${folder}.${name} PROPERTIES COST 100)
         endif()
     endforeach()

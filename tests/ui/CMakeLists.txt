@@ -3,7 +3,7 @@ target_link_libraries(sonoloom_ui_rig PUBLIC sonoloom_ui sonoloom_test_support Q
 target_compile_options(sonoloom_ui_rig PRIVATE ${quick_compile_flags})
 
 # No test may reach a real sound card: those that play bring a virtual one.
-sonoloom_test(batch cards code editing features files judge labels lanes profile running snapshots text
+sonoloom_test(batch batch_run cards code editing export features files judge labels lanes playback profile snapshots text
     SOURCES ../transforms/variants.cpp
     LIBRARIES sonoloom_ui_rig sonoloom_test_files
     DEPENDS sonoloom_cli sonoloom_cuda_emulated sonoloom_desktop

@@ -1,4 +1,4 @@
-// Journeys through the Judge tab: lost speech, a fit to real recordings, and a sweep against scorers.
+// Journeys through the Judge tab: findings, lost speech, a fit to real recordings, and a sweep against scorers.
 #include "core/base/atomic_file.h"
 #include "core/base/places.h"
 #include "core/batch/batch.h"
@@ -8,6 +8,7 @@
 #include "tests/support/render.h"
 #include "tests/support/signals.h"
 #include "tests/ui/rig.h"
+#include "tests/ui/virtual_speaker.h"
 #include "ui/look/plot.h"
 
 #include <QComboBox>
@@ -45,6 +46,14 @@ void clickPlot(ui::Plot* plot, double x, double y) {
                       QPointF(plot->xAxis->coordToPixel(x), plot->yAxis->coordToPixel(y)).toPoint());
 }
 
+double barLength(const ui::Plot& plot, const std::string& name) {
+    for (int index = 0; index < plot.plottableCount(); ++index) {
+        if (auto* bar = const_cast<ui::Plot&>(plot).plottable(index); bar->name() == ui::text(name))
+            return bar->interface1D()->dataMainValue(0);
+    }
+    return -1;
+}
+
 QString textOf(const QListWidget* list) {
     QStringList lines;
     for (int row = 0; row < list->count(); ++row)
@@ -73,6 +82,29 @@ class JudgeTest : public QObject {
     Q_OBJECT
 private slots:
     void initTestCase() { qputenv("SONOLOOM_CACHE", (m_cache / "cache").c_str()); }
+
+    void aSurveyFindsProblemsAndPlaysTheWorst() {
+        const VirtualSpeaker speaker;
+        Rig rig;
+        rig.loadChain(R"([{"type": "Gain", "gain_db": [-60, 20]}, {"type": "PolarityInversion", "p": 0},
+                          {"type": "AddBackgroundNoise", "sounds_path": "demo:noise/fan.flac", "snr_db": 30}])");
+        rig.press("Ctrl+U");
+        rig.settle();
+        auto* findings = rig.find<QListWidget>("Findings");
+        QCOMPARE(findings->count(), 4);
+        for (int index = 0; const char* words : {"clip", "near silent", "never fired", "fan.flac"})
+            QVERIFY2(findings->item(index++)->text().contains(words), words);
+        QCOMPARE(barLength(*rig.find<ui::Plot>("How often each step fired"), "gain"), 100);
+
+        double worstDb = 0;
+        for (const SurveyDraw& draw : rig.bench().survey.survey().draws)
+            worstDb = std::max(worstDb, draw.after.levels.peakDb);
+        QTest::mouseClick(findings->viewport(), Qt::LeftButton, {},
+                          findings->visualItemRect(findings->item(0)).center());
+        QCOMPARE(decibels(peak(rig.augmented())), worstDb);
+        Rig::waitFor("sound", [&] { return speaker.heardFrames() > 48000; });
+        QVERIFY(peak(speaker.heard()) > 0.01 && peak(speaker.heard()) <= 1);
+    }
 
     void lostSpeechIsNamedAndItsDrawsPlay() {
         Rig rig;

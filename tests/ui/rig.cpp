@@ -1,5 +1,6 @@
 #include "tests/ui/rig.h"
 
+#include "core/audio/audio_folder.h"
 #include "core/audio/audio_writer.h"
 #include "core/base/atomic_file.h"
 #include "core/base/places.h"
@@ -301,6 +302,13 @@ Path openNoise(Rig& rig, const Shape& shape, const std::string& chain) {
     rig.drop({rig.folder() / "in.wav"});
     rig.loadChain(chain);
     return rig.folder() / "in.wav";
+}
+
+std::vector<Path> audioFilesIn(const Path& folder) {
+    const FolderListing listing = scanFolder(folder, /*skipOutputs=*/false);
+    if (!listing.unreadable.empty())
+        throw std::runtime_error("Cannot read " + listing.unreadable.front().folder);
+    return {listing.files.begin(), listing.files.end()};
 }
 
 void runCli(const QStringList& arguments) {

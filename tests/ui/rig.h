@@ -101,6 +101,9 @@ double numberBefore(const QString& words, const QString& unit);
 // Writes in.wav, and opens it with that chain.
 Path openNoise(Rig& rig, const Shape& shape, const std::string& chain);
 
+// From the folder, in order.
+std::vector<Path> audioFilesIn(const Path& folder);
+
 void runCli(const QStringList& arguments);
 
 // Runs the chain and the seed on show. Returns `output`.
