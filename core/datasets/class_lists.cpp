@@ -55,7 +55,9 @@ std::optional<std::vector<Json>> itemsInBrackets(std::string_view text) {
     return items;
 }
 
-std::vector<Json> itemsBetweenSeparators(std::string_view text, bool isPlural) {
+} // namespace
+
+std::vector<Json> classesBetweenSeparators(std::string_view text, bool isPlural) {
     const std::string separator = classSeparatorIn(text, isPlural);
     std::vector<Json> items;
     while (!separator.empty()) {
@@ -68,8 +70,6 @@ std::vector<Json> itemsBetweenSeparators(std::string_view text, bool isPlural) {
     items.emplace_back(trimmed(text));
     return items;
 }
-
-} // namespace
 
 void ClassStyle::learnFrom(const Json& value, bool isPlural) {
     const std::string text(trimmed(scalarText(value)));
@@ -110,7 +110,7 @@ std::optional<std::vector<Json>> classItemsIn(const Json& value, bool isPlural) 
         items.emplace(value.begin(), value.end());
     else if (value.is_string() && !looksTimed(value) && extensionOfDependentFile(value).empty()) {
         const std::string_view text = trimmed(value.get_ref<const std::string&>());
-        items = isInBrackets(text) ? itemsInBrackets(text) : itemsBetweenSeparators(text, isPlural);
+        items = isInBrackets(text) ? itemsInBrackets(text) : classesBetweenSeparators(text, isPlural);
     }
     if (!items || !std::ranges::all_of(*items, [](const Json& item) { return item.is_string() || item.is_number(); }))
         return std::nullopt;

@@ -25,6 +25,9 @@ struct ClassStyle {
 // one. Nothing for a value that is no such list, such as a path, times or a score.
 std::optional<std::vector<Json>> classItemsIn(const Json& value, bool isPlural);
 
+// The same for text that is known to hold classes, and has no brackets.
+std::vector<Json> classesBetweenSeparators(std::string_view text, bool isPlural);
+
 // A value from 0 to 1 for each class, as a one-hot vector has, and not the numbers of classes.
 bool isClassVector(const std::vector<Json>& items);
 

@@ -23,7 +23,7 @@ std::vector<std::string> usualFieldsIn(const Json& values, const std::vector<std
     return names;
 }
 
-// Several classes stand between commas. Empty for a value that names none, such as a path or a one-hot vector.
+// Several classes stand between commas or semicolons. Empty for a value that names none, such as a one-hot vector.
 std::string classNameIn(const Json& value, const std::string& name) {
     const std::optional<std::vector<Json>> items = classItemsIn(value, namesSeveralClasses(name));
     return items && !isClassVector(*items) ? ClassStyle().textOf(*items) : "";

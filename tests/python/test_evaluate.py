@@ -94,6 +94,14 @@ def test_labels_give_accuracy_with_wilsons_interval(tmp_path):
     )
 
 
+@pytest.mark.parametrize("classes", [["Violin, fiddle", "Music"], "Violin, fiddle,Music", "Music, Violin, fiddle"])
+@pytest.mark.parametrize(("answer", "accuracy"), [("Violin, fiddle", 1), ("music", 1), ("Violin", 0), ("fiddle", 0)])
+def test_a_class_may_have_a_comma_in_its_name(classes, answer, accuracy, tmp_path):
+    data = list_of(tmp_path, [{"labels": classes}])
+    done = sonoloom.evaluate(HISS, data, scorers={"mine": replying([{"label": answer}])})
+    assert done.summary[0]["accuracy"] == accuracy
+
+
 def test_without_references_a_clip_is_compared_with_its_clean_version(tmp_path):
     answers = iter(["a b c d", "a b c d", "a b c d", "a x c"])
     done = sonoloom.evaluate(HISS, list_of(tmp_path, [{}, {}]), scorers={"mine": lambda request: next(answers)})

@@ -1,6 +1,7 @@
 #include "core/measure/evaluate/evaluation.h"
 
 #include "core/base/text_file.h"
+#include "core/datasets/class_lists.h"
 #include "core/datasets/entry_fields.h"
 
 #include <algorithm>
@@ -16,19 +17,15 @@ bool isOwnKey(std::string_view name) {
     return std::ranges::count(keys, name) > 0;
 }
 
-// A clip may have several classes, between commas.
+// A clip may have several classes.
 bool isAmongClasses(const std::string& label, const std::string& classes) {
     const std::string wanted = lowerCase(trimmed(label));
-    const std::string all = lowerCase(trimmed(classes));
     const std::optional<double> number = parseNumber(wanted);
-    bool isFound = all == wanted;
-    for (std::size_t start = 0; start <= all.size() && !isFound;) {
-        const std::size_t end = std::min(all.find(',', start), all.size());
-        const std::string_view one = trimmed(std::string_view(all).substr(start, end - start));
-        isFound = one == wanted || (number && number == parseNumber(one));
-        start = end + 1;
-    }
-    return isFound;
+    const auto isWanted = [&](const Json& item) {
+        const std::string one = lowerCase(trimmed(scalarText(item)));
+        return one == wanted || (number && number == parseNumber(one));
+    };
+    return isWanted(classes) || std::ranges::any_of(classesBetweenSeparators(classes, false), isWanted);
 }
 
 } // namespace
