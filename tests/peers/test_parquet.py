@@ -129,13 +129,38 @@ def test_what_cannot_stay_true_is_null(tmp_path):
     assert all(f'"{name}"' in " ".join(done.notes) for name in ("clean", "snr", "input_values", "sr", "lufs"))
 
 
-def test_a_value_that_python_cannot_hold_leaves_no_other_stale(tmp_path):
-    facts = pa.StructArray.from_arrays([[0.5, 0.5], pa.array([1, 2**30], pa.date32())], ["duration", "day"])
-    sentence = pa.array([b"good day to you", b"caf\xe9 au lait"]).view(pa.string())
-    table = pa.table({"audio": audio_column(range(2)), "facts": facts, "sentence": sentence})
+def odd_values():
+    """Python can hold those of the first row, and not those of the others."""
+    day = pa.array([1, 2**30, 2**30 + 1], pa.date32())
+    name = pa.array([b"ann", b"ren\xe9", b"andr\xe9"]).view(pa.string())
+    keys = pa.array(3 * ["who"])
+    return {
+        "day": day,
+        "days": pa.ListArray.from_arrays(range(4), day),
+        "name": name,
+        "kind": pa.DictionaryArray.from_arrays(pa.array(range(3), pa.int32()), name),
+        "pairs": pa.MapArray.from_arrays(range(4), keys, name),
+    }
+
+
+def test_a_value_that_python_cannot_hold_is_kept_and_leaves_no_other_stale(tmp_path):
+    odd = odd_values()
+    facts = pa.StructArray.from_arrays([3 * [0.5], *odd.values()], ["duration", *odd])
+    sentence = pa.array([b"good day to you", b"caf\xe9 au lait", b"so long"]).view(pa.string())
+    table = pa.table({"audio": audio_column(range(3)), "facts": facts, "sentence": sentence})
     _, new = through(tmp_path, table, FASTER, segment=0.25)
-    assert new["sentence"].to_pylist() == 4 * [""]
-    assert new.flatten()["facts.duration"].to_pylist() == 4 * [0.125]
+    assert new["sentence"].to_pylist() == 6 * [""]
+    new, old = new.flatten(), pq.read_table(tmp_path / "in.parquet").flatten()
+    assert new["facts.duration"].to_pylist() == 6 * [0.125]
+    for name in odd:
+        plain = pa.string() if name == "kind" else old[f"facts.{name}"].type
+        assert new[f"facts.{name}"].cast(plain).equals(old[f"facts.{name}"].cast(plain).take([0, 0, 1, 1, 2, 2])), name
+
+
+def test_such_a_value_goes_if_a_partner_has_another(tmp_path):
+    table = pa.table({"audio": audio_column(range(3)), **odd_values()})
+    _, new = through(tmp_path, table, {"type": "Mix", "clips_path": "input:"})
+    assert {name: new[name].null_count for name in odd_values()} == dict.fromkeys(odd_values(), 3)
 
 
 def test_the_entries_of_a_map_follow_the_audio(tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sonoloom._cells import Roles, class_columns, restore
+from sonoloom._cells import Roles, class_columns, describe, restore
 
 # What converting between Python's values and Arrow's raises for a value that does not fit.
 _MISFITS = (pa.ArrowException, ValueError, TypeError, OverflowError)
@@ -21,16 +21,22 @@ def features_of(schema: pa.Schema) -> dict[str, Any]:
 
 
 def _cell_of(value: pa.Scalar) -> Any:
+    """What Python cannot hold, such as a date past the year 9999, becomes text that tells it from other values."""
     try:
         return value.as_py()
     except _MISFITS:
-        if isinstance(value, pa.StructScalar):
-            return {name: _cell_of(part) for name, part in value.items()}
-        if _is_list(value.type):
-            return list(map(_cell_of, value))
-        if isinstance(value, pa.StringScalar):
-            return value.as_buffer().to_pybytes().decode(errors="replace")
-        return None  # Such as a date past the year 9999. A cell that is described as None is always copied.
+        pass
+    if isinstance(value, pa.StructScalar):
+        return {name: _cell_of(part) for name, part in value.items()}
+    if isinstance(value, pa.MapScalar):
+        return [(_cell_of(entry[0]), _cell_of(entry[1])) for entry in value.values]
+    if _is_list(value.type):
+        return list(map(_cell_of, value))
+    if isinstance(value, pa.DictionaryScalar):
+        return _cell_of(value.value)
+    if isinstance(value, pa.StringScalar):
+        return value.as_buffer().to_pybytes().decode(errors="replace")
+    return describe(str(pa.repeat(value, 1)).encode())
 
 
 def cells_of(column: pa.Array) -> list[Any]:
@@ -129,6 +135,24 @@ def _typed(cells: list[Any], kind: pa.DataType) -> tuple[pa.Array, bool]:
         return pa.concat_arrays([_typed([cell], kind)[0] for cell in cells]), False
 
 
+def _new_structs(
+    old: pa.Array, places: Sequence[int], before: Sequence[Any], after: Sequence[Any]
+) -> tuple[pa.Array, bool]:
+    """As new_column(), one part at a time, so that Arrow copies the parts that stay."""
+    rewritten = [isinstance(was, dict) and isinstance(now, dict) for was, now in zip(before, after, strict=True)]
+
+    def parts(cells: Sequence[Any], name: str) -> list[Any]:
+        return [cell.get(name) if has_parts else None for cell, has_parts in zip(cells, rewritten, strict=True)]
+
+    columns = [
+        new_column(old.field(index), field.type, places, parts(before, field.name), parts(after, field.name))
+        for index, field in enumerate(old.type)
+    ]
+    is_null = pa.array([now is None for now in after], pa.bool_())
+    structs = pa.StructArray.from_arrays([column for column, _ in columns], fields=list(old.type), mask=is_null)
+    return structs, all(fits for _, fits in columns)
+
+
 def new_column(
     old: pa.Array | None, kind: pa.DataType, places: Sequence[int], before: Sequence[Any], after: Sequence[Any]
 ) -> tuple[pa.Array, bool]:
@@ -143,6 +167,8 @@ def new_column(
     changed = [row for row in range(len(places)) if before[row] != after[row]]
     if not changed:
         return _take(old, places), True
+    if pa.types.is_struct(kind) and all(isinstance(before[row], dict) for row in changed):
+        return _new_structs(old, places, before, after)
     cells = cells_of(old)
     new, fits = _typed([restore(cells[places[row]], before[row], after[row]) for row in changed], kind)
     chosen = list(places)
