@@ -11,6 +11,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
+#include <QListWidget>
 #include <QObject>
 #include <QProgressBar>
 #include <QSignalSpy>
@@ -186,6 +187,29 @@ private slots:
         QVERIFY(bar->width() * bar->value() / bar->maximum() >= 5);
         rig.click("Cancel");
         rig.settle();
+    }
+
+    void manyWarningsCoverNothingOnASmallScreen() {
+        const Sandbox sandbox;
+        std::string list = "path,text,client_id,snr\ngone.wav,one two,ann,3\n";
+        for (const int rate : {8000, 16000, 22050, 44100, 48000}) {
+            const std::string name = std::to_string(rate) + ".wav";
+            sandbox.write(name, sine({1, rate, rate}, 440, 0.9));
+            list += name + ",one two,ann,3\n";
+        }
+        Rig rig({sandbox.write("list.csv", list)});
+        rig.loadChain(R"([{"type": "Join", "clips_path": "demo:speech"}, {"type": "Gain", "gain_db": 12}])");
+        rig.press("Ctrl+B");
+        runTheBatch(rig);
+        const auto* warnings = rig.find<QListWidget>("Batch warnings");
+        QVERIFY(warnings->count() >= 4);
+        int bottom = 0;
+        for (const char* name : {"Sample rates of the outputs", "Batch warnings", "All rows", "Batch results"}) {
+            const QWidget* part = rig.control(name);
+            const int top = part->mapTo(&rig.window(), QPoint()).y();
+            QVERIFY2(top >= bottom && part->visibleRegion().boundingRect() == part->rect(), name);
+            bottom = top + part->height();
+        }
     }
 
     void clippedRowsAreMarkedAndCanBeShownAlone() {

@@ -7,6 +7,7 @@
 #include <QStringList>
 
 #include <algorithm>
+#include <cmath>
 
 namespace sonoloom::ui {
 namespace {
@@ -33,8 +34,7 @@ QString countsOf(const BatchProgress& progress, bool withMessages) {
         counts << countText(std::ssize(progress.warnings), QObject::tr("%1 kind of warning"),
                             QObject::tr("%1 kinds of warning"));
     if (withMessages && !progress.notes.empty())
-        counts << countText(std::ssize(progress.notes), QObject::tr("%1 note on the list"),
-                            QObject::tr("%1 notes on the list"));
+        counts << countText(std::ssize(progress.notes), QObject::tr("%1 note"), QObject::tr("%1 notes"));
     return counts.join(", ");
 }
 
@@ -44,9 +44,11 @@ QString paceOf(const BatchProgress& progress) {
     const double processed = double(progress.done() - progress.kept) + progress.underWay;
     const double left = double(progress.total - progress.done()) - progress.underWay;
     const QString done = QObject::tr("%1 of %2").arg(countText(progress.done()), countText(progress.total));
-    return processed == 0
-               ? done
-               : QObject::tr("%1, about %2 left").arg(done, durationText(progress.elapsedSeconds * left / processed));
+    if (processed == 0)
+        return done;
+    const double seconds = std::ceil(progress.elapsedSeconds * left / processed);
+    return QObject::tr("%1, about %2 left")
+        .arg(done, seconds < 60 ? QObject::tr("%1 s").arg(seconds) : durationText(seconds));
 }
 
 // Short enough for the room beside the tabs while the buttons stand there too.

@@ -34,8 +34,12 @@ void showWarnings(QListWidget& list, const QStringList& warnings, const QStringL
         item->setToolTip(plainTip(tips[index++]));
     }
     list.setVisible(list.count() > 0);
-    if (list.count() > 0)
-        list.setFixedHeight(std::min(list.count(), mostRowsInView) * list.sizeHintForRow(0) + 2 * list.frameWidth());
+    if (list.count() == 0)
+        return;
+    // In a low panel it scrolls, and leaves the rest its room.
+    const auto heightOf = [&](int rows) { return rows * list.sizeHintForRow(0) + 2 * list.frameWidth(); };
+    list.setMinimumHeight(heightOf(1));
+    list.setMaximumHeight(heightOf(std::min(list.count(), mostRowsInView)));
 }
 
 } // namespace
@@ -45,7 +49,7 @@ QWidget* makeWarningList(BatchController& batch) {
     list->setAccessibleName(QObject::tr("Batch warnings"));
     list->setIconSize({16, 16});
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     list->hide();
     QObject::connect(&batch, &BatchController::changed, list, [list, &batch] {
         QStringList lines;
