@@ -1,5 +1,6 @@
 #include "core/datasets/list_input.h"
 
+#include "core/audio/audio_folder.h"
 #include "core/base/text_limits.h"
 #include "core/datasets/file_names.h"
 #include "core/datasets/list_readers.h"
@@ -25,6 +26,21 @@ void requireFileName(std::string_view written) {
         throw BadEntry(fmt::format("\"{}\" is an address, and only files are read", printable(written)));
     if (written.find('\0') != std::string_view::npos)
         throw BadEntry("its path holds a zero byte");
+}
+
+// The place among those tried where a missing file most likely belongs. Outputs are named below the folder that all
+// of a list's files share, so one wrong place would rename them all.
+const fs::path& likeliestOf(const std::vector<fs::path>& places, const std::string& name) {
+    const fs::path& beside = places.front();
+    const bool isBare = name.find('/') == std::string::npos;
+    const fs::path file = fs::path(isAudioExtension(extensionOf(name)) ? name : name + ".wav").filename();
+    const auto likely = std::ranges::find_if(places, [&](const fs::path& place) {
+        std::error_code unknown;
+        return place.filename() == file &&
+               !(isBare && (place.parent_path() == beside.parent_path() || place == fs::absolute(name))) &&
+               fs::is_directory(place.parent_path(), unknown);
+    });
+    return likely != places.end() ? *likely : beside;
 }
 
 } // namespace
@@ -107,7 +123,7 @@ std::string ListInput::locateAudio(std::string_view written, std::span<const fs:
         found = std::find_if(places.begin() + tried, places.end(), isFile);
     }
     (found != places.end() ? m_shared->hasFound : m_shared->hasMissed) = true;
-    return (found != places.end() ? *found : places.front()).string();
+    return (found != places.end() ? *found : likeliestOf(places, name)).string();
 }
 
 bool ListInput::foundNoAudio() const {

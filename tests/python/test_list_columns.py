@@ -162,6 +162,22 @@ def test_a_dry_run_names_what_would_fail(folder):
         assert said in cli("batch", folder / "chain.json", write(folder / name, text), folder / "out", "--dry-run")
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "audio"),
+    [
+        ("train.tsv", "client_id\tpath\tsentence\nc\tgone.wav\tno\nc\tone.wav\tyes\n", "clips"),
+        ("metadata.csv", "gone|No|No\none|Yes|Yes\n", "wavs"),
+        ("data/train/wav.scp", "gone audio/gone.wav\none audio/one.wav\n", "audio"),
+        ("lists/l.csv", "path\naudio/gone.wav\naudio/one.wav\n", "audio"),
+    ],
+)
+def test_a_missing_file_is_named_where_the_others_are_and_renames_no_output(name, text, audio, tmp_path):
+    write_speech(tmp_path / audio / "one.wav")
+    gone, one = run(tmp_path, name, text).rows()
+    assert str(tmp_path / audio / "gone.wav") in gone["error"]
+    assert one["output"] == "one.aug0.wav"
+
+
 def test_an_audio_root_is_offered_and_is_the_only_place_looked_in(folder):
     write_speech(folder / "far/away/c.wav")
     lost = run(folder, "list.csv", "path\n$data_root/c.wav\n")
