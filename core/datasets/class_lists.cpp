@@ -76,6 +76,8 @@ void ClassStyle::learnFrom(const Json& value, bool isPlural) {
     if (!isInBrackets(text)) {
         if (separator.empty() && !hasBrackets)
             separator = classSeparatorIn(text, isPlural);
+        for (const Json& item : classesBetweenSeparators(text, isPlural))
+            hasCommaInName = hasCommaInName || scalarText(item).find(',') != std::string::npos;
         return;
     }
     hasBrackets = true;
@@ -83,8 +85,12 @@ void ClassStyle::learnFrom(const Json& value, bool isPlural) {
         quote = '"';
 }
 
-std::string ClassStyle::textOf(const std::vector<Json>& items) const {
-    std::string between = hasBrackets ? ", " : separator.empty() ? "," : separator;
+std::string ClassStyle::separatorFor(const std::vector<Json>& items) const {
+    if (hasBrackets)
+        return ", ";
+    if (hasCommaInName && (separator.empty() || separator == ", "))
+        return ";";
+    const std::string between = separator.empty() ? "," : separator;
     const auto holdsSeparator = [&](const Json& item) {
         const std::string name = scalarText(item);
         return (separator == "," ? commaAfterClass(name, false) : name.find(between[0])) != name.npos;
@@ -92,9 +98,13 @@ std::string ClassStyle::textOf(const std::vector<Json>& items) const {
     const auto wouldReadAsOne = [&](const Json& first, const Json& second) {
         return classSeparatorIn(scalarText(first) + between + scalarText(second), true).empty();
     };
-    if (!hasBrackets && (std::ranges::any_of(items, holdsSeparator) ||
-                         std::ranges::adjacent_find(items, wouldReadAsOne) != items.end()))
-        between = ";";
+    const bool isUnclear =
+        std::ranges::any_of(items, holdsSeparator) || std::ranges::adjacent_find(items, wouldReadAsOne) != items.end();
+    return isUnclear ? ";" : between;
+}
+
+std::string ClassStyle::textOf(const std::vector<Json>& items) const {
+    const std::string between = separatorFor(items);
     std::string text;
     for (const Json& item : items) {
         const std::string word = item.is_number_float() ? formatSeconds(item.get<double>()) : scalarText(item);

@@ -12,12 +12,15 @@ namespace sonoloom {
 struct ClassStyle {
     std::string separator; // Empty if no value has shown one.
     bool hasBrackets = false;
+    bool hasCommaInName = false;
     char quote = '\'';
 
     // Takes what `value` shows of its style, unless that is known already.
     void learnFrom(const Json& value, bool isPlural);
 
-    // Names that hold the separator are parted by semicolons.
+    // A semicolon where the style's own would not tell these names apart.
+    std::string separatorFor(const std::vector<Json>& items) const;
+
     std::string textOf(const std::vector<Json>& items) const;
 };
 

@@ -20,17 +20,6 @@ bool isComment(std::string_view line) {
     return line == "#" || line.starts_with("# ");
 }
 
-// Tables with tabs or bars are often read with no regard to quotes. Every reader takes a quote within a cell for text,
-// but one at its start only if `hasBareQuotes`.
-std::string csvCell(const std::string& value, char delimiter, bool hasBareQuotes) {
-    // Spreadsheets separate cells at commas in some countries and at semicolons in others.
-    const std::string marks = delimiter == ',' || delimiter == ';' ? ",;\"" : std::string(1, delimiter);
-    if (value.find_first_of("\r\n" + marks) == std::string::npos && trimmed(value) == value &&
-        (hasBareQuotes || !value.starts_with('"')))
-        return value;
-    return (std::ostringstream() << std::quoted(value, '"', '"')).str();
-}
-
 // A row of a table with no header may hold a word such as "path" too, as its class or between a sentence's commas.
 // `delimiter` is the one that would make it a header.
 bool isRowOfClip(std::string_view line, char delimiter, bool isFirstLine, const GivenColumns& given) {
@@ -208,6 +197,7 @@ bool CsvTable::next(Row& row) {
         if (isComment(line))
             continue;
         row = m_delimiter == ',' || m_delimiter == ';' ? split(line, true) : splitWithQuotedLineBreaks(line);
+        noteQuotes(row);
         if (!std::ranges::all_of(row.values, &std::string::empty) && row.values != m_header.values)
             return true;
     }
@@ -240,18 +230,41 @@ Diagnostic CsvTable::diagnostic(std::string_view cause) const {
     return failure;
 }
 
+void CsvTable::noteQuotes(const Row& row) {
+    for (std::size_t column = 0; column < row.values.size(); ++column)
+        if (row.values[column].find('"') != std::string::npos)
+            (trimmed(row.written[column]) == row.values[column] ? m_hasBareQuotes : m_hasDoubledQuotes) = true;
+}
+
+void CsvTable::learnQuoting(const ListInput& input) {
+    CsvTable ahead(input);
+    ahead.sample();
+    m_hasBareQuotes = ahead.m_hasBareQuotes;
+    m_hasDoubledQuotes = ahead.m_hasDoubledQuotes;
+}
+
+std::string CsvTable::cellOf(const std::string& value) const {
+    // Spreadsheets separate cells at commas in some countries and at semicolons in others.
+    std::string marks = m_delimiter == ',' || m_delimiter == ';' ? ",;\"" : std::string(1, m_delimiter);
+    // Tables with tabs or bars, such as LJ Speech's, are often read with no regard to quotes. Where the table does not
+    // show its way, a quote within a cell stays bare, since both kinds of reader take that for text.
+    if (m_hasDoubledQuotes && !m_hasBareQuotes)
+        marks += '"';
+    const bool mayStartWithQuote = m_hasBareQuotes && !m_hasDoubledQuotes;
+    if (value.find_first_of("\r\n" + marks) == std::string::npos && trimmed(value) == value &&
+        (mayStartWithQuote || !value.starts_with('"')))
+        return value;
+    return (std::ostringstream() << std::quoted(value, '"', '"')).str();
+}
+
 std::string CsvTable::lineOf(const Row& row, std::span<const std::optional<std::string>> newValues) const {
-    // LJ Speech's table never quotes. Another shows it by a cell whose quotes were read as text.
-    bool hasBareQuotes = m_delimiter == '|' && m_header.values.empty();
-    for (std::size_t column = 0; column < std::min(row.written.size(), row.values.size()); ++column)
-        hasBareQuotes |= row.written[column] == row.values[column] && row.values[column].find('"') != std::string::npos;
     std::string line;
     for (std::size_t column = 0; column < std::max({row.values.size(), m_header.values.size(), newValues.size()});
          ++column) {
         if (column > 0)
             line += m_delimiter;
         if (const auto value = column < newValues.size() ? newValues[column] : std::nullopt)
-            line += csvCell(*value, m_delimiter, hasBareQuotes);
+            line += cellOf(*value);
         else if (column < row.written.size())
             line += row.written[column];
     }

@@ -32,6 +32,9 @@ public:
     // Names the first line of the row that was read last.
     Diagnostic diagnostic(std::string_view cause) const;
 
+    // Looks at the first rows of `input`, which is this table's, so that lineOf() quotes as they do.
+    void learnQuoting(const ListInput& input);
+
     // The line of a row, with its ending. `newValues` replace the cells for which they are not empty.
     std::string lineOf(const Row& row, std::span<const std::optional<std::string>> newValues = {}) const;
 
@@ -42,6 +45,8 @@ private:
     const std::string* lineAhead(std::size_t index);
     Row split(std::string line, bool mayContinue);
     Row splitWithQuotedLineBreaks(const std::string& line);
+    void noteQuotes(const Row& row);
+    std::string cellOf(const std::string& value) const;
 
     LineReader m_reader;
     std::deque<std::string> m_ahead; // Read, but not yet taken.
@@ -49,6 +54,9 @@ private:
     std::int64_t m_rowLine = 0;
     char m_delimiter = ',';
     Row m_header;
+    // These two are of the rows that have been seen.
+    bool m_hasBareQuotes = false;
+    bool m_hasDoubledQuotes = false;
 };
 
 } // namespace sonoloom

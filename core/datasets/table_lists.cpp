@@ -22,6 +22,7 @@ std::string cellOf(const Json& value) {
 void writeTable(const ListInput& input, const TableLayout& layout, const ListRewrite& rewrite) {
     const Columns& columns = layout.columns;
     CsvTable table(input);
+    table.learnQuoting(input);
     RowWriter writer(input, columns, rewrite.report, layout.keepsAbsolute);
     ListFile file(rewrite);
     std::vector<std::optional<std::string>> header(table.header().values.size());

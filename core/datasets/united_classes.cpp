@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 namespace sonoloom {
 namespace {
@@ -170,12 +171,14 @@ FieldRewriter::Classes written(const WeightedClasses& classes, const Json& befor
             return {before, weights};
         return {before.is_string() && !takesPartners ? Json(style.textOf(items)) : Json(items), weights};
     }
+    const std::string oldSeparator = std::exchange(style.separator, style.separatorFor(items));
+    const bool keepsText = isUnchanged && (items.size() < 2 || style.hasBrackets || style.separator == oldSeparator);
     ClassStyle weightStyle = style;
     if (form == ClassForm::TypedCell && takesPartners) {
         weightStyle.hasBrackets = true;
         style.hasBrackets = style.hasBrackets || std::ranges::any_of(items, &Json::is_number);
     }
-    return {isUnchanged ? before : Json(style.textOf(items)), weightStyle.textOf(weights)};
+    return {keepsText ? before : Json(style.textOf(items)), weightStyle.textOf(weights)};
 }
 
 } // namespace
@@ -206,9 +209,11 @@ std::optional<FieldRewriter::Classes> FieldRewriter::newClasses(const Json& entr
     const Json& before = memberOf(entry, name);
     ClassStyle style;
     style.learnFrom(before, namesSeveralClasses(name));
-    if (const auto learned = m_classStyles.find(name);
-        learned != m_classStyles.end() && !style.hasBrackets && style.separator.empty())
-        style = learned->second;
+    if (const auto learned = m_classStyles.find(name); learned != m_classStyles.end() && !style.hasBrackets) {
+        if (style.separator.empty())
+            style = learned->second;
+        style.hasCommaInName = style.hasCommaInName || learned->second.hasCommaInName;
+    }
     const bool takesNames = mayHoldAnyClassName(name) && (isPaired || std::ranges::all_of(own->items, isClassName));
     const bool takesEvents = takesNames && (before.is_array() || style.hasBrackets || namesSeveralClasses(name));
     if (!output.takesPartners && !takesEvents)

@@ -1,5 +1,6 @@
 """Mixes, joins and conversations in every layout. What the new list says is checked against the outputs' own audio."""
 
+import csv
 import shutil
 
 import partner_layouts as layouts
@@ -255,7 +256,21 @@ def test_a_comma_within_a_name_parts_no_classes(cells, united, count, tmp_path):
     done = batch(write(tmp_path / "l.tsv", f"path\tlabels\n{rows}"), tmp_path / "out", MIX)
 
     row = rows_of(done.data_set, "\t")[0]
-    assert (row["labels"], len(row["labels_weights"].split(","))) == (united, count)
+    assert (row["labels"], len(row["labels_weights"].split(";" if ";" in united else ","))) == (united, count)
+
+
+@pytest.mark.parametrize(
+    "cells", [["dog", "hen", "owl", "Violin, fiddle"], ["Dog, Cat", "Hen", "Owl", "Violin, fiddle"]]
+)
+def test_all_rows_and_their_weights_have_one_separator(cells, tmp_path):
+    rows = "".join(f"{file}\t{cell}\n" for file, cell in zip(write_clips(tmp_path), cells, strict=False))
+
+    done = batch(write(tmp_path / "l.tsv", f"path\tlabels\n{rows}"), tmp_path / "out", MIX | {"p": 0.6}, copies=6)
+
+    for row in rows_of(done.data_set, "\t"):
+        classes = row["labels"].split(";")
+        assert {name.lower() for name in classes} <= {"dog", "cat", "hen", "owl", "violin, fiddle"}
+        assert len([float(weight) for weight in row["labels_weights"].split(";")]) == len(classes)
 
 
 @pytest.mark.parametrize("texts", [('he said "go"', "and went"), ('"Go," he said', '"No')])
@@ -268,6 +283,18 @@ def test_a_table_that_does_not_quote_gets_no_quotes(name, header, mark, texts, t
     # As torchaudio reads LJ Speech, and datasets Common Voice.
     written = [line.split(mark)[1] for line in done.data_set.read_text().removeprefix(header).splitlines()]
     assert written == [" ".join(texts), " ".join(reversed(texts))]
+
+
+@pytest.mark.parametrize(("name", "header", "mark"), [("metadata.csv", [], "|"), ("l.tsv", [["path", "text"]], "\t")])
+def test_a_table_that_quotes_still_does(name, header, mark, tmp_path):
+    texts = ["plain", '"Go," he said']
+    with open(tmp_path / name, "w", newline="") as file:
+        csv.writer(file, delimiter=mark).writerows([*header, *zip(write_clips(tmp_path), texts, strict=False)])
+
+    done = batch(tmp_path / name, tmp_path / "out", JOIN | {"duration": 2.9})
+
+    written = [line.split(mark)[1] for line in done.data_set.read_text().splitlines()[len(header) :]]
+    assert written == ['"plain ""Go,"" he said"', '"""Go,"" he said plain"']
 
 
 def test_weights_follow_through_a_second_mix(tmp_path):
