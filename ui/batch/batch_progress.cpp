@@ -43,7 +43,7 @@ QString paceOf(const BatchProgress& progress) {
     // In outputs, with fractions for those under way. Outputs that were already there say nothing about the speed.
     const double processed = double(progress.done() - progress.kept) + progress.underWay;
     const double left = double(progress.total - progress.done()) - progress.underWay;
-    const QString done = QObject::tr("%1 of %2").arg(countText(progress.done()), countText(progress.total));
+    QString done = QObject::tr("%1 of %2").arg(countText(progress.done()), countText(progress.total));
     if (processed == 0)
         return done;
     const double seconds = std::ceil(progress.elapsedSeconds * left / processed);
