@@ -15,7 +15,8 @@ bool isInBrackets(std::string_view text) {
     return text.starts_with('[') && text.ends_with(']');
 }
 
-// The first comma that ends a class. AudioSet's names hold others: "Male speech, man speaking".
+// The first comma that ends a class. AudioSet's names hold others, and start with a capital but go on in lower case:
+// "Male speech, man speaking".
 std::size_t commaAfterClass(std::string_view text, bool partsAtSpacedComma) {
     const auto isBetween = [&](std::size_t place, char first, char last) {
         return place < text.size() && text[place] >= first && text[place] <= last;
@@ -88,7 +89,7 @@ void ClassStyle::learnFrom(const Json& value, bool isPlural) {
 std::string ClassStyle::separatorFor(const std::vector<Json>& items) const {
     if (hasBrackets)
         return ", ";
-    if (hasCommaInName && (separator.empty() || separator == ", "))
+    if (guessesAtCommas())
         return ";";
     const std::string between = separator.empty() ? "," : separator;
     const auto holdsSeparator = [&](const Json& item) {

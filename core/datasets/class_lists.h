@@ -18,6 +18,9 @@ struct ClassStyle {
     // Takes what `value` shows of its style, unless that is known already.
     void learnFrom(const Json& value, bool isPlural);
 
+    // A name holds ", ", and no other separator shows that it is one name.
+    bool guessesAtCommas() const { return !hasBrackets && hasCommaInName && (separator.empty() || separator == ", "); }
+
     // A semicolon where the style's own would not tell these names apart.
     std::string separatorFor(const std::vector<Json>& items) const;
 

@@ -122,15 +122,18 @@ void FieldRewriter::define(const std::string& name, Kind kind) {
     m_roles.emplace(name, Role{.meaning = {.kind = kind}, .isTranscript = name.starts_with("column ")});
 }
 
-// Only the user knows whether such a field holds the words.
-void FieldRewriter::noteSentence(const std::string& name) {
+void FieldRewriter::noteOnce(std::string message) {
     constexpr std::size_t mostNotes = 40;
-    const Diagnostic note{
-        .message = fmt::format(
-            "{} is copied, though speech was cut. If it is a transcript, name it among the columns, as text=NAME",
-            quotedName(name.substr(0, 80)))};
+    const Diagnostic note{.message = std::move(message)};
     if (m_report.otherNotes.size() < mostNotes && std::ranges::count(m_report.otherNotes, note) == 0)
         m_report.otherNotes.push_back(note);
+}
+
+// Only the user knows whether such a field holds the words.
+void FieldRewriter::noteSentence(const std::string& name) {
+    noteOnce(fmt::format(
+        "{} is copied, though speech was cut. If it is a transcript, name it among the columns, as text=NAME",
+        quotedName(name.substr(0, 80))));
 }
 
 FieldRewriter::Role FieldRewriter::roleOf(const std::string& name) {

@@ -67,6 +67,7 @@ private:
 
     Role roleOf(const std::string& name);
     void countTranscriptOf(const ListedOutput& output); // Once for all its fields.
+    void noteOnce(std::string message);
     void noteSentence(const std::string& name);
     std::optional<Json> newValueOfClip(const std::string& name, const Json& before, const ListedOutput& output);
     std::optional<Json> newPath(const std::string& path, const ListedOutput& output) const;

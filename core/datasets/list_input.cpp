@@ -49,6 +49,7 @@ struct ListInput::Shared {
     ListOptions options;
     std::map<fs::path, TextCopy> copies;
     bool hasFound = false;
+    bool hasFoundBeside = false;
     bool hasMissed = false;
 };
 
@@ -93,7 +94,7 @@ std::string ListInput::locateAudio(std::string_view written, std::span<const fs:
     const fs::path& root = options().audioRoot;
     const fs::path folder = fs::absolute(!root.empty() ? root : m_path.has_parent_path() ? m_path.parent_path() : ".");
     if (isFile(folder / name)) {
-        m_shared->hasFound = true;
+        m_shared->hasFound = m_shared->hasFoundBeside = true;
         return (folder / name).string();
     }
     std::ranges::replace(name, '\\', '/');
@@ -123,7 +124,9 @@ std::string ListInput::locateAudio(std::string_view written, std::span<const fs:
         found = std::find_if(places.begin() + tried, places.end(), isFile);
     }
     (found != places.end() ? m_shared->hasFound : m_shared->hasMissed) = true;
-    return (found != places.end() ? *found : likeliestOf(places, name)).string();
+    if (found != places.end())
+        return found->string();
+    return (m_shared->hasFoundBeside ? places.front() : likeliestOf(places, name)).string();
 }
 
 bool ListInput::foundNoAudio() const {

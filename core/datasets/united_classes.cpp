@@ -3,7 +3,9 @@
 #include "core/datasets/entry_fields.h"
 #include "core/datasets/field_rewriter.h"
 #include "core/datasets/field_values.h"
+#include "core/datasets/list_readers.h"
 
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -218,6 +220,11 @@ std::optional<FieldRewriter::Classes> FieldRewriter::newClasses(const Json& entr
     const bool takesEvents = takesNames && (before.is_array() || style.hasBrackets || namesSeveralClasses(name));
     if (!output.takesPartners && !takesEvents)
         return std::nullopt;
+    if (namesSeveralClasses(name) && style.guessesAtCommas())
+        noteOnce(
+            fmt::format("In {}, text such as \"Violin, fiddle\" is read as one class, and \"Violin, Piano\" as two. "
+                        "To leave no doubt, put semicolons between classes",
+                        quotedName(name.substr(0, 80))));
     std::optional<WeightedClasses> united =
         unitedClassesOf(*own, mainName, takesNames, output,
                         [this](const ListedSource& partner) -> const Json& { return likeObjectOf(partner); });

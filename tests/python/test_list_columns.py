@@ -178,6 +178,14 @@ def test_a_missing_file_is_named_where_the_others_are_and_renames_no_output(name
     assert one["output"] == "one.aug0.wav"
 
 
+def test_a_missing_file_is_not_placed_in_an_unrelated_folder_of_that_name(tmp_path):
+    write_speech(tmp_path / "set/train/one.wav")
+    (tmp_path / "test").mkdir()
+    one, gone = run(tmp_path, "set/l.csv", "path\ntrain/one.wav\ntest/gone.wav\n").rows()
+    assert str(tmp_path / "set/test/gone.wav") in gone["error"]
+    assert one["output"] == "train/one.aug0.wav"
+
+
 def test_an_audio_root_is_offered_and_is_the_only_place_looked_in(folder):
     write_speech(folder / "far/away/c.wav")
     lost = run(folder, "list.csv", "path\n$data_root/c.wav\n")

@@ -257,6 +257,9 @@ def test_a_comma_within_a_name_parts_no_classes(cells, united, count, tmp_path):
 
     row = rows_of(done.data_set, "\t")[0]
     assert (row["labels"], len(row["labels_weights"].split(";" if ";" in united else ","))) == (united, count)
+    # Only capitals tell these names apart.
+    is_guess = cells[0] in ("Inside, small room", "Music, Violin, fiddle")
+    assert sum("put semicolons" in note for note in done.notes) == is_guess
 
 
 @pytest.mark.parametrize(
